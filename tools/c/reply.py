@@ -1,0 +1,137 @@
+"""Splits a model's reply into thinking, prose and blocks of code."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from .lexer import scan
+
+_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+# Models open a fence at the end of a sentence and close one at the end of a line of code.
+_OPENING = re.compile(r"(`{3,}|^[ \t]*~{3,})[ \t]*([^\n`]*)\n", re.MULTILINE)
+_FILE_NAME = re.compile(r"(?<![\w.-])([\w-]+\.[ch])(?![\w-]|\.\w)")
+_CODE_START = re.compile(
+    r"^[ \t]*(?:#[ \t]*(?:include[ \t]*[<\"]|define\s|ifndef\s)|typedef\s|struct\s+\w+\s*\{"
+    r"|(?:(?:static|const|unsigned|long)[ \t]+){0,3}(?:void|int|long|char|float|double|bool)"
+    r"[ \t*]+\w+[ \t]*(?:\([^()\n]*\)\s*[{;]|[=;\[]))",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of code in any language, fenced or not."""
+
+    code: str
+    label: str = ""
+    file_name: str = ""
+    closed: bool = True
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`prose` and `blocks` are what the model said outside its thinking."""
+
+    prose: str
+    blocks: tuple[Block, ...]
+    thinking: str
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """Return (answer, thinking). Either tag may be missing, as it often is in real replies."""
+    answer: list[str] = []
+    thinking: list[str] = []
+    inside, position = False, 0
+    for tag in _THINK_TAG.finditer(text):
+        closing = bool(tag[1])
+        (thinking if inside or closing else answer).append(text[position : tag.start()])
+        inside, position = not closing, tag.end()
+    (thinking if inside else answer).append(text[position:])
+    return "".join(answer), "\n".join(thinking)
+
+
+def split_reply(text: str) -> Reply:
+    """Take a reply apart."""
+    answer, thinking = split_thinking(text.replace("\r\n", "\n"))
+    prose, blocks = _split_fences(answer)
+    if not any("{" in block.code for block in blocks):
+        prose, bare = _split_bare_code(prose)
+        blocks += bare
+    return Reply(prose.strip(), tuple(blocks), thinking.strip())
+
+
+def _split_fences(text: str) -> tuple[str, list[Block]]:
+    prose: list[str] = []
+    blocks: list[Block] = []
+    position = 0
+    while opening := _OPENING.search(text, position):
+        before = text[position : opening.start()]
+        fence, info = opening[1].strip(), opening[2].strip()
+        closing = re.compile(rf"{fence}{fence[0]}*(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE).search(
+            text, opening.end()
+        )
+        code = text[opening.end() : closing.start() if closing else len(text)]
+        if spilled := re.search(r"#\s*include.*", info):
+            code, info = f"{spilled[0]}\n{code}", info[: spilled.start()]
+        label = re.split(r"[\s:{]", info, maxsplit=1)[0].lower()
+        name = _file_name(info, code, before)
+        prose.append(before)
+        blocks.append(Block(textwrap.dedent(code).strip("\n"), label, name, closing is not None))
+        position = closing.end() if closing else len(text)
+        if closing and re.compile(r"(?i:c|cpp|c\+\+)[ \t]*\n").match(text, position):
+            position = closing.start()  # A labelled fence opens a block, even inside another.
+    return "".join([*prose, text[position:]]), blocks
+
+
+def _file_name(info: str, code: str, before: str) -> str:
+    """A block is named on its fence, in a first comment, or in the line of text above it."""
+    first_line = code.lstrip().partition("\n")[0]
+    comment = first_line if first_line.startswith(("//", "/*")) else ""
+    heading = before.rstrip().rpartition("\n")[2]
+    for place in (info, comment, heading):
+        if names := _FILE_NAME.findall(place):
+            return names[-1]
+    return ""
+
+
+def _split_bare_code(text: str) -> tuple[str, list[Block]]:
+    prose: list[str] = []
+    blocks: list[Block] = []
+    position = 0
+    while start := _CODE_START.search(text, position):
+        rest = text[start.start() :]
+        length, closed = _code_length(rest)
+        if not length:
+            break
+        before, code = text[position : start.start()], rest[:length]
+        prose.append(before)
+        blocks.append(Block(code.strip("\n"), "", _file_name("", code, before), closed))
+        position = start.start() + length
+    return "".join([*prose, text[position:]]), blocks
+
+
+def _code_length(text: str) -> tuple[int, bool]:
+    """Unfenced code runs to the last closing brace that no more code follows."""
+    depth = end = 0
+    for token in scan(text):
+        if token[0] == "{":
+            depth += 1
+        elif token[0] == "}" and depth:
+            depth -= 1
+            end = token.end()
+        elif depth == 0 and token[0] == ";" and end:
+            end = token.end()
+        elif depth == 0 and end and _starts_prose(text, token.start()):
+            break
+    return (len(text), False) if depth else (end, True)
+
+
+def _starts_prose(text: str, position: int) -> bool:
+    line_start = text.rfind("\n", 0, position) + 1
+    if text[line_start:position].strip():
+        return False
+    line = text[position : position + 300].partition("\n")[0]
+    line = re.split(r"//|/\*", line)[0].rstrip()
+    is_directive = re.match(r"#[a-z]", line)
+    is_declaration = re.fullmatch(r"[\w \t*]+(\([^()]*\)?)?[ \t]*(\{.*)?|.*[;{,]", line)
+    return not (is_directive or is_declaration)

@@ -1,0 +1,51 @@
+"""What checking a program yields."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+CheckStatus = Literal["passed", "failed", "compile_error", "no_code"]
+TestVerdict = Literal[
+    "passed", "wrong_output", "crash", "sanitizer", "timeout", "output_limit", "memory_limit"
+]
+
+
+class TestResult(BaseModel):
+    """One test's outcome. `detail` says what went wrong, and is for people if the test is hidden."""
+
+    __test__ = False  # Keeps pytest from collecting the class.
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    verdict: TestVerdict
+    hidden: bool = False
+    detail: str = ""
+
+
+class CheckResult(BaseModel):
+    """A program's outcome. `feedback` is safe to show a model: it reveals no hidden test."""
+
+    model_config = ConfigDict(frozen=True)
+
+    status: CheckStatus
+    tests: tuple[TestResult, ...] = ()
+    feedback: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed_names(self) -> frozenset[str]:
+        """The names of the tests that passed."""
+        return frozenset(test.name for test in self.tests if test.verdict == "passed")
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Orders attempts: a higher rank is a better program."""
+        stage = ("no_code", "compile_error", "failed", "passed").index(self.status)
+        return stage, len(self.passed_names)
+
+    @property
+    def summary(self) -> str:
+        """The outcome in a few words."""
+        if not self.tests:
+            return self.status.replace("_", " ")
+        return f"{len(self.passed_names)} of {len(self.tests)} tests pass"

@@ -1,0 +1,42 @@
+"""Errors whose message is written for the user: it names the cause and, if known, the cure."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class PairwatchError(Exception):
+    """Base of the errors that pairwatch raises on purpose."""
+
+
+class InputError(PairwatchError, ValueError):
+    """A task, file or setting cannot be used as given."""
+
+
+class SetupError(PairwatchError):
+    """The environment is at fault: the model server, the compiler, the sandbox or the disk."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error about a misspelt name, or nothing."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> str:
+    """Pydantic's report as one line that gives each fault's place and cause."""
+    keys = list(known_keys)
+    faults: list[str] = []
+    for fault in error.errors():
+        place = ".".join(
+            str(part + 1 if isinstance(part, int) else part) for part in fault["loc"]
+        )
+        if fault["type"] == "extra_forbidden":
+            cause = "unknown key." + suggestion(str(fault["loc"][-1]), keys)
+        else:
+            cause = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{place}: {cause}" if place else cause)
+    return "; ".join(faults)

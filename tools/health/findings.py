@@ -1,0 +1,36 @@
+"""What the monitor reports."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal[
+    "echo", "repetition", "stagnation", "regression", "drift", "role", "swap", "degenerate"
+]
+
+
+class Finding(BaseModel):
+    """One episode: `at` is where the monitor first knew, `until` its latest message."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind
+    role: str
+    at: int
+    until: int
+    evidence: str
+
+
+class Verdict(BaseModel):
+    """The monitor's reading of one message.
+
+    `findings` are the episodes that this message opens or extends, the gravest first. `advice`
+    is a re-prompt for the agent at fault. `unsure` asks for a judge's opinion.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    findings: list[Finding] = []
+    action: Literal["continue", "reprompt", "stop"] = "continue"
+    advice: str = ""
+    unsure: bool = False

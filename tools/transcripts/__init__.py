@@ -1,0 +1,5 @@
+"""The transcript format, run folders, and readers for other people's logs."""
+
+from .transcript import Transcript, read_transcript
+
+__all__ = ["Transcript", "read_transcript"]

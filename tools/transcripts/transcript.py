@@ -1,0 +1,75 @@
+"""A whole conversation, ours or imported, and the reader of our own format."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from ..errors import InputError, explain
+from ..health.findings import Finding
+from ..text import read_text
+from .events import FORMAT_VERSION, Event, Header, Message, Observation
+
+MAX_LOG_BYTES = 512 * 2**20
+TRANSCRIPT_FILE = "transcript.jsonl"
+
+_EVENT = TypeAdapter[Event](Event)
+_Kind = TypeVar("_Kind")
+
+
+class Transcript(BaseModel):
+    """A header and its events, in order. An imported log holds only messages until replayed."""
+
+    source: str = ""
+    header: Header = Header()
+    events: list[Event] = []
+
+    def of(self, kind: type[_Kind]) -> list[_Kind]:
+        """The events of one type."""
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def messages(self) -> list[Message]:
+        """What the agents said."""
+        return self.of(Message)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Each episode once, at its full length."""
+        return episodes(f for seen in self.of(Observation) for f in seen.findings)
+
+
+def episodes(sightings: Iterable[Finding]) -> list[Finding]:
+    """Keep the latest sighting of each episode, in the order that they opened."""
+    return list({(each.kind, each.role, each.at): each for each in sightings}.values())
+
+
+def read_transcript(path: Path) -> Transcript:
+    """Read a transcript file, or the one in a run folder. A half-written last line is ignored."""
+    file = path / TRANSCRIPT_FILE if path.is_dir() else path
+    lines = read_text(file, MAX_LOG_BYTES).split("\n")
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    transcript = Transcript(source=str(path), header=_header(file, numbered))
+    for number, line in numbered[1:]:
+        try:
+            transcript.events.append(_EVENT.validate_json(line))
+        except ValidationError as error:
+            if number < len(lines):
+                raise InputError(f"{file}, line {number}: {explain(error)}") from error
+    return transcript
+
+
+def _header(file: Path, numbered: list[tuple[int, str]]) -> Header:
+    try:
+        fields = json.loads(numbered[0][1])
+        header = Header.model_validate({**fields, "format": fields["format"]})
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{file}: not a pairwatch transcript: its header is missing.") from error
+    if header.version > FORMAT_VERSION:
+        raise InputError(
+            f"{file}: written in format version {header.version}, and this pairwatch reads up to "
+            f"{FORMAT_VERSION}. Upgrade pairwatch."
+        )
+    return header
