@@ -1,0 +1,181 @@
+"""Reads logs that are tables: workbooks and CSV files with `role` and `content` columns."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from ..errors import InputError, suggestion
+from ..text import clip
+from .entries import Entry
+from .transcript import MAX_LOG_BYTES
+
+# A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
+MAX_CELLS = 50_000_000
+# A title and a few notes may stand above the header.
+MAX_HEADER_ROW = 100
+
+_COLUMNS = {
+    "role": ("role", "speaker"),
+    "content": ("content", "message", "text"),
+    "agent": ("agentid",),
+    "name": ("name",),
+    "model": ("model",),
+}
+_DELIMITERS = ",;\t$|"
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_UNQUOTED_ROW = re.compile(r"(system|user|assistant|tool)\$", re.IGNORECASE)
+_SHELL_PROMPT = re.compile(r"user\$ [\w./]")
+_SHEET_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+
+Row = tuple[int, Sequence[object]]
+
+
+def workbook_entries(path: Path) -> list[Entry]:
+    """The rows of the first sheet that has the header, each numbered by its sheet row."""
+    try:
+        _check_size(path)
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        first_rows: list[Sequence[object]] = []
+        for name in workbook.sheet_names:
+            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            first_rows = first_rows or list(rows[:MAX_HEADER_ROW])
+            for index, cells in enumerate(rows[:MAX_HEADER_ROW]):
+                if columns := _columns(cells):
+                    return _entries(path, "row", columns, enumerate(rows[index + 1 :], index + 2))
+    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+        raise InputError(f"{path}: cannot be read as a workbook: {error}.") from error
+    raise _no_header(path, (str(cell) for cells in first_rows for cell in cells))
+
+
+def csv_entries(path: Path, text: str) -> list[Entry]:
+    """The records below the header, numbered from 1."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LOG_BYTES))
+    lines = text.split("\n", MAX_HEADER_ROW)
+    for index, line in enumerate(lines[:MAX_HEADER_ROW]):
+        for delimiter in _DELIMITERS:
+            header = next(csv.reader([line], delimiter=delimiter), [])
+            if columns := _columns(header):
+                body = "\n".join(lines[index + 1 :])
+                rows = _records(path, body, index + 2, delimiter, len(header))
+                entries = _entries(path, "line", columns, rows)
+                for number, entry in enumerate(entries, 1):
+                    entry.number = number
+                return entries
+    raise _no_header(path, re.findall(r"\w+", text[:200]))
+
+
+def _check_size(path: Path) -> None:
+    size = path.stat().st_size
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+            for name in archive.namelist():
+                with archive.open(name) as part:
+                    _check_extent(path, part.read(4096))
+    if size > MAX_LOG_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_LOG_BYTES // 2**20} MiB unpacked.")
+
+
+def _check_extent(path: Path, start_of_sheet: bytes) -> None:
+    if extent := _SHEET_EXTENT.search(start_of_sheet):
+        letters, rows = extent[1].decode(), int(extent[2])
+        width = sum((ord(letter) - 64) * 26**n for n, letter in enumerate(reversed(letters)))
+        if width * rows > MAX_CELLS:
+            raise InputError(
+                f"{path}: a sheet reaches cell {letters}{rows}, past the limit of {MAX_CELLS:,} "
+                "cells. Delete its unused rows and columns."
+            )
+
+
+def _records(path: Path, body: str, first_line: int, delimiter: str, width: int) -> list[Row]:
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True)
+    may_be_unquoted = delimiter == "$" and width == 2
+    rows: list[Row] = []
+    line = first_line
+    try:
+        for cells in reader:
+            if may_be_unquoted and any(cells) and not _is_quoted_row(cells):
+                return _unquoted_records(body, first_line)
+            if any(cell.strip() for cell in cells[width:]):
+                raise csv.Error(f"{len(cells)} fields under a header of {width}")
+            rows.append((line, cells))
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        if may_be_unquoted:
+            return _unquoted_records(body, first_line)
+        raise InputError(
+            f"{path}, line {line}: {error}. Put quotes around a message that holds a "
+            f"{delimiter!r}, a quote or a line break, and double the quotes inside it."
+        ) from error
+    return rows
+
+
+def _is_quoted_row(cells: list[str]) -> bool:
+    return len(cells) == 2 and bool(_UNQUOTED_ROW.fullmatch(cells[0].strip() + "$"))
+
+
+def _unquoted_records(body: str, first_line: int) -> list[Row]:
+    """In the old `role$content` files, a message runs until a line starts with a role and `$`."""
+    records: list[tuple[int, str, list[str]]] = [(first_line, "", [])]
+    in_fence = False
+    for number, line in enumerate(body.removesuffix("\n").split("\n"), first_line):
+        start = _UNQUOTED_ROW.match(line)
+        if start and not (in_fence and _SHELL_PROMPT.match(line)):
+            records.append((number, start[1], []))
+            line, in_fence = line[start.end() :], False
+        records[-1][2].append(line)
+        in_fence ^= line.count("```") % 2 == 1
+    return [(number, [role, "\n".join(lines)]) for number, role, lines in records]
+
+
+def _columns(cells: Sequence[object]) -> dict[str, int]:
+    """Where each known column is, or nothing if this row is not the header."""
+    titles = [re.sub(r"[\s_-]", "", str(cell)).lower() for cell in cells]
+    columns = {
+        column: titles.index(title)
+        for column, spellings in _COLUMNS.items()
+        for title in reversed(spellings)
+        if title in titles
+    }
+    return columns if {"role", "content"} <= columns.keys() else {}
+
+
+def _entries(path: Path, unit: str, columns: dict[str, int], rows: Iterable[Row]) -> list[Entry]:
+    entries: list[Entry] = []
+    roles: set[str] = set()
+    for number, cells in rows:
+        text = {name: _text(cells[at]) if at < len(cells) else "" for name, at in columns.items()}
+        role, content = text["role"].strip(), text["content"]
+        entry = Entry(number, role, content, text.get("name", ""))
+        entry.agent, entry.model = text.get("agent", "").strip(), text.get("model", "").strip()
+        is_header_again = role.lower() in _COLUMNS["role"]
+        is_blank_or_note = not (content.strip() or entry.chat_role or role in roles)
+        if is_header_again or is_blank_or_note:
+            continue
+        if not role:
+            raise InputError(f"{path}, {unit} {number}: '{clip(content, 40)}' has no role.")
+        roles.add(role)
+        entries.append(entry)
+    return entries
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)  # A workbook stores the reply "8" as 8.0.
+    return _FORMULA_GUARD.sub("", str(cell))
+
+
+def _no_header(path: Path, words: Iterable[str]) -> InputError:
+    seen = {word.strip().lower() for word in words}
+    missing = [name for name in ("role", "content") if name not in seen]
+    hint = next(filter(None, (suggestion(word, missing) for word in sorted(seen))), "")
+    return InputError(
+        f"{path}: not a log: no header with `role` and `content` in its first {MAX_HEADER_ROW} "
+        f"rows.{hint}"
+    )
