@@ -31,9 +31,7 @@ def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> str:
     keys = list(known_keys)
     faults: list[str] = []
     for fault in error.errors():
-        place = ".".join(
-            str(part + 1 if isinstance(part, int) else part) for part in fault["loc"]
-        )
+        place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         if fault["type"] == "extra_forbidden":
             cause = "unknown key." + suggestion(str(fault["loc"][-1]), keys)
         else:

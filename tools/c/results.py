@@ -11,7 +11,7 @@ TestVerdict = Literal[
 
 
 class TestResult(BaseModel):
-    """One test's outcome. `detail` says what went wrong, and is for people if the test is hidden."""
+    """One test's outcome. `detail` says what went wrong; if `hidden`, no model sees it."""
 
     __test__ = False  # Keeps pytest from collecting the class.
     model_config = ConfigDict(frozen=True)
@@ -31,6 +31,7 @@ class CheckResult(BaseModel):
     tests: tuple[TestResult, ...] = ()
     feedback: str = ""
     notes: tuple[str, ...] = ()
+    missing_headers: tuple[str, ...] = ()  # As the compiler suggests them.
 
     @property
     def passed_names(self) -> frozenset[str]:

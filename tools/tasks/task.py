@@ -57,11 +57,11 @@ class _Test(_Strict):
 
 
 class Case(_Test):
-    """Input, and the output expected for it."""
+    """Input, and the output expected for it. A `tolerance` implies matching by tokens."""
 
     input: str = ""
     output: str
-    match: Literal["exact", "tokens", "pattern"] = "tokens"
+    match: Literal["exact", "tokens", "pattern"] = "exact"
     tolerance: float = Field(default=0.0, ge=0)
 
     @model_validator(mode="after")
@@ -116,10 +116,16 @@ class Task(_Strict):
     statement: str = Field(pattern=r"\S", max_length=100_000)
     name: str = "task"
     summary: str = ""
+    level: Literal["easy", "medium", "hard", ""] = ""
     tests: tuple[Test, ...] = Field(default=(), max_length=1000)
     proposed: bool = False
     cpu_seconds: int = Field(default=2, ge=1, le=60)
     memory_mb: int = Field(default=256, ge=16, le=2048)
+
+    @property
+    def verifies(self) -> bool:
+        """Whether passing the tests shows that a program is right."""
+        return bool(self.tests) and not self.proposed
 
     @model_validator(mode="after")
     def _name_tests(self) -> Self:

@@ -1,0 +1,1 @@
+"""Runs untrusted commands under limits, confined by Landlock and seccomp."""

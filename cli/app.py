@@ -1,0 +1,51 @@
+"""Registers the commands, and turns errors into a message and an exit code."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from ..tools.errors import InputError, PairwatchError
+from .check import check
+from .exits import Exit
+from .tasks import tasks
+from .terminal import complain
+
+app = typer.Typer(
+    help="Two local models write a C program, while every attempt is tested and the "
+    "conversation's health is watched.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except BrokenPipeError:
+            raise  # Typer ends quietly when a reader such as `head` has had enough.
+        except (PairwatchError, OSError) as error:
+            complain(str(error))
+            code = Exit.BAD_INPUT if isinstance(error, InputError) else Exit.ENVIRONMENT
+            raise typer.Exit(code) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(Exit.INTERRUPTED) from None
+
+    return guarded
+
+
+for _command in (
+    check,
+    tasks,
+):
+    app.command()(_with_exit_codes(_command))
+
+
+def main() -> None:
+    """Run the command line."""
+    app(prog_name="pairwatch")

@@ -1,0 +1,44 @@
+"""Results go to stdout and progress to stderr. Text that is not ours stays text."""
+
+import json
+import re
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+# Control codes could redraw the terminal, and direction marks could disguise a line.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def printable(text: str) -> str:
+    """`text` with anything that a terminal would obey spelt out."""
+    return _UNSAFE.sub(lambda code: ascii(code[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Untrusted text, safe to hand to Rich."""
+    return Text(printable(text), style)
+
+
+def say(text: str, style: str = "") -> None:
+    """Print a result, without breaking its lines."""
+    out.print(plain(text, style), soft_wrap=True)
+
+
+def tell(text: str, style: str = "") -> None:
+    """Print progress."""
+    err.print(plain(text, style), soft_wrap=True)
+
+
+def complain(text: str) -> None:
+    """Print an error."""
+    tell(f"error: {text}", "red")
+
+
+def print_json(value: object) -> None:
+    """Print one line of JSON."""
+    sys.stdout.write(json.dumps(value) + "\n")

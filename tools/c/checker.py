@@ -1,0 +1,118 @@
+"""Compiles a program, runs a task's tests, and runs them again under the sanitizers."""
+
+import re
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+from ...prompts import render
+from ..tasks.loading import load_task
+from ..tasks.task import Player, Task, Test
+from .diagnostics import first_error
+from .find import find_program
+from .program import Program
+from .results import CheckResult, TestResult
+from .testing import run_test
+from .toolchain import Toolchain, find_toolchain
+
+# An endless loop would otherwise cost its whole time limit once for every test.
+MAX_TIMEOUTS = 2
+
+
+def check(
+    text: str, task: Task | str | Path, *, sandbox: str | None = None, compiler: str | None = None
+) -> CheckResult:
+    """Test a C program, or the one in a model's reply."""
+    return check_program(find_program(text), load_task(task), find_toolchain(sandbox, compiler))
+
+
+@lru_cache(maxsize=1024)
+def check_program(program: str | None, task: Task, toolchain: Toolchain) -> CheckResult:
+    """Test a program. One that was tested before is not built again."""
+    if program is None:
+        return CheckResult(status="no_code", feedback=render("feedback_no_code"))
+    tests = task.tests or (Player(name="runs", play=_starts),)
+    with tempfile.TemporaryDirectory(prefix="pairwatch-") as name:
+        folder = Path(name)
+        build = toolchain.build(program, folder)
+        headers = _missing_headers(build.log)
+        if not build.executable:
+            feedback = first_error(build.log, program)
+            return CheckResult(status="compile_error", feedback=feedback, missing_headers=headers)
+        results = _run_all(tests, Program(program, build.executable, task, toolchain, False))
+        notes: list[str] = []
+        # A crash is run again too, because a sanitizer can name its line.
+        if {result.verdict for result in results} <= {"passed", "crash"}:
+            again, notes = _run_sanitized(tests, program, task, toolchain, folder)
+            results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
+    failed = [result for result in results if result.verdict != "passed"]
+    return CheckResult(
+        status="failed" if failed else "passed",
+        tests=tuple(results),
+        feedback=_feedback(min(failed, key=lambda result: result.hidden)) if failed else "",
+        notes=tuple(notes),
+        missing_headers=headers,
+    )
+
+
+def _starts(program: Program) -> None:
+    """With no tests, a program has only to reach its first read, or its end, unharmed."""
+    with program.start():
+        pass
+
+
+def _run_all(tests: tuple[Test, ...], program: Program) -> list[TestResult]:
+    results: list[TestResult] = []
+    for test in tests:
+        if sum(result.verdict == "timeout" for result in results) < MAX_TIMEOUTS:
+            results.append(run_test(test, program))
+        else:
+            detail = f"Not run, since {MAX_TIMEOUTS} tests had timed out."
+            results.append(
+                TestResult(name=test.name, hidden=test.hidden, verdict="timeout", detail=detail)
+            )
+    return results
+
+
+def _run_sanitized(
+    tests: tuple[Test, ...], program: str, task: Task, toolchain: Toolchain, folder: Path
+) -> tuple[list[TestResult], list[str]]:
+    """The results, if the sanitizers work here, and any notes."""
+    flags = toolchain.sanitizer_flags
+    if not (executable := flags and toolchain.build(program, folder, flags).executable):
+        return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
+    sanitized = Program(program, executable, task, toolchain, True)
+    results = _run_all(tests, sanitized)
+    notes = [
+        f"Memory errors were not looked for in {result.name}: {result.verdict} with sanitizers."
+        for result in results
+        if result.verdict not in ("passed", "sanitizer", "wrong_output", "crash")
+    ]
+    if sanitized.unfreed_bytes:
+        notes.append(f"Leak: {sanitized.unfreed_bytes} bytes were never freed.")
+    return results, notes
+
+
+def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
+    if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
+        return sanitized.model_copy(update={"verdict": "crash"})
+    if plain.verdict == "passed" and sanitized.verdict == "wrong_output":
+        detail = f"{render('feedback_uninitialised')}\n{sanitized.detail}"
+        return sanitized.model_copy(update={"verdict": "sanitizer", "detail": detail})
+    # Limits are judged on the plain build: a sanitizer needs more of everything.
+    return sanitized if sanitized.verdict == "sanitizer" else plain
+
+
+def _feedback(failure: TestResult) -> str:
+    if not failure.hidden:
+        return failure.detail
+    # A sanitizer's own words may hold the hidden input; the line that it names does not.
+    line = re.search(r"^Line \d+: .*", failure.detail, re.MULTILINE)
+    fault = "memory error or undefined behaviour" if line else failure.verdict.replace("_", " ")
+    return render("feedback_hidden", fault=fault, line=line[0] if line else "")
+
+
+def _missing_headers(log: str) -> tuple[str, ...]:
+    """The headers that the compiler itself suggests including."""
+    notes = "\n".join(re.findall(r"note: .*include.*", log))
+    return tuple(dict.fromkeys(re.findall(r"<([\w/]+\.h)>", notes)))

@@ -1,0 +1,135 @@
+"""A compiled program, run on an input or played turn by turn."""
+
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+from ..tasks.task import Task
+from .diagnostics import quote, sanitizer_report
+from .results import TestVerdict
+from .sandbox.process import MAX_THREADS, Limits, Process
+from .toolchain import Toolchain
+
+DEFAULT_CLOCK = 1_700_000_000
+# Below every system's pipe capacity, so that sending never blocks.
+MAX_LINE_BYTES = 16_000
+_SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
+
+
+class Failure(Exception):
+    """The program crashed or broke a limit. `verdict` says which."""
+
+    def __init__(self, verdict: TestVerdict, detail: str) -> None:
+        super().__init__(detail)
+        self.verdict: TestVerdict = verdict
+
+
+class Program:
+    """What a player is given. Each run has a fresh process and an empty folder."""
+
+    def __init__(
+        self, source: str, executable: Path, task: Task, toolchain: Toolchain, sanitized: bool
+    ) -> None:
+        self._source, self._executable, self._toolchain = source, executable, toolchain
+        self._limits = (
+            Limits(task.cpu_seconds * _SANITIZER_SLOWDOWN, task.memory_mb + _SANITIZER_EXTRA_MB, 0)
+            if sanitized
+            else Limits(task.cpu_seconds, task.memory_mb)
+        )
+        self.sanitized = sanitized
+        self.unfreed_bytes = 0
+
+    def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
+        """Give the program all its input at once, and return its output."""
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(text.encode(errors="replace"))
+            stdin.seek(0)
+            with self._process(stdin.fileno(), clock, hurry, played=False) as process:
+                process.wait()
+        self._raise_if_failed(process)
+        return process.stdout.decode(errors="replace")
+
+    @contextmanager
+    def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
+        """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
+        reading, writing = os.pipe()
+        with (
+            os.fdopen(reading, "rb"),
+            os.fdopen(writing, "wb", buffering=0),
+            self._process(reading, clock, hurry, played=True) as process,
+        ):
+            yield Session(self, process, writing)
+
+    @contextmanager
+    def _process(self, stdin: int, clock: int, hurry: bool, played: bool) -> Iterator[Process]:
+        environment = {"PAIRWATCH_CLOCK": str(clock)}
+        environment |= {"PAIRWATCH_HURRY": "1"} if hurry else {}
+        environment |= {"PAIRWATCH_PLAYED": "1"} if played else {}
+        with (
+            tempfile.TemporaryDirectory(dir=self._executable.parent) as folder,
+            self._toolchain.start(
+                self._executable, Path(folder), self._limits, stdin, **environment
+            ) as process,
+        ):
+            yield process
+
+    def _raise_if_failed(self, process: Process) -> None:
+        errors = process.stderr.decode(errors="replace")
+        if leak := re.search(r"^pairwatch-unfreed: (\d{1,20})$", errors, re.MULTILINE):
+            self.unfreed_bytes = max(self.unfreed_bytes, int(leak[1]))
+        if process.breach:
+            raise Failure(process.breach, self._describe_breach(process))
+        if not process.status:
+            return
+        if self.sanitized and (report := sanitizer_report(errors)):
+            line = report.line or self._toolchain.source_line(self._executable, report.offsets)
+            raise Failure("sanitizer", report.describe(line, self._source))
+        if process.status < 0:
+            raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
+        raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
+
+    def _describe_breach(self, process: Process) -> str:
+        if process.breach == "timeout":
+            return f"The program did not finish within {self._limits.cpu_seconds} seconds."
+        if process.breach == "memory_limit":
+            return (
+                f"The program used more than {self._limits.memory_mb} MB of memory "
+                f"or {MAX_THREADS} threads."
+            )
+        ending = process.stdout[-80:].decode(errors="replace")
+        return f"The program printed without end: {quote(ending)}"
+
+
+class Session:
+    """A game in progress. `opening` is what the program printed before it first waited."""
+
+    def __init__(self, program: Program, process: Process, pipe: int) -> None:
+        self._program, self._process, self._pipe = program, process, pipe
+        self._seen = 0
+        self.opening = self._next_output()
+
+    @property
+    def waiting(self) -> bool:
+        """True if the program is waiting for input, False if it has ended."""
+        return self._process.status is None
+
+    def send(self, line: object) -> str:
+        """Type a line, and return what the program prints until it waits again or ends."""
+        data = f"{line}\n".encode(errors="replace")
+        if len(data) > MAX_LINE_BYTES:
+            raise InputError(f"A test sends a line of more than {MAX_LINE_BYTES} bytes.")
+        if not self.waiting:
+            raise AssertionError(f"The program ended before it read {quote(str(line))}.")
+        os.write(self._pipe, data)
+        return self._next_output()
+
+    def _next_output(self) -> str:
+        self._process.wait(for_input=True)
+        self._program._raise_if_failed(self._process)
+        fresh, self._seen = self._process.stdout[self._seen :], len(self._process.stdout)
+        return fresh.decode(errors="replace")

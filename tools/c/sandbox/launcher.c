@@ -1,0 +1,186 @@
+/* Confines itself, then becomes the command.
+ *
+ *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH]... -- COMMAND...
+ *
+ * FLAGS holds `c` to confine with Landlock and seccomp, and `f` to allow child processes.
+ * The kernel's constants are spelt out, since its headers may be old or not installed. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_BYTES (64 << 20)
+
+static void die(const char *what) {
+    fprintf(stderr, "%s: %s\n", what, strerror(errno));
+    _exit(125);
+}
+
+static void limit(int resource, rlim_t soft, rlim_t hard) {
+    struct rlimit value;
+    if (getrlimit(resource, &value)) die("getrlimit");
+    if (hard < value.rlim_max) value.rlim_max = hard;
+    value.rlim_cur = soft < value.rlim_max ? soft : value.rlim_max;
+    /* macOS refuses a limit on the address space. */
+    if (setrlimit(resource, &value) && resource != RLIMIT_AS) die("setrlimit");
+}
+
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF };
+enum {
+    EXECUTE = 1, WRITE_FILE = 2, READ_FILE = 4, READ_DIR = 8, REMOVE_FILE = 1 << 5,
+    MAKE_FILE = 1 << 8, REFER = 1 << 13, TRUNCATE = 1 << 14
+};
+
+static void restrict_files(char **rules) {
+    long abi = syscall(CREATE_RULESET, NULL, 0, 1);
+    if (abi < 1) die("this kernel offers no Landlock");
+    uint64_t handled = (REFER - 1) | (abi > 1 ? REFER : 0) | (abi > 2 ? TRUNCATE : 0);
+    int ruleset = syscall(CREATE_RULESET, &handled, sizeof handled, 0);
+    if (ruleset < 0) die("landlock_create_ruleset");
+    for (; strcmp(*rules, "--"); rules++) {
+        struct __attribute__((packed)) { uint64_t access; int32_t fd; } rule;
+        struct stat status;
+        /* Left open: a rule on a file in /proc lasts only while something holds the file. */
+        rule.fd = open(*rules + 2, O_PATH | O_CLOEXEC);
+        if (rule.fd < 0 || fstat(rule.fd, &status)) continue;
+        rule.access = READ_FILE | READ_DIR;
+        rule.access |= **rules == 'w' ? WRITE_FILE | TRUNCATE | MAKE_FILE | REMOVE_FILE : EXECUTE;
+        if (!S_ISDIR(status.st_mode)) rule.access &= EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
+        rule.access &= handled;
+        if (syscall(ADD_RULE, ruleset, 1, &rule, 0)) die(*rules);
+    }
+    if (syscall(RESTRICT_SELF, ruleset, 0)) die("landlock_restrict_self");
+}
+
+/* Everything not listed here, or given a condition in restrict_calls, is refused. */
+static const int HARMLESS[] = {
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_lseek, SYS_close,
+    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_faccessat, SYS_readlinkat, SYS_getdents64,
+    SYS_getcwd, SYS_chdir, SYS_unlinkat, SYS_renameat, SYS_ftruncate, SYS_fsync, SYS_umask,
+    SYS_dup, SYS_dup3, SYS_pipe2, SYS_ppoll, SYS_pselect6, SYS_brk, SYS_mmap, SYS_munmap,
+    SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_futex, SYS_set_robust_list,
+    SYS_set_tid_address, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
+    SYS_rt_sigsuspend, SYS_sigaltstack, SYS_restart_syscall, SYS_setitimer, SYS_nanosleep,
+    SYS_clock_nanosleep, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_times,
+    SYS_getrusage, SYS_getrlimit, SYS_getrandom, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid,
+    SYS_geteuid, SYS_getgid, SYS_getegid, SYS_uname, SYS_sysinfo, SYS_sched_yield,
+    SYS_sched_getaffinity, SYS_personality, SYS_execve, SYS_wait4, SYS_exit, SYS_exit_group,
+#ifdef __x86_64__
+    SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_unlink, SYS_rename, SYS_dup2, SYS_pipe,
+    SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl,
+#endif
+};
+
+enum { LOAD = 0x20, AND = 0x54, IF_EQUAL = 0x15, RETURN = 0x06 };
+enum { ALLOW = 0x7fff0000, FAIL_WITH = 0x00050000, CALL_AT = 0, ARCH_AT = 4, ARGUMENTS_AT = 16 };
+static struct step { uint16_t code; uint8_t yes, no; uint32_t value; } filter[512];
+static unsigned short steps;
+
+static void add(uint16_t code, uint8_t yes, uint8_t no, uint32_t value) {
+    filter[steps++] = (struct step){code, yes, no, value};
+}
+
+/* Answer `call` with `answer` if its argument, masked, equals `value`. */
+static void when(int call, int argument, uint32_t mask, uint32_t value, uint32_t answer) {
+    add(LOAD, 0, 0, CALL_AT);
+    add(IF_EQUAL, 0, 4, call);
+    add(LOAD, 0, 0, ARGUMENTS_AT + 8 * argument);
+    add(AND, 0, 0, mask);
+    add(IF_EQUAL, 0, 1, value);
+    add(RETURN, 0, 0, answer);
+}
+
+static void always(int call, uint32_t answer) { when(call, 0, 0, 0, answer); }
+
+/* Before its third version, Landlock lets a read-only open truncate a file. */
+static void allow_open(int call, int flags) {
+    when(call, flags, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC, FAIL_WITH | EACCES);
+    when(call, flags, O_ACCMODE, O_ACCMODE, FAIL_WITH | EACCES);
+    always(call, ALLOW);
+}
+
+static void restrict_calls(int may_fork) {
+    add(LOAD, 0, 0, ARCH_AT);
+#ifdef __x86_64__
+    add(IF_EQUAL, 1, 0, 0xc000003e);
+#else
+    add(IF_EQUAL, 1, 0, 0xc00000b7);
+#endif
+    add(RETURN, 0, 0, FAIL_WITH | ENOSYS);
+    add(LOAD, 0, 0, CALL_AT);
+    for (size_t i = 0; i < sizeof HARMLESS / sizeof *HARMLESS; i++) {
+        add(IF_EQUAL, 0, 1, HARMLESS[i]);
+        add(RETURN, 0, 0, ALLOW);
+    }
+    allow_open(SYS_openat, 2);
+#ifdef __x86_64__
+    allow_open(SYS_open, 1);
+    if (may_fork) always(SYS_fork, ALLOW), always(SYS_vfork, ALLOW);
+#endif
+    when(SYS_clone, 0, CLONE_NEWUSER | (may_fork ? 0 : CLONE_THREAD),
+         may_fork ? 0 : CLONE_THREAD, ALLOW);
+    always(SYS_clone, FAIL_WITH | EAGAIN);
+    when(SYS_kill, 0, ~0u, getpid(), ALLOW);
+    when(SYS_tkill, 0, ~0u, getpid(), ALLOW);
+    when(SYS_tgkill, 0, ~0u, getpid(), ALLOW);
+    when(SYS_prlimit64, 0, ~0u, 0, ALLOW);
+    /* F_SETOWN, and several ioctls, would aim signals at other processes. */
+    for (int command = F_DUPFD; command <= F_SETFL; command++)
+        when(SYS_fcntl, 1, ~0u, command, ALLOW);
+    when(SYS_fcntl, 1, ~0u, F_DUPFD_CLOEXEC, ALLOW);
+    when(SYS_ioctl, 1, ~0u, FIONREAD, ALLOW);
+    always(SYS_ioctl, FAIL_WITH | ENOTTY);
+    /* On ENOSYS, the C library falls back from newer calls to the ones above. */
+    add(RETURN, 0, 0, FAIL_WITH | ENOSYS);
+    struct { unsigned short length; struct step *first; } program = {steps, filter};
+    if (prctl(PR_SET_SECCOMP, 2, &program)) die("this kernel offers no seccomp filters");
+}
+
+static void confine(char **rules, int may_fork) {
+    uint32_t header[2] = {0x20080522, 0}, no_capabilities[6] = {0};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) die("no_new_privs");
+    restrict_files(rules);
+    if (syscall(SYS_capset, header, no_capabilities)) die("capset");
+    restrict_calls(may_fork);
+}
+
+static void end_with(pid_t parent) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent) die("the parent has gone");
+}
+#else
+static void confine(char **rules, int may_fork) {
+    errno = ENOSYS;
+    die("Landlock needs Linux on x86-64 or 64-bit Arm");
+}
+
+static void end_with(pid_t parent) {}
+#endif
+
+int main(int argc, char **argv) {
+    if (argc < 7) return 125;
+    rlim_t seconds = atoi(argv[3]), address_space = (rlim_t)atoi(argv[4]) << 20;
+    char **command = argv + 5;
+    while (strcmp(*command++, "--")) continue;
+    end_with(atoi(argv[2]));
+    limit(RLIMIT_CPU, seconds, seconds + 1);
+    limit(RLIMIT_CORE, 0, 0);
+    limit(RLIMIT_FSIZE, MAX_FILE_BYTES, MAX_FILE_BYTES);
+    limit(RLIMIT_NOFILE, 256, 256);
+    if (address_space) limit(RLIMIT_AS, address_space, address_space);
+    if (strchr(argv[1], 'c')) confine(argv + 5, strchr(argv[1], 'f') != NULL);
+    execv(*command, command);
+    die(*command);
+}

@@ -1,0 +1,132 @@
+"""A running command: its output is gathered and its limits are enforced while we wait on it."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from . import watch
+
+Breach = Literal["timeout", "output_limit", "memory_limit"]
+
+MAX_OUTPUT_BYTES = 4 * 2**20
+MAX_WRITTEN_BYTES = 64 * 2**20
+MAX_THREADS = 64
+# A model keeps the cores busy, so CPU time is what counts; wall time only catches sleepers.
+WALL_PER_CPU_SECOND = 4
+_FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.01
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`address_mb` is a backstop behind the watch on `memory_mb`; 0 lifts it, as ASan needs."""
+
+    cpu_seconds: int
+    memory_mb: int
+    address_mb: int = 4096
+
+
+class Process:
+    """Use as a context manager: leaving it ends the command and all that it started."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        limits: Limits,
+        stdin: int,
+    ) -> None:
+        self.limits = limits
+        self.breach: Breach | None = None
+        self._stdin = stdin
+        self._child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert self._child.stdout and self._child.stderr
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self._pipes = selectors.DefaultSelector()
+        self._pipes.register(self._child.stdout, selectors.EVENT_READ, self.stdout)
+        self._pipes.register(self._child.stderr, selectors.EVENT_READ, self.stderr)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._kill()
+        self._pipes.close()
+        self._child.__exit__(None, None, None)
+
+    @property
+    def status(self) -> int | None:
+        """The exit status, minus the signal's number, or None while it runs."""
+        return self._child.returncode
+
+    def wait(self, *, for_input: bool = False) -> None:
+        """Return once the command has ended or, with `for_input`, is waiting to read."""
+        deadline = time.monotonic() + self.limits.cpu_seconds * WALL_PER_CPU_SECOND
+        pause = _FIRST_LOOK
+        while self._child.poll() is None:
+            self._gather(pause)
+            pause = min(pause * 1.5, _SLOWEST_LOOK)
+            if breach := self._breach(deadline):
+                self.breach = breach
+                self._kill()
+            elif for_input and watch.waits_for_input(self._child.pid, self._stdin):
+                break
+        while not self._flooded() and self._gather(0):
+            pass
+        if self.breach is None and self._flooded():
+            self.breach = "output_limit"
+            self._kill()
+        if self.breach is None and self.status:
+            self.breach = _BREACH_BY_SIGNAL.get(-self.status)
+
+    def _gather(self, seconds: float) -> bool:
+        ready = self._pipes.select(seconds)
+        for key, _ in ready:
+            if data := os.read(key.fd, 2**16):
+                key.data.extend(data)
+            else:
+                self._pipes.unregister(key.fileobj)
+        return bool(ready)
+
+    def _flooded(self) -> bool:
+        return len(self.stdout) + len(self.stderr) > MAX_OUTPUT_BYTES
+
+    def _breach(self, deadline: float) -> Breach | None:
+        usage = watch.usage(self._child.pid)
+        if self._flooded() or usage.written_bytes > MAX_WRITTEN_BYTES:
+            return "output_limit"
+        if usage.peak_mb > self.limits.memory_mb or usage.threads > MAX_THREADS:
+            return "memory_limit"
+        return "timeout" if time.monotonic() > deadline else None
+
+    def _kill(self) -> None:
+        if self.status is None:  # Once it is reaped, its id may be another process's.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+            self._child.wait()
+
+
+# SIGKILL is what the kernel sends a program that ignores SIGXCPU.
+_BREACH_BY_SIGNAL: dict[int, Breach] = {
+    getattr(signal, name, 0): breach
+    for name, breach in (
+        ("SIGXCPU", "timeout"),
+        ("SIGKILL", "timeout"),
+        ("SIGXFSZ", "output_limit"),
+    )
+}

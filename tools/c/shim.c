@@ -1,0 +1,62 @@
+/* Linked into every tested program, so that it can be played and replayed. */
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A program is free to use these names for its own things. */
+#define OVERRIDABLE __attribute__((weak))
+
+static double epoch, started, skipped;
+static int hurry;
+
+static double now(void) {
+    struct timespec value;
+    clock_gettime(CLOCK_MONOTONIC, &value);
+    return value.tv_sec + value.tv_nsec / 1e9;
+}
+
+/* The clock starts at a chosen time, so srand(time(NULL)) gives the same game again. In a hurry
+ * it moves only when it is read or slept on, which keeps busy waits short and replays exact. */
+OVERRIDABLE time_t time(time_t *out) {
+    time_t value = epoch + (hurry ? (skipped += 0.001) : now() - started);
+    if (out) *out = value;
+    return value;
+}
+
+static int rest(double seconds) {
+    struct timespec span = {seconds, (seconds - (time_t)seconds) * 1e9};
+    skipped += seconds;
+    return hurry ? 0 : nanosleep(&span, NULL);
+}
+
+OVERRIDABLE unsigned sleep(unsigned seconds) { return rest(seconds) ? 1 : 0; }
+OVERRIDABLE int usleep(useconds_t microseconds) { return rest(microseconds / 1e6); }
+
+#ifdef SANITIZED
+/* LeakSanitizer needs ptrace, which the sandbox refuses; the allocator's count has to do. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+static size_t allocated_at_start;
+
+__attribute__((destructor)) static void report_leak(void) {
+    size_t allocated = __sanitizer_get_current_allocated_bytes();
+    if (allocated > allocated_at_start)
+        dprintf(2, "\npairwatch-unfreed: %zu\n", allocated - allocated_at_start);
+}
+#endif
+
+__attribute__((constructor)) static void set_up(void) {
+    static char input[BUFSIZ], output[BUFSIZ];
+    const char *clock = getenv("PAIRWATCH_CLOCK");
+    epoch = clock ? strtod(clock, NULL) : 0;
+    hurry = getenv("PAIRWATCH_HURRY") != NULL;
+    started = now();
+    setvbuf(stdin, input, _IOFBF, sizeof input);
+    /* On a pipe, a question would stay in the buffer while the program waits for its answer. */
+    if (getenv("PAIRWATCH_PLAYED")) setvbuf(stdout, NULL, _IONBF, 0);
+    else setvbuf(stdout, output, _IOFBF, sizeof output);
+#ifdef SANITIZED
+    allocated_at_start = __sanitizer_get_current_allocated_bytes();
+#endif
+}

@@ -1,0 +1,159 @@
+"""The user's compiler, run inside the sandbox."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import cast, get_args
+
+from ..errors import InputError, SetupError
+from .own_code import build_own
+from .sandbox.process import Limits, Process
+from .sandbox.sandbox import Sandbox, SandboxChoice, open_sandbox
+
+SOURCE_NAME = "program.c"
+_SHIM = Path(__file__).parent / "shim.c"
+_TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1024, address_mb=1536)
+_SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+# Fills variables with a pattern, so that a program which passed on a lucky zero fails.
+_POISON = "-ftrivial-auto-var-init=pattern"
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:handle_abort=1",
+    "UBSAN_OPTIONS": "symbolize=0",
+}
+# A sanitizer reads its options and its memory map from these.
+_OWN_STATE = [f"/proc/self/{name}" for name in ("environ", "maps", "cmdline")]
+
+
+@dataclass(frozen=True)
+class Build:
+    """`executable` is None if the build failed. `log` is what the compiler said."""
+
+    executable: Path | None
+    log: str
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A compiler, and the sandbox that it and its programs run in."""
+
+    compiler: Path
+    sandbox: Sandbox
+
+    @cached_property
+    def version(self) -> str:
+        """The first line of the compiler's version."""
+        done = subprocess.run([self.compiler, "--version"], capture_output=True, text=True)
+        return done.stdout.partition("\n")[0]
+
+    @cached_property
+    def sanitizer_flags(self) -> tuple[str, ...]:
+        """The flags for a sanitized build; empty if no such build works here."""
+        for flags in ((*_SANITIZE, _POISON), _SANITIZE):
+            with tempfile.TemporaryDirectory(prefix="pairwatch-") as folder:
+                built = self.build("int main(void) {}", Path(folder), flags).executable
+                if built and self._runs_sanitized(built):
+                    return flags
+        return ()
+
+    def start(
+        self, executable: Path, folder: Path, limits: Limits, stdin: int, **environment: str
+    ) -> Process:
+        """Start a built program in the sandbox."""
+        libraries = self.compiler.resolve().parent.parent / "lib"
+        return self.sandbox.start(
+            [executable],
+            folder,
+            limits,
+            stdin=stdin,
+            readable=["/dev/urandom", libraries, *_OWN_STATE],
+            environment=_SANITIZER_OPTIONS | environment,
+        )
+
+    def build(self, program: str, folder: Path, sanitizer_flags: Sequence[str] = ()) -> Build:
+        """Compile and link `program` in `folder`."""
+        (folder / SOURCE_NAME).write_text(program, encoding="utf-8", errors="replace")
+        shim = build_own(_SHIM, self.compiler, "-c", *["-DSANITIZED"] * bool(sanitizer_flags))
+        command = [self.compiler, "-std=gnu17", "-pipe", *sanitizer_flags, SOURCE_NAME, shim]
+        log, succeeded = self._run_tool(
+            [*command, "-o", "program", "-lm", "-pthread"], folder, shim
+        )
+        if not succeeded:
+            return Build(None, log)
+        executable = folder / "program"
+        executable.chmod(0o700)  # The sandbox kept the linker from doing it.
+        return Build(executable, log)
+
+    def source_line(self, executable: Path, offsets: Sequence[str]) -> int | None:
+        """The line of the program in which the first of these code addresses lies."""
+        if not offsets or not (tool := shutil.which("addr2line", path=self._search_path)):
+            return None
+        log, _ = self._run_tool([tool, "-e", executable, *offsets], executable.parent)
+        line = re.search(rf"{SOURCE_NAME}:(\d+)", log)
+        return int(line[1]) if line else None
+
+    def _runs_sanitized(self, executable: Path) -> bool:
+        limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
+        with self.start(executable, executable.parent, limits, subprocess.DEVNULL) as process:
+            process.wait()
+        return process.status == 0
+
+    @cached_property
+    def _search_path(self) -> str:
+        return os.pathsep.join([str(self.compiler.parent), "/usr/bin", "/bin"])
+
+    @cached_property
+    def _installation(self) -> list[Path]:
+        prefixes = {Path("/usr"), Path("/usr/local"), self.compiler.resolve().parent.parent}
+        parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
+        return [Path("/bin"), *(p for prefix in prefixes for x in parts for p in prefix.glob(x))]
+
+    def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> tuple[str, bool]:
+        with self.sandbox.start(
+            command,
+            folder,
+            _TOOL_LIMITS,
+            readable=[*self._installation, *inputs],
+            environment={"PATH": self._search_path, "CCACHE_DISABLE": "1"},
+            may_fork=True,
+        ) as process:
+            process.wait()
+        log = (process.stdout + process.stderr).decode(errors="replace")
+        if process.breach:
+            log += f"\nerror: the compiler was stopped ({process.breach.replace('_', ' ')})"
+        return log, process.status == 0 and not process.breach
+
+
+def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
+    """The defaults are `PAIRWATCH_SANDBOX` or `auto`, and `CC` or the first of gcc, clang, cc."""
+    choice = sandbox or os.environ.get("PAIRWATCH_SANDBOX") or "auto"
+    if choice not in get_args(SandboxChoice):
+        raise InputError(f"Unknown sandbox '{choice}': use {', '.join(get_args(SandboxChoice))}.")
+    if sys.platform == "win32":
+        raise SetupError("pairwatch cannot run programs on Windows itself. Run it inside WSL2.")
+    named = compiler or os.environ.get("CC")
+    for name in [named] if named else ["gcc", "clang", "cc"]:
+        if path := shutil.which(name):
+            return _toolchain(cast(SandboxChoice, choice), Path(path).absolute())
+    raise SetupError(
+        f"The C compiler '{named}' was not found."
+        if named
+        else "No C compiler was found. Install gcc or clang, or name one with CC."
+    )
+
+
+@cache
+def _toolchain(choice: SandboxChoice, compiler: Path) -> Toolchain:
+    toolchain = Toolchain(compiler, open_sandbox(choice, compiler))
+    # Otherwise a compiler that the sandbox breaks would look like a model that cannot write C.
+    with tempfile.TemporaryDirectory(prefix="pairwatch-") as folder:
+        build = toolchain.build("#include <stdio.h>\nint main(void) {}", Path(folder))
+    if not build.executable:
+        raise SetupError(f"{compiler} does not work in the sandbox: {build.log.strip()[:400]}")
+    return toolchain

@@ -1,0 +1,1 @@
+"""The Python players of the built-in tasks."""

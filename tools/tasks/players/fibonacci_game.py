@@ -1,0 +1,79 @@
+"""Plays `fibonacci-game` with right and wrong answers, checking each verdict and the score."""
+
+import re
+
+from ...c.diagnostics import quote
+from ...c.program import Program
+
+_RIGHT = (1, 1, 2, 3, 5)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_VERDICT = re.compile(r"\b(Correct|Wrong)\b")
+_VERDICT_ALONE = re.compile(r"^\W*(Correct|Wrong)\W*$", re.MULTILINE)
+_CORRECTION = re.compile(r"\bCorrect (?:answer|number|value)(?: is| was|:)\D{0,3}\d")
+
+
+def all_right(program: Program) -> None:
+    _play(program, _RIGHT)
+
+
+def all_wrong(program: Program) -> None:
+    _play(program, (4, 7, 6, 9, 4))
+
+
+def mixed(program: Program) -> None:
+    _play(program, (1, 2, 2, 4, 5))
+
+
+def near_misses(program: Program) -> None:
+    """Neighbouring terms, which catch a game that accepts any Fibonacci number."""
+    _play(program, (0, 1, 1, 3, 8))
+    _play(program, (2, 0, 3, 2, 5))
+
+
+def _play(program: Program, answers: tuple[int, ...]) -> None:
+    with program.start() as game:
+        output = game.opening
+        if not output.strip():
+            raise AssertionError("The program prints no question before it reads an answer.")
+        for number, (answer, right) in enumerate(zip(answers, _RIGHT, strict=True), 1):
+            if not game.waiting:
+                raise AssertionError(
+                    f"The program ended without reading an answer for round {number} of 5."
+                )
+            output = _COLOUR.sub("", game.send(answer))
+            wanted = "Correct" if answer == right else "Wrong"
+            if _verdicts(output) != {wanted}:
+                _fail_if_rounds_are_many(program)
+                raise AssertionError(
+                    f"In round {number} the right answer is {right}. The player typed {answer}, "
+                    f'so the program must print "{wanted}". It printed {quote(output.strip())}'
+                )
+    _fail_if_rounds_are_many(program)
+    score = sum(answer == right for answer, right in zip(answers, _RIGHT, strict=True))
+    if re.findall(r"Score: *(-?\d+)", output)[-1:] != [str(score)]:
+        raise AssertionError(
+            f'The player got {score} of 5 answers right, so the program must end with "Score: '
+            f'{score}". After the last answer it printed {quote(output.strip())}'
+        )
+
+
+def _verdicts(output: str) -> set[str]:
+    """The first verdict, and any on a line of its own. The rest may be a tally or a hint."""
+    if "Wrong" in output:
+        output = _CORRECTION.sub("", output)
+    return {*_VERDICT.findall(output)[:1], *_VERDICT_ALONE.findall(output)}
+
+
+def _fail_if_rounds_are_many(program: Program) -> None:
+    """A program may wait after the fifth answer (to offer a new game), but not judge a sixth."""
+    with program.start(hurry=True) as game:
+        output = ""
+        for answer in _RIGHT:
+            output = _COLOUR.sub("", game.send(answer)) if game.waiting else ""
+            if not _verdicts(output):
+                return
+        if game.waiting and ("Score" not in output or _verdicts(game.send(8))):
+            raise AssertionError(
+                "The game must ask exactly 5 questions, one per round. After the fifth answer "
+                f"it printed {quote(output.strip())} and waited for a sixth."
+            )
