@@ -9,14 +9,14 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from ..tools.c.check import check_program
+from ..tools.c.checker import check_program
 from ..tools.c.find import find_program
 from ..tools.c.toolchain import Toolchain, find_toolchain
 from ..tools.health import Monitor, Thresholds
 from ..tools.health.findings import Finding
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
-from ..tools.transcripts.events import Attempt, Event, Message, Observation
+from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,15 @@ def replay(
             if verdict.action == "stop" and stop_at is None:
                 stop_at = event.number
             on_message()
+    passing = [e.at for e in events if isinstance(e, Attempt) and e.result.status == "passed"]
+    if passing and task and not task.verifies:
+        events.append(Ended(status="unverified", reason="The task has no tests."))
     enriched = transcript.model_copy(update={"events": events})
-    passing = (each.at for each in enriched.of(Attempt) if each.result.status == "passed")
+    unverified = [ended.status for ended in enriched.of(Ended)][-1:] == ["unverified"]
     return Analysis(
         source=transcript.source,
         messages=len(transcript.messages),
-        first_passing=next((at for at in passing if at), None),
+        first_passing=None if unverified else next(filter(None, passing), None),
         stop_at=stop_at,
         saved=share_after(transcript, stop_at),
         findings=list(monitor.findings),

@@ -1,0 +1,70 @@
+"""Who talked about what: the columns that say which conversation a row describes."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ...tools.errors import InputError, explain
+from ...tools.text import clip, read_text
+from ...tools.transcripts import Transcript
+from ...tools.transcripts.events import Ended, RunStatus
+
+CELL_FILE = "cell.json"
+SETTINGS_FILE = "settings.json"
+
+# The study's authors name a file after its Designer, then its Programmer.
+_STUDY_NAME = re.compile(r"(?:programmer|designer)_conversation_([^_]+)_([^_]+)", re.IGNORECASE)
+
+
+class Identity(BaseModel):
+    """`pair` is `designer:programmer`, or the file's name where the models are not known."""
+
+    source: str
+    pair: str
+    designer: str
+    programmer: str
+    task: str
+    variant: str
+    protocol: str
+    seed: int | None
+    status: RunStatus | None
+
+
+def identity(transcript: Transcript) -> Identity:
+    """Trust a study's cell first, then the run's settings, the messages, and the file's name."""
+    path, header = Path(transcript.source), transcript.header
+    settings, cell = _stored(path / SETTINGS_FILE), _stored(path / CELL_FILE)
+    named = _STUDY_NAME.match(path.stem)
+    designer, programmer = (
+        cell.get(role)
+        or settings.get(role)
+        or next((each.model for each in transcript.messages if each.role == role), "")
+        or settings.get("model")
+        or (named[group] if named else "")
+        for group, role in enumerate(("designer", "programmer"), 1)
+    )
+    task = header.task_name if header.task_name not in ("", "task") else clip(header.task, 60)
+    try:
+        return Identity(
+            source=transcript.source,
+            pair=f"{designer} : {programmer}" if designer and programmer else path.stem,
+            designer=designer,
+            programmer=programmer,
+            task=cell.get("task") or task,
+            variant=cell.get("variant") or header.protocol,
+            protocol=header.protocol,
+            seed=cell.get("seed", settings.get("seed")),
+            status=next((ended.status for ended in reversed(transcript.of(Ended))), None),
+        )
+    except ValidationError as error:
+        raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
+
+
+def _stored(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(file))) if file.is_file() else {}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{file}: not a JSON object.") from error

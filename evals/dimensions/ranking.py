@@ -1,0 +1,104 @@
+"""Ranks pairs by the share of their runs that were solved, and says which gaps may be chance."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from math import comb, sqrt
+from statistics import NormalDist, fmean
+
+from .row import Row
+
+CONFIDENCE = 0.95
+
+
+@dataclass
+class Standing:
+    """One pair under one variant. `low` and `high` bound its rate of solving.
+
+    `rank` is one more than the number of pairs shown to be better, so pairs that the data
+    cannot separate may share one; `tied_with` names them.
+    """
+
+    name: str
+    rows: list[Row]
+    runs: int
+    solved: int
+    low: float
+    high: float
+    tokens: float  # Generated, the mean of a run.
+    rank: int = 1
+    tied_with: list[str] = field(default_factory=list)
+
+    @property
+    def rate(self) -> float:
+        """The share of runs solved."""
+        return self.solved / self.runs
+
+
+def rank(rows: Iterable[Row]) -> list[Standing]:
+    """Best first, the cheaper first among equals. Rows whose `solved` is unknown are left out."""
+    groups = by_entrant([row for row in rows if row.solved is not None])
+    standings = [_standing(name, group) for name, group in groups.items()]
+    standings.sort(key=lambda each: (-each.rate, each.tokens, each.name))
+    gaps = list(combinations(standings, 2))
+    real = _holm([_fisher(better, worse) for better, worse in gaps])
+    for index, (better, worse) in enumerate(gaps):
+        if index in real:
+            worse.rank += 1
+        else:
+            better.tied_with.append(worse.name)
+            worse.tied_with.append(better.name)
+    return standings
+
+
+def conclusion(standings: Sequence[Standing]) -> str:
+    """In words, which differences the runs show and which they cannot."""
+    if len(standings) < 2:
+        return "A ranking needs tested runs of two pairs or more."
+    shown = [
+        f"{better.name} solves more than {', '.join(beaten)}."
+        for index, better in enumerate(standings)
+        if (beaten := [s.name for s in standings[index + 1 :] if s.name not in better.tied_with])
+    ]
+    if not shown:
+        return "The data cannot separate any two of these pairs: their order may be chance."
+    if any(standing.tied_with for standing in standings):
+        shown.append("The data cannot separate any other two.")
+    return " ".join(shown)
+
+
+def by_entrant(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """Group rows by pair, and by variant too if there are several."""
+    several = len({row.variant for row in rows}) > 1
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        name = f"{row.pair} ({row.variant})" if several and row.variant else row.pair
+        groups.setdefault(name, []).append(row)
+    return groups
+
+
+def _standing(name: str, rows: list[Row]) -> Standing:
+    """With Wilson's interval, which stays honest at few runs and at rates of 0 and 1."""
+    runs, solved = len(rows), sum(bool(row.solved) for row in rows)
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    centre = (solved + z**2 / 2) / (runs + z**2)
+    spread = z * sqrt(solved * (runs - solved) / runs + z**2 / 4) / (runs + z**2)
+    low, high = round(abs(centre - spread), 4), round(centre + spread, 4)
+    return Standing(name, rows, runs, solved, low, high, fmean(row.tokens for row in rows))
+
+
+def _fisher(one: Standing, other: Standing) -> float:
+    """Fisher's exact test, two-sided: the chance of a split this uneven between equal pairs."""
+    solved = one.solved + other.solved
+    ways = [comb(one.runs, share) * comb(other.runs, solved - share) for share in range(solved + 1)]
+    return sum(each for each in ways if each <= ways[one.solved]) / sum(ways)
+
+
+def _holm(chances: list[float]) -> set[int]:
+    """The tests that still hold after Holm's correction for making so many."""
+    held: set[int] = set()
+    for index in sorted(range(len(chances)), key=chances.__getitem__):
+        if chances[index] * (len(chances) - len(held)) > 1 - CONFIDENCE:
+            break
+        held.add(index)
+    return held
