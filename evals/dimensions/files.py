@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...tools.errors import InputError
@@ -12,7 +12,7 @@ from .row import Row
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
-def write_rows(rows: Iterable[Row], path: Path) -> None:
+def write_rows(rows: Sequence[Row], path: Path) -> None:
     """The path's suffix, `.csv` or `.jsonl`, chooses the format."""
     if path.suffix.lower() not in (".csv", ".jsonl"):
         raise InputError(f"{path}: results are written as .csv or .jsonl.")
@@ -22,7 +22,7 @@ def write_rows(rows: Iterable[Row], path: Path) -> None:
                 file.writelines(row.model_dump_json() + "\n" for row in rows)
             else:
                 writer = csv.writer(file)
-                writer.writerow(Row.model_fields)
+                writer.writerow((type(rows[0]) if rows else Row).model_fields)
                 writer.writerows([_inert(value) for _, value in row] for row in rows)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
