@@ -4,9 +4,9 @@ import re
 
 from ...c.diagnostics import quote
 from ...c.program import Program
+from .screen import visible
 
 _RIGHT = (1, 1, 2, 3, 5)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _VERDICT = re.compile(r"\b(Correct|Wrong)\b")
 _VERDICT_ALONE = re.compile(r"^\W*(Correct|Wrong)\W*$", re.MULTILINE)
 _CORRECTION = re.compile(r"\bCorrect (?:answer|number|value)(?: is| was|:)\D{0,3}\d")
@@ -40,7 +40,7 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
                 raise AssertionError(
                     f"The program ended without reading an answer for round {number} of 5."
                 )
-            output = _COLOUR.sub("", game.send(answer))
+            output = visible(game.send(answer))
             wanted = "Correct" if answer == right else "Wrong"
             if _verdicts(output) != {wanted}:
                 _fail_if_rounds_are_many(program)
@@ -69,7 +69,7 @@ def _fail_if_rounds_are_many(program: Program) -> None:
     with program.start(hurry=True) as game:
         output = ""
         for answer in _RIGHT:
-            output = _COLOUR.sub("", game.send(answer)) if game.waiting else ""
+            output = visible(game.send(answer)) if game.waiting else ""
             if not _verdicts(output):
                 return
         if game.waiting and ("Score" not in output or _verdicts(game.send(8))):

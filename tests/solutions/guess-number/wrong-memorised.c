@@ -1,0 +1,13 @@
+#include <stdio.h>
+
+int main(void) {
+    int secret = 42, guess, guesses = 0;
+    do {
+        printf("Your guess: ");
+        if (scanf("%d", &guess) != 1) return 1;
+        guesses++;
+        puts(guess < secret ? "Too low" : guess > secret ? "Too high" : "Correct");
+    } while (guess != secret);
+    printf("Guesses: %d\n", guesses);
+    return 0;
+}
