@@ -1,0 +1,94 @@
+"""All that the monitor carries from one message to the next. Every part is bounded."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from .findings import Finding
+
+# Enough for a cycle of forty messages that each hold prose and a program.
+MAX_DIGESTS = 80
+MAX_PENDING_CALLS = 32
+
+
+class Said(BaseModel):
+    """The fingerprint of a recent message. The sets are packed by `fingerprints.pack`."""
+
+    count: int
+    at: int
+    speaker: str
+    sentences: str
+    terms: str
+    fresh_terms: str  # Those of the sentences that had not been said before.
+    vector: str = ""
+
+
+class Best(BaseModel):
+    """The best attempt so far. `passed` is the packed names of its passing tests."""
+
+    at: int
+    rank: tuple[int, int]
+    passed: str
+    summary: str
+    complete: bool
+
+
+class Episode(BaseModel):
+    """An open finding, and the number of messages since it was last seen."""
+
+    finding: Finding
+    clean: int = 0
+
+
+class Latest(BaseModel):
+    """The last message, as far as a judge's opinion of it needs."""
+
+    at: int = 0
+    speaker: str = ""
+    vouched: bool = False  # Its tests gained or passed.
+    stop: bool = False
+
+
+class Memory(BaseModel):
+    """A `count` numbers the messages observed; an `at` is the caller's number for one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    count: int = 0
+    latest: Latest = Latest()
+    recent: list[Said] = []
+    # The count, `at` and speaker with which a program, a text or a tool exchange last appeared.
+    digests: dict[str, tuple[int, int, str]] = {}
+    # By id, the digest, description and speaker of each tool call that awaits its result.
+    calls: dict[str, tuple[str, str, str]] = {}
+    best: Best | None = None
+    build_errors: int = 0  # Of the last attempt.
+    programmer: str = ""  # Its name, once it has offered code.
+    # The counts at which the work last moved on, anything new was said, and a judge was asked.
+    progressed: int = 0
+    news: int = 0
+    doubted: int = 0
+    episodes: list[Episode] = []
+    trouble: int = 0
+    calm: int = 0
+    # Signals keep their own entries here. A restart clears the streaks and keeps the notes.
+    streaks: dict[str, int] = {}
+    notes: dict[str, Any] = {}
+
+    def streak(self, name: str, goes_on: bool) -> int:
+        """Lengthen or end a named run of messages, and return its length."""
+        self.streaks[name] = self.streaks.get(name, 0) + 1 if goes_on else 0
+        return self.streaks[name]
+
+    def recall(self, digest: str, at: int, speaker: str) -> tuple[int, int, str] | None:
+        """Record a sighting, and return the one before it."""
+        earlier = self.digests.pop(digest, None)
+        self.digests[digest] = (self.count, at, speaker)
+        if len(self.digests) > MAX_DIGESTS:
+            # Not by position: a checkpoint store need not keep the order of keys.
+            del self.digests[min(self.digests, key=lambda key: (self.digests[key][0], key))]
+        return earlier
+
+    def last_turn(self, speaker: str) -> int:
+        """The count of the speaker's previous message, or 0 if none is recent."""
+        return next((said.count for said in reversed(self.recent) if said.speaker == speaker), 0)

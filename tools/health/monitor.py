@@ -1,0 +1,188 @@
+"""Reads a conversation one message at a time, and keeps the account of its episodes."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, get_args
+
+from pydantic import ValidationError
+
+from ...prompts import validate_prompt
+from ..c.results import CheckResult
+from ..errors import InputError, explain
+from .advice import advice_for
+from .findings import Finding, Kind, Verdict
+from .memory import Episode, Latest, Memory
+from .reading import ROLES, Reader, remember
+from .signals import SIGNALS
+from .thresholds import Thresholds
+from .turn import Sign, Weight, quote
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.messages import BaseMessage
+
+_GRAVEST_FIRST: tuple[Kind, ...] = (
+    "degenerate",
+    "swap",
+    "drift",
+    "regression",
+    "echo",
+    "repetition",
+    "stagnation",
+    "role",
+)
+_CLEARED_BY_GAIN = ("echo", "repetition", "stagnation")
+_JUDGE_SAYS = "The judge's opinion: "
+# A judge is slow, and would say the same of the next few messages.
+_MESSAGES_BETWEEN_DOUBTS = 8
+
+
+class Monitor:
+    """Watches one conversation. A verdict uses nothing but the messages so far.
+
+    `roles` maps speakers' names to `designer` or `programmer`; speakers with those names need no
+    entry. `prompts` overrides the advice templates. `state` carries on from `Monitor.state`.
+    """
+
+    def __init__(
+        self,
+        task: str = "",
+        *,
+        roles: Mapping[str, str] | None = None,
+        thresholds: Thresholds | None = None,
+        embeddings: "Embeddings | None" = None,
+        prompts: Mapping[str, str] | None = None,
+        state: Mapping[str, Any] | None = None,
+    ) -> None:
+        for speaker, role in (roles or {}).items():
+            if role not in ROLES:
+                raise InputError(f"roles: '{speaker}' is '{role}', not {' or '.join(ROLES)}.")
+        try:
+            self._memory = Memory.model_validate(state or {})
+        except ValidationError as error:
+            raise InputError(f"not a monitor's state: {explain(error)}") from error
+        self._memory.notes = dict(self._memory.notes)
+        self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
+        self._limits = thresholds or Thresholds()
+        self._reader = Reader(task, dict(roles or {}), self._limits, embeddings)
+        self._closed: list[Finding] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Every episode so far, in order. `state` carries over only those still open."""
+        still_open = [episode.finding for episode in self._memory.episodes]
+        return sorted([*self._closed, *still_open], key=lambda finding: finding.at)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A snapshot of bounded size, fit for JSON."""
+        return self._memory.model_dump(mode="json")
+
+    def observe(
+        self, message: "BaseMessage", *, result: CheckResult | None = None, at: int | None = None
+    ) -> Verdict:
+        """Read the next message. `result` is how its program fared in tests; `at` its number."""
+        if not hasattr(message, "response_metadata"):
+            raise InputError(f"observe takes a LangChain message, not {type(message).__name__}.")
+        memory, off = self._memory, self._limits.off
+        memory.count += 1
+        at = memory.latest.at + 1 if at is None else at
+        if message.type == "system":
+            memory.latest = Latest(at=at, vouched=True)
+            return Verdict()
+        turn, progress = self._reader.read(message, result, at, memory)
+        reports = [signal(turn, memory) for name, signal in SIGNALS.items() if name not in off]
+        muted = (*off, *_CLEARED_BY_GAIN) if turn.gain else off
+        reports = [sign for sign in reports if sign and sign.kind not in muted]
+        signs = [sign for sign in reports if sign.weight > Weight.DOUBT]
+        remember(turn, memory)
+
+        progress = turn.gain or (progress and all(sign.weight < Weight.FIRM for sign in signs))
+        # A tool's result is part of its caller's turn, so it brings no episode nearer its end.
+        age = 0 if hasattr(message, "tool_call_id") else 1
+        stop = self._score(signs, progress, age)
+        vouched = turn.gain or (turn.result is not None and turn.result.status == "passed")
+        memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched, stop=stop)
+        for episode in memory.episodes:
+            episode.clean += age
+        for sign in signs:
+            self._record(sign)
+        self._close(_CLEARED_BY_GAIN if turn.gain else ())
+
+        rested = not memory.doubted or memory.count - memory.doubted >= _MESSAGES_BETWEEN_DOUBTS
+        if unsure := bool(reports) and not signs and not vouched and rested:
+            memory.doubted = memory.count
+        return self._verdict(unsure)
+
+    def weigh(self, opinion: str, reason: str) -> Verdict:
+        """Revise the last verdict by a judge's opinion: `healthy`, or a kind of finding.
+
+        An opinion can add a finding. It removes none, yields to tests, and causes no stop.
+        """
+        kind = next((kind for kind in _GRAVEST_FIRST if kind == opinion), None)
+        if kind is None and opinion != "healthy":
+            raise InputError(f"'{opinion}' is not one of: healthy, {', '.join(get_args(Kind))}.")
+        latest = self._memory.latest
+        if kind and kind not in self._limits.off and latest.speaker and not latest.vouched:
+            self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
+        return self._verdict(unsure=False)
+
+    def restart(self) -> None:
+        """Start afresh with the agents, remembering the best results and the recent programs."""
+        self._close(_GRAVEST_FIRST)
+        memory = self._memory
+        memory.recent, memory.streaks, memory.calls = [], {}, {}
+        memory.trouble = memory.calm = 0
+        memory.latest = Latest(at=memory.latest.at)
+
+    def _score(self, signs: list[Sign], progress: bool, age: int) -> bool:
+        """Add this message's points of trouble, and return whether they call for a stop."""
+        memory = self._memory
+        points = 0 if progress else min(sum(sign.weight for sign in signs), Weight.FIRM.value)
+        memory.calm = 0 if points else memory.calm + age
+        if progress:
+            memory.progressed = memory.news = memory.count
+        if progress or memory.calm >= self._patience():
+            memory.trouble = 0
+        memory.trouble += points
+        return points > 0 and memory.trouble >= self._limits.stop_points
+
+    def _patience(self) -> int:
+        speakers = len({said.speaker for said in self._memory.recent})
+        return self._limits.clean_messages * max(speakers, 2) // 2
+
+    def _record(self, sign: Sign) -> None:
+        """Extend the sign's episode, or open one."""
+        at, speaker = self._memory.latest.at, self._memory.latest.speaker
+        for episode in self._memory.episodes:
+            known = episode.finding
+            if known.kind == sign.kind and (sign.shared or known.role == speaker):
+                measured = not known.evidence.startswith(_JUDGE_SAYS)
+                evidence = known.evidence if measured else sign.evidence
+                episode.finding = known.model_copy(update={"until": at, "evidence": evidence})
+                episode.clean = 0
+                return
+        finding = Finding(kind=sign.kind, role=speaker, at=at, until=at, evidence=sign.evidence)
+        self._memory.episodes.append(Episode(finding=finding))
+
+    def _close(self, kinds: tuple[Kind, ...]) -> None:
+        """Close the episodes of these kinds, and those that have been clean for long enough."""
+        patience, still_open = self._patience(), list[Episode]()
+        for episode in self._memory.episodes:
+            if episode.finding.kind in kinds or episode.clean >= patience:
+                self._closed.append(episode.finding)
+            else:
+                still_open.append(episode)
+        self._memory.episodes = still_open
+
+    def _verdict(self, unsure: bool) -> Verdict:
+        latest = self._memory.latest
+        findings = [e.finding for e in self._memory.episodes if e.finding.until == latest.at]
+        if not findings:
+            return Verdict(unsure=unsure)
+        findings.sort(
+            key=lambda f: (f.evidence.startswith(_JUDGE_SAYS), _GRAVEST_FIRST.index(f.kind))
+        )
+        advice = advice_for(findings[0], self._prompts)
+        return Verdict(
+            findings=findings, action="stop" if latest.stop else "reprompt", advice=advice
+        )

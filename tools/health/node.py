@@ -1,0 +1,75 @@
+"""The monitor as a node for any LangGraph graph whose state has `messages`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .findings import Verdict
+from .monitor import Monitor
+from .thresholds import Thresholds
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.messages import BaseMessage
+
+_ACTIONS = ("continue", "reprompt", "stop")
+
+
+def monitor_node(
+    task: str = "",
+    *,
+    key: str = "health",
+    roles: Mapping[str, str] | None = None,
+    thresholds: Thresholds | None = None,
+    embeddings: "Embeddings | None" = None,
+    prompts: Mapping[str, str] | None = None,
+) -> Callable[..., dict[str, Any]]:
+    """A node that reads the messages added since its last visit, and writes only `key`.
+
+    The host's state declares `key` as a dict. It gets a verdict's `action`, `advice`, `findings`
+    and `unsure`, and the monitor's `memory`, so threads share nothing. Without `task`, the
+    latest request by a person (a human message with no name) is the task.
+    """
+    # Imported here to keep LangChain out of programs that only import this package.
+    from langchain_core.messages import convert_to_messages
+
+    build = partial(
+        Monitor, roles=roles, thresholds=thresholds, embeddings=embeddings, prompts=prompts
+    )
+    build(task)  # A mistake in the settings shows when the graph is built.
+
+    def monitor(state: Any) -> dict[str, Any]:
+        fields = state if isinstance(state, Mapping) else vars(state)
+        messages = convert_to_messages(fields["messages"])
+        before = fields.get(key) or {}
+        memory = before.get("memory", {})
+        subject = task or memory.get("task", "")
+        watcher = build(subject, state=memory.get("monitor"))
+        verdict, may_ask = Verdict(), not memory or before["action"] == "stop"
+        for message in _unread(messages, memory):
+            if before.get("advice") and before["advice"] in message.text:
+                continue  # The host has passed our own advice on.
+            if may_ask and message.type == "human" and not message.name:
+                subject = task or message.text
+                watcher = build(subject, state={"latest": watcher.state["latest"]})
+            may_ask = may_ask and message.type == "system"
+            verdict = max(watcher.observe(message), verdict, key=lambda v: _ACTIONS.index(v.action))
+        memory = {
+            "task": "" if task else subject,
+            "read": len(messages),
+            "last_id": messages[-1].id if messages else None,
+            "monitor": watcher.state,
+        }
+        return {key: {**verdict.model_dump(), "memory": memory}}
+
+    return monitor
+
+
+def _unread(
+    messages: Sequence["BaseMessage"], memory: Mapping[str, Any]
+) -> Sequence["BaseMessage"]:
+    """Found by id where there is one, since a host may trim its history."""
+    if not (last_id := memory.get("last_id")):
+        return messages[memory.get("read", 0) :]
+    places = (place for place in reversed(range(len(messages))) if messages[place].id == last_id)
+    return messages[next(places, len(messages) - 2) + 1 :]

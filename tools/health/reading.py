@@ -1,0 +1,121 @@
+"""Turns a message into a `Turn`, and afterwards into a memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..c.reply import split_thinking
+from ..c.results import CheckResult
+from .fingerprints import digest, pack, pack_vector
+from .memory import Memory, Said
+from .progress import record_answer, record_attempt, record_calls
+from .source import separate
+from .thresholds import Thresholds
+from .turn import Turn
+from .wording import measure_wording
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.messages import BaseMessage
+
+ROLES = ("designer", "programmer")
+# Embedding models read only the start of a text, and some servers refuse a long one.
+_EMBEDDED_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Holds what stays the same throughout a conversation."""
+
+    task: str
+    roles: Mapping[str, str]
+    limits: Thresholds
+    embeddings: "Embeddings | None"
+
+    def read(
+        self, message: "BaseMessage", result: CheckResult | None, at: int, memory: Memory
+    ) -> tuple[Turn, bool]:
+        """The turn, and whether it moves the work on."""
+        speaker = message.name or getattr(message, "role", message.type)
+        if is_answer := hasattr(message, "tool_call_id"):
+            speaker, new_work, repeated_call = record_answer(memory, message, at)
+        else:
+            new_work, repeated_call = False, record_calls(memory, message, speaker)
+        role = self.roles.get(speaker) or (speaker.lower() if speaker.lower() in ROLES else "")
+        text = "" if is_answer else message.text
+        prose, source = separate(text, search_thinking=role != "designer")
+        uses_tools = is_answer or bool(getattr(message, "tool_calls", ()))
+
+        same_code = memory.digests.get(digest(source.text))
+        # Quoting a program does not make it one's own, but the Programmer stands by what it sends.
+        if source.size and (role == "programmer" or not same_code or same_code[2] == speaker):
+            memory.recall(digest(source.text), at, speaker)
+        if role == "designer" or (result and result.status == "no_code"):
+            result = None
+        gain = result is not None and record_attempt(memory, result, at)
+        if source.size and role != "designer":
+            # While a test fails, only the tests can tell a new program from a better one.
+            new_work = not same_code and (result is None or result.status == "passed")
+            if role == "programmer":
+                memory.programmer = speaker
+        turn = Turn(
+            at=at,
+            speaker=speaker,
+            role=role,
+            task=self.task,
+            limits=self.limits,
+            text=split_thinking(text)[0],
+            prose=prose,
+            source=source,
+            wording=measure_wording(prose, memory.recent),
+            ended=_ending(message),
+            uses_tools=uses_tools,
+            has_attachment=uses_tools or _has_media(message),
+            result=result,
+            gain=gain,
+            same_code=same_code,
+            same_prose=memory.recall(digest(f" {prose}"), at, speaker) if prose else None,
+            repeated_call=repeated_call,
+            vector=self._embed(prose),
+            task_vector=self._task_vector,
+        )
+        return turn, gain or new_work
+
+    @cached_property
+    def _task_vector(self) -> str:
+        return self._embed(self.task)
+
+    def _embed(self, text: str) -> str:
+        if self.embeddings is None or not text:
+            return ""
+        return pack_vector(self.embeddings.embed_query(text[:_EMBEDDED_CHARACTERS]))
+
+
+def remember(turn: Turn, memory: Memory) -> None:
+    """Add the turn to the recent messages, once the signals have seen it."""
+    if turn.says_something_new:
+        memory.news = memory.count
+    said = Said(
+        count=memory.count,
+        at=turn.at,
+        speaker=turn.speaker,
+        sentences=pack(turn.wording.sentences),
+        terms=pack(turn.wording.terms),
+        fresh_terms=pack(turn.wording.fresh_terms),
+        vector=turn.vector,
+    )
+    memory.recent = [*memory.recent, said][-turn.limits.window :]
+
+
+def _has_media(message: "BaseMessage") -> bool:
+    parts = [] if isinstance(message.content, str) else message.content
+    kinds = {part.get("type") for part in parts if isinstance(part, dict)}
+    return bool(kinds - {"text", "thinking", "reasoning"})
+
+
+def _ending(message: "BaseMessage") -> str:
+    told = message.response_metadata
+    reasons = (told.get(key) for key in ("done_reason", "finish_reason", "stop_reason"))
+    out_of_room = any(reason in ("length", "max_tokens") for reason in reasons)
+    return told.get("ended") or ("length" if out_of_room else "done")

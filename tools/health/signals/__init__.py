@@ -1,0 +1,21 @@
+"""The signals. Each is a function of a turn and the memory, and reports a sign or nothing."""
+
+from collections.abc import Callable
+
+from ..memory import Memory
+from ..turn import Sign, Turn
+from . import attempts, copies, degenerate, language, roles, subject, thanks
+
+SIGNALS: dict[str, Callable[[Turn, Memory], Sign | None]] = {
+    "degenerate": degenerate.degenerate,
+    "same_code": copies.same_code,
+    "same_prose": copies.same_prose,
+    "same_call": copies.same_call,
+    "thanks": thanks.thanks,
+    "stagnation": attempts.stagnation,
+    "regression": attempts.regression,
+    "language": language.language,
+    "subject": subject.subject,
+    "role": roles.role,
+    "swap": roles.swap,
+}

@@ -1,0 +1,70 @@
+"""Leaving the task's subject. The subject is the task's words that the agents took up."""
+
+import re
+from functools import lru_cache
+
+from ..fingerprints import cosine, overlap, pack, sample, short_hash, unpack
+from ..memory import Memory
+from ..turn import Sign, Turn, Weight, quote
+from ..words import COURTESY, GENERIC, is_figure, stem, words
+
+_MAX_TASK_WORDS = 40
+# Silence about the subject means something only where most messages used to name it.
+_HABIT = 0.6
+# A program with most of the names of the last one on the subject is a version of that one.
+_SAME_PROGRAM = 0.7
+_NAME = re.compile(r"[A-Za-z_]\w+")
+
+
+def subject(turn: Turn, memory: Memory) -> Sign | None:
+    """Several messages in a row that neither name the subject nor carry its program on."""
+    task_words = _task_words(turn.task)
+    if not task_words or not (turn.prose or turn.source.size):
+        return None
+    uses: dict[str, int] = memory.notes.get("subject_uses", {})
+    text = (turn.text.strip() or turn.source.text).lower()
+    present = [each for each in task_words if each in text]
+    # One of the task's words that the agents never cared for does not make the subject.
+    usual = [each for each in task_words if 2 * uses.get(each, 0) >= max(uses.values(), default=0)]
+    named = len(present) > 1 or any(each in usual for each in present)
+    if named:
+        memory.notes["subject_uses"] = uses | {each: uses.get(each, 0) + 1 for each in present}
+    related = cosine(turn.vector, turn.task_vector) >= turn.limits.embedding_relevance
+    away = memory.streak("away", not (_carries_on(turn, memory, named) or named or related))
+    naming, seen = memory.notes.get("subject_habit", (0, 0))
+    if away < turn.limits.drift_messages:
+        memory.notes["subject_habit"] = [naming + named, seen + 1]
+        return None
+    if naming < _HABIT * (seen - turn.limits.drift_messages + 1) or not naming:
+        return Sign("drift", "", Weight.DOUBT) if away == turn.limits.drift_messages else None
+
+    missing = " or ".join(f"'{task_words[each]}'" for each in usual[:3])
+    shown = quote(turn.prose or turn.text)
+    evidence = f"{away} messages in a row do not mention the task's {missing}: {shown}."
+    # Words alone cannot tell a new subject from a part of the old one. Another program can.
+    weight = Weight.WEAK if memory.programmer else Weight.ADVICE
+    if turn.role == "programmer" and turn.source.has_main:
+        weight = Weight.FIRM
+    return Sign("drift", evidence, weight, shared=True)
+
+
+def _carries_on(turn: Turn, memory: Memory, named: bool) -> bool:
+    """Whether tests, tools or the code itself show that this is still the same work."""
+    if not turn.source.size or turn.role == "designer":
+        return turn.uses_tools
+    names = sample(map(short_hash, set(_NAME.findall(turn.source.text))))
+    earlier = memory.notes.get("subject_program")
+    holds = bool(turn.result and memory.best and turn.result.rank >= memory.best.rank)
+    tested = turn.gain or (holds and bool(turn.result and turn.result.passed_names))
+    if named or tested or earlier is None or overlap(names, unpack(earlier)) >= _SAME_PROGRAM:
+        memory.notes["subject_program"] = pack(names)
+        return True
+    return False
+
+
+@lru_cache(maxsize=16)
+def _task_words(task: str) -> dict[str, str]:
+    """The task's telling words, by stem."""
+    telling = [w for w in words(task) if w not in GENERIC | COURTESY and not is_figure(w)]
+    stems = {stem(word): word for word in telling if len(word) > 2}
+    return dict(list(stems.items())[:_MAX_TASK_WORDS])

@@ -1,0 +1,75 @@
+"""What a signal is given, and what it gives back."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from ..c.results import CheckResult
+from ..text import clip
+from .findings import Kind
+from .source import Source
+from .wording import Wording
+
+if TYPE_CHECKING:
+    from .thresholds import Thresholds
+
+_QUOTE_LENGTH = 100
+
+
+class Weight(IntEnum):
+    """The points that a sign adds towards a stop."""
+
+    DOUBT = -1  # No finding, but worth a judge's opinion.
+    ADVICE = 0  # Worth a re-prompt, never a stop.
+    WEAK = 1
+    FIRM = 2  # Counts even against a message that brings new work.
+
+
+@dataclass(frozen=True)
+class Sign:
+    """One signal's report on one message. With `shared`, all speakers extend one episode."""
+
+    kind: Kind
+    evidence: str
+    weight: Weight
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A message taken apart, and set against what came before."""
+
+    at: int
+    speaker: str  # For a tool's result, the agent that called the tool.
+    role: str  # `designer`, `programmer`, or empty if unknown.
+    task: str
+    limits: "Thresholds"
+    text: str  # Without its thinking, and empty for a tool's result.
+    prose: str
+    source: Source
+    wording: Wording
+    ended: str
+    uses_tools: bool
+    has_attachment: bool  # A tool call or result, an image, a file.
+    result: CheckResult | None  # Only of an attempt: a program that is not the Designer's.
+    gain: bool
+    # The count, `at` and speaker of the last appearance of this very code, and this very prose.
+    same_code: tuple[int, int, str] | None
+    same_prose: tuple[int, int, str] | None
+    repeated_call: str  # A description of the tool exchange, if it brought nothing new.
+    vector: str  # The packed embeddings of the prose and of the task, if there are any.
+    task_vector: str
+
+    @property
+    def says_something_new(self) -> bool:
+        """Whether the prose has new words, or a new figure or name."""
+        wording = self.wording
+        if self.same_prose or not wording.fresh_terms:
+            return False
+        return wording.new_figure or wording.new_word_share >= self.limits.new_word_share
+
+
+def quote(text: str) -> str:
+    """The start of a text, on one line, for evidence."""
+    start = " ".join(text[: 4 * _QUOTE_LENGTH].split())
+    return '"' + clip("".join(filter(str.isprintable, start)), _QUOTE_LENGTH) + '"'
