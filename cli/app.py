@@ -7,8 +7,10 @@ from typing import Any
 import typer
 
 from ..tools.errors import InputError, PairwatchError
+from .analyze import analyze
 from .check import check
 from .exits import Exit
+from .report import report
 from .tasks import tasks
 from .terminal import complain
 
@@ -41,6 +43,8 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
 
 for _command in (
     check,
+    analyze,
+    report,
     tasks,
 ):
     app.command()(_with_exit_codes(_command))

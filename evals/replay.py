@@ -1,7 +1,8 @@
 """Plays a recorded conversation to the monitor, one message at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,12 +12,13 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from ..tools.c.checker import check_program
 from ..tools.c.find import find_program
+from ..tools.c.results import CheckResult
 from ..tools.c.toolchain import Toolchain, find_toolchain
 from ..tools.health import Monitor, Thresholds
 from ..tools.health.findings import Finding
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
-from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation
+from ..tools.transcripts.events import Attempt, Ended, Event, Intervention, Message, Observation
 
 
 @dataclass(frozen=True)
@@ -50,28 +52,35 @@ def replay(
     thresholds: Thresholds | None = None,
     embeddings: Embeddings | None = None,
     toolchain: Toolchain | None = None,
-    on_message: Callable[[], None] = lambda: None,
+    jobs: int = 1,
+    on_tested: Callable[[int, int], None] = lambda done, total: None,
 ) -> Analysis:
-    """Programs run only if there is a `task`; otherwise recorded results stand, if any."""
-    attempts_at = _attempts(transcript, task, toolchain)
+    """Programs run, `jobs` at once, only if there is a `task`; else recorded results stand."""
+    attempts = transcript.of(Attempt)
+    if task:
+        attempts = _test(transcript, task, toolchain or find_toolchain(), jobs, on_tested)
+    attempts_at: defaultdict[int, list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        attempts_at[attempt.at].append(attempt)
     statement = task.statement if task else transcript.header.task
-    monitor = Monitor(task=statement, thresholds=thresholds, embeddings=embeddings)
-    events: list[Event] = [*attempts_at(None)]
+    monitor = Monitor(statement, thresholds=thresholds, embeddings=embeddings)
+    events: list[Event] = [*attempts_at[0]]
     stop_at: int | None = None
     for event in transcript.events:
         if not isinstance(event, Attempt | Observation):
             events.append(event)
+        if isinstance(event, Intervention) and event.action == "restart":
+            monitor.restart()
         if isinstance(event, Message):
-            attempts = attempts_at(event)
-            result = attempts[-1].result if attempts else None
-            verdict = monitor.observe(_as_langchain(event), result, at=event.number)
-            events += attempts
+            tried = attempts_at[event.number]
+            result = tried[-1].result if tried else None
+            verdict = monitor.observe(_as_langchain(event), result=result, at=event.number)
+            events += tried
             if verdict.findings:
                 events.append(Observation(at=event.number, findings=verdict.findings))
             if verdict.action == "stop" and stop_at is None:
                 stop_at = event.number
-            on_message()
-    passing = [e.at for e in events if isinstance(e, Attempt) and e.result.status == "passed"]
+    passing = [attempt.at for attempt in attempts if attempt.result.status == "passed"]
     if passing and task and not task.verifies:
         events.append(Ended(status="unverified", reason="The task has no tests."))
     enriched = transcript.model_copy(update={"events": events})
@@ -82,7 +91,7 @@ def replay(
         first_passing=None if unverified else next(filter(None, passing), None),
         stop_at=stop_at,
         saved=share_after(transcript, stop_at),
-        findings=list(monitor.findings),
+        findings=monitor.findings,
         transcript=enriched,
     )
 
@@ -96,38 +105,36 @@ def share_after(transcript: Transcript, number: int | None) -> float:
     return sum(len(message.content) for message in messages if message.number > number) / total
 
 
-def _attempts(
-    transcript: Transcript, task: Task | None, toolchain: Toolchain | None
-) -> Callable[[Message | None], list[Attempt]]:
-    """A function from a message to its attempts; `None` stands for a program that was given."""
-    recorded: defaultdict[int, list[Attempt]] = defaultdict(list)
-    for attempt in transcript.of(Attempt):
-        recorded[attempt.at].append(attempt)
-    if task is None:
-        return lambda message: recorded[message.number if message else 0]
-    tools = toolchain or find_toolchain()
-    has_programmer = any(message.role == "programmer" for message in transcript.messages)
-    find = cache(find_program)
+def _test(
+    transcript: Transcript,
+    task: Task,
+    toolchain: Toolchain,
+    jobs: int,
+    on_tested: Callable[[int, int], None],
+) -> list[Attempt]:
+    """A run's own attempts keep their mechanical fixes; a log's programs are found first."""
+    attempts = transcript.of(Attempt) or list(_untested(transcript.messages))
+    programs = list(dict.fromkeys(attempt.program for attempt in attempts))
+    results: dict[str | None, CheckResult] = {}
+    with ThreadPoolExecutor(jobs) as pool:
+        checked = pool.map(lambda program: check_program(program, task, toolchain), programs)
+        try:
+            for program, result in zip(programs, checked, strict=True):
+                results[program] = result
+                on_tested(len(results), len(programs))
+        finally:
+            pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every program.
+    return [each.model_copy(update={"result": results[each.program]}) for each in attempts]
 
-    def programs(message: Message) -> list[str | None]:
-        if has_programmer:
-            return [find(message.content)] if message.role == "programmer" else []
-        may_code = message.role != "designer" and not message.tool_call_id
-        return [program] if may_code and (program := find(message.content)) else []
 
-    def test(message: Message | None) -> list[Attempt]:
-        at = message.number if message else 0
-        if recorded[at] or message is None:
-            return [
-                each.model_copy(update={"result": check_program(each.program, task, tools)})
-                for each in recorded[at]
-            ]
-        return [
-            Attempt(at=at, program=program, result=check_program(program, task, tools))
-            for program in programs(message)
-        ]
-
-    return test
+def _untested(messages: list[Message]) -> Iterator[Attempt]:
+    """Each of the Programmer's replies; where there is none, any program but a Designer's."""
+    has_programmer = any(message.role == "programmer" for message in messages)
+    find, pending = cache(find_program), CheckResult(status="no_code")
+    for message in messages:
+        may_code = not (has_programmer or message.role == "designer" or message.tool_call_id)
+        if message.role == "programmer" or (may_code and find(message.content)):
+            yield Attempt(at=message.number, program=find(message.content), result=pending)
 
 
 def _as_langchain(message: Message) -> BaseMessage:

@@ -8,13 +8,15 @@ from pathlib import Path
 from ...tools.errors import InputError
 from .row import Row
 
+ROW_FORMATS = (".csv", ".jsonl")
+
 # Where a cell starts: spreadsheets in much of Europe split a line at `;`, whatever the quotes.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
 def write_rows(rows: Sequence[Row], path: Path) -> None:
     """The path's suffix, `.csv` or `.jsonl`, chooses the format."""
-    if path.suffix.lower() not in (".csv", ".jsonl"):
+    if path.suffix.lower() not in ROW_FORMATS:
         raise InputError(f"{path}: results are written as .csv or .jsonl.")
     try:
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:

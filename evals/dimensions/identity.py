@@ -36,7 +36,7 @@ class Identity(BaseModel):
 def identity(transcript: Transcript) -> Identity:
     """Trust a study's cell first, then the run's settings, the messages, and the file's name."""
     path, header = Path(transcript.source), transcript.header
-    settings, cell = _stored(path / SETTINGS_FILE), _stored(path / CELL_FILE)
+    settings, cell = stored_object(path / SETTINGS_FILE), stored_object(path / CELL_FILE)
     named = _STUDY_NAME.match(path.stem)
     designer, programmer = (
         cell.get(role)
@@ -63,7 +63,8 @@ def identity(transcript: Transcript) -> Identity:
         raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
 
 
-def _stored(file: Path) -> dict[str, Any]:
+def stored_object(file: Path) -> dict[str, Any]:
+    """The JSON object in a file; empty if there is no such file."""
     try:
         return dict(json.loads(read_text(file))) if file.is_file() else {}
     except (TypeError, ValueError) as error:

@@ -1,0 +1,80 @@
+"""`pairwatch report`: one HTML file for runs, logs or a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..tools.errors import InputError
+from .options import CompilerOption, SandboxOption
+from .replaying import (
+    JobsOption,
+    Logs,
+    LogsArgument,
+    OffOption,
+    TaskOption,
+    ThresholdOption,
+    replayer,
+)
+from .results import print_conversations
+from .terminal import say
+
+
+def report(
+    paths: LogsArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    task: TaskOption = None,
+    rows: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a row for each, as .csv or .jsonl."),
+    ] = None,
+    threshold: ThresholdOption = None,
+    off: OffOption = None,
+    jobs: JobsOption = None,
+    sandbox: SandboxOption = None,
+    compiler: CompilerOption = None,
+) -> None:
+    """Write one HTML file, which works offline, for runs, logs or a study."""
+    from ..evals.dimensions import score, write_rows
+    from ..evals.dimensions.files import ROW_FORMATS
+    from ..evals.dimensions.identity import stored_object
+    from ..evals.report import Scored, render_report
+    from ..tools.transcripts.logs import STUDY_FILE
+
+    _prepare(out, (".html", ".htm"), paths)
+    if rows:
+        _prepare(rows, ROW_FORMATS, paths)
+    study = stored_object(paths[0] / STUDY_FILE) if len(paths) == 1 else {}
+    replay = replayer(task, threshold, off, jobs, sandbox, compiler)
+    logs = Logs(paths)
+    conversations: list[Scored] = []
+    for transcript in logs:
+        stop_at = None
+        # A run is shown as it happened, unless the options ask for another reading.
+        if not transcript.header.protocol or task or threshold or off:
+            analysis = replay(transcript)
+            transcript, stop_at = analysis.transcript, analysis.stop_at
+        try:
+            conversations.append(Scored(transcript, score(transcript), stop_at))
+        except InputError as error:
+            logs.skip(error)
+    if conversations:
+        page = render_report(conversations, str(study.pop("name", "")), study)
+        out.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+        if rows:
+            write_rows([each.row for each in conversations], rows)
+        print_conversations([each.row for each in conversations])
+        say(f"Wrote {out}" + (f" and {rows}" if rows else ""))
+    logs.exit_if_any_failed()
+
+
+def _prepare(file: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    """Testing a long log takes minutes, so a mistake in where to write is caught first."""
+    if file.suffix.lower() not in suffixes or file.is_dir():
+        raise InputError(f"{file}: name a file that ends in {' or '.join(suffixes)}.")
+    if file.resolve() in (path.resolve() for path in inputs):
+        raise InputError(f"{file}: is one of the logs, and would be overwritten.")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}.") from error
