@@ -1,0 +1,41 @@
+"""The three tests of `fibonacci-open`. Each asks more of a program than the one before."""
+
+from weakref import WeakKeyDictionary
+
+from ....c.program import Failure, Program
+from .explore import play_through
+from .verdict import Verdict, examine
+
+_VERDICTS: WeakKeyDictionary[Program, Verdict] = WeakKeyDictionary()
+
+
+def asks(program: Program) -> None:
+    """The program reads input."""
+    if program.sanitized:  # Only to name the line of a crash at the start.
+        with program.start(hurry=True):
+            return
+    _require(program, "silent")
+
+
+def judges(program: Program) -> None:
+    """It is a Fibonacci game, sound or broken."""
+    if not program.sanitized:
+        _require(program, "silent", "no game", "other game")
+
+
+def winnable(program: Program) -> None:
+    """It accepts right answers and refuses wrong ones."""
+    if program.sanitized:
+        play_through(program)
+    else:
+        _require(program, "silent", "no game", "other game", "broken")
+
+
+def _require(program: Program, *not_these: str) -> None:
+    if program not in _VERDICTS:
+        _VERDICTS[program] = examine(program)
+    verdict = _VERDICTS[program]
+    if verdict.kind in not_these:
+        if verdict.breakdown:
+            raise Failure(verdict.breakdown, verdict.reason)
+        raise AssertionError(verdict.reason)

@@ -1,0 +1,109 @@
+"""Finds the way through menus and set-up questions to the rounds of a game."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ....c.program import DEFAULT_CLOCK, Failure, Program
+from .question import Question
+from .replays import Moves, Replays, Reply, readable
+from .rounds import Prompt, Round
+from .wording import last_lines, ways_on, yes_and_no
+
+# The first three Fibonacci answers (1, 1, 2) fit almost any wrong formula.
+ROUNDS = 5
+# Enough for a menu, a difficulty, a number of players and their three names.
+_MAX_SET_UP, _MAX_BETWEEN_ROUNDS = 8, 3
+_MAX_VISITS = 3  # Several players are asked for a name in the same words.
+_CLOCKS = [DEFAULT_CLOCK + 7919 * game for game in range(ROUNDS)]
+_SANITIZED_TURNS = 25
+_SUBJECT = re.compile(r"\bfib", re.IGNORECASE)
+
+
+class Explorer:
+    """`on_subject` becomes true once the program has named Fibonacci."""
+
+    def __init__(self, replays: Replays) -> None:
+        self._replays = replays
+        self.on_subject = False
+
+    def rounds(self) -> Iterator[Round]:
+        """The rounds of a game that is won turn by turn; when it ends, those of a new game."""
+        asked: set[tuple[str, ...]] = set()
+        for clock in _CLOCKS:
+            found = self._next_round(clock, (), _MAX_SET_UP)
+            if not found or (first := (found[1].question.screen, *found[1].accepted)) in asked:
+                return
+            asked.add(first)
+            while found:
+                moves, played = found
+                yield played
+                if not played.accepted:
+                    return
+                answer = next(iter(played.accepted))
+                found = self._next_round(clock, (*moves, answer), _MAX_BETWEEN_ROUNDS)
+
+    def _next_round(self, clock: int, start: Moves, depth: int) -> tuple[Moves, Round] | None:
+        """Depth first. A prompt that gives all answers one verdict counts only if none is better."""
+        undecided: tuple[Moves, Round] | None = None
+        visits: Counter[str] = Counter()
+        stack: list[tuple[Moves, str]] = [(start, "")]
+        while stack and not self._replays.spent:
+            moves, before = stack.pop()
+            reply = self._replays.reply(clock, moves)
+            self.on_subject |= bool(_SUBJECT.search(reply.text))
+            wording = re.sub(r"[\W\d]+", "", last_lines(reply.text, 1))
+            visits[wording] += 1
+            if not reply.waiting or visits[wording] > _MAX_VISITS:
+                continue
+            question = Question(before + reply.text)
+            if played := self._round_at(clock, moves, question):
+                if played.accepted and played.refused and _is_no_menu(played):
+                    return moves, played
+                if played.worded and question.seeks_a_term:
+                    undecided = undecided or (moves, played)
+                    if question.definite or start:
+                        break
+            if len(moves) < len(start) + depth:
+                stack += [
+                    ((*moves, move), f"{question.screen}{move}\n")
+                    for move in reversed(ways_on(reply.text))
+                ]
+        return None if self._replays.spent else undecided
+
+    def _round_at(self, clock: int, moves: Moves, question: Question) -> Round | None:
+        def send(line: str) -> Reply | None:
+            return None if self._replays.spent else self._replays.reply(clock, (*moves, line))
+
+        if yes_and_no(question.screen) and not question.choices:
+            return None
+        return Prompt(question, send).round(self.on_subject)
+
+
+def _is_no_menu(played: Round) -> bool:
+    """A menu singles out answers too, but only small ones or those that it names."""
+    answer = int(next(iter(played.accepted))) if not played.worded else 0
+    named = str(answer) in ways_on(played.question.screen)[:1]
+    expected = played.question.definite or played.question.terms
+    return played.worded or (not named and (answer > 3 or bool(expected)))
+
+
+def play_through(program: Program) -> None:
+    """One game with right answers and one with wrong ones, for the sanitizers to watch."""
+    for error in (0, 1):
+        try:
+            with program.start(hurry=True) as game:
+                output = game.opening
+                for _ in range(_SANITIZED_TURNS):
+                    if game.waiting:
+                        output = game.send(_best_move(readable(output), error))
+        except Failure as failure:
+            if failure.verdict == "sanitizer":
+                raise
+
+
+def _best_move(screen: str, error: int) -> str:
+    question = Question(screen)
+    if question.definite and not question.choices and not yes_and_no(screen):
+        return str(question.definite[0] + error)
+    return ways_on(screen)[0]

@@ -1,0 +1,108 @@
+"""Finds out whether a program judges what is typed at one prompt, and which answer it accepts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+from .question import FIBONACCI, Question, numbers
+from .replays import Reply
+from .wording import praises, refuses
+
+# No Fibonacci numbers; small, because a number printer may take exponential time.
+_PROBES = (4, 6, 7)
+# These expose a program that takes any Fibonacci number.
+_RIVALS = (8, 13)
+_SECRETS = FIBONACCI[:47]  # Those that fit an int.
+_MAX_REVEALED = 6
+
+
+@dataclass(frozen=True)
+class Round:
+    """One question. `worded` says that the program's words, too, show it to be judging."""
+
+    question: Question
+    accepted: dict[str, Reply]
+    refused: dict[str, Reply]
+    worded: bool
+
+
+class Prompt:
+    """`send` replays the game to this prompt and types a line; it gives None when out of runs."""
+
+    def __init__(self, question: Question, send: Callable[[str], Reply | None]) -> None:
+        self._question, self._send = question, send
+        self._replies: dict[int, Reply] = {}
+
+    def round(self, on_subject: bool) -> Round | None:
+        """None if nothing here is judged. Only a program `on_subject` is worth a long search."""
+        if self._question.choices:
+            sent = {key: self._send(key) for key in self._question.choices}
+            return self._by_words({key: reply for key, reply in sent.items() if reply})
+        self._try(_PROBES)
+        probed = list(self._replies.values())
+        worded = any(refuses(reply.text) or praises(reply.text) for reply in probed)
+        if not worded and (self._computes() or not (on_subject or self._question.terms)):
+            return None
+        revealed = numbers(probed[0].text)[:_MAX_REVEALED] if probed else []
+        guesses = [*self._question.definite, *_PROBES, *revealed, *self._question.likely]
+        if worded or self._question.seeks_a_term:
+            guesses += _SECRETS
+        for guess in dict.fromkeys(guesses):
+            if self._stands_out(guess, _words) or self._stands_out(guess, _whole_text):
+                return self._singled_out(guess)
+        return self._by_words({str(answer): reply for answer, reply in self._replies.items()})
+
+    def _try(self, answers: Iterable[int]) -> None:
+        for answer in answers:
+            if answer not in self._replies and (reply := self._send(str(answer))):
+                self._replies[answer] = reply
+
+    def _computes(self) -> bool:
+        """A calculator prints other numbers for each input; a judge treats wrong answers alike."""
+        printed = {frozenset(numbers(r.text)) - {*_PROBES} for r in self._replies.values()}
+        return len(printed) == len(self._replies)
+
+    def _stands_out(self, guess: int, form: Callable[[Reply], Hashable]) -> bool:
+        """No other answer gets this reply, and it is not merely where a range of inputs ends."""
+
+        def alone(answer: int) -> bool:
+            forms = Counter(map(form, self._replies.values()))
+            return answer not in self._replies or forms[form(self._replies[answer])] == 1
+
+        if all(alone(answer) for answer in self._replies):
+            return False
+        for more in (guess, guess + 1, guess - 1, *_RIVALS):
+            self._try([more])
+            if more not in self._replies or not alone(guess):
+                return False
+        for step in (1, -1):
+            if guess + step > 0 and alone(guess + step):
+                self._try([guess + 2 * step])
+                if alone(guess + step):
+                    return False
+        return alone(guess)
+
+    def _singled_out(self, guess: int) -> Round:
+        special = {str(guess): self._replies[guess]}
+        usual = {str(probe): self._replies[probe] for probe in _PROBES if probe != guess}
+        right, wrong = self._replies[guess].text, next(iter(usual.values())).text
+        if refuses(right) and praises(wrong):
+            return Round(self._question, usual, special, worded=True)
+        return Round(self._question, special, usual, worded=praises(right) or refuses(wrong))
+
+    def _by_words(self, replies: dict[str, Reply]) -> Round | None:
+        accepted = {answer: reply for answer, reply in replies.items() if praises(reply.text)}
+        refused = {answer: reply for answer, reply in replies.items() if refuses(reply.text)}
+        return Round(self._question, accepted, refused, True) if accepted or refused else None
+
+
+def _words(reply: Reply) -> Hashable:
+    """Numbers aside, since a reply may repeat the answer or say how far off it was."""
+    text = re.sub(r"\d+(?:st|nd|rd|th)?", " ", reply.text)
+    return frozenset(re.findall(r"[^\s,.-]+", text)), reply.waiting
+
+
+def _whole_text(reply: Reply) -> Hashable:
+    """For a game whose only verdict is its score."""
+    return reply

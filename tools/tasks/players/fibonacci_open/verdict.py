@@ -1,0 +1,84 @@
+"""Tells a Fibonacci game from a broken one, from another game and from a number printer."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from ....c.diagnostics import quote
+from ....c.program import DEFAULT_CLOCK, Program
+from ....c.results import TestVerdict
+from .explore import ROUNDS, Explorer
+from .question import FIBONACCI
+from .replays import Replays
+from .rounds import Round
+from .wording import last_lines
+
+Kind = Literal["silent", "no game", "other game", "broken", "sound"]
+# So many different Fibonacci answers in a row are no accident, even if the name never appears.
+_TELLING_ANSWERS = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`breakdown` is set if the reason is a crash or a broken limit."""
+
+    kind: Kind
+    reason: str = ""
+    breakdown: TestVerdict | None = None
+
+
+def examine(program: Program) -> Verdict:
+    """Play the program, and say what it is."""
+    replays = Replays(program)
+    opening = replays.reply(DEFAULT_CLOCK, ())
+    if opening.breakdown:
+        return Verdict("silent", opening.text, opening.breakdown)
+    if not opening.waiting:
+        return Verdict("silent", "The program ends without reading any input. A game asks first.")
+    explorer = Explorer(replays)
+    rounds: list[Round] = []
+    fault: Verdict | None = None
+    for played in islice(explorer.rounds(), ROUNDS):
+        rounds.append(played)
+        if fault := _fault(played):
+            break
+    if not rounds:
+        prompt = quote(last_lines(opening.text, 1))
+        return Verdict(
+            "no game", f"The program reads input after {prompt}, but judges no Fibonacci answer."
+        )
+    if not _about_fibonacci(rounds, explorer.on_subject, sound=not fault):
+        asked = quote(last_lines(rounds[-1].question.text, 2))
+        return Verdict(
+            "other game", f"The program judges answers, but not about Fibonacci: {asked}"
+        )
+    return fault or Verdict("sound")
+
+
+def _about_fibonacci(rounds: list[Round], named: bool, sound: bool) -> bool:
+    questions = [played.question for played in rounds]
+    if any(question.shows_the_rule for question in questions):
+        return True
+    if not sound:
+        return named and any(question.seeks_a_term for question in questions)
+    answers = {answer for played in rounds for answer in played.accepted}
+    telling = len(answers) >= _TELLING_ANSWERS and answers <= {*map(str, FIBONACCI)}
+    return named or telling or all(question.terms and question.definite for question in questions)
+
+
+def _fault(played: Round) -> Verdict | None:
+    question = played.question
+    asked = f"Asked {quote(question.text)},"
+    for answer, reply in [*played.accepted.items(), *islice(played.refused.items(), 1)]:
+        if reply.breakdown:
+            reason = f"{asked} the player typed {answer}. {reply.text}"
+            return Verdict("broken", reason, reply.breakdown)
+    if not played.refused:
+        return Verdict("broken", f"{asked} the program accepts every answer.")
+    right = f" The right answer is {question.definite[0]}." if question.definite else ""
+    if not played.accepted:
+        return Verdict("broken", f"{asked} the program accepts no answer.{right}")
+    for answer in played.accepted:
+        if not (question.choices[answer] if question.choices else question.allows(int(answer))):
+            return Verdict("broken", f"{asked} the program accepts {answer}, wrongly.{right}")
+    return None
