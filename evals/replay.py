@@ -69,7 +69,7 @@ def replay(
     for event in transcript.events:
         if not isinstance(event, Attempt | Observation):
             events.append(event)
-        if isinstance(event, Intervention) and event.action == "restart":
+        if isinstance(event, Intervention) and event.action in ("restart", "escalate"):
             monitor.restart()
         if isinstance(event, Message):
             tried = attempts_at[event.number]

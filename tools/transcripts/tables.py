@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
 from ..errors import InputError, suggestion
 from ..text import clip
@@ -48,7 +48,9 @@ def workbook_entries(path: Path) -> list[Entry]:
             for index, cells in enumerate(rows[:MAX_HEADER_ROW]):
                 if columns := _columns(cells):
                     return _entries(path, "row", columns, enumerate(rows[index + 1 :], index + 2))
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # A damaged archive fails in a dozen ways, with no common base.
         raise InputError(f"{path}: cannot be read as a workbook: {error}.") from error
     raise _no_header(path, (str(cell) for cells in first_rows for cell in cells))
 
