@@ -9,8 +9,11 @@ import typer
 from ..tools.errors import InputError, PairwatchError
 from .analyze import analyze
 from .check import check
+from .doctor import doctor
 from .exits import Exit
 from .report import report
+from .resume import resume
+from .run import RunCommand, run
 from .tasks import tasks
 from .terminal import complain
 
@@ -42,12 +45,15 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _command in (
+    run,
+    resume,
     check,
     analyze,
     report,
     tasks,
+    doctor,
 ):
-    app.command()(_with_exit_codes(_command))
+    app.command(cls=RunCommand if _command is run else None)(_with_exit_codes(_command))
 
 
 def main() -> None:

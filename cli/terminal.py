@@ -1,8 +1,11 @@
 """Results go to stdout and progress to stderr. Text that is not ours stays text."""
 
 import json
+import logging
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
@@ -42,3 +45,20 @@ def complain(text: str) -> None:
 def print_json(value: object) -> None:
     """Print one line of JSON."""
     sys.stdout.write(json.dumps(value) + "\n")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage(), "dim")
+
+
+@contextmanager
+def show_notices() -> Iterator[None]:
+    """Print what the library logs, such as what it downloads and which model it chose."""
+    log, handler = logging.getLogger("pairwatch"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -30,3 +30,8 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending in an ellipsis if any were dropped."""
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def json_object(reply: str) -> str:
+    """The part of a reply from its first opening brace to its last closing one."""
+    return reply[reply.find("{") : reply.rfind("}") + 1]

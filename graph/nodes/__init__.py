@@ -1,0 +1,1 @@
+"""The nodes: each calls a tool and records what happened."""

@@ -17,6 +17,7 @@ from .toolchain import Toolchain, find_toolchain
 
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
+SMOKE_TEST = "starts"
 
 
 def check(
@@ -31,7 +32,7 @@ def check_program(program: str | None, task: Task, toolchain: Toolchain) -> Chec
     """Test a program. One that was tested before is not built again."""
     if program is None:
         return CheckResult(status="no_code", feedback=render("feedback_no_code"))
-    tests = task.tests or (Player(name="runs", play=_starts),)
+    tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
     with tempfile.TemporaryDirectory(prefix="pairwatch-") as name:
         folder = Path(name)
         build = toolchain.build(program, folder)
@@ -56,7 +57,7 @@ def check_program(program: str | None, task: Task, toolchain: Toolchain) -> Chec
 
 
 def _starts(program: Program) -> None:
-    """With no tests, a program has only to reach its first read, or its end, unharmed."""
+    """Without the user's tests, a program has only to reach its first read or its end."""
     with program.start():
         pass
 

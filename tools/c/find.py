@@ -56,7 +56,7 @@ def _is_c(block: Block) -> bool:
 
 
 def _prototypes(source: str) -> set[str]:
-    declared = re.findall(r"^(?!typedef|return)\w[\w \t*]*?(\w+)\([^()]*\);", source, re.MULTILINE)
+    declared = re.findall(r"^(?!typedef|return|else)\w[\w \t*]*[ *](\w+)\([^()]*\);", source, re.M)
     return set(declared)
 
 

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,20 +21,43 @@ static double now(void) {
 
 /* The clock starts at a chosen time, so srand(time(NULL)) gives the same game again. In a hurry
  * it moves only when it is read or slept on, which keeps busy waits short and replays exact. */
+static double since_start(void) { return hurry ? (skipped += 0.001) : now() - started; }
+
 OVERRIDABLE time_t time(time_t *out) {
-    time_t value = epoch + (hurry ? (skipped += 0.001) : now() - started);
+    time_t value = epoch + since_start();
     if (out) *out = value;
     return value;
+}
+
+OVERRIDABLE clock_t clock(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return CLOCKS_PER_SEC * (hurry ? since_start() : used.tv_sec + used.tv_nsec / 1e9);
 }
 
 static int rest(double seconds) {
     struct timespec span = {seconds, (seconds - (time_t)seconds) * 1e9};
     skipped += seconds;
-    return hurry ? 0 : nanosleep(&span, NULL);
+    return hurry ? 0 : pselect(0, NULL, NULL, NULL, &span, NULL);
 }
 
 OVERRIDABLE unsigned sleep(unsigned seconds) { return rest(seconds) ? 1 : 0; }
 OVERRIDABLE int usleep(useconds_t microseconds) { return rest(microseconds / 1e6); }
+OVERRIDABLE int nanosleep(const struct timespec *span, struct timespec *left) {
+    if (left) *left = (struct timespec){0};
+    return rest(span->tv_sec + span->tv_nsec / 1e9);
+}
+
+#ifdef __linux__
+/* These are the other common seeds. */
+OVERRIDABLE pid_t getpid(void) { return hurry ? 4242 : syscall(SYS_getpid); }
+
+OVERRIDABLE int gettimeofday(struct timeval *out, void *zone) {
+    double value = epoch + since_start();
+    *out = (struct timeval){value, (value - (time_t)value) * 1e6};
+    return 0;
+}
+#endif
 
 #ifdef SANITIZED
 /* LeakSanitizer needs ptrace, which the sandbox refuses; the allocator's count has to do. */
@@ -48,8 +73,8 @@ __attribute__((destructor)) static void report_leak(void) {
 
 __attribute__((constructor)) static void set_up(void) {
     static char input[BUFSIZ], output[BUFSIZ];
-    const char *clock = getenv("PAIRWATCH_CLOCK");
-    epoch = clock ? strtod(clock, NULL) : 0;
+    const char *start = getenv("PAIRWATCH_CLOCK");
+    epoch = start ? strtod(start, NULL) : 0;
     hurry = getenv("PAIRWATCH_HURRY") != NULL;
     started = now();
     setvbuf(stdin, input, _IOFBF, sizeof input);

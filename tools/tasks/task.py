@@ -122,6 +122,9 @@ class Task(_Strict):
     cpu_seconds: int = Field(default=2, ge=1, le=60)
     memory_mb: int = Field(default=256, ge=16, le=2048)
 
+    def __hash__(self) -> int:
+        return hash((self.statement, self.tests))
+
     @property
     def verifies(self) -> bool:
         """Whether passing the tests shows that a program is right."""

@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 
 RunStatus = Literal["solved", "unverified", "stopped", "exhausted", "error"]
 # `done` is the model's own end; `length` is its reply limit; pairwatch cuts for the others.
-Ending = Literal["done", "length", "program_complete", "loop", "designer_code", "time"]
+Ending = Literal["done", "length", "program_complete", "loop", "designer_code", "enough", "time"]
 Remedy = Literal["reprompt", "restart", "escalate", "ask"]
 
 

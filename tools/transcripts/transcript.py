@@ -67,9 +67,14 @@ def _header(file: Path, numbered: list[tuple[int, str]]) -> Header:
         header = Header.model_validate({**fields, "format": fields["format"]})
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{file}: not a pairwatch transcript: its header is missing.") from error
-    if header.version > FORMAT_VERSION:
+    refuse_newer(file, header.version)
+    return header
+
+
+def refuse_newer(file: Path, version: int) -> None:
+    """Raise if a later pairwatch wrote the file."""
+    if version > FORMAT_VERSION:
         raise InputError(
-            f"{file}: written in format version {header.version}, and this pairwatch reads up to "
+            f"{file}: written in format version {version}, and this pairwatch reads up to "
             f"{FORMAT_VERSION}. Upgrade pairwatch."
         )
-    return header

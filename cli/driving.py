@@ -1,0 +1,98 @@
+"""Runs the graph for `run` and `resume`: shows it, relays its questions, prints its result."""
+
+import difflib
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import typer
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+from rich.syntax import Syntax
+
+from ..graph import build_graph
+from ..graph.context import parse_context
+from .exits import Exit
+from .live import ConversationView
+from .settings import pairs
+from .terminal import complain, out, print_json, printable, say, show_notices, tell
+
+_EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
+_NO_RECURSION_LIMIT = 2**31
+
+
+def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
+    """Ends by raising the exit code."""
+    context, given = parse_context(settings), request.get("program")
+    # With nobody to answer, there is no checkpointer, and so no question.
+    attended = context.ask and sys.stdin.isatty() and sys.stderr.isatty()
+    graph = build_graph(
+        InMemorySaver() if attended else None,
+        out=flags.get("out"),
+        resume=flags.get("run_dir"),
+        sandbox=flags["sandbox"],
+        compiler=flags["compiler"],
+        servers=pairs(flags["servers"], "--server", "ROLE=URL"),
+        # Naming a model on the command line is leave to use it.
+        allow_downloads=True,
+        allow_api=True,
+    )
+    config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": _NO_RECURSION_LIMIT}
+    result: dict[str, Any] = {}
+    with show_notices(), ConversationView() as view:
+        try:
+            while not result:
+                modes: Any = ["custom", "updates"]
+                stream: Any = graph.stream(request, config, context=context, stream_mode=modes)
+                for mode, update in stream:
+                    if mode == "custom":
+                        view.show(update)
+                    elif "finish" in update:
+                        result = update["finish"]
+                    elif "__interrupt__" in update:
+                        view.close()
+                        request = Command(resume=_answer(update["__interrupt__"][0].value))
+        except KeyboardInterrupt:
+            view.close()
+            if view.run_dir:
+                tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
+            raise
+    _report(result, given, flags)
+    raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
+
+
+def _answer(question: dict[str, str]) -> str:
+    tell(f"{question['finding']}\n{question['feedback']}", "yellow")
+    tell(question["question"], "bold")
+    return sys.stdin.readline().strip() or "stop"
+
+
+def _report(result: dict[str, Any], given: str | None, flags: dict[str, Any]) -> None:
+    status, program, tokens = result["status"], result["program"], result["tokens"]
+    diff = _diff(given, program, flags["original"]) if given and program else None
+    if status == "error":
+        complain(result["reason"])
+    if flags["as_json"]:
+        keys = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
+        print_json({key: result[key] for key in keys} | ({} if diff is None else {"diff": diff}))
+        return
+    if code := program if diff is None else diff:
+        if out.is_terminal:
+            language = "diff" if diff else "c"
+            out.print(Syntax(printable(code), language, theme="ansi_dark"), soft_wrap=True)
+        else:
+            say(code)
+    colour = {"solved": "green", "unverified": "yellow"}.get(status, "red")
+    say(status if status == "error" else f"{status}: {result['reason']}", f"bold {colour}")
+    say(
+        f"rounds: {result['rounds']}, tokens: {tokens['input']} in and {tokens['output']} out, "
+        f"seconds: {result['seconds']:.0f}\nrun folder: {result['run_dir']}"
+    )
+    if (proposed := Path(result["run_dir"], "task.toml")).exists():
+        say(f"To verify it, correct the tests in {proposed} and remove `proposed = true`.")
+
+
+def _diff(before: str, after: str, original: Path) -> str:
+    old, new = ((text.rstrip("\n") + "\n").splitlines(keepends=True) for text in (before, after))
+    return "".join(difflib.unified_diff(old, new, str(original), "program.c"))

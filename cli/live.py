@@ -1,0 +1,147 @@
+"""Shows a run on stderr as it happens: each message, with its tests and findings beside it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.panel import Panel
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from ..tools.c import CheckResult
+from .terminal import err, plain, printable, tell
+
+_COLOURS = {"designer": "magenta", "programmer": "cyan"}
+_SIDE_BY_SIDE_FROM = 80
+_CUTS = {
+    "length": "ran out of room",
+    "loop": "cut: it loops",
+    "designer_code": "cut: it began a program",
+    "time": "cut: out of time",
+}
+
+
+@dataclass
+class _Turn:
+    title: str
+    colour: str = "white"
+    text: str = ""
+    remarks: list[Text] = field(default_factory=list)
+
+    def render(self, lines: int | None = None) -> RenderableType:
+        """With `lines`, only the end of the text, since a live display cannot scroll."""
+        shown = [*enumerate(printable(self.text).strip().split("\n"))][-(lines or 0) :]
+        hidden = printable(self.text).strip().split("\n")[: shown[0][0]]
+        in_code = "\n".join(hidden).count("```") % 2
+        parts = re.split(r"```.*\n?", "\n".join(line for _, line in shown))
+        body = [
+            Syntax(part.strip("\n"), "c", theme="ansi_dark", word_wrap=True)
+            if (index + in_code) % 2
+            else Text(part.strip("\n"))
+            for index, part in enumerate(parts)
+            if part.strip()
+        ]
+        panel = Panel(
+            Group(*body), title=plain(self.title), title_align="left", border_style=self.colour
+        )
+        if err.width < _SIDE_BY_SIDE_FROM:
+            return Group(panel, *self.remarks)
+        grid = Table.grid(expand=True, padding=(0, 1))
+        grid.add_column(ratio=5)
+        grid.add_column(ratio=3, overflow="fold")
+        grid.add_row(panel, Group(Text(), *self.remarks))
+        return grid
+
+
+class ConversationView:
+    """Takes the graph's custom stream. Off a terminal, it prints plain lines."""
+
+    def __init__(self) -> None:
+        self.run_dir = ""
+        self._turn: _Turn | None = None
+        self._live: Live | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def show(self, event: dict[str, Any]) -> None:
+        """Add one event to the display."""
+        match event["type"]:
+            case "started":
+                self.run_dir = event["run_dir"]
+            case "speaking":
+                title = f"{event['number']} {event['role'].title()} ({event['model']})"
+                self._open(_Turn(title, _COLOURS[event["role"]]))
+            case "text" if self._turn:
+                # A call that is tried again starts its text again.
+                self._turn.text = ("" if event["first"] else self._turn.text) + event["text"]
+            case "message" if not err.is_terminal:
+                tell(event["content"].strip())
+            case "attempt" if not self._turn:
+                self._open(_Turn("The program given", text=f"```c\n{event['program']}"))
+            case _:
+                pass
+        for remark in _remarks(event):
+            if self._live and self._turn:
+                self._turn.remarks.append(remark)
+            else:
+                tell("  > " + remark.plain.replace("\n", "\n    "))
+
+    def close(self) -> None:
+        """Print the current message whole."""
+        if self._live and self._turn:
+            self._live.stop()
+            err.print(self._turn.render())
+        self._live = None
+
+    def _open(self, turn: _Turn) -> None:
+        self.close()
+        self._turn = turn
+        if not err.is_terminal:
+            tell(f"\n== {turn.title}")
+            return
+        self._live = Live(
+            get_renderable=lambda: turn.render(max(err.height - 4, 1)),
+            console=err,
+            transient=True,
+            refresh_per_second=4,  # The model needs the cores.
+            redirect_stdout=False,
+        )
+        self._live.start()
+
+
+def _remarks(event: dict[str, Any]) -> list[Text]:
+    match event["type"]:
+        case "message":
+            usage = event["usage"]
+            cost = f"{'~' * usage['estimated']}{usage['output_tokens']} tokens"
+            dropped = event["dropped"] and f"{event['dropped']} earlier messages did not fit"
+            facts = [cost, f"{usage['seconds']:.0f} s", _CUTS.get(event["ended"]), dropped]
+            return [plain(", ".join(filter(None, facts)), "dim")]
+        case "attempt":
+            result = CheckResult.model_validate(event["result"])
+            return [
+                *(plain(f"fix: {change}", "blue") for change in event["fixes"]),
+                plain(result.summary, "bold green" if result.status == "passed" else "bold red"),
+                *(
+                    plain(f"{test.name}: {test.verdict}", "green" if not test.detail else "red")
+                    for test in result.tests[:8]
+                ),
+                *(plain(note) for note in (result.feedback, *result.notes) if note),
+            ]
+        case "observation":
+            return [plain(f"{f['kind']}: {f['evidence']}", "yellow") for f in event["findings"]]
+        case "judgement":
+            return [plain(f"judge: {event['verdict'] or 'no verdict'}. {event['reason']}", "dim")]
+        case "intervention":
+            return [plain(f"{event['action']} ({event['cause']})", "bold yellow")]
+        case "outcome":
+            return [plain(f"the intervention {'helped' if event['helped'] else 'did not help'}")]
+        case _:
+            return []

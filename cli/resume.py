@@ -1,0 +1,41 @@
+"""`pairwatch resume`: go on with a run that was killed, failed, stopped or ran out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import settings
+from .options import CompilerOption, JsonOption, SandboxOption
+
+
+def resume(
+    run_dir: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The run's folder.")],
+    advice: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="A word of advice for the pair.")
+    ] = None,
+    as_json: JsonOption = False,
+    sandbox: SandboxOption = None,
+    compiler: CompilerOption = None,
+    model: settings.Model = None,
+    designer: settings.RoleModel = None,
+    programmer: settings.RoleModel = None,
+    judge: settings.RoleModel = None,
+    escalate_to: settings.EscalateTo = None,
+    servers: settings.Servers = None,
+    max_rounds: settings.MaxRounds = None,
+    max_tokens: settings.MaxTokens = None,
+    max_seconds: settings.MaxSeconds = None,
+    fixes: settings.Fixes = None,
+    ask: settings.Ask = None,
+    prompts: settings.Prompts = None,
+    assignments: settings.Assignments = None,
+) -> None:
+    """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
+    flags = dict(locals())
+    from ..graph.resuming import stored_settings
+    from ..tools.transcripts.run_folder import RunFolder
+    from .driving import drive
+
+    context = settings.context_from(flags, stored_settings(RunFolder(run_dir)))
+    drive({"messages": [("user", advice)] if advice else []}, context, flags)

@@ -1,0 +1,82 @@
+"""The flags that `run` and `resume` share, and the context that they make."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..tools.errors import InputError, suggestion
+from ..tools.text import read_text
+
+
+def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+_MODEL_FORMS = "an Ollama tag, hf:ORG/REPO or openai:NAME"
+Model = Annotated[str | None, _option("Models", "MODEL", f"For every role: {_MODEL_FORMS}.")]
+RoleModel = Annotated[str | None, _option("Models", "MODEL", "The model of this role.")]
+EscalateTo = Annotated[str | None, _option("Models", "MODEL", "Takes over when restarts fail.")]
+Servers = Annotated[
+    list[str] | None, _option("Models", "ROLE=URL", "A role's own Ollama server.", "--server")
+]
+MaxRounds = Annotated[int | None, _option("Budgets", "N", "Attempts. Default: 20.")]
+MaxTokens = Annotated[int | None, _option("Budgets", "N", "Tokens generated, by all roles.")]
+MaxSeconds = Annotated[float | None, _option("Budgets", "S", "Time, downloads not counted.")]
+Protocol = Annotated[str | None, _option("Settings", "guided|resample|free", "Default: guided.")]
+Seed = Annotated[int | None, _option("Settings", "N", "Default: random, and recorded.")]
+Fixes = Annotated[bool | None, _option("Settings", None, "Mechanical fixes. On in guided.")]
+Ask = Annotated[bool | None, _option("Settings", None, "At a terminal, ask you before stopping.")]
+Prompts = Annotated[
+    Path | None, _option("Settings", "DIR", "A folder of NAME.txt files that replace prompts.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    _option("Settings", "KEY=VALUE", "Any setting, such as programmer_temperature=0.2.", "--set"),
+]
+
+
+def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
+    """`base`, overridden by the flags that were given. A flag is named as its context key."""
+    from ..graph import Context
+
+    given = {k: v for k, v in flags.items() if k in Context.model_fields and v is not None}
+    if "model" in given:
+        base = base | dict.fromkeys(("designer", "programmer", "judge"))
+    if folder := given.pop("prompts", None):
+        given["prompts"] = base.get("prompts", {}) | _read_prompts(folder)
+    context = base | given
+    for key, text in pairs(flags["assignments"], "--set", "KEY=VALUE").items():
+        try:
+            value = json.loads(text)
+        except ValueError:
+            value = text
+        group, dot, inner = key.replace("-", "_").partition(".")
+        context[group] = {**_table(context, group), inner: value} if dot else value
+    return context
+
+
+def pairs(items: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    """The values of a flag that is repeated as KEY=VALUE."""
+    for item in items or []:
+        if "=" not in item:
+            raise InputError(f"{flag} {item}: write it as {form}.")
+    return dict(item.split("=", 1) for item in items or [])
+
+
+def _table(context: dict[str, Any], key: str) -> dict[str, Any]:
+    return context[key] if isinstance(context.get(key), dict) else {}
+
+
+def _read_prompts(folder: Path) -> dict[str, str]:
+    from ..prompts import prompt_names
+
+    files = sorted(folder.glob("*.txt"))
+    if not files:
+        raise InputError(f"{folder}: not a folder with NAME.txt files.")
+    for file in files:
+        if file.stem not in prompt_names():
+            hint = suggestion(file.stem, prompt_names())
+            raise InputError(f"{file}: there is no prompt '{file.stem}'.{hint}")
+    return {file.stem: read_text(file).strip() for file in files}

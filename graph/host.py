@@ -1,0 +1,52 @@
+"""What whoever starts the process decides. A run's input and context cannot change any of it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+
+from ..tools.c.toolchain import Toolchain, find_toolchain
+from ..tools.models.names import Model, resolve
+
+
+@dataclass(frozen=True)
+class Host:
+    """The arguments of `build_graph`. Each one left as None is read from the environment."""
+
+    out: str | Path | None = None
+    sandbox: str | None = None
+    compiler: str | None = None
+    servers: Mapping[str, str] = field(default_factory=dict)
+    allow_downloads: bool | None = None
+    allow_api: bool | None = None
+    embeddings: Embeddings | None = None
+    resume: str | Path | None = None
+
+    @property
+    def runs_folder(self) -> Path:
+        """Where run folders are made."""
+        return Path(self.out or os.environ.get("PAIRWATCH_RUNS") or "runs").expanduser().absolute()
+
+    def toolchain(self) -> Toolchain:
+        """The compiler, in a sandbox that has passed its self-test."""
+        return find_toolchain(self.sandbox, self.compiler)
+
+    def server(self, role: str) -> str | None:
+        """The address of the role's own Ollama server, if it has one."""
+        return self.servers.get(role) or os.environ.get(f"PAIRWATCH_{role.upper()}_HOST")
+
+    def model(self, role: str, choice: str | BaseChatModel) -> Model:
+        """The chosen model, on the role's server."""
+        return resolve(
+            choice,
+            self.server(role),
+            allow_downloads=_allowed(self.allow_downloads, "PAIRWATCH_ALLOW_DOWNLOADS"),
+            allow_api=_allowed(self.allow_api, "PAIRWATCH_ALLOW_API"),
+        )
+
+
+def _allowed(given: bool | None, variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "true", "yes") if given is None else given

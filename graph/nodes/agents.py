@@ -1,0 +1,92 @@
+"""The Designer and the Programmer: one model call each."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from ...tools.models.chat import Sampling
+from ...tools.models.faults import PromptTooLong
+from ...tools.models.stream import Completion, complete, estimate_tokens
+from ...tools.tasks.loading import task_to_toml
+from ...tools.tasks.proposals import PROPOSAL_SCHEMA
+from ...tools.transcripts.events import Ending, Message
+from ..cuts import watch_for
+from ..observing import as_message
+from ..step import Step
+from ..turns import Speaker, free_prompt, guided_prompt, next_turn
+
+_TOKENS_AROUND_A_MESSAGE = 5
+_Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
+
+
+async def designer(step: Step) -> None:
+    """Proposes tests, plans, or diagnoses a failure."""
+    if await _speak(step, "designer") == "propose":
+        task = step.progress.task(step.run)
+        await asyncio.to_thread(lambda: step.folder.write("task.toml", task_to_toml(task)))
+
+
+async def programmer(step: Step) -> None:
+    """Drafts a program, or repairs one."""
+    await _speak(step, "programmer")
+
+
+async def _speak(step: Step, speaker: Speaker) -> str:
+    run, progress, context = step.run, step.progress, step.context
+    _, name = next_turn(run, progress, context)
+    model = await asyncio.to_thread(step.model, speaker)
+    sampling = step.sampling(speaker, name, PROPOSAL_SCHEMA if name == "propose" else None)
+    cut = watch_for(name, context.designer_words, sampling.thinking)
+
+    def watch(text: str, piece: str) -> Ending | None:
+        step.tell({"type": "text", "text": piece, "first": text == piece})
+        return cut(text, piece) if context.rules.cuts_replies else None
+
+    async def ask(prompt: Sequence[BaseMessage]) -> Completion:
+        return await complete(model, prompt, sampling, seconds=step.seconds_left, watch=watch)
+
+    number, dropped = progress.messages + 1, 0
+    step.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
+    if context.protocol == "free":
+        reply, dropped = await _with_what_fits(step, speaker, sampling, ask)
+    else:
+        reply = await ask(guided_prompt(name, run, progress, context))
+    message = Message(
+        number=number,
+        role=speaker,
+        content=reply.text,
+        model=model.name,
+        prompt=name,
+        ended=reply.ended,
+        usage=reply.usage,
+        dropped=dropped,
+    )
+    step.said.append(as_message(message, reply.id))
+    await asyncio.to_thread(step.record, message)
+    return name
+
+
+async def _with_what_fits(
+    step: Step, speaker: Speaker, sampling: Sampling, ask: _Ask
+) -> tuple[Completion, int]:
+    """Reply to as much of the chat as fits. Also returns how many messages did not."""
+    count = step.progress.messages
+    history = step.state["messages"][-count:] if count else []
+    room = sampling.context_size - min(sampling.reply_tokens, sampling.context_size // 4)
+    room -= sum(estimate_tokens(m.text) for m in free_prompt(speaker, step.run, [], step.context))
+    kept = 0
+    for message in reversed(history):
+        room -= estimate_tokens(message.text) + _TOKENS_AROUND_A_MESSAGE
+        if kept and room < 0:
+            break
+        kept += 1
+    while True:
+        try:
+            prompt = free_prompt(speaker, step.run, history[count - kept :], step.context)
+            return await ask(prompt), count - kept
+        except PromptTooLong:  # The estimate was too low; the server has the last word.
+            if kept <= 1:
+                raise
+            kept = kept * 3 // 4

@@ -1,0 +1,107 @@
+"""Reads the input, checks the compiler and the models, and opens the run folder."""
+
+import random
+from importlib.metadata import version
+from typing import Any
+
+from langgraph.runtime import Runtime
+
+from ...prompts import render
+from ...tools.c.find import find_program
+from ...tools.errors import InputError, SetupError
+from ...tools.models.names import default_model
+from ...tools.tasks.loading import task_from_data
+from ...tools.text import MAX_FILE_BYTES
+from ...tools.transcripts.run_folder import RunFolder
+from ..context import Context
+from ..host import Host
+from ..policy import Decision, Health, decide
+from ..progress import Progress
+from ..resuming import restore
+from ..run import Run
+from ..state import State
+
+PARTS = ("designer", "programmer", "judge", "escalate_to")
+
+
+def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
+    """Bad input raises. A fault of the environment ends the run with the status `error`."""
+    context, update = runtime.context or Context(), dict[str, Any]()
+    if host.resume:
+        restored = restore(host, runtime.context, advice=_latest_request(state))
+        run, context, progress, health, update["messages"] = restored
+    else:
+        run, progress, health = _requested(state, context), Progress(), Health()
+    run.settings = context.model_dump(mode="json")
+    if context.seed is None:
+        run.settings["seed"] = random.randrange(2**31)
+    environment: dict[str, Any] = {"pairwatch": version("pairwatch")}
+    try:
+        _check_environment(run, context, host, environment)
+        decision = _first_action(run, progress, health, context)
+    except (SetupError, OSError) as error:
+        decision = Decision(status="error", reason=str(error))
+    folder = (
+        RunFolder(run.folder)
+        if run.folder
+        else RunFolder.create(host.runs_folder, run.task, context.protocol)
+    )
+    request = run.model_dump(mode="json", include={"task", "given", "change"})
+    folder.write_settings(run.settings | request | environment)
+    run.folder, run.size = str(folder.path), folder.size
+    runtime.stream_writer({"type": "started", "run_dir": run.folder})
+    parts = {"run": run, "progress": progress, "health": health, "decision": decision}
+    return update | {key: part.model_dump(mode="json") for key, part in parts.items()}
+
+
+def _latest_request(state: State) -> str:
+    latest = state.get("messages", [])[-1:]
+    return "".join(message.text.strip() for message in latest if message.type == "human")
+
+
+def _requested(state: State, context: Context) -> Run:
+    given = state.get("program") or None
+    if given is not None:
+        if not isinstance(given, str) or len(given) > MAX_FILE_BYTES:
+            raise InputError("`program` has to be the text of a C program, of at most 16 MiB.")
+        given = (find_program(given) if "```" in given else None) or given
+    if (task := state.get("task")) not in (None, ""):
+        return Run(task=task_from_data(task), given=given, settings={})
+    said = _latest_request(state)
+    if "run" not in state or not said:
+        return Run(task=task_from_data(said), given=given, settings={})
+    task = task_from_data(state["run"]["task"])
+    statement = render("change", context.templates, task=task.statement, change=said)
+    best = Progress.model_validate(state["progress"]).best
+    given = given or (best.program if best else state["run"]["given"])
+    changed = task_from_data(dict(task) | {"statement": statement})
+    return Run(task=changed, given=given, change=said, settings={})
+
+
+def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:
+    """Fills `found` with what a study needs to know of the tools and the models."""
+    toolchain = host.toolchain()
+    found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox.name, "models": {}}
+    default = None if context.choice("programmer") else default_model(host.server("programmer"))
+    may_judge = context.judge_when == "always" or context.rules.intervenes
+    needed = {
+        "designer": context.rules.has_designer,
+        "programmer": True,
+        "judge": may_judge and context.judge_when != "off",
+        "escalate_to": context.escalate_to is not None,
+    }
+    for part in filter(needed.get, PARTS):
+        model = host.model(part, context.choice(part) or default or "")
+        run.settings[part] = model.name
+        found["models"][part] = {"name": model.name, "digest": model.digest}
+        if model.server:
+            server = {"server": model.server.address, "server_version": model.server.version()}
+            found["models"][part] |= server
+
+
+def _first_action(run: Run, progress: Progress, health: Health, context: Context) -> Decision:
+    last, latest = progress.last, progress.latest
+    untested = last and last.role == "programmer" and (not latest or latest.at < last.number)
+    if untested or (run.given and not latest):
+        return Decision(action="check")
+    return Decision(action="monitor") if latest or last else decide(run, progress, health, context)

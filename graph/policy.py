@@ -1,0 +1,157 @@
+"""The policy: one pure function from findings, test history and budget to an action."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from ..tools.health.advice import advice_for
+from ..tools.health.findings import Finding, Verdict
+from ..tools.transcripts.events import Remedy, RunStatus
+from .context import Context
+from .progress import Progress
+from .run import Run
+from .turns import Speaker, next_turn
+
+Action = Literal[Speaker, Remedy, "check", "fix", "monitor", "judge", "finish"]
+
+# A model's own tests may be wrong, so they are worth one repair and no more.
+_ROUNDS_FOR_PROPOSED_TESTS = 2
+# The longest way from one decision to the next and on to the end, in steps of the graph.
+_STEPS_TO_FINISH = 6
+
+
+class Health(BaseModel):
+    """The monitor's memory, and its verdict on message `seen`."""
+
+    memory: dict[str, Any] = {}
+    seen: int = 0
+    verdict: Verdict = Verdict()
+    measured: bool = False  # Whether the verdict had findings before the judge spoke.
+    weighed: int = 0  # The last message on which the judge was heard.
+
+
+class Decision(BaseModel):
+    """What happens next. `program` and `fixes` carry a mechanical fix to its test."""
+
+    action: Action = "finish"
+    status: RunStatus | None = None
+    reason: str = ""
+    role: str = ""
+    cause: str = ""
+    advice: str = ""
+    program: str | None = None
+    fixes: list[str] = []
+
+
+def decide(
+    run: Run,
+    progress: Progress,
+    health: Health,
+    context: Context,
+    *,
+    can_ask: bool = False,
+    steps_left: int = 10_000,
+) -> Decision:
+    """Success comes first, then the budgets, the judge and the ladder; otherwise, carry on."""
+    if context.rules.ends_on_a_pass and _is_done(run, progress):
+        return conclude(run, progress, "exhausted", "")
+    if spent := _spent_budget(progress, context, steps_left):
+        return conclude(run, progress, "exhausted", spent)
+    if _wants_judge(progress, health, context):
+        return Decision(action="judge")
+    answered = progress.pending and progress.pending.at == progress.messages
+    if context.rules.intervenes and progress.last and not answered:
+        if progress.last.role == "designer":
+            decision = _mind_designer(progress, health, context)
+        else:
+            decision = _mind_programmer(run, progress, health, context, can_ask)
+        if decision:
+            return decision
+    return Decision(action=next_turn(run, progress, context)[0])
+
+
+def conclude(run: Run, progress: Progress, status: RunStatus, why: str) -> Decision:
+    """End the run. A program that will do outranks `why`, unless that is an error."""
+    best = progress.best
+    if best and status != "error" and progress.answers(best, run):
+        if run.task.verifies:
+            source = f"of message {best.at}" if best.at else "that was given"
+            return Decision(status="solved", reason=f"The program {source} passes every test.")
+        reason = "The program builds and runs, but the task has no tests of yours."
+        if proposed := len(best.result.tests) - 1:
+            passed = len(best.result.passed_names) - 1
+            reason += f" It passes {passed} of the {proposed} that a model proposed."
+        return Decision(status="unverified", reason=reason)
+    kept = f" Best program: {best.result.summary}." if best else " No reply held a program."
+    if best and run.wants_change and best.at == 0:
+        kept = " The program is unchanged."
+    return Decision(status=status, reason=why if status == "error" else why + kept)
+
+
+def _is_done(run: Run, progress: Progress) -> bool:
+    best = progress.best
+    if best is None or not progress.answers(best, run):
+        return False
+    return best.result.status == "passed" or progress.rounds >= _ROUNDS_FOR_PROPOSED_TESTS
+
+
+def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
+    for used, limit, unit in (
+        (progress.rounds, context.max_rounds, "rounds"),
+        (progress.output_tokens, context.max_tokens, "tokens"),
+        (progress.seconds, context.max_seconds, "seconds"),
+    ):
+        if limit is not None and used >= limit:
+            return f"The budget of {limit:g} {unit} is spent."
+    return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
+
+
+def _wants_judge(progress: Progress, health: Health, context: Context) -> bool:
+    if health.weighed == progress.messages or context.judge_when == "off":
+        return False
+    return context.judge_when == "always" or (health.verdict.unsure and context.rules.intervenes)
+
+
+def _mind_designer(progress: Progress, health: Health, context: Context) -> Decision | None:
+    """A failing Designer is re-prompted, and then passed over: the Programmer may still succeed."""
+    findings = health.verdict.findings
+    if findings and progress.ladder.reprompts.get("designer", 0) < context.reprompts:
+        return _remedy("reprompt", "designer", findings[0], health.verdict.advice)
+    return None
+
+
+def _mind_programmer(
+    run: Run, progress: Progress, health: Health, context: Context, can_ask: bool
+) -> Decision | None:
+    """The ladder. Each gain in tests puts the run back at its foot."""
+    if progress.gained_at == progress.messages:
+        return None
+    findings = health.verdict.findings
+    if progress.base and progress.base.at == progress.messages and not progress.futile_repairs:
+        # A fresh start may begin below the best, and gets its repair before it is compared.
+        findings = [each for each in findings if each.kind not in ("regression", "stagnation")]
+    finding = findings[0] if findings else None
+    if finding and progress.ladder.reprompts.get("programmer", 0) < context.reprompts:
+        return _remedy("reprompt", "programmer", finding, advice_for(finding, context.templates))
+    if not health.measured:
+        finding = None  # The judge's opinion alone is worth a re-prompt and no more.
+    stuck = finding or progress.futile_repairs >= context.repairs
+    if stuck and progress.ladder.restarts < context.restarts:
+        return _remedy("restart", "programmer", finding)
+    if stuck and context.escalate_to and not progress.escalated:
+        return _remedy("escalate", "programmer", finding)
+    if finding is None:
+        return None
+    if context.ask and can_ask:
+        return _remedy("ask", "programmer", finding)
+    return stop(run, progress, _remedy("ask", "programmer", finding))
+
+
+def stop(run: Run, progress: Progress, trouble: Decision) -> Decision:
+    """End the run because of a finding."""
+    return conclude(run, progress, "stopped", f"Stopped for {trouble.cause}: {trouble.reason}")
+
+
+def _remedy(action: Remedy, role: str, finding: Finding | None, advice: str = "") -> Decision:
+    cause, evidence = (finding.kind, finding.evidence) if finding else ("stagnation", "")
+    return Decision(action=action, role=role, cause=cause, reason=evidence, advice=advice)

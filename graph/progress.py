@@ -1,0 +1,154 @@
+"""Where a run stands. It follows from the transcript's events alone, so it can be rebuilt."""
+
+from pydantic import BaseModel
+
+from ..tools.c.checker import SMOKE_TEST
+from ..tools.health.findings import Finding
+from ..tools.tasks import Case, Task
+from ..tools.tasks.proposals import read_proposals
+from ..tools.transcripts.events import (
+    Attempt,
+    Event,
+    Intervention,
+    Judgement,
+    Message,
+    Observation,
+    Outcome,
+    Usage,
+)
+from ..tools.transcripts.transcript import episodes
+from .notes import designer_note
+from .run import Run
+
+
+class Ladder(BaseModel):
+    """The rungs used since the last gain."""
+
+    reprompts: dict[str, int] = {}
+    restarts: int = 0
+
+
+class Progress(BaseModel):
+    """`base` is the program that the next repair starts from: the best since the last restart."""
+
+    last: Message | None = None
+    latest: Attempt | None = None
+    base: Attempt | None = None
+    best: Attempt | None = None
+    gained_at: int = 0
+    futile_repairs: int = 0
+    note: str | None = None  # The Designer's word on `base`; None until it has been asked.
+    proposals: list[Case] = []
+
+    findings: list[Finding] = []
+    judgement: Judgement | None = None
+    pending: Intervention | None = None  # Made, and its outcome not yet known.
+    ladder: Ladder = Ladder()
+    escalated: bool = False
+    guidance: str = ""  # From a person.
+
+    uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
+    rounds: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def messages(self) -> int:
+        """How many there have been."""
+        return self.last.number if self.last else 0
+
+    def task(self, run: Run) -> Task:
+        """The run's task, with any tests that the Designer proposed."""
+        if not self.proposals:
+            return run.task
+        return Task(**dict(run.task) | {"tests": self.proposals, "proposed": True})
+
+    def answers(self, attempt: Attempt | None, run: Run) -> bool:
+        """Whether the attempt would do as the run's result."""
+        if attempt is None or (run.wants_change and _same(attempt.program, run.given)):
+            return False
+        result = attempt.result
+        if run.task.verifies:
+            return result.status == "passed"
+        # A model's tests may expect the wrong output, but no input excuses a crash.
+        crashed = any(test.verdict in ("crash", "sanitizer") for test in result.tests)
+        return SMOKE_TEST in result.passed_names and not crashed
+
+    def apply(self, event: Event, run: Run) -> None:
+        """Take account of the next event."""
+        self.seconds = max(self.seconds, event.elapsed)
+        match event:
+            case Message():
+                self._hear(event)
+            case Attempt():
+                self._weigh(event, run)
+            case Observation():
+                self.findings = episodes([*self.findings, *event.findings])
+            case Judgement():
+                self.judgement = event
+                self._spend(event.usage)
+            case Intervention():
+                self._climb(event, run)
+            case Outcome():
+                self.pending = None
+            case _:
+                pass
+
+    def _spend(self, usage: Usage) -> None:
+        self.input_tokens += usage.input_tokens
+        self.output_tokens += usage.output_tokens
+
+    def _hear(self, message: Message) -> None:
+        self.last = message
+        self.uses[message.prompt] = self.uses.get(message.prompt, 0) + 1
+        self._spend(message.usage or Usage())
+        if message.role == "programmer":
+            self.rounds += 1
+            self.futile_repairs += 1
+        elif message.prompt == "propose":
+            self.proposals = read_proposals(message.content)
+        else:
+            self.note = designer_note(message.content)
+
+    def _weigh(self, attempt: Attempt, run: Run) -> None:
+        self.latest, self.note = attempt, None
+        if attempt.program is None:
+            return
+
+        def standing(each: Attempt) -> tuple[bool, tuple[int, int]]:
+            return self.answers(each, run), each.result.rank
+
+        if self.best is None or standing(attempt) > standing(self.best):
+            self.best, self.gained_at, self.ladder = attempt, attempt.at, Ladder()
+        base = self.base
+        replaces_given = base and run.wants_change and _same(base.program, run.given)
+        if replaces_given and _same(attempt.program, run.given):
+            return
+        if base is None or replaces_given or standing(attempt) > standing(base):
+            self.base, self.futile_repairs = attempt, 0
+        elif standing(attempt) == standing(base):
+            self.base = attempt
+
+    def _climb(self, intervention: Intervention, run: Run) -> None:
+        self.pending = intervention
+        if intervention.action == "reprompt":
+            reprompts = self.ladder.reprompts
+            reprompts[intervention.role] = reprompts.get(intervention.role, 0) + 1
+            return
+        self.note, self.futile_repairs = None, 0
+        if intervention.action == "restart":
+            self.ladder.restarts += 1
+            # Someone who brings a program wants it mended, not replaced.
+            self.base = self.best if run.given else None
+            return
+        self.base, self.ladder = self.best, Ladder()
+        if intervention.action == "escalate":
+            self.escalated = True
+        else:
+            self.guidance = intervention.advice or self.guidance
+
+
+def _same(program: str | None, other: str | None) -> bool:
+    """Comments count, since a change may ask for nothing else."""
+    return (program or "").split() == (other or "").split()

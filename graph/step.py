@@ -1,0 +1,142 @@
+"""One node's typed view of the run, and the adapter that makes a function of it a node."""
+
+import asyncio
+import inspect
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import RunnableLambda
+from langgraph.runtime import get_runtime
+
+from ..tools.errors import PairwatchError
+from ..tools.health import Monitor
+from ..tools.models.background import run_blocking
+from ..tools.models.chat import Sampling
+from ..tools.models.names import Model
+from ..tools.tasks.loading import task_from_data
+from ..tools.transcripts.events import Attempt, Event
+from ..tools.transcripts.run_folder import RunFolder
+from .context import Context, Role, parse_context
+from .host import Host
+from .policy import Decision, Health, conclude
+from .progress import Progress
+from .run import Run
+from .state import State
+
+
+class Step:
+    """A node changes these attributes, and `update` hands the changes to LangGraph."""
+
+    def __init__(self, state: State, host: Host) -> None:
+        runtime = get_runtime(Context)
+        self.host, self.state, self.tell = host, state, runtime.stream_writer
+        self.run = Run(**state["run"] | {"task": task_from_data(state["run"]["task"])})
+        # A run that is resumed after a question need not be given its context again.
+        self.context = runtime.context or parse_context(self.run.settings)
+        self.progress = Progress.model_validate(state["progress"])
+        self.health = Health.model_validate(state["health"])
+        self.decision = Decision.model_validate(state["decision"])
+        self.said: list[BaseMessage] = []
+        self.output: dict[str, Any] = {}
+        self._origin = time.monotonic() - self.progress.seconds
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds that the run has worked. Waiting for a person, or being down, does not count."""
+        return round(time.monotonic() - self._origin, 3)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None if time has no budget. The extra millisecond keeps rounding from leaving some."""
+        limit = self.context.max_seconds
+        return None if limit is None else max(0.0, limit - self.elapsed) + 0.001
+
+    @property
+    def folder(self) -> RunFolder:
+        """The run's folder; a copy of it if this is a fork from an earlier checkpoint."""
+        folder = RunFolder(Path(self.run.folder)).at_size(self.run.size)
+        self.run.folder = str(folder.path)
+        return folder
+
+    def record(self, event: Event) -> None:
+        """Take account of an event, append it to the transcript and stream it."""
+        event.elapsed = self.elapsed
+        self.progress.apply(event, self.run)
+        folder = self.folder
+        self.run.size = folder.append(event)
+        if isinstance(event, Attempt) and event is self.progress.best:
+            folder.write("program.c", event.program or "")
+        self.tell(event.model_dump(mode="json"))
+
+    def monitor(self) -> Monitor:
+        """The monitor, as it was after the last message."""
+        return Monitor(
+            self.run.task.statement,
+            thresholds=self.context.thresholds,
+            embeddings=self.host.embeddings,
+            prompts=self.context.templates,
+            state=self.health.memory,
+        )
+
+    def model(self, role: Role) -> Model:
+        """Who plays the role now."""
+        part = "escalate_to" if self.progress.escalated and role != "judge" else role
+        return self.host.model(part, self.context.choice(part) or self.run.settings[part])
+
+    def sampling(self, role: Role, prompt: str, schema: dict[str, Any] | None) -> Sampling:
+        """The role's settings, within the tokens that are left, with a seed for this call."""
+        # The nth draft has the same seed under every protocol, which makes them comparable.
+        count = self.progress.uses.get(prompt, 0)
+        seed = zlib.crc32(f"{self.run.settings['seed']} {prompt} {count}".encode()) >> 1
+        sampling = replace(self.context.sampling(role, seed), schema=schema)
+        if self.context.max_tokens is None:
+            return sampling
+        left = self.context.max_tokens - self.progress.output_tokens
+        return replace(sampling, reply_tokens=min(sampling.reply_tokens, left))
+
+    def fail(self, error: Exception) -> None:
+        """Send the run to its end, with its best program."""
+        reason = str(error)
+        if isinstance(error, OSError):
+            reason = f"{error.filename or self.run.folder}: {error.strerror or error}."
+        self.decision = conclude(self.run, self.progress, "error", reason)
+
+    def update(self) -> dict[str, Any]:
+        """The parts of the state that have changed."""
+        self.progress.seconds = self.elapsed
+        parts = {
+            key: getattr(self, key).model_dump(mode="json")
+            for key in ("run", "progress", "health", "decision")
+        }
+        changed = {key: value for key, value in parts.items() if value != self.state.get(key)}
+        return changed | self.output | ({"messages": self.said} if self.said else {})
+
+
+def node(work: Callable[[Step], Any], host: Host) -> RunnableLambda[State, dict[str, Any]]:
+    """Makes `work`, which may be async, serve both `invoke` and `ainvoke`."""
+
+    def call(state: State) -> dict[str, Any]:
+        step = Step(state, host)
+        try:
+            if inspect.iscoroutine(pending := work(step)):
+                run_blocking(pending)
+        except (PairwatchError, OSError) as error:
+            step.fail(error)
+        return step.update()
+
+    async def acall(state: State) -> dict[str, Any]:
+        if not inspect.iscoroutinefunction(work):
+            return await asyncio.to_thread(call, state)
+        step = await asyncio.to_thread(Step, state, host)
+        try:
+            await work(step)  # In this task, so that cancelling the run closes the model's stream.
+        except (PairwatchError, OSError) as error:
+            step.fail(error)
+        return step.update()
+
+    return RunnableLambda(call, afunc=acall, name=work.__name__)

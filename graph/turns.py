@@ -1,0 +1,87 @@
+"""Whose turn it is, and the prompt that they get."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from ..prompts import render
+from ..tools.c.reply import split_thinking
+from ..tools.tasks import Case, Task
+from .context import Context
+from .progress import Progress
+from .run import Run
+
+Speaker = Literal["designer", "programmer"]
+
+# A longer example costs more to read than it teaches.
+_EXAMPLE_CHARACTERS = 300
+
+
+def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, str]:
+    """Who speaks next, and the name of their prompt."""
+    last, pending = progress.last, progress.pending
+    if context.protocol == "free":
+        speaker = "designer" if last and last.role == "programmer" else "programmer"
+        return speaker, f"free_{speaker}"
+    if not context.rules.has_designer:
+        return "programmer", "repair" if run.wants_change else "draft"
+    reprompted = pending.role if pending and pending.action == "reprompt" else None
+    if last and reprompted == "designer":
+        return "designer", last.prompt
+    if not run.task.tests and "propose" not in progress.uses:
+        return "designer", "propose"
+    asks_designer = progress.note is None and not reprompted
+    if progress.base:
+        return ("designer", "diagnose") if asks_designer else ("programmer", "repair")
+    if asks_designer and context.plan_first and not progress.rounds:
+        return "designer", "plan"
+    return "programmer", "draft"
+
+
+def guided_prompt(name: str, run: Run, progress: Progress, context: Context) -> list[BaseMessage]:
+    """Built from the state, not the chat. What both roles share comes first, for the cache."""
+    templates, base, pending = context.templates, progress.base, progress.pending
+    feedback = base.result.feedback if base else ""
+    if base and run.wants_change and base.program == run.given and base.result.status == "passed":
+        feedback = render("feedback_change", templates)
+    additions = [
+        progress.note and render("note", templates, note=progress.note),
+        progress.guidance and render("guidance", templates, guidance=progress.guidance),
+        pending and pending.action == "reprompt" and pending.advice,
+    ]
+    if name not in ("draft", "repair"):
+        del additions[0]
+    request = render(
+        name,
+        templates,
+        task=_describe(run.task, context),
+        program=(base.program or "").strip() if base else "",
+        feedback=feedback,
+        advice="".join(f"{each}\n\n" for each in additions if each),
+    )
+    return [SystemMessage(render("system", templates)), HumanMessage(request)]
+
+
+def free_prompt(
+    speaker: Speaker, run: Run, history: Sequence[BaseMessage], context: Context
+) -> list[BaseMessage]:
+    """The chat as one agent sees it: no test results, and for the Designer no task."""
+    prompt: list[BaseMessage] = [SystemMessage(render(f"free_{speaker}", context.templates))]
+    if speaker == "programmer":
+        prompt.append(HumanMessage("\n\n".join(filter(None, [run.task.statement, run.given]))))
+    for message in history:
+        said = split_thinking(message.text)[0].strip() or message.text
+        prompt.append(AIMessage(said) if message.name == speaker else HumanMessage(said))
+    return prompt
+
+
+def _describe(task: Task, context: Context) -> str:
+    """The statement, and the first short visible case, which shows the format of the output."""
+    for test in task.tests:
+        if isinstance(test, Case) and not test.hidden and test.match != "pattern":
+            given, wanted = test.input.strip("\n"), test.output.strip("\n")
+            if len(given + wanted) <= _EXAMPLE_CHARACTERS:
+                example = render("example", context.templates, input=given, output=wanted)
+                return f"{task.statement.strip()}\n\n{example}"
+    return task.statement.strip()

@@ -1,0 +1,74 @@
+"""The graph. Every decision is an edge, and the policy takes each of them."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from langchain_core.embeddings import Embeddings
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from ..tools.errors import InputError, suggestion
+from .context import Context
+from .host import Host
+from .nodes.agents import designer, programmer
+from .nodes.finish import finish
+from .nodes.intervene import human, intervene
+from .nodes.judge import judge
+from .nodes.monitor import monitor
+from .nodes.prepare import PARTS, prepare
+from .nodes.testing import check, fix
+from .state import Input, Output, State
+from .step import node
+
+_REMEDIES = dict.fromkeys(("reprompt", "restart", "escalate"), "intervene")
+
+
+def _action(state: State) -> str:
+    return state["decision"]["action"]
+
+
+def build_graph(
+    checkpointer: Checkpointer = None,
+    *,
+    out: str | Path | None = None,
+    sandbox: str | None = None,
+    compiler: str | None = None,
+    servers: Mapping[str, str] | None = None,
+    allow_downloads: bool | None = None,
+    allow_api: bool | None = None,
+    embeddings: Embeddings | None = None,
+    resume: str | Path | None = None,
+) -> CompiledStateGraph[State, Context, Input, Output]:
+    """The workflow, with the settings that a run's caller is not trusted with.
+
+    `out` holds the run folders. `servers` gives a role its own Ollama address. With `resume`,
+    a run folder, the graph goes on with that run instead of starting one.
+    """
+    for role in servers or {}:
+        if role not in PARTS:
+            raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
+    host = Host(
+        out, sandbox, compiler, dict(servers or {}), allow_downloads, allow_api, embeddings, resume
+    )
+    builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
+    builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
+    for work in (designer, programmer, check, fix, monitor, judge, intervene, human, finish):
+        builder.add_node(work.__name__, node(work, host))
+
+    def branch(source: str, *same_name: str, **targets: str) -> None:
+        builder.add_conditional_edges(source, _action, {**{n: n for n in same_name}, **targets})
+
+    builder.add_edge(START, "prepare")
+    branch("prepare", "designer", "programmer", "check", "monitor", "finish")
+    builder.add_edge("designer", "monitor")
+    builder.add_edge("programmer", "check")
+    builder.add_edge("fix", "check")
+    builder.add_edge("check", "monitor")
+    builder.add_edge("judge", "monitor")
+    branch("monitor", "designer", "programmer", "fix", "judge", "finish", ask="human", **_REMEDIES)
+    branch("human", "finish", ask="intervene")
+    branch("intervene", "designer", "programmer", "finish")
+    builder.add_edge("finish", END)
+    return builder.compile(checkpointer, name="pairwatch")

@@ -1,0 +1,95 @@
+"""An Ollama server: finding one, and asking what it has."""
+
+import os
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import httpx
+import ollama
+
+from ..errors import SetupError
+from . import embedded
+from .address import DEFAULT_URL, server_url, without_password
+
+_ANSWER_SECONDS = 30
+_STARTING = threading.Lock()
+
+
+@cache
+def ssl_context() -> ssl.SSLContext:
+    """Shared, because making one is nearly all the cost of making a client."""
+    return httpx.create_ssl_context()
+
+
+class Server:
+    """`started` is set if pairwatch started it, in which case it ends with this process."""
+
+    def __init__(self, url: str, started: bool = False) -> None:
+        self.url, self.started = url, started
+        self.address = without_password(url)
+        self._capabilities: dict[str, list[str]] = {}
+
+    @contextmanager
+    def client(self, timeout: float | None = _ANSWER_SECONDS) -> Iterator[ollama.Client]:
+        """A client whose failures are SetupErrors."""
+        # With its own transport, httpx ignores the proxy variables, which capture loopback too.
+        transport = httpx.HTTPTransport(verify=ssl_context(), retries=2)
+        parsed = httpx.URL(self.url)
+        login = (parsed.username, parsed.password) if parsed.username else None
+        try:
+            with ollama.Client(self.address, timeout=timeout, transport=transport, auth=login) as c:
+                yield c
+        except (ConnectionError, httpx.HTTPError) as error:
+            raise SetupError(
+                f"No Ollama server answers at {self.address}. Start it with `ollama serve`, or "
+                "correct OLLAMA_HOST; with that unset, pairwatch starts its own."
+            ) from error
+        except (ollama.ResponseError, ValueError) as error:
+            raise SetupError(f"The server at {self.address} answered: {error!s:.300}") from error
+
+    def version(self) -> str:
+        """Empty if the server does not say."""
+        try:
+            with self.client(timeout=5) as client:
+                return str(client._request_raw("GET", "/api/version").json().get("version", ""))
+        except SetupError:
+            return ""
+
+    def models(self) -> dict[str, Any]:
+        """The listing of each model, by its tag in lower case."""
+        with self.client() as client:
+            listed = client._request_raw("GET", "/api/tags").json().get("models") or []
+        return {(each.get("model") or each["name"]).lower(): each for each in listed}
+
+    def capabilities(self, tag: str) -> list[str]:
+        """Such as `completion` and `thinking`."""
+        if tag not in self._capabilities:
+            with self.client() as client:
+                shown = client._request_raw("POST", "/api/show", json={"model": tag}).json()
+            self._capabilities[tag] = shown.get("capabilities") or ["completion"]
+        return self._capabilities[tag]
+
+
+def find_server(address: str | None = None) -> Server:
+    """The named server; else OLLAMA_HOST; else one that is running here; else our own."""
+    address = address or os.environ.get("OLLAMA_HOST", "")
+    if address.strip("'\" "):
+        return _named(server_url(address))
+    with _STARTING:
+        if _local().started and not embedded.is_running(_local().url):
+            _local.cache_clear()
+        return _local()
+
+
+_named = cache(Server)
+
+
+@cache
+def _local() -> Server:
+    if embedded.answers(DEFAULT_URL):
+        return Server(DEFAULT_URL)
+    return Server(embedded.start(), started=True)
