@@ -18,7 +18,7 @@ class ScriptedModel(BaseChatModel):
     """
 
     replies: list[str | Exception] = Field(min_length=1)
-    prompts: list[str] = []
+    prompts: list[str] = Field(default_factory=list)
 
     @property
     def _llm_type(self) -> str:

@@ -1,0 +1,159 @@
+"""A server that speaks Ollama's protocol from a script, and misbehaves on request."""
+
+import hashlib
+import json
+import re
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Status:
+    """Answer with an HTTP error."""
+
+    code: int
+    error: str = "something went wrong"
+
+
+@dataclass
+class Stream:
+    """Stream `text`, then: done, length, cut (no last line), error, stall or endless."""
+
+    text: str = ""
+    then: str = "done"
+    thinking: str = ""
+
+
+class MockOllama:
+    """`models` maps a tag to its replies: a list (the last repeats) or a function of the request.
+
+    A reply is a string, a Stream or a Status. Use as a context manager.
+    """
+
+    def __init__(self, models, *, sizes=None, capabilities=None):
+        self.models = {_full(tag): replies for tag, replies in models.items()}
+        self.sizes = {_full(tag): size for tag, size in (sizes or {}).items()}
+        self.capabilities = {_full(tag): each for tag, each in (capabilities or {}).items()}
+        self.requests = []
+        self.streaming = threading.Event()
+        self.client_left = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.mock = self
+        self.closing = threading.Event()
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def reply_to(self, request):
+        tag = _full(request["model"])
+        earlier = sum(_full(each["model"]) == tag for each in self.requests)
+        self.requests.append(request)
+        replies = self.models.get(tag, [Status(404, f"model '{tag}' not found")])
+        reply = replies(request) if callable(replies) else replies[min(earlier, len(replies) - 1)]
+        return Stream(reply) if isinstance(reply, str) else reply
+
+
+def _full(tag):
+    return tag if ":" in tag else f"{tag}:latest"
+
+
+def _pieces(text):
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_GET(self):
+        mock = self.server.mock
+        listed = [
+            {
+                "name": tag,
+                "model": tag,
+                "digest": hashlib.sha256(tag.encode()).hexdigest(),
+                "details": {"parameter_size": mock.sizes.get(tag, "1.5B")},
+            }
+            for tag in mock.models
+        ]
+        self._json(200, {"version": "0.0.1"} if self.path == "/api/version" else {"models": listed})
+
+    def do_POST(self):
+        mock = self.server.mock
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/show":
+            abilities = mock.capabilities.get(_full(request["model"]), ["completion"])
+            return self._json(200, {"capabilities": abilities})
+        reply = mock.reply_to(request | {"authorization": self.headers["Authorization"]})
+        if isinstance(reply, Status):
+            return self._json(reply.code, {"error": reply.error})
+        self.send_response(200)
+        openai = self.path.endswith("/chat/completions")
+        self.send_header("Content-Type", "text/event-stream" if openai else "application/x-ndjson")
+        self.end_headers()
+        try:
+            (self._openai if openai else self._ollama)(request, reply)
+        except OSError:
+            mock.client_left.set()
+
+    def _ollama(self, request, reply):
+        mock = self.server.mock
+
+        def send(content="", thinking="", **fields):
+            message = {"role": "assistant", "content": content, "thinking": thinking or None}
+            line = {"model": request["model"], "message": message, "done": False, **fields}
+            self.wfile.write(json.dumps(line).encode() + b"\n")
+
+        limit = request.get("options", {}).get("num_predict")
+        pieces = _pieces(reply.text)
+        for piece in _pieces(reply.thinking):
+            send(thinking=piece)
+        for piece in pieces[:limit]:
+            send(piece)
+        mock.streaming.set()
+        if reply.then == "error":
+            self.wfile.write(b'{"error": "the model runner has stopped"}\n')
+        elif reply.then == "stall":
+            self.connection.settimeout(60)
+            self.connection.recv(1)  # Returns when the client hangs up.
+            mock.client_left.set()
+        elif reply.then == "endless":
+            for count in range(100_000):
+                send(f" w{count}")
+                if mock.closing.wait(0.001):
+                    break
+        elif reply.then != "cut":
+            send(
+                done=True,
+                done_reason="length"
+                if pieces[:limit] != pieces or reply.then == "length"
+                else "stop",
+                eval_count=len(pieces[:limit]),
+                prompt_eval_count=sum(
+                    len(m.get("content", "").split()) for m in request["messages"]
+                ),
+            )
+
+    def _openai(self, request, reply):
+        deltas = [({"role": "assistant", "content": piece}, None) for piece in _pieces(reply.text)]
+        for delta, reason in [*deltas, ({}, "stop")]:
+            choice = {"index": 0, "delta": delta, "finish_reason": reason}
+            chunk = {"id": "1", "model": request["model"], "choices": [choice]}
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def _json(self, code, body):
+        data = json.dumps(body).encode()
+        self.send_response(code)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
