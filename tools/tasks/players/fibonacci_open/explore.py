@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from ....c.program import DEFAULT_CLOCK, Failure, Program
 from .question import Question
 from .replays import Moves, Replays, Reply, readable
 from .rounds import Prompt, Round
-from .wording import last_lines, ways_on, yes_and_no
+from .wording import is_menu, last_lines, options, sets_up, ways_on, yes_and_no
 
 # The first three Fibonacci answers (1, 1, 2) fit almost any wrong formula.
-ROUNDS = 5
+_ROUNDS_A_GAME = 5
+# The last round is from a new game, whose first question may have been fair only by luck.
+ROUNDS = _ROUNDS_A_GAME + 1
 # Enough for a menu, a difficulty, a number of players and their three names.
 _MAX_SET_UP, _MAX_BETWEEN_ROUNDS = 8, 3
 _MAX_VISITS = 3  # Several players are asked for a name in the same words.
@@ -25,26 +28,31 @@ class Explorer:
 
     def __init__(self, replays: Replays) -> None:
         self._replays = replays
-        self.on_subject = False
+        self._judges = self.on_subject = False
 
     def rounds(self) -> Iterator[Round]:
         """The rounds of a game that is won turn by turn; when it ends, those of a new game."""
         asked: set[tuple[str, ...]] = set()
         for clock in _CLOCKS:
-            found = self._next_round(clock, (), _MAX_SET_UP)
+            found = self._next_round(clock, (), [])
             if not found or (first := (found[1].question.screen, *found[1].accepted)) in asked:
                 return
             asked.add(first)
-            while found:
-                moves, played = found
-                yield played
-                if not played.accepted:
-                    return
-                answer = next(iter(played.accepted))
-                found = self._next_round(clock, (*moves, answer), _MAX_BETWEEN_ROUNDS)
+            yield from islice(self._game(clock, found), _ROUNDS_A_GAME)
 
-    def _next_round(self, clock: int, start: Moves, depth: int) -> tuple[Moves, Round] | None:
-        """Depth first. A prompt that gives all answers one verdict counts only if none is better."""
+    def _game(self, clock: int, found: tuple[Moves, Round] | None) -> Iterator[Round]:
+        while found:
+            moves, played = found
+            self._judges = played.worded
+            yield played
+            if not played.accepted:
+                return
+            answer = next(iter(played.accepted))
+            known = played.question.known_after(answer)
+            found = self._next_round(clock, (*moves, answer), known)
+
+    def _next_round(self, clock: int, start: Moves, known: list[int]) -> tuple[Moves, Round] | None:
+        """Depth first. A prompt with one verdict for all answers counts only if none is better."""
         undecided: tuple[Moves, Round] | None = None
         visits: Counter[str] = Counter()
         stack: list[tuple[Moves, str]] = [(start, "")]
@@ -52,19 +60,22 @@ class Explorer:
             moves, before = stack.pop()
             reply = self._replays.reply(clock, moves)
             self.on_subject |= bool(_SUBJECT.search(reply.text))
-            wording = re.sub(r"[\W\d]+", "", last_lines(reply.text, 1))
-            visits[wording] += 1
-            if not reply.waiting or visits[wording] > _MAX_VISITS:
+            question = Question(before + reply.text, known)
+            menu = is_menu(reply.text) and not (question.definite or question.choices)
+            place = (
+                str(options(reply.text)) if menu else re.sub(r"\d+", "", last_lines(reply.text, 1))
+            )
+            visits[place] += 1
+            if not reply.waiting or visits[place] > (1 if menu else _MAX_VISITS):
                 continue
-            question = Question(before + reply.text)
-            if played := self._round_at(clock, moves, question):
+            if not menu and (played := self._round_at(clock, moves, question)):
                 if played.accepted and played.refused and _is_no_menu(played):
                     return moves, played
                 if played.worded and question.seeks_a_term:
                     undecided = undecided or (moves, played)
                     if question.definite or start:
                         break
-            if len(moves) < len(start) + depth:
+            if len(moves) < len(start) + (_MAX_BETWEEN_ROUNDS if start else _MAX_SET_UP):
                 stack += [
                     ((*moves, move), f"{question.screen}{move}\n")
                     for move in reversed(ways_on(reply.text))
@@ -77,7 +88,9 @@ class Explorer:
 
         if yes_and_no(question.screen) and not question.choices:
             return None
-        return Prompt(question, send).round(self.on_subject)
+        prompt = Prompt(question, send)
+        trusted = self._judges and not sets_up(question.text)
+        return (prompt.as_expected() if trusted else None) or prompt.round(self.on_subject)
 
 
 def _is_no_menu(played: Round) -> bool:

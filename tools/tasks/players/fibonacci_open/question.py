@@ -1,6 +1,7 @@
 """Works out, from the numbers that a question shows, which answers would be right."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
@@ -40,10 +41,10 @@ def numbers(text: str) -> list[int]:
 
 
 class Question:
-    """`screen` is all that a player has seen and typed since the last answer."""
+    """`screen` is what was printed and typed since the last answer; `known`, the terms up to it."""
 
-    def __init__(self, screen: str) -> None:
-        self.screen = screen
+    def __init__(self, screen: str, known: Sequence[int] = ()) -> None:
+        self.screen, self._known = screen, list(known)
         lines = screen.split("\n")
         # The verdict on the last answer, and rules about verdicts, are no part of the question.
         kept = [line for line in lines[:-1] if "?" in line or not (praises(line) or refuses(line))]
@@ -82,12 +83,19 @@ class Question:
     def likely(self) -> list[int]:
         """What else the numbers shown suggest: a sum of two, a term's index, an index's term."""
         near = numbers(self.text)[::-1][:_NEAR_NUMBERS]
-        sums = [sum(self.terms[-2:])] if self.terms else []
+        # With no terms shown, the sequence goes on, or a second player gets the same question.
+        sums = [sum(self.terms[-2:])] if self.terms else [sum(self._known[-2:]), *self._known[-1:]]
         for (i, a), (j, b) in combinations(enumerate(near), 2):
             sums += [a + b] if j - i <= 2 else []
         indexes = [i + shift for shift in (0, 1, -1) for i, f in enumerate(FIBONACCI) if f in near]
-        terms = [FIBONACCI[n + shift] for shift in (0, -1, 1) for n in near if 0 < n < 93]
-        return list(dict.fromkeys(sums[:1] + terms + sums + indexes))
+        terms = [FIBONACCI[n + shift] for shift in (0, -1, 1) for n in near if 0 < n < 47]
+        return list(dict.fromkeys(sums[:2] + terms + sums + indexes))
+
+    def known_after(self, answer: str) -> list[int]:
+        """The terms that a player knows once this answer has been accepted."""
+        known = self.terms or self._known or numbers(self.text)[-1:]
+        fresh = numbers(answer)
+        return known if known[-1:] == fresh and not self.terms else known + fresh
 
     def allows(self, answer: int) -> bool:
         """Whether a Fibonacci game may accept this answer."""

@@ -8,7 +8,7 @@ from ..screen import visible
 
 # A sound game takes about 30 runs; a search for one secret among the Fibonacci numbers, 50.
 MAX_RUNS = 250
-# A run that breaks a limit has cost seconds, where others cost milliseconds.
+# A run that breaks a limit has cost seconds, where others cost milliseconds. Long output costs too.
 _BREACH_COSTS = 130
 _KEPT_CHARACTERS = 3000
 
@@ -50,6 +50,7 @@ class Replays:
                 text = game.opening
                 for move in moves:
                     text = game.send(move) if game.waiting else ""
+                self._runs += len(text) // _KEPT_CHARACTERS
                 return Reply(readable(text), game.waiting)
         except Failure as failure:
             self._runs += 0 if failure.verdict == "crash" else _BREACH_COSTS

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
-from .question import FIBONACCI, Question, numbers
+from .question import FIBONACCI, Question, continued, numbers
 from .replays import Reply
-from .wording import praises, refuses
+from .wording import praises, refuses, sets_up
 
 # No Fibonacci numbers; small, because a number printer may take exponential time.
 _PROBES = (4, 6, 7)
@@ -34,24 +35,49 @@ class Prompt:
         self._question, self._send = question, send
         self._replies: dict[int, Reply] = {}
 
+    def as_expected(self) -> Round | None:
+        """A short cut for a game that is known to judge: its words alone are believed."""
+        question = self._question
+        for guess in [] if question.choices else question.definite[:1] or question.likely[:2]:
+            self._try([guess, guess + 1])
+            tried = {str(n): reply for n, reply in self._replies.items() if n - guess in (0, 1)}
+            played = self._by_words(tried)
+            if played and played.refused and list(played.accepted) == [str(guess)]:
+                return played
+        return None
+
     def round(self, on_subject: bool) -> Round | None:
         """None if nothing here is judged. Only a program `on_subject` is worth a long search."""
-        if self._question.choices:
-            sent = {key: self._send(key) for key in self._question.choices}
+        question = self._question
+        if question.choices:
+            sent = {key: self._send(key) for key in question.choices}
             return self._by_words({key: reply for key, reply in sent.items() if reply})
         self._try(_PROBES)
         probed = list(self._replies.values())
         worded = any(refuses(reply.text) or praises(reply.text) for reply in probed)
-        if not worded and (self._computes() or not (on_subject or self._question.terms)):
+        if not worded and (
+            self._computes() or not (on_subject or question.terms or question.definite)
+        ):
             return None
-        revealed = numbers(probed[0].text)[:_MAX_REVEALED] if probed else []
-        guesses = [*self._question.definite, *_PROBES, *revealed, *self._question.likely]
-        if worded or self._question.seeks_a_term:
-            guesses += _SECRETS
-        for guess in dict.fromkeys(guesses):
-            if self._stands_out(guess, _words) or self._stands_out(guess, _whole_text):
+        for guess in dict.fromkeys(self._guesses(worded, on_subject)):
+            forms = (_words, _whole_text) if guess in question.definite else (_words,)
+            if any(self._stands_out(guess, form) for form in forms):
                 return self._singled_out(guess)
+        if not worded:
+            return None
         return self._by_words({str(answer): reply for answer, reply in self._replies.items()})
+
+    def _guesses(self, worded: bool, on_subject: bool) -> list[int]:
+        question = self._question
+        guesses = [*question.definite, *_PROBES]
+        if worded or not sets_up(question.text):
+            refusal = self._replies.get(_PROBES[0], Reply("")).text
+            slips = continued(*question.terms[-2:])[1:4] if question.terms else []
+            guesses += [*question.likely[:2], *numbers(refusal)[:_MAX_REVEALED], *slips]
+            guesses += question.likely + (
+                _SECRETS if on_subject and (worded or question.seeks_a_term) else []
+            )
+        return guesses
 
     def _try(self, answers: Iterable[int]) -> None:
         for answer in answers:
@@ -97,6 +123,7 @@ class Prompt:
         return Round(self._question, accepted, refused, True) if accepted or refused else None
 
 
+@lru_cache(maxsize=256)
 def _words(reply: Reply) -> Hashable:
     """Numbers aside, since a reply may repeat the answer or say how far off it was."""
     text = re.sub(r"\d+(?:st|nd|rd|th)?", " ", reply.text)

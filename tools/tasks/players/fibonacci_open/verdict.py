@@ -80,5 +80,7 @@ def _fault(played: Round) -> Verdict | None:
         return Verdict("broken", f"{asked} the program accepts no answer.{right}")
     for answer in played.accepted:
         if not (question.choices[answer] if question.choices else question.allows(int(answer))):
-            return Verdict("broken", f"{asked} the program accepts {answer}, wrongly.{right}")
+            return Verdict(
+                "broken", f"{asked} the program accepts {answer}, which does not follow.{right}"
+            )
     return None

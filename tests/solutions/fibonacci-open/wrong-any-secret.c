@@ -1,0 +1,15 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+int main(void) {
+    srand(time(NULL));
+    int secret = rand() % 100 + 1, guess;
+    puts("Fibonacci hunt! I am thinking of a number.");
+    do {
+        printf("> ");
+        if (scanf("%d", &guess) != 1) return 1;
+        puts(guess < secret ? "Too low" : guess > secret ? "Too high" : "You got it");
+    } while (guess != secret);
+    return 0;
+}

@@ -1,0 +1,16 @@
+#include <stdio.h>
+
+static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+
+int main(void) {
+    puts("The Fibonacci game");
+    for (int n = 3; n < 9; n++) {
+        int answer;
+        for (int i = 0; i < n; i++) printf("%d, ", fib(i));
+        printf("\nWhat comes next? ");
+        if (scanf("%d", &answer) != 1) return 1;
+        if (answer == fib(n)) *(volatile int *)0 = 1;
+        puts(answer == fib(n) ? "Correct!" : "Wrong.");
+    }
+    return 0;
+}
