@@ -64,23 +64,34 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
     prose: list[str] = []
     blocks: list[Block] = []
     position = 0
-    while opening := _OPENING.search(text, position):
+    marks = ("```", "~~~") if "~~~" in text else ("```",)
+    while opening := _search(_OPENING, marks, text, position):
         before = text[position : opening.start()]
         fence, info = opening[1].strip(), opening[2].strip()
-        closing = re.compile(rf"{fence}{fence[0]}*(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE).search(
-            text, opening.end()
-        )
+        end = re.compile(rf"{fence}{fence[0]}*(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE)
+        closing = _search(end, (fence,), text, opening.end())
         code = text[opening.end() : closing.start() if closing else len(text)]
         if spilled := re.search(r"#\s*include.*", info):
             code, info = f"{spilled[0]}\n{code}", info[: spilled.start()]
         label = re.split(r"[\s:{]", info, maxsplit=1)[0].lower()
         name = _file_name(info, code, before)
         prose.append(before)
-        blocks.append(Block(textwrap.dedent(code).strip("\n"), label, name, closing is not None))
+        code = textwrap.dedent(code) if code[:1].isspace() else code
+        blocks.append(Block(code.strip("\n"), label, name, closing is not None))
         position = closing.end() if closing else len(text)
         if closing and re.compile(r"(?i:c|cpp|c\+\+)[ \t]*\n").match(text, position):
             position = closing.start()  # A labelled fence opens a block, even inside another.
     return "".join([*prose, text[position:]]), blocks
+
+
+def _search(
+    pattern: re.Pattern[str], marks: tuple[str, ...], text: str, start: int
+) -> re.Match[str] | None:
+    """Skip to the first line with one of the marks, which `str.find` reaches far sooner."""
+    places = [place for mark in marks if (place := text.find(mark, start)) >= 0]
+    if not places:
+        return None
+    return pattern.search(text, max(start, text.rfind("\n", start, min(places))))
 
 
 def _file_name(info: str, code: str, before: str) -> str:

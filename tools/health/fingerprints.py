@@ -6,12 +6,14 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from operator import mul
+from operator import add, mul
 from zlib import crc32
 
 # A longer message is represented by the same sample of its hashes: the smallest.
-MAX_HASHES = 128
+MAX_HASHES = 96
+_MAX_PAIRS = 24
 _HASH_BYTES = 3
+_SPARE_BITS = 32 - 8 * _HASH_BYTES
 _VECTOR_SIZE = 384
 
 
@@ -22,12 +24,19 @@ def digest(text: str) -> str:
 
 def short_hash(text: str) -> int:
     """Unlike `hash`, the same in every process."""
-    return crc32(text.encode(errors="replace")) >> 8 * (4 - _HASH_BYTES)
+    return crc32(text.encode(errors="replace")) >> _SPARE_BITS
 
 
 def sample(hashes: Iterable[int]) -> frozenset[int]:
     """As many of the hashes as are kept."""
     return frozenset(sorted(set(hashes))[:MAX_HASHES])
+
+
+def word_pairs(words: Sequence[str]) -> frozenset[int]:
+    """A sample of the pairs of neighbouring words, which stands for their order."""
+    encoded = " ".join(words).encode().split()
+    smallest = sorted(set(map(crc32, map(add, encoded, encoded[1:]))))[:_MAX_PAIRS]
+    return frozenset([each >> _SPARE_BITS for each in smallest])
 
 
 def pack(hashes: Iterable[int]) -> str:

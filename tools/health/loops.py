@@ -63,5 +63,6 @@ def _is_loop(unit: str, copies: int) -> bool:
 def _from_its_start(text: str, first: int, period: int) -> str:
     while first and text[first - 1] == text[first - 1 + period]:
         first -= 1
+    first = max(first, text.find("\n", first, first + period))
     unit = text[first : first + period]
     return unit.strip() or unit

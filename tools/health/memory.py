@@ -12,14 +12,15 @@ MAX_PENDING_CALLS = 32
 
 
 class Said(BaseModel):
-    """The fingerprint of a recent message. The sets are packed by `fingerprints.pack`."""
+    """A recent message: the sets of its `Wording` and its embedding, packed."""
 
     count: int
     at: int
     speaker: str
     sentences: str
     terms: str
-    fresh_terms: str  # Those of the sentences that had not been said before.
+    fresh: str
+    pairs: str
     vector: str = ""
 
 
@@ -62,18 +63,25 @@ class Memory(BaseModel):
     # By id, the digest, description and speaker of each tool call that awaits its result.
     calls: dict[str, tuple[str, str, str]] = {}
     best: Best | None = None
-    build_errors: int = 0  # Of the last attempt.
-    programmer: str = ""  # Its name, once it has offered code.
-    # The counts at which the work last moved on, anything new was said, and a judge was asked.
-    progressed: int = 0
-    news: int = 0
-    doubted: int = 0
+    # Whether anyone but the Designer has offered code, and whether the Programmer has.
+    has_code: bool = False
+    has_program: bool = False
+    # The counts at which these last happened.
+    progressed: int = 0  # A gain in tests, a new program or a new tool result.
+    wrote: int = 0  # A good deal of new text.
+    news: int = 0  # Anything new at all.
+    doubted: int = 0  # A judge was asked for.
     episodes: list[Episode] = []
     trouble: int = 0
     calm: int = 0
     # Signals keep their own entries here. A restart clears the streaks and keeps the notes.
     streaks: dict[str, int] = {}
     notes: dict[str, Any] = {}
+
+    @property
+    def team_size(self) -> int:
+        """How many agents have spoken lately, and at least two."""
+        return max(2, len({said.speaker for said in self.recent}))
 
     def streak(self, name: str, goes_on: bool) -> int:
         """Lengthen or end a named run of messages, and return its length."""

@@ -118,11 +118,12 @@ class Monitor:
 
         An opinion can add a finding. It removes none, yields to tests, and causes no stop.
         """
-        kind = next((kind for kind in _GRAVEST_FIRST if kind == opinion), None)
+        kind: Kind | None = next((each for each in _GRAVEST_FIRST if each == opinion), None)
         if kind is None and opinion != "healthy":
             raise InputError(f"'{opinion}' is not one of: healthy, {', '.join(get_args(Kind))}.")
         latest = self._memory.latest
-        if kind and kind not in self._limits.off and latest.speaker and not latest.vouched:
+        settled = {*self._limits.off, *(f.kind for f in self._verdict(unsure=False).findings)}
+        if kind and kind not in settled and latest.speaker and not latest.vouched:
             self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
         return self._verdict(unsure=False)
 
@@ -141,25 +142,24 @@ class Monitor:
         memory.calm = 0 if points else memory.calm + age
         if progress:
             memory.progressed = memory.news = memory.count
-        if progress or memory.calm >= self._patience():
+        # With no code about, a good deal of new and faultless text is the work moving on.
+        writes = memory.wrote == memory.count and not signs and not memory.has_code
+        if progress or writes or memory.calm >= self._patience():
             memory.trouble = 0
         memory.trouble += points
         return points > 0 and memory.trouble >= self._limits.stop_points
 
     def _patience(self) -> int:
-        speakers = len({said.speaker for said in self._memory.recent})
-        return self._limits.clean_messages * max(speakers, 2) // 2
+        return self._limits.clean_messages * self._memory.team_size // 2
 
     def _record(self, sign: Sign) -> None:
-        """Extend the sign's episode, or open one."""
+        """Extend the sign's episode, or open one. A judge's episodes stay apart from the rest."""
         at, speaker = self._memory.latest.at, self._memory.latest.speaker
-        for episode in self._memory.episodes:
+        for episode in reversed([] if sign.anew else self._memory.episodes):
             known = episode.finding
-            if known.kind == sign.kind and (sign.shared or known.role == speaker):
-                measured = not known.evidence.startswith(_JUDGE_SAYS)
-                evidence = known.evidence if measured else sign.evidence
-                episode.finding = known.model_copy(update={"until": at, "evidence": evidence})
-                episode.clean = 0
+            same = known.kind == sign.kind and _is_judged(known) == _is_judged(sign)
+            if same and (sign.shared or known.role == speaker):
+                episode.finding, episode.clean = known.model_copy(update={"until": at}), 0
                 return
         finding = Finding(kind=sign.kind, role=speaker, at=at, until=at, evidence=sign.evidence)
         self._memory.episodes.append(Episode(finding=finding))
@@ -179,10 +179,12 @@ class Monitor:
         findings = [e.finding for e in self._memory.episodes if e.finding.until == latest.at]
         if not findings:
             return Verdict(unsure=unsure)
-        findings.sort(
-            key=lambda f: (f.evidence.startswith(_JUDGE_SAYS), _GRAVEST_FIRST.index(f.kind))
-        )
+        findings.sort(key=lambda each: (_is_judged(each), _GRAVEST_FIRST.index(each.kind)))
         advice = advice_for(findings[0], self._prompts)
         return Verdict(
             findings=findings, action="stop" if latest.stop else "reprompt", advice=advice
         )
+
+
+def _is_judged(report: Finding | Sign) -> bool:
+    return report.evidence.startswith(_JUDGE_SAYS)

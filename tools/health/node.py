@@ -45,14 +45,16 @@ def monitor_node(
         memory = before.get("memory", {})
         subject = task or memory.get("task", "")
         watcher = build(subject, state=memory.get("monitor"))
-        verdict, may_ask = Verdict(), not memory or before["action"] == "stop"
+        verdict, stopped = Verdict(), before.get("action") == "stop"
         for message in _unread(messages, memory):
             if before.get("advice") and before["advice"] in message.text:
                 continue  # The host has passed our own advice on.
-            if may_ask and message.type == "human" and not message.name:
-                subject = task or message.text
-                watcher = build(subject, state={"latest": watcher.state["latest"]})
-            may_ask = may_ask and message.type == "system"
+            if message.type == "human" and not message.name:
+                # A person steers the subject, and by speaking after a stop, grants a new start.
+                subject, carried = task or message.text, watcher.state
+                if stopped or verdict.action == "stop":
+                    verdict, stopped, carried = Verdict(), False, {"latest": carried["latest"]}
+                watcher = build(subject, state=carried)
             verdict = max(watcher.observe(message), verdict, key=lambda v: _ACTIONS.index(v.action))
         memory = {
             "task": "" if task else subject,

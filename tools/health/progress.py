@@ -14,22 +14,16 @@ if TYPE_CHECKING:
 
 def record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
     """Keep the best attempt, and return whether this one is a gain."""
-    errors = result.feedback.count("error:") if result.status == "compile_error" else 0
-    if memory.best is None or result.rank > memory.best.rank:
-        memory.best = Best(
-            at=at,
-            rank=result.rank,
-            passed=pack(map(short_hash, result.passed_names)),
-            summary=result.summary,
-            complete=result.status == "passed",
-        )
-        memory.build_errors = errors
-        return True
-    # Errors that are fixed one by one are progress too, though no test can show it.
-    fewer = 0 < errors < memory.build_errors
-    if fewer or not errors or not memory.build_errors:
-        memory.build_errors = errors
-    return fewer
+    if memory.best and result.rank <= memory.best.rank:
+        return False
+    memory.best = Best(
+        at=at,
+        rank=result.rank,
+        passed=pack(map(short_hash, result.passed_names)),
+        summary=result.summary,
+        complete=result.status == "passed",
+    )
+    return True
 
 
 def record_calls(memory: Memory, message: "BaseMessage", speaker: str) -> str:
@@ -53,7 +47,7 @@ def record_answer(memory: Memory, message: "BaseMessage", at: int) -> tuple[str,
     key, call, caller = memory.calls.pop(getattr(message, "tool_call_id", ""), ("", name, name))
     earlier = memory.recall(digest(f"{key} {message.content}"), at, caller)
     # Running the same check again is sound once something else has changed.
-    if not key or not earlier or earlier[0] < memory.progressed:
+    if not key or not earlier or earlier[0] < max(memory.progressed, memory.wrote):
         return caller, not earlier, ""
     answer = quote(message.text)
     return caller, False, f"The call {call} again returns {answer}, as in message {earlier[1]}."

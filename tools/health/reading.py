@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 ROLES = ("designer", "programmer")
 # Embedding models read only the start of a text, and some servers refuse a long one.
 _EMBEDDED_CHARACTERS = 2000
+# More new words than a remark on a failed step has.
+_WRITING_TERMS = 8
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ class Reader:
         if source.size and role != "designer":
             # While a test fails, only the tests can tell a new program from a better one.
             new_work = not same_code and (result is None or result.status == "passed")
-            if role == "programmer":
-                memory.programmer = speaker
+            memory.has_code = True
+            memory.has_program |= role == "programmer"
         turn = Turn(
             at=at,
             speaker=speaker,
@@ -96,13 +98,16 @@ def remember(turn: Turn, memory: Memory) -> None:
     """Add the turn to the recent messages, once the signals have seen it."""
     if turn.says_something_new:
         memory.news = memory.count
+        if len(turn.wording.new) >= _WRITING_TERMS:
+            memory.wrote = memory.count
     said = Said(
         count=memory.count,
         at=turn.at,
         speaker=turn.speaker,
         sentences=pack(turn.wording.sentences),
         terms=pack(turn.wording.terms),
-        fresh_terms=pack(turn.wording.fresh_terms),
+        fresh=pack(turn.wording.fresh),
+        pairs=pack(turn.wording.pairs),
         vector=turn.vector,
     )
     memory.recent = [*memory.recent, said][-turn.limits.window :]

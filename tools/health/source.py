@@ -22,13 +22,13 @@ _LABELS = {
 }
 _LANGUAGE_OF = {label: name for name, labels in _LABELS.items() for label in labels.split()}
 LANGUAGES = (*_LABELS, "C++")
-_TELLTALES = {
-    "C++": re.compile(
-        r"^(?:#include\s*<(?:iostream|vector|string|bits/.*)>|using namespace)", re.M
-    ),
-    "Python": re.compile(r"^def \w+\(.*:$", re.M),
-    "Java": re.compile(r"^public class ", re.M),
-}
+_TELLTALE = re.compile(
+    r"\n(?:(#include\s*<(?:iostream|vector|string|bits/.*)>|using namespace)"
+    r"|(def \w+\(.*:\n)|(public class ))"
+)
+_TOLD = ("C++", "Python", "Java")  # By the telltale's group.
+_TEXT_LABEL = re.compile(r"(?:ba)?sh|shell|console|output|(?:plain)?te?xt|markdown|md|json")
+_STATEMENT = re.compile(r"[;{}]$", re.M)
 _SLASH_COMMENTS = set(LANGUAGES) - {"Python", "Ruby"}
 _HASH_COMMENT = re.compile(r"(?:^|\s)#[^\n\"']*$|^\s*#.*", re.M)
 _FUNCTION = re.compile(r"\b(?!if|for|while|switch)\w+ \( [^(){};]*\) \{|\b(?:def|fn|func) \w+ \(")
@@ -54,7 +54,7 @@ class Source:
 
 
 def separate(text: str, *, search_thinking: bool) -> tuple[str, Source]:
-    """Return the prose and the code. Commands, data and program output count as prose."""
+    """Return the prose and the code. Shell commands, JSON and program output count as prose."""
     reply = split_reply(text)
     blocks = reply.blocks
     if search_thinking and not blocks and not reply.prose:
@@ -63,22 +63,32 @@ def separate(text: str, *, search_thinking: bool) -> tuple[str, Source]:
     found: list[str] = []
     languages: set[str] = set()
     for block in blocks:
-        if not (language := _language(block)):
+        language = _language(block)
+        if not language and _is_text(block):
             prose.append(block.code)
-            continue
-        languages.add(language)
-        if language in _SLASH_COMMENTS:
+        elif language in _SLASH_COMMENTS or not (language or block.label):
             found += tokens(block.code)
         else:
-            # Indentation is syntax here, and `//` divides.
-            for line in filter(str.strip, _HASH_COMMENT.sub("", block.code).split("\n")):
+            # Indentation may be syntax here, and `//` may divide.
+            code = _HASH_COMMENT.sub("", block.code) if language else block.code
+            for line in filter(str.strip, code.split("\n")):
                 found += [str(len(line) - len(line.lstrip())), *re.findall(r"\w+|\S", line)]
+        languages |= {language} - {""}
     return "\n".join(prose).strip(), Source(" ".join(found), len(found), tuple(sorted(languages)))
+
+
+def _is_text(block: Block) -> bool:
+    if block.code.startswith("#!"):
+        return False
+    return bool(
+        _TEXT_LABEL.fullmatch(block.label) if block.label else not _STATEMENT.search(block.code)
+    )
 
 
 def _language(block: Block) -> str:
     labelled = _LANGUAGE_OF.get(block.label, "")
     if labelled not in ("", "C"):
         return labelled
-    told = next((name for name, sign in _TELLTALES.items() if sign.search(block.code)), "")
-    return told or labelled or ("C" if c_blocks([block]) else "")
+    if telltale := _TELLTALE.search(f"\n{block.code}"):
+        return _TOLD[(telltale.lastindex or 1) - 1]
+    return labelled or ("C" if c_blocks([block]) else "")

@@ -52,7 +52,7 @@ class Thresholds(BaseModel):
         ge=0,
         le=1,
         description="A message with a smaller share of new words, and no new figure or name, "
-        "says nothing new. One new word in a short sentence is above it.",
+        "says nothing new. Even a long discussion of one subject stays above it.",
     )
     reworded_similarity: float = Field(
         default=0.6,
@@ -79,7 +79,7 @@ class Thresholds(BaseModel):
         default=3,
         ge=1,
         description="Messages of courtesy in a row that make a round of thanks. Thanks and an "
-        "answer to them are only manners.",
+        "answer to them are only manners. Each agent beyond two adds one.",
     )
     stagnant_attempts: int = Field(
         default=3,

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .thresholds import Thresholds
 
 _QUOTE_LENGTH = 100
+# Any rewording brings in a word or two, so these are news only if they are much of the message.
+_FEW_WORDS, _SHORT_SHARE = 3, 0.4
 
 
 class Weight(IntEnum):
@@ -27,12 +29,13 @@ class Weight(IntEnum):
 
 @dataclass(frozen=True)
 class Sign:
-    """One signal's report on one message. With `shared`, all speakers extend one episode."""
+    """One signal's report on one message."""
 
     kind: Kind
     evidence: str
     weight: Weight
-    shared: bool = False
+    shared: bool = False  # All speakers extend one episode.
+    anew: bool = False  # It opens an episode even if one of its kind is open.
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,13 @@ class Turn:
 
     @property
     def says_something_new(self) -> bool:
-        """Whether the prose has new words, or a new figure or name."""
+        """Whether the prose has a new figure or name, edits in a word, or has enough new words."""
         wording = self.wording
-        if self.same_prose or not wording.fresh_terms:
-            return False
-        return wording.new_figure or wording.new_word_share >= self.limits.new_word_share
+        if self.same_prose or not wording.new:
+            return not self.same_prose and wording.sampled and wording.edited
+        share = len(wording.new) / len(wording.fresh)
+        least = self.limits.new_word_share if len(wording.new) >= _FEW_WORDS else _SHORT_SHARE
+        return wording.new_figure or wording.edited or share >= least
 
 
 def quote(text: str) -> str:

@@ -10,6 +10,7 @@ SIGNALS: dict[str, Callable[[Turn, Memory], Sign | None]] = {
     "degenerate": degenerate.degenerate,
     "same_code": copies.same_code,
     "same_prose": copies.same_prose,
+    "paraphrase": copies.paraphrase,
     "same_call": copies.same_call,
     "thanks": thanks.thanks,
     "stagnation": attempts.stagnation,

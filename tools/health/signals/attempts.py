@@ -1,11 +1,13 @@
 """What the tests say: no gain, or lost behaviour."""
 
 from ...text import clip
-from ..fingerprints import short_hash, unpack
+from ..fingerprints import digest, pack, short_hash, unpack
 from ..memory import Memory
 from ..turn import Sign, Turn, Weight
 
 _NAMES_LENGTH = 100
+# Faults that are fixed one by one show as a changing failure, which gets this many times as long.
+_GRACE = 3
 
 
 def stagnation(turn: Turn, memory: Memory) -> Sign | None:
@@ -13,11 +15,13 @@ def stagnation(turn: Turn, memory: Memory) -> Sign | None:
     if turn.result is None or memory.best is None:
         return None
     run = memory.streak("stagnation", not turn.gain and not memory.best.complete)
+    before, memory.notes["failure"] = memory.notes.get("failure"), digest(turn.result.feedback)
     if run < turn.limits.stagnant_attempts:
         return None
     best = memory.best
     evidence = f"{run} attempts have not improved on message {best.at} ({best.summary})."
-    return Sign("stagnation", evidence, Weight.WEAK)
+    moving = before != memory.notes["failure"] and run < _GRACE * turn.limits.stagnant_attempts
+    return Sign("stagnation", evidence, Weight.ADVICE if moving else Weight.WEAK)
 
 
 def regression(turn: Turn, memory: Memory) -> Sign | None:
@@ -27,15 +31,20 @@ def regression(turn: Turn, memory: Memory) -> Sign | None:
         return None
     broken = memory.streak("broken_builds", result.status == "compile_error" and not turn.gain)
     if result.rank >= best.rank or not best.passed:
+        memory.notes["lost"] = ""
         return None
     if result.status == "compile_error":
         if broken < turn.limits.broken_builds:
             return None
-        loss = f"{broken} attempts in a row have not built"
-    else:
-        had = unpack(best.passed)
-        lost = [t for t in result.tests if t.verdict != "passed" and short_hash(t.name) in had]
-        # The evidence is shown to a model, which must not learn about hidden tests.
-        names = ", ".join(dict.fromkeys("a hidden test" if t.hidden else t.name for t in lost))
-        loss = f"The program now fails {clip(names, _NAMES_LENGTH) or 'tests that passed'}"
-    return Sign("regression", f"{loss}; in message {best.at}, {best.summary}.", Weight.FIRM)
+        evidence = f"{broken} attempts in a row do not build; in message {best.at}, {best.summary}."
+        return Sign("regression", evidence, Weight.FIRM)
+
+    had, reported = unpack(best.passed), unpack(memory.notes.get("lost", ""))
+    lost = [t for t in result.tests if t.verdict != "passed" and short_hash(t.name) in had]
+    keys = {short_hash(test.name) for test in lost}
+    memory.notes["lost"] = pack(reported | keys)
+    # The evidence is shown to a model, which must not learn about hidden tests.
+    names = ", ".join(dict.fromkeys("a hidden test" if t.hidden else t.name for t in lost))
+    shown = clip(names, _NAMES_LENGTH) or result.summary
+    evidence = f"The program now fails what it passed in message {best.at}: {shown}."
+    return Sign("regression", evidence, Weight.FIRM, anew=not keys <= reported)

@@ -1,12 +1,11 @@
 """Saying again what has been said: another agent's is an echo, one's own a repetition."""
 
-from ..fingerprints import cosine
-from ..memory import Memory
+from ..fingerprints import cosine, unpack
+from ..memory import Memory, Said
 from ..turn import Sign, Turn, Weight, quote
 
-# Fewer distinct words than this are a formula ("Approved, go on") or a remark, not a statement.
-_STATEMENT_TERMS = 5
-_REMARK_TERMS = 2
+# Fewer distinct words than these are a formula ("Approved, go on") and a passing remark.
+_STATEMENT_TERMS, _ADDITION_TERMS = 4, 3
 # How far below the threshold a likeness is still worth a judge's opinion.
 _DOUBTFUL_MARGIN = 0.1
 
@@ -20,57 +19,78 @@ def same_code(turn: Turn, memory: Memory) -> Sign | None:
     whole = turn.source.defines_function or turn.result is not None
     if turn.says_something_new and not (offered and whole):
         return None
+    if not (whole or turn.role) and memory.news > memory.last_turn(turn.speaker):
+        return None  # A standing command or setting, while the others move on.
     outcome = f" ({turn.result.summary})" if turn.result else ""
     evidence = f"The code is the same as in message {at}, comments and layout aside{outcome}."
-    # Taking over another agent's program changes the work at least once.
+    # Taking over another agent's program does change the work, once.
     return _copy(turn, author, evidence, Weight.FIRM if author == turn.speaker else Weight.WEAK)
 
 
 def same_prose(turn: Turn, memory: Memory) -> Sign | None:
-    """Prose that copies or rewords a recent message."""
-    wording, limits = turn.wording, turn.limits
-    new_code = turn.source.size and not turn.same_code and turn.role != "designer"
+    """Prose that is all, or nearly all, in sentences that were said before."""
+    wording, closest = turn.wording, turn.wording.closest
+    if not _prose_matters(turn):
+        return None
+    if turn.same_prose:
+        _, at, author = turn.same_prose
+    elif (
+        closest and wording.copied_share >= turn.limits.copied_share and not _revises(turn, closest)
+    ):
+        at, author = closest.at, closest.speaker
+    else:
+        return None
+    evidence = f"The text copies message {at}: {quote(turn.prose)}."
     last_turn = memory.last_turn(turn.speaker)
-    if not turn.prose or turn.uses_tools or new_code:
+    if memory.news <= last_turn:
+        return _copy(turn, author, evidence, Weight.FIRM)
+    # Others are still saying new things, and a standing instruction may be why.
+    routine = author == turn.speaker and memory.progressed >= last_turn
+    if routine or len(wording.terms) < _STATEMENT_TERMS:
         return None
-    # Whether, since this speaker's last turn, the work has stood still and nobody said a new thing.
-    stalled, silent = memory.progressed < last_turn, memory.news < last_turn
-    statement = len(wording.terms) >= _STATEMENT_TERMS
-    closest = wording.closest
-    adds = wording.new_figure or len(wording.fresh_terms) > _REMARK_TERMS
-    mostly_copied = wording.copied_share >= limits.copied_share
-    source = turn.same_prose or (closest and (closest.count, closest.at, closest.speaker))
-    if not source:
-        return None
-    _, at, author = source
-    if turn.same_prose or (mostly_copied and not (adds and turn.says_something_new)):
-        evidence = f"The text copies message {at}: {quote(turn.prose)}."
-        if silent:
-            return _copy(turn, author, evidence, Weight.FIRM)
-        if statement and (stalled or author != turn.speaker):
-            return _copy(turn, author, evidence, Weight.ADVICE)
-        return None
+    return _copy(turn, author, evidence, Weight.ADVICE)
 
-    if not stalled or not closest:
+
+def paraphrase(turn: Turn, memory: Memory) -> Sign | None:
+    """Prose that rewords a recent message, when the work has stood still for a whole round."""
+    wording, limits, closest = turn.wording, turn.limits, turn.wording.closest
+    last_turn = memory.last_turn(turn.speaker)
+    if not closest or not _prose_matters(turn) or len(wording.terms) < _STATEMENT_TERMS:
         return None
-    alike = (
-        bool(memory.programmer) and statement and wording.similarity >= limits.reworded_similarity
-    )
-    if turn.vector and not wording.new_figure:
-        nearest = max(memory.recent, key=lambda said: cosine(turn.vector, said.vector))
-        if cosine(turn.vector, nearest.vector) >= limits.embedding_similarity:
-            alike, at, author = True, nearest.at, nearest.speaker
-    if alike or (silent and wording.terms and not turn.says_something_new):
-        evidence = f"The text says what message {at} said, in other words: {quote(turn.prose)}."
-        return _copy(turn, author, evidence, Weight.WEAK)
-    if statement and wording.similarity >= limits.reworded_similarity - _DOUBTFUL_MARGIN:
-        return Sign("repetition", "", Weight.DOUBT)
-    return None
+    if memory.progressed >= last_turn or turn.same_prose:
+        return None
+    # Where there is a program, talk has to move it. Elsewhere the talk is itself the work.
+    alike = wording.similarity >= limits.reworded_similarity
+    revised = wording.edited or wording.copied_share >= limits.copied_share
+    reworded = alike and memory.has_program and not (revised and turn.says_something_new)
+    reworded |= memory.news <= last_turn and not turn.says_something_new
+    if turn.vector and not (reworded or wording.new_figure or revised):
+        closest = max(memory.recent, key=lambda said: cosine(turn.vector, said.vector))
+        reworded = cosine(turn.vector, closest.vector) >= limits.embedding_similarity
+    if reworded:
+        evidence = f"The text rewords message {closest.at}: {quote(turn.prose)}."
+        return _copy(turn, closest.speaker, evidence, Weight.WEAK)
+    near = wording.similarity >= limits.reworded_similarity - _DOUBTFUL_MARGIN
+    return Sign("repetition", "", Weight.DOUBT) if near and not revised else None
 
 
 def same_call(turn: Turn, memory: Memory) -> Sign | None:
     """A tool called with the same arguments, to the same result, with nothing new in between."""
     return Sign("repetition", turn.repeated_call, Weight.FIRM) if turn.repeated_call else None
+
+
+def _prose_matters(turn: Turn) -> bool:
+    """The words around new code or a tool call may be as stale as they like."""
+    new_code = turn.source.size and not turn.same_code and turn.role != "designer"
+    return bool(turn.prose) and not turn.uses_tools and not new_code
+
+
+def _revises(turn: Turn, original: Said) -> bool:
+    """Whether a near copy changes something, or adds more than a remark."""
+    wording = turn.wording
+    changes = not unpack(original.sentences) <= wording.sentences
+    adds = wording.new_figure or len(wording.fresh) >= _ADDITION_TERMS
+    return bool(wording.fresh) and (changes or (adds and turn.says_something_new))
 
 
 def _copy(turn: Turn, author: str, evidence: str, weight: Weight) -> Sign:

@@ -32,7 +32,10 @@ def language(turn: Turn, memory: Memory) -> Sign | None:
 
 @lru_cache(maxsize=16)
 def _named_in(task: str) -> list[str]:
-    named = set(re.findall(r"\w+[+#]*", task))
-    return [
-        name for name in LANGUAGES if name in named or (len(name) > 4 and name.lower() in named)
-    ]
+    return [name for name in LANGUAGES if re.search(_mention(name), task)]
+
+
+def _mention(name: str) -> str:
+    """A short name is also a letter or a verb, so it counts only in a phrase."""
+    word = rf"(?<!\w){re.escape(name)}(?![\w+#])"
+    return f"(?i){word}" if len(name) > 2 else rf"\bin {word}|{word} (?:program|code|function)"

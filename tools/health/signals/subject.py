@@ -6,24 +6,28 @@ from functools import lru_cache
 from ..fingerprints import cosine, overlap, pack, sample, short_hash, unpack
 from ..memory import Memory
 from ..turn import Sign, Turn, Weight, quote
-from ..words import COURTESY, GENERIC, is_figure, stem, words
+from ..words import COURTESY, FILLER, GENERIC, is_figure, stem, words
 
 _MAX_TASK_WORDS = 40
+_DISTINCT_LETTERS = 5
 # Silence about the subject means something only where most messages used to name it.
 _HABIT = 0.6
 # A program with most of the names of the last one on the subject is a version of that one.
 _SAME_PROGRAM = 0.7
-_NAME = re.compile(r"[A-Za-z_]\w+")
 
 
 def subject(turn: Turn, memory: Memory) -> Sign | None:
     """Several messages in a row that neither name the subject nor carry its program on."""
     task_words = _task_words(turn.task)
-    if not task_words or not (turn.prose or turn.source.size):
+    if not task_words or not (turn.prose or turn.source.size or turn.uses_tools):
+        return None
+    if turn.text == turn.task:  # A person sets the task, or a new one: the habits begin here.
+        memory.notes.update(subject_uses={}, subject_habit=[0, 0])
+        memory.streak("away", False)
         return None
     uses: dict[str, int] = memory.notes.get("subject_uses", {})
     text = (turn.text.strip() or turn.source.text).lower()
-    present = [each for each in task_words if each in text]
+    present = [each for each in task_words if _mentions(text, each)]
     # One of the task's words that the agents never cared for does not make the subject.
     usual = [each for each in task_words if 2 * uses.get(each, 0) >= max(uses.values(), default=0)]
     named = len(present) > 1 or any(each in usual for each in present)
@@ -42,7 +46,7 @@ def subject(turn: Turn, memory: Memory) -> Sign | None:
     shown = quote(turn.prose or turn.text)
     evidence = f"{away} messages in a row do not mention the task's {missing}: {shown}."
     # Words alone cannot tell a new subject from a part of the old one. Another program can.
-    weight = Weight.WEAK if memory.programmer else Weight.ADVICE
+    weight = Weight.WEAK if memory.has_program else Weight.ADVICE
     if turn.role == "programmer" and turn.source.has_main:
         weight = Weight.FIRM
     return Sign("drift", evidence, weight, shared=True)
@@ -52,7 +56,7 @@ def _carries_on(turn: Turn, memory: Memory, named: bool) -> bool:
     """Whether tests, tools or the code itself show that this is still the same work."""
     if not turn.source.size or turn.role == "designer":
         return turn.uses_tools
-    names = sample(map(short_hash, set(_NAME.findall(turn.source.text))))
+    names = sample(map(short_hash, filter(str.isidentifier, set(turn.source.text.split()))))
     earlier = memory.notes.get("subject_program")
     holds = bool(turn.result and memory.best and turn.result.rank >= memory.best.rank)
     tested = turn.gain or (holds and bool(turn.result and turn.result.passed_names))
@@ -62,9 +66,17 @@ def _carries_on(turn: Turn, memory: Memory, named: bool) -> bool:
     return False
 
 
+def _mentions(text: str, word_stem: str) -> bool:
+    """A long stem may be part of an identifier. A short one is part of too many other words."""
+    if word_stem not in text:
+        return False
+    return len(word_stem) >= _DISTINCT_LETTERS or bool(re.search(f"(?<![a-z]){word_stem}", text))
+
+
 @lru_cache(maxsize=16)
 def _task_words(task: str) -> dict[str, str]:
     """The task's telling words, by stem."""
-    telling = [w for w in words(task) if w not in GENERIC | COURTESY and not is_figure(w)]
+    common = FILLER | GENERIC | COURTESY
+    telling = [w for w in words(task) if w not in common and not is_figure(w)]
     stems = {stem(word): word for word in telling if len(word) > 2}
     return dict(list(stems.items())[:_MAX_TASK_WORDS])

@@ -1,0 +1,1 @@
+"""Measures the monitor on labelled logs: `python -m pairwatch.evals.labelled FOLDER`."""

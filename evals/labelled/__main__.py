@@ -1,0 +1,43 @@
+"""Prints how the monitor fares on a folder of labelled logs, as Markdown."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from ...tools.errors import InputError, PairwatchError
+from ...tools.tasks import load_task
+from .labels import STUDY_LABELS
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Exits with 2 for bad input, and 3 for a fault in the environment."""
+    parser = argparse.ArgumentParser("python -m pairwatch.evals.labelled", description=__doc__)
+    parser.add_argument("folder", type=Path, help="the logs")
+    parser.add_argument("--task", help="test the logs' programs against this task")
+    parser.add_argument(
+        "--labels",
+        type=Path,
+        default=STUDY_LABELS,
+        help="a TOML file (default: the study's labels)",
+    )
+    parser.add_argument(
+        "--embeddings", action="store_true", help="also show what all-MiniLM-L6-v2 changes"
+    )
+    options = parser.parse_args(arguments)
+
+    from .measure import measure
+    from .minilm import MiniLM
+
+    try:
+        task = load_task(options.task) if options.task else None
+        embeddings = MiniLM() if options.embeddings else None
+        for table in measure(options.folder, options.labels, task, embeddings):
+            print(table, end="", flush=True)
+    except PairwatchError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 3
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
