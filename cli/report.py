@@ -16,7 +16,7 @@ from .replaying import (
     ThresholdOption,
     replayer,
 )
-from .results import print_conversations
+from .results import print_conversations, print_ranking
 from .terminal import say
 
 
@@ -35,7 +35,7 @@ def report(
     compiler: CompilerOption = None,
 ) -> None:
     """Write one HTML file, which works offline, for runs, logs or a study."""
-    from ..evals.dimensions import score, write_rows
+    from ..evals.dimensions import rank, score, write_rows
     from ..evals.dimensions.files import ROW_FORMATS
     from ..evals.dimensions.identity import stored_object
     from ..evals.report import Scored, render_report
@@ -61,9 +61,14 @@ def report(
     if conversations:
         page = render_report(conversations, str(study.pop("name", "")), study)
         out.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+        scores = [each.row for each in conversations]
         if rows:
-            write_rows([each.row for each in conversations], rows)
-        print_conversations([each.row for each in conversations])
+            write_rows(scores, rows)
+        standings = rank(scores)
+        if any(standing.runs > 1 for standing in standings):
+            print_ranking(standings)
+        else:
+            print_conversations(scores)
         say(f"Wrote {out}" + (f" and {rows}" if rows else ""))
     logs.exit_if_any_failed()
 

@@ -11,11 +11,10 @@ if TYPE_CHECKING:
 
 def print_table(headings: Sequence[str], lines: Sequence[Sequence[object]]) -> None:
     """A table whose cells stay text, and are never cut short when the output is a pipe."""
-    from rich import box
     from rich.table import Column, Table
 
     columns = (Column(heading, overflow="fold") for heading in headings)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(*columns, box=None, pad_edge=False, collapse_padding=True)
     for line in lines:
         table.add_row(*(plain("-" if cell is None else str(cell)) for cell in line))
     if not out.is_terminal:
@@ -25,20 +24,23 @@ def print_table(headings: Sequence[str], lines: Sequence[Sequence[object]]) -> N
 
 def print_conversations(rows: Sequence["Row"]) -> None:
     """The study's results table: a line for each conversation."""
+    from ..evals.dimensions.identity import shortener
+
+    short = shortener(rows)
     columns = {
-        "Designer : Programmer": "pair",
         "Messages": "messages",
         "First\nright": "first_passing",
         "Then": "fate",
-        "Regresses": "regression_at",
-        "Drifts": "drift_at",
+        "Gets\nworse": "regression_at",
+        "Drift": "drift_at",
         "Swap": "swap_at",
         "Last\nloop": "last_loop_from",
         "Compiles": "compiled",
         "Fails": "compile_errors",
         "No\ncode": "no_code",
     }
-    print_table(list(columns), [[getattr(row, key) for key in columns.values()] for row in rows])
+    lines = [[short(row.pair), *(getattr(row, key) for key in columns.values())] for row in rows]
+    print_table(["Designer : Programmer", *columns], lines)
 
 
 def print_ranking(standings: Sequence["Standing"]) -> None:
@@ -49,7 +51,7 @@ def print_ranking(standings: Sequence["Standing"]) -> None:
         ("Rank", "Designer : Programmer", "Solved", "95% interval", "Tokens a run"),
         [
             (
-                s.rank,
+                s.places,
                 s.name,
                 f"{s.solved}/{s.runs}",
                 f"{s.low:.0%}-{s.high:.0%}",

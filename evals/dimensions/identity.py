@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from ...tools.errors import InputError, explain
 from ...tools.text import clip, read_text
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Ended, RunStatus
+from ...tools.transcripts.run_folder import SETTINGS_FILE
 
 CELL_FILE = "cell.json"
-SETTINGS_FILE = "settings.json"
 
 # The study's authors name a file after its Designer, then its Programmer.
 _STUDY_NAME = re.compile(r"(?:programmer|designer)_conversation_([^_]+)_([^_]+)", re.IGNORECASE)
+_PUBLISHER = re.compile(r"\bhf:[\w.-]+/")
 
 
 class Identity(BaseModel):
@@ -61,6 +63,13 @@ def identity(transcript: Transcript) -> Identity:
         )
     except ValidationError as error:
         raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
+
+
+def shortener(rows: Sequence[Identity]) -> Callable[[str], str]:
+    """Drops `hf:ORG/` from the name of a model or a pair, unless two models would look alike."""
+    models = {model for row in rows for model in (row.designer, row.programmer)}
+    is_safe = len({_PUBLISHER.sub("", model) for model in models}) == len(models)
+    return lambda name: _PUBLISHER.sub("", name) if is_safe else name
 
 
 def stored_object(file: Path) -> dict[str, Any]:

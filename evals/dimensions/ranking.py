@@ -6,6 +6,7 @@ from itertools import combinations
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 
+from .identity import shortener
 from .row import Row
 
 CONFIDENCE = 0.95
@@ -15,8 +16,8 @@ CONFIDENCE = 0.95
 class Standing:
     """One pair under one variant. `low` and `high` bound its rate of solving.
 
-    `rank` is one more than the number of pairs shown to be better, so pairs that the data
-    cannot separate may share one; `tied_with` names them.
+    `rank` is the best place that it may hold: one more than the pairs shown to be better.
+    `tied_with` names those that the data cannot separate from it.
     """
 
     name: str
@@ -34,11 +35,20 @@ class Standing:
         """The share of runs solved."""
         return self.solved / self.runs
 
+    @property
+    def places(self) -> str:
+        """The range of ranks that the data allows."""
+        worst = self.rank + len(self.tied_with)
+        return f"{self.rank} to {worst}" if self.tied_with else str(self.rank)
+
 
 def rank(rows: Iterable[Row]) -> list[Standing]:
     """Best first, the cheaper first among equals. Rows whose `solved` is unknown are left out."""
-    groups = by_entrant([row for row in rows if row.solved is not None])
-    standings = [_standing(name, group) for name, group in groups.items()]
+    standings = [
+        _standing(name, judged)
+        for name, group in by_entrant(list(rows)).items()
+        if (judged := [row for row in group if row.solved is not None])
+    ]
     standings.sort(key=lambda each: (-each.rate, each.tokens, each.name))
     gaps = list(combinations(standings, 2))
     real = _holm([_fisher(better, worse) for better, worse in gaps])
@@ -70,10 +80,11 @@ def conclusion(standings: Sequence[Standing]) -> str:
 def by_entrant(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """Group rows by pair, and by variant too if there are several."""
     several = len({row.variant for row in rows}) > 1
+    short = shortener(rows)
     groups: dict[str, list[Row]] = {}
     for row in rows:
         name = f"{row.pair} ({row.variant})" if several and row.variant else row.pair
-        groups.setdefault(name, []).append(row)
+        groups.setdefault(short(name), []).append(row)
     return groups
 
 

@@ -6,7 +6,21 @@ from typing import Any
 
 from ..dimensions import Row, Standing
 from ..dimensions.consistency import mean
-from .chart import BLUE, GREEN, GREY, ORANGE, RED, SERIES, SHARE_AXIS, Figure, axis, figure, label
+from ..dimensions.identity import shortener
+from .chart import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    SERIES,
+    SHARE_AXIS,
+    Figure,
+    axis,
+    figure,
+    label,
+)
 
 Entrants = dict[str, list[Row]]
 
@@ -51,7 +65,7 @@ def solved_by_tokens(standings: Sequence[Standing]) -> Figure:
         traces.append(
             {
                 "name": label(standing.name),
-                "x": [1, *costs, max(row.tokens for row in standing.rows)],
+                "x": [0, *costs, max(row.tokens for row in standing.rows)],
                 "y": [count / standing.runs for count in (*range(len(costs) + 1), len(costs))],
                 "mode": "lines",
                 "line": {
@@ -79,8 +93,8 @@ def overlap_beside_copying(entrants: Entrants) -> Figure:
     measures = (
         ("BLEU across roles", "bleu_across", BLUE, "circle"),
         ("ROUGE-L across roles", "rouge_across", BLUE, "circle-open"),
-        ("Messages that echo", "echo_share", RED, "diamond"),
-        ("Messages that repeat", "repetition_share", ORANGE, "diamond-open"),
+        ("Echo", "echo_share", RED, "diamond"),
+        ("Repetition", "repetition_share", ORANGE, "diamond-open"),
     )
     traces = [
         {
@@ -93,7 +107,8 @@ def overlap_beside_copying(entrants: Entrants) -> Figure:
         }
         for name, key, colour, symbol in measures
     ]
-    return _by_pair(traces, len(entrants), axis(range=SHARE_AXIS["range"]))
+    scale = axis("Score, or share of messages", range=SHARE_AXIS["range"])
+    return _by_pair(traces, len(entrants), scale)
 
 
 def compile_shares(entrants: Entrants) -> Figure:
@@ -125,6 +140,7 @@ def _by_pair(traces: list[dict[str, Any]], pairs: int, x_axis: Any, **layout: An
 
 
 def _heat_map(rows: list[Row]) -> Figure:
+    short = shortener(rows)
     designers = sorted({row.designer for row in rows})
     programmers = sorted({row.programmer for row in rows})
     cells = [
@@ -136,13 +152,13 @@ def _heat_map(rows: list[Row]) -> Figure:
     ]
     trace = {
         "type": "heatmap",
-        "x": list(map(label, programmers)),
-        "y": list(map(label, designers)),
+        "x": [label(short(name)) for name in programmers],
+        "y": [label(short(name)) for name in designers],
         "z": [[mean(cell) for cell in line] for line in cells],
         "text": [[f"{sum(c)} of {len(c)}" if c else "" for c in line] for line in cells],
         "texttemplate": "%{text}",
-        "textfont": {"size": 13},
-        "colorscale": [[0, "#eef1f5"], [1, GREEN]],
+        "textfont": {"size": 13, "color": INK},
+        "colorscale": [[0, "#eef1f5"], [1, "#5cc48f"]],
         "zmin": 0,
         "zmax": 1,
         "xgap": 4,
@@ -150,7 +166,7 @@ def _heat_map(rows: list[Row]) -> Figure:
         "showscale": False,
         "hoverinfo": "skip",
     }
-    grid = {"type": "category", "showgrid": False, "fixedrange": True}
+    grid = {"type": "category", "showgrid": False, "ticks": "", "fixedrange": True}
     return figure(
         [trace],
         110 + 52 * len(designers),

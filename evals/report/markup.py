@@ -8,9 +8,10 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
-from pygments import highlight
+from pygments import format as format_tokens
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.c_cpp import CLexer
+from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
 from ...tools.c.reply import split_reply
 
@@ -19,6 +20,8 @@ MAX_STYLED_CHARACTERS = 40_000
 
 _C_LABELS = ("", "c", "h", "cpp", "c++")
 _LEXER = CLexer()
+# Most tokens have no colour, and an element for each would slow the page severalfold.
+_UNCOLOURED = {Name, Operator, Punctuation, Whitespace}
 _FORMATTER = HtmlFormatter(nowrap=True, style="xcode")
 CODE_STYLE = "\n".join(_FORMATTER.get_token_style_defs(".code"))
 
@@ -26,9 +29,10 @@ CODE_STYLE = "\n".join(_FORMATTER.get_token_style_defs(".code"))
 @lru_cache(maxsize=256)
 def code(text: str, label: str = "c") -> Markup:
     """A block of code, coloured if it is C."""
-    is_c = label.strip().lower() in _C_LABELS and len(text) <= MAX_STYLED_CHARACTERS
-    inner = Markup(highlight(text, _LEXER, _FORMATTER)) if is_c else text
-    return Markup('<pre class="code">{}</pre>').format(inner)
+    if label.strip().lower() in _C_LABELS and len(text) <= MAX_STYLED_CHARACTERS:
+        tokens = ((Text if kind in _UNCOLOURED else kind, s) for kind, s in _LEXER.get_tokens(text))
+        text = Markup(format_tokens(tokens, _FORMATTER))
+    return Markup('<pre class="code">{}</pre>').format(text)
 
 
 def prose(text: str) -> Markup:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ...tools.transcripts.events import Attempt, Ended, Intervention, Outcome
 from ..dimensions import Row, rank
 from ..dimensions.consistency import mean
 from ..dimensions.efficiency import best_attempt
+from ..dimensions.identity import shortener
 from ..dimensions.ranking import by_entrant, conclusion
 from . import comparison, markup
 from .chart import Figure
@@ -23,7 +24,7 @@ from .conversation import Fold, Turn, layout, pack_folded, tool_calls
 from .timeline import timeline
 
 # Messages laid out in full: at most, in one conversation; and in all, shared among many.
-MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 150, 600, 12
+MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -61,15 +62,16 @@ def render_report(
     standings = rank(rows)
     scripts = [get_plotlyjs(), (_TEMPLATES / "report.js").read_text(encoding="utf-8")]
     style = (_TEMPLATES / "report.css").read_text(encoding="utf-8") + markup.CODE_STYLE
-    template = _environment().get_template("page.html")
+    short = shortener(rows)
+    template = _environment(short).get_template("page.html")
     return template.render(
-        title=title or (rows[0].pair if len(rows) == 1 else f"{len(rows)} conversations"),
+        title=title or (short(rows[0].pair) if len(rows) == 1 else f"{len(rows)} conversations"),
         provenance=provenance or {},
         sections=[_section(f"c{n}", each, room) for n, each in enumerate(conversations, 1)],
         rows=rows,
         standings=standings,
         conclusion=conclusion(standings),
-        entrants=by_entrant(rows),
+        entrants={each.name: each.rows for each in standings} | by_entrant(rows),
         charts=comparison,
         style=Markup(style),
         scripts=[Markup(script) for script in scripts],
@@ -96,7 +98,7 @@ def _section(id: str, scored: Scored, room: int) -> _Section:
     )
 
 
-def _environment() -> Environment:
+def _environment(short: Callable[[str], str]) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -110,6 +112,7 @@ def _environment() -> Environment:
         "diff": markup.diff,
         "split_thinking": split_thinking,
         "tool_calls": tool_calls,
+        "short": short,
         "show": _show,
         "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
         "total": lambda rows, key: _total([getattr(row, key) for row in rows]),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ..errors import InputError
 from .events import Ending, Header, Message, Usage
@@ -40,7 +41,7 @@ class Entry:
     @property
     def chat_role(self) -> str:
         """`system`, `user`, `assistant` or `tool`; empty if the role is a speaker's name."""
-        return _CHAT_ROLES.get(self.role.strip().lower(), "")
+        return _CHAT_ROLES.get(normalize("NFKC", self.role).strip().rstrip(".:").lower(), "")
 
 
 def assemble(path: Path, entries: list[Entry], *, pair: bool, task: str = "") -> Transcript:
@@ -48,19 +49,19 @@ def assemble(path: Path, entries: list[Entry], *, pair: bool, task: str = "") ->
     if len(entries) > MAX_MESSAGES:
         raise InputError(f"{path}: more than the limit of {MAX_MESSAGES:,} messages.")
     said = [entry for entry in entries if entry.chat_role != "system"]
-    if any(entry.agent for entry in entries):
-        _name_agents(entries)
+    _name_agents(entries)
+    if len({entry.agent for entry in entries} - {""}) > 1:
         opening = next((entry.content for entry in said if entry.chat_role == "user"), "")
         # Each reply is stored again as a `user` row in the history of whoever received it.
         said = [entry for entry in said if entry.chat_role != "user"]
         for number, entry in enumerate(said, 1):
             entry.number = number
     else:
-        if pair and not any(entry.name for entry in said):
+        if pair and {_pair_role(e.name) or e.name for e in said} <= {"", "programmer"}:
             _name_pair(entries)
         opens = said and said[0].chat_role == "user" and _pair_role(said[0].name) != "programmer"
         opening = said.pop(0).content if opens else ""
-    if not said:
+    if not any(entry.content.strip() or entry.tool_calls for entry in entries) or not said:
         raise InputError(f"{path}: holds no message from an agent.")
     speakers = _speakers({_speaker(entry) for entry in said if entry.chat_role != "tool"})
     return Transcript(
@@ -74,7 +75,7 @@ def _name_agents(entries: list[Entry]) -> None:
     """An agent's id may be opaque, and then its system prompt says what it is."""
     introduced = {e.agent: _introduced_as(e) for e in entries if e.chat_role == "system"}
     for entry in entries:
-        if entry.chat_role != "tool":
+        if entry.agent and entry.chat_role not in ("tool", "user"):
             name, role = entry.name or entry.agent, introduced.get(entry.agent)
             entry.name = f"{name} ({role})" if role and not _pair_role(name) else name
 
@@ -86,7 +87,7 @@ def _name_pair(entries: list[Entry]) -> None:
         names = {"assistant": "designer", "user": "programmer"}
     first_user = next((entry for entry in entries if entry.chat_role == "user"), None)
     for entry in entries:
-        entry.name = names.get(entry.chat_role, "")
+        entry.name = entry.name or names.get(entry.chat_role, "")
     if first_user and first_user.name == "programmer" and "{" not in first_user.content:
         first_user.name = ""  # Not a program, so the task.
 

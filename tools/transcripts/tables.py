@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineWorkbook
 
@@ -61,10 +62,11 @@ def csv_entries(path: Path, text: str) -> list[Entry]:
     lines = text.split("\n", MAX_HEADER_ROW)
     for index, line in enumerate(lines[:MAX_HEADER_ROW]):
         for delimiter in _DELIMITERS:
-            header = next(csv.reader([line], delimiter=delimiter), [])
+            style = {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line}
+            header = next(csv.reader([line], **style), [])
             if columns := _columns(header):
                 body = "\n".join(lines[index + 1 :])
-                rows = _records(path, body, index + 2, delimiter, len(header))
+                rows = _records(path, body, index + 2, style, len(header))
                 entries = _entries(path, "line", columns, rows)
                 for number, entry in enumerate(entries, 1):
                     entry.number = number
@@ -95,8 +97,10 @@ def _check_extent(path: Path, start_of_sheet: bytes) -> None:
             )
 
 
-def _records(path: Path, body: str, first_line: int, delimiter: str, width: int) -> list[Row]:
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True)
+def _records(
+    path: Path, body: str, first_line: int, style: dict[str, Any], width: int
+) -> list[Row]:
+    reader, delimiter = csv.reader(io.StringIO(body), strict=True, **style), style["delimiter"]
     may_be_unquoted = delimiter == "$" and width == 2
     rows: list[Row] = []
     line = first_line
@@ -126,7 +130,7 @@ def _unquoted_records(body: str, first_line: int) -> list[Row]:
     """In the old `role$content` files, a message runs until a line starts with a role and `$`."""
     records: list[tuple[int, str, list[str]]] = [(first_line, "", [])]
     in_fence = False
-    for number, line in enumerate(body.removesuffix("\n").split("\n"), first_line):
+    for number, line in enumerate(body.rstrip("\n").split("\n"), first_line):
         start = _UNQUOTED_ROW.match(line)
         if start and not (in_fence and _SHELL_PROMPT.match(line)):
             records.append((number, start[1], []))

@@ -25,7 +25,7 @@ def test_wilsons_interval(solved, of, interval):
 def test_a_clear_gap_is_shown_and_a_small_one_is_not():
     standings = rank(runs("weak", 2, 20) + runs("good", 17, 20) + runs("best", 19, 20))
     assert [(each.name, each.rank) for each in standings] == [("best", 1), ("good", 1), ("weak", 3)]
-    assert standings[0].tied_with == ["good"]
+    assert [each.places for each in standings] == ["1 to 2", "1 to 2", "3"]
     assert conclusion(standings) == (
         "best solves more than weak. good solves more than weak. "
         "The data cannot separate any other two."
@@ -45,6 +45,12 @@ def test_the_same_gap_among_many_pairs_may_be_chance():
 def test_variants_are_ranked_apart_and_the_cheaper_of_equals_comes_first():
     rows = runs("a", 1, 2, variant="free", tokens=900) + runs("a", 1, 2, variant="guided")
     assert [each.name for each in rank(rows)] == ["a (guided)", "a (free)"]
+
+
+def test_a_publishers_name_is_dropped_unless_it_tells_two_models_apart():
+    one, other = (score(recorded_run(3, designer=f"hf:{org}/Big")) for org in "AB")
+    assert [each.name for each in rank([one])] == ["Big : small"]
+    assert [each.name for each in rank([one, other])] == ["hf:A/Big : small", "hf:B/Big : small"]
 
 
 def test_runs_without_a_verdict_are_left_out():

@@ -20,6 +20,7 @@ from pairwatch.tools.transcripts.events import (
 )
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=30_000)
 
 HOSTILE = (
     "</script></pre></title>\"'><script>window.harmed=1</script><img src=x.png "

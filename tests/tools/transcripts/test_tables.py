@@ -75,6 +75,16 @@ def test_an_export_by_agent_keeps_each_message_once_and_drops_the_formula_guard(
     assert [message.number for message in log.messages] == [1, 2]
 
 
+def test_an_export_of_one_agent_keeps_what_it_was_told(tmp_path):
+    text = csv_text([("a1", *row) for row in FIXED], header=("agent_id", "role", "content"))
+    assert said(read_log(save(tmp_path / "run.csv", text))) == SAID
+
+
+def test_a_typed_csv_with_spaces_and_colons(tmp_path):
+    text = 'Role, Content\nUser:, Add\nAssistant:, "One, two"\n'
+    assert said(read_log(save(tmp_path / "log.csv", text))) == [("programmer", "One, two")]
+
+
 def test_the_designers_own_history_has_the_roles_the_other_way_round(tmp_path):
     rows = [("system", "You are a C designer."), ("user", "int main() {}"), ("assistant", ADVICE)]
     log = read_log(save(tmp_path / "log.csv", csv_text(rows)))
@@ -93,6 +103,7 @@ def test_a_reply_longer_than_the_csv_modules_own_limit(tmp_path):
         ("role,content\nuser,hi\nassistant,one, two\n", "line 3: 3 fields under a header of 2"),
         ('role,content\nuser,hi\nassistant,"open\nuser,x\n', "line 3: unexpected end"),
         ("role,content\nuser,hi\n,who said this\n", "line 3: 'who said this' has no role"),
+        ("role,content\nuser,\nassistant,\n", "no message from an agent"),
         ("role,content\nsystem,s\nuser,hi\n", "no message from an agent"),
     ],
 )
