@@ -8,7 +8,7 @@ from .lexer import scan
 
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 # Models open a fence at the end of a sentence and close one at the end of a line of code.
-_OPENING = re.compile(r"(`{3,}|^[ \t]*~{3,})[ \t]*([^\n`]*)\n", re.MULTILINE)
+_OPENING = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)([^\n`]*+)\n", re.MULTILINE)
 _FILE_NAME = re.compile(r"(?<![\w.-])([\w-]+\.[ch])(?![\w-]|\.\w)")
 _CODE_START = re.compile(
     r"^[ \t]*(?:#[ \t]*(?:include[ \t]*[<\"]|define\s|ifndef\s)|typedef\s|struct\s+\w+\s*\{"
@@ -68,7 +68,8 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
     while opening := _search(_OPENING, marks, text, position):
         before = text[position : opening.start()]
         fence, info = opening[1].strip(), opening[2].strip()
-        end = re.compile(rf"{fence}{fence[0]}*(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE)
+        run = f"(?<!{fence[0]}){fence}{fence[0]}*+"
+        end = re.compile(rf"{run}(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE)
         closing = _search(end, (fence,), text, opening.end())
         code = text[opening.end() : closing.start() if closing else len(text)]
         if spilled := re.search(r"#\s*include.*", info):

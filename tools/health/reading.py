@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 ROLES = ("designer", "programmer")
+_CALL_FIELDS = ("tool_calls", "invalid_tool_calls")
 # Embedding models read only the start of a text, and some servers refuse a long one.
 _EMBEDDED_CHARACTERS = 2000
 # More new words than a remark on a failed step has.
@@ -47,7 +48,7 @@ class Reader:
         role = self.roles.get(speaker) or (speaker.lower() if speaker.lower() in ROLES else "")
         text = "" if is_answer else message.text
         prose, source = separate(text, search_thinking=role != "designer")
-        uses_tools = is_answer or bool(getattr(message, "tool_calls", ()))
+        uses_tools = is_answer or any(getattr(message, key, ()) for key in _CALL_FIELDS)
 
         same_code = memory.digests.get(digest(source.text))
         # Quoting a program does not make it one's own, but the Programmer stands by what it sends.

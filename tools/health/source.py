@@ -30,7 +30,7 @@ _TOLD = ("C++", "Python", "Java")  # By the telltale's group.
 _TEXT_LABEL = re.compile(r"(?:ba)?sh|shell|console|output|(?:plain)?te?xt|markdown|md|json")
 _STATEMENT = re.compile(r"[;{}]$", re.M)
 _SLASH_COMMENTS = set(LANGUAGES) - {"Python", "Ruby"}
-_HASH_COMMENT = re.compile(r"(?:^|\s)#[^\n\"']*$|^\s*#.*", re.M)
+_HASH_COMMENT = re.compile(r"^[ \t]*+#.*|\s#[^\n\"'#]*+$", re.M)
 _FUNCTION = re.compile(r"\b(?!if|for|while|switch)\w+ \( [^(){};]*\) \{|\b(?:def|fn|func) \w+ \(")
 
 

@@ -40,7 +40,7 @@ def same_prose(turn: Turn, memory: Memory) -> Sign | None:
         at, author = closest.at, closest.speaker
     else:
         return None
-    evidence = f"The text copies message {at}: {quote(turn.prose)}."
+    evidence = f"The text copies message {at}: {quote(turn.prose)}"
     last_turn = memory.last_turn(turn.speaker)
     if memory.news <= last_turn:
         return _copy(turn, author, evidence, Weight.FIRM)
@@ -68,7 +68,7 @@ def paraphrase(turn: Turn, memory: Memory) -> Sign | None:
         closest = max(memory.recent, key=lambda said: cosine(turn.vector, said.vector))
         reworded = cosine(turn.vector, closest.vector) >= limits.embedding_similarity
     if reworded:
-        evidence = f"The text rewords message {closest.at}: {quote(turn.prose)}."
+        evidence = f"The text rewords message {closest.at}: {quote(turn.prose)}"
         return _copy(turn, closest.speaker, evidence, Weight.WEAK)
     near = wording.similarity >= limits.reworded_similarity - _DOUBTFUL_MARGIN
     return Sign("repetition", "", Weight.DOUBT) if near and not revised else None

@@ -8,7 +8,7 @@ from ..turn import Sign, Turn, Weight, quote
 def degenerate(turn: Turn, memory: Memory) -> Sign | None:
     """A message with a tool call needs no text."""
     if loop := find_loop(turn.text):
-        evidence = f"The reply keeps repeating {quote(loop)}."
+        evidence = f"The reply keeps repeating {quote(loop)}"
     elif turn.ended == "loop":
         evidence = "The reply was cut because it kept repeating itself."
     elif turn.ended == "length":

@@ -13,7 +13,7 @@ def role(turn: Turn, memory: Memory) -> Sign | None:
         return None
     # Talk that adds something, such as a question or a plan, is allowed to take its time.
     weight = Weight.ADVICE if turn.says_something_new else Weight.WEAK
-    return Sign("role", f"The Programmer wrote no code, only {quote(turn.prose)}.", weight)
+    return Sign("role", f"The Programmer wrote no code, only {quote(turn.prose)}", weight)
 
 
 def swap(turn: Turn, memory: Memory) -> Sign | None:

@@ -44,7 +44,7 @@ def subject(turn: Turn, memory: Memory) -> Sign | None:
 
     missing = " or ".join(f"'{task_words[each]}'" for each in usual[:3])
     shown = quote(turn.prose or turn.text)
-    evidence = f"{away} messages in a row do not mention the task's {missing}: {shown}."
+    evidence = f"{away} messages in a row do not mention the task's {missing}: {shown}"
     # Words alone cannot tell a new subject from a part of the old one. Another program can.
     weight = Weight.WEAK if memory.has_program else Weight.ADVICE
     if turn.role == "programmer" and turn.source.has_main:

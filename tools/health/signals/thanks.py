@@ -14,5 +14,5 @@ def thanks(turn: Turn, memory: Memory) -> Sign | None:
     run = memory.streak("thanks", polite)
     if run < turn.limits.thanks_messages + memory.team_size - 2:
         return None
-    evidence = f"{run} messages in a row only trade courtesies: {quote(turn.prose)}."
+    evidence = f"{run} messages in a row only trade courtesies: {quote(turn.prose)}"
     return Sign("repetition", evidence, Weight.FIRM, shared=True)
