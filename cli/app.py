@@ -14,6 +14,7 @@ from .exits import Exit
 from .report import report
 from .resume import resume
 from .run import RunCommand, run
+from .study import study
 from .tasks import tasks
 from .terminal import complain
 
@@ -49,6 +50,7 @@ for _command in (
     resume,
     check,
     analyze,
+    study,
     report,
     tasks,
     doctor,

@@ -1,0 +1,151 @@
+"""`pairwatch study`: pairs, tasks, seeds and variants, each run once."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..tools.errors import InputError, SetupError
+from .options import CompilerOption, SandboxOption
+from .results import print_ranking, print_table
+from .terminal import err, plain, say, show_notices, tell
+
+if TYPE_CHECKING:
+    from ..evals.study import Study, StudyRow, Update
+    from ..evals.study.folder import Stage
+
+_STYLES = {"solved": "green", "error": "red"}
+_STAGES: dict["Stage", str] = {
+    "done": "done",
+    "new": "to start",
+    "unfinished": "to resume",
+    "failed": "to try again",
+    "damaged": "to replace",
+}
+
+
+def study(
+    file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The study's folder. Default: runs/STUDY."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the work and check every model.")
+    ] = False,
+    rescore: Annotated[
+        bool, typer.Option("--rescore", help="Score the runs that are there, without a model.")
+    ] = False,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
+    sandbox: SandboxOption = None,
+    compiler: CompilerOption = None,
+) -> None:
+    """Run every pair on every task, seed and variant. Only what is missing is run."""
+    from ..evals.study import load_study, run_study, score_study
+
+    if dry_run and rescore:
+        raise InputError("Give --dry-run or --rescore, not both.")
+    folder = out or Path("runs", file.stem)
+    # Naming a model in the study is leave to use it.
+    options = {"sandbox": sandbox, "compiler": compiler, "allow_downloads": True, "allow_api": True}
+    with show_notices():
+        if rescore:
+            return _summarise(score_study(folder), folder)
+        wanted = load_study(file)
+        if dry_run:
+            return _rehearse(wanted, folder, ray, options)
+        try:
+            with _progress_display() as show:
+                rows = run_study(wanted, folder, progress=show, ray=ray, **options)
+        except KeyboardInterrupt:
+            tell("Interrupted. The same command goes on from here.")
+            raise
+    _summarise(rows, folder)
+    if failed := sum(row.status == "error" for row in rows):
+        raise SetupError(f"{failed} of {len(rows)} runs failed. The same command tries them again.")
+
+
+def _rehearse(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:
+    from ..evals.study.cell import task_label
+    from ..evals.study.folder import StudyFolder
+    from ..evals.study.plan import check_models, plan
+    from ..evals.study.running import open_workers
+
+    work = plan(wanted, StudyFolder(out))
+    axes = ("pairs", "tasks", "seeds", "variants")
+    sizes = " x ".join(_count(len(getattr(wanted, axis)), axis) for axis in axes)
+    say(f"{wanted.name}: {sizes} = {_count(len(work.stages), 'runs')}")
+    counts = ((len(work.cells(stage)), words) for stage, words in _STAGES.items())
+    say(f"In {out}: " + ", ".join(f"{count} {words}" for count, words in counts if count))
+    if work.others:
+        say(f"To set aside, as no longer part of the study: {_count(work.others, 'runs')}")
+    for unit in ("rounds", "tokens", "seconds"):
+        budgets = [getattr(cell.context, f"max_{unit}") for cell in work.missing]
+        if budgets and None not in budgets:
+            say(f"At most {sum(budgets):,.0f} {unit}")
+    for task in (task for task in wanted.tasks if not task.verifies):
+        say(f"No run can solve '{task_label(task)}', which has no tests.", "yellow")
+    with open_workers(ray, options) as workers:
+        say(f"Compiler: {workers.compiler()}")
+        found = check_models(work.cells(), workers.stations(wanted.servers), workers, fetch=False)
+    states = ("unusable" if each.fault else each.digest[:12] or "to be fetched" for each in found)
+    lines = [(each.model, each.server, state) for each, state in zip(found, states, strict=True)]
+    print_table(("Model", "Server", "Digest"), lines)
+    for fault in dict.fromkeys(each.fault for each in found if each.fault):
+        tell(fault, "red")
+    if lacking := {each.model for each in found} - {e.model for e in found if not e.fault}:
+        raise SetupError(f"No server has {', '.join(sorted(lacking))}.")
+
+
+@contextmanager
+def _progress_display() -> Iterator[Callable[["Update"], None]]:
+    """A line for each run that ends and, at a terminal, a bar below them."""
+    from rich import progress
+    from rich.table import Column
+
+    running: list[str] = []
+    one_line = Column(no_wrap=True, overflow="ellipsis", ratio=1)
+    bar = progress.Progress(
+        progress.BarColumn(bar_width=20),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False, table_column=one_line),
+        console=err,
+        transient=True,
+        expand=True,
+        disable=not err.is_terminal,
+    )
+    line = bar.add_task("Checking the models", total=None)
+
+    def show(update: "Update") -> None:
+        if update.run in running:
+            running.remove(update.run)
+        if update.status:
+            why = f": {update.reason}" if update.status == "error" else ""
+            text = f"[{update.done}/{update.total}] {update.run}: {update.status}{why}"
+            tell(text, _STYLES.get(update.status, ""))
+        else:
+            running.append(update.run)
+        now = plain(" | ".join(running)).plain
+        bar.update(line, total=update.total, completed=update.done, description=now)
+
+    with bar:
+        yield show
+
+
+def _summarise(rows: list["StudyRow"], folder: Path) -> None:
+    from ..evals.dimensions import rank
+
+    if standings := rank(rows):
+        print_ranking(standings)
+    say(f"{_count(len(rows), 'runs')} in {folder / 'results.csv'} and results.jsonl")
+    say(f"For the report: pairwatch report {shlex.quote(str(folder))} --out report.html")
+
+
+def _count(number: int, plural: str) -> str:
+    return f"{number} {plural[:-1] if number == 1 else plural}"

@@ -1,0 +1,108 @@
+"""Scores a study's runs from their folders, and says how they were made."""
+
+import json
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...tools.errors import InputError
+from ...tools.transcripts import read_transcript
+from ...tools.transcripts.events import Ended
+from ...tools.transcripts.logs import STUDY_FILE
+from ...tools.transcripts.run_folder import SETTINGS_FILE
+from ..dimensions import Row, score, write_rows
+from ..dimensions.files import ROW_FORMATS
+from ..dimensions.identity import stored_object
+from .cell import task_label
+from .folder import StudyFolder
+from .study import Study
+
+log = logging.getLogger("pairwatch")
+
+
+class StudyRow(Row):
+    """A run's measures, why it ended, and what it ran on. What is not known is empty."""
+
+    reason: str
+    designer_digest: str
+    programmer_digest: str
+    judge_digest: str
+    escalate_to_digest: str
+    server_version: str
+    compiler: str
+    pairwatch: str
+
+
+def score_study(folder: str | Path) -> list[StudyRow]:
+    """Score every run in a study's folder again, and rewrite its results. Needs no model."""
+    found = StudyFolder(folder)
+    if not (found.path / STUDY_FILE).exists():
+        raise InputError(f"{found.path}: no study has run there.")
+    with found.locked():
+        return write_results(found)
+
+
+def begin_results(study: Study, folder: StudyFolder) -> None:
+    """Describe the study, and take away results that are about to go out of date."""
+    description = {
+        "name": study.name,
+        "pairs": ", ".join(map(str, study.pairs)),
+        "tasks": ", ".join(map(task_label, study.tasks)),
+        "seeds": ", ".join(map(str, study.seeds)),
+        "settings": study.settings,
+        "variants": study.variants,
+    }
+    folder.write(STUDY_FILE, json.dumps(description, indent=2, default=_type_name))
+    for suffix in ROW_FORMATS:
+        (folder.path / f"results{suffix}").unlink(missing_ok=True)
+
+
+def write_results(folder: StudyFolder) -> list[StudyRow]:
+    """Write the rows, and add the digests and versions to the study's description."""
+    rows: list[StudyRow] = []
+    digests: dict[str, set[str]] = {}
+    for run in sorted(folder.runs.glob("[!.]*")):
+        try:
+            settings = stored_object(run / SETTINGS_FILE)
+            rows.append(_row(run, settings))
+        except InputError as error:
+            log.warning("%s The run is left out.", error)
+            continue
+        for model in settings.get("models", {}).values():
+            digests.setdefault(model["name"], set()).add(model["digest"])
+    for name in (name for name, seen in digests.items() if len(seen) > 1):
+        log.warning("The runs used different models under the name %s: see the digests.", name)
+    for suffix in ROW_FORMATS:
+        draft = folder.path / f".results{suffix}"
+        write_rows(rows, draft)
+        draft.replace(folder.path / f"results{suffix}")
+    made_with = {"digests": {name: _each(seen) for name, seen in digests.items()}} | {
+        key: _each(getattr(row, key) for row in rows)
+        for key in ("server_version", "compiler", "pairwatch")
+    }
+    description = stored_object(folder.path / STUDY_FILE) | made_with
+    folder.write(STUDY_FILE, json.dumps(description, indent=2))
+    return rows
+
+
+def _row(run: Path, settings: dict[str, Any]) -> StudyRow:
+    transcript, models = read_transcript(run), settings.get("models", {})
+    digests = (key for key in StudyRow.model_fields if key.endswith("_digest"))
+    return StudyRow(
+        **dict(score(transcript)),
+        **{key: models.get(key.removesuffix("_digest"), {}).get("digest", "") for key in digests},
+        reason="".join(ended.reason for ended in transcript.of(Ended)[-1:]),
+        server_version=_each(model.get("server_version", "") for model in models.values()),
+        compiler=settings.get("compiler", ""),
+        pairwatch=settings.get("pairwatch", ""),
+    )
+
+
+def _each(values: Iterable[str]) -> str:
+    return ", ".join(sorted(set(values) - {""}))
+
+
+def _type_name(value: object) -> str:
+    """An object in the settings may be a model, whose fields may hold a key."""
+    return type(value).__name__
