@@ -11,10 +11,8 @@ _VERDICTS: WeakKeyDictionary[Program, Verdict] = WeakKeyDictionary()
 
 def asks(program: Program) -> None:
     """The program reads input."""
-    if program.sanitized:  # Only to name the line of a crash at the start.
-        with program.start(hurry=True):
-            return
-    _require(program, "silent")
+    if not program.sanitized:
+        _require(program, "silent")
 
 
 def judges(program: Program) -> None:
@@ -24,7 +22,7 @@ def judges(program: Program) -> None:
 
 
 def winnable(program: Program) -> None:
-    """It accepts right answers and refuses wrong ones."""
+    """It accepts right answers and refuses wrong ones. A memory error fails only this test."""
     if program.sanitized:
         play_through(program)
     else:

@@ -20,6 +20,7 @@ _MAX_SET_UP, _MAX_BETWEEN_ROUNDS = 8, 3
 _MAX_VISITS = 3  # Several players are asked for a name in the same words.
 _CLOCKS = [DEFAULT_CLOCK + 7919 * game for game in range(ROUNDS)]
 _SANITIZED_TURNS = 25
+_HIGHEST_COMMAND = 3  # A lower number that gets a reply of its own may be a key of a menu.
 _SUBJECT = re.compile(r"\bfib", re.IGNORECASE)
 
 
@@ -62,25 +63,23 @@ class Explorer:
             self.on_subject |= bool(_SUBJECT.search(reply.text))
             question = Question(before + reply.text, known)
             menu = is_menu(reply.text) and not (question.definite or question.choices)
-            place = (
-                str(options(reply.text)) if menu else re.sub(r"\d+", "", last_lines(reply.text, 1))
-            )
+            place = str(options(reply.text)) if menu else _place(question)
             visits[place] += 1
             if not reply.waiting or visits[place] > (1 if menu else _MAX_VISITS):
                 continue
             if not menu and (played := self._round_at(clock, moves, question)):
-                if played.accepted and played.refused and _is_no_menu(played):
+                if _is_decided(played):
                     return moves, played
-                if played.worded and question.seeks_a_term:
+                if played.worded and question.seeks_a_term and not self._replays.spent:
                     undecided = undecided or (moves, played)
-                    if question.definite or start:
+                    if not sets_up(question.text):  # Else the verdicts may be those in the rules.
                         break
             if len(moves) < len(start) + (_MAX_BETWEEN_ROUNDS if start else _MAX_SET_UP):
                 stack += [
                     ((*moves, move), f"{question.screen}{move}\n")
-                    for move in reversed(ways_on(reply.text))
+                    for move in reversed(_moves(question, reply.text))
                 ]
-        return None if self._replays.spent else undecided
+        return undecided
 
     def _round_at(self, clock: int, moves: Moves, question: Question) -> Round | None:
         def send(line: str) -> Reply | None:
@@ -93,12 +92,30 @@ class Explorer:
         return (prompt.as_expected() if trusted else None) or prompt.round(self.on_subject)
 
 
-def _is_no_menu(played: Round) -> bool:
-    """A menu singles out answers too, but only small ones or those that it names."""
-    answer = int(next(iter(played.accepted))) if not played.worded else 0
-    named = str(answer) in ways_on(played.question.screen)[:1]
-    expected = played.question.definite or played.question.terms
-    return played.worded or (not named and (answer > 3 or bool(expected)))
+def _place(question: Question) -> str:
+    """Tells a prompt from those already met."""
+    return re.sub(r"\d+", "", last_lines(question.text, 1)) + str(question.definite[:1])
+
+
+def _is_decided(played: Round) -> bool:
+    """Whether the program told a right answer from a wrong one, as opposed to taking a command."""
+    question = played.question
+    if not (played.accepted and played.refused):
+        return False
+    if played.worded:  # To praise many numbers unasked is to classify them.
+        return len(played.accepted) == 1 or question.seeks_a_term or bool(question.choices)
+    answer = next(iter(played.accepted))
+    offered = answer in options(last_lines(question.screen, 1))
+    return not offered and (
+        int(answer) > _HIGHEST_COMMAND or bool(question.definite + question.terms)
+    )
+
+
+def _moves(question: Question, screen: str, error: int = 0) -> list[str]:
+    """A quiz may keep its verdicts for the end, so a question is passed by answering it."""
+    if question.definite and not (question.choices or yes_and_no(screen) or sets_up(screen)):
+        return [str(question.definite[0] + error)]
+    return ways_on(screen)
 
 
 def play_through(program: Program) -> None:
@@ -109,14 +126,8 @@ def play_through(program: Program) -> None:
                 output = game.opening
                 for _ in range(_SANITIZED_TURNS):
                     if game.waiting:
-                        output = game.send(_best_move(readable(output), error))
+                        screen = readable(output)
+                        output = game.send(_moves(Question(screen), screen, error)[0])
         except Failure as failure:
             if failure.verdict == "sanitizer":
                 raise
-
-
-def _best_move(screen: str, error: int) -> str:
-    question = Question(screen)
-    if question.definite and not question.choices and not yes_and_no(screen):
-        return str(question.definite[0] + error)
-    return ways_on(screen)[0]

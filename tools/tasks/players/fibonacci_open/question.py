@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from .wording import last_lines, options, praises, refuses, yes_and_no
 
@@ -17,6 +17,8 @@ _POSITION = re.compile(
     re.IGNORECASE,
 )
 _NEXT = re.compile(r"\bnext\b|\bafter\b", re.IGNORECASE)
+_AFTER_ONE = re.compile(r"\bafter (\d{1,19}) ?[?:]", re.IGNORECASE)
+_EXAMPLE = re.compile(r"\b(?:example|e\.g\.).*", re.IGNORECASE)
 _MEMBERSHIP = re.compile(r"\bis (?:the number )?(\d{1,19}) [^?\n]*fib", re.IGNORECASE)
 _FIBONACCI_NOUN = re.compile(r"\bnext\b|\bmissing\b|fib\w* (?:number|term)", re.IGNORECASE)
 # A game shows its terms, perhaps names the player and the score, and then asks.
@@ -49,7 +51,7 @@ class Question:
         # The verdict on the last answer, and rules about verdicts, are no part of the question.
         kept = [line for line in lines[:-1] if "?" in line or not (praises(line) or refuses(line))]
         self.text = last_lines("\n".join([*kept, lines[-1]]), _QUESTION_LINES + len(self._offered))
-        self.terms = numbers("".join(_TERMS.findall(self.text)[-1:]))
+        self.terms = numbers("".join(_TERMS.findall(_EXAMPLE.sub("", self.text))[-1:]))
 
     @cached_property
     def _offered(self) -> dict[str, int]:
@@ -72,7 +74,9 @@ class Question:
     def definite(self) -> list[int]:
         """The right answers, if it asks for the next term or for the term at a position."""
         answers = [sum(self.terms[-2:])] if self.terms and _NEXT.search(self.text) else []
-        for groups in _POSITION.findall(self.text):
+        for term in map(int, _AFTER_ONE.findall(self.text)):
+            answers += [after for before, after in pairwise(FIBONACCI) if before == term]
+        for groups in reversed(_POSITION.findall(self.text)):
             position = int("".join(groups))
             for sequence in [FIBONACCI, *([continued(*self.terms[:2])] if self.terms else [])]:
                 # People count from 0 or from 1, and start the sequence with 0 or with 1.

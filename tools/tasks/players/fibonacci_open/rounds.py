@@ -74,9 +74,8 @@ class Prompt:
             refusal = self._replies.get(_PROBES[0], Reply("")).text
             slips = continued(*question.terms[-2:])[1:4] if question.terms else []
             guesses += [*question.likely[:2], *numbers(refusal)[:_MAX_REVEALED], *slips]
-            guesses += question.likely + (
-                _SECRETS if on_subject and (worded or question.seeks_a_term) else []
-            )
+            open_ended = question.seeks_a_term and not question.definite
+            guesses += question.likely + (_SECRETS if on_subject and (worded or open_ended) else [])
         return guesses
 
     def _try(self, answers: Iterable[int]) -> None:

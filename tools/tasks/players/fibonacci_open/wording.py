@@ -27,6 +27,7 @@ _OPTION = re.compile(
     re.IGNORECASE,
 )
 _QUOTED_COMMAND = re.compile(r"['\"](\w{1,12})['\"] (\w+(?: \w+)?)")
+_BARE_COMMAND = re.compile(r"\b(?:type|enter) (start|play|go|yes)\b", re.IGNORECASE)
 _LEADS_IN = re.compile(r"play|start|game|quiz|guess|begin|easy|contin", re.IGNORECASE)
 _LEADS_OUT = re.compile(r"quit|exit|stop|\bend\b|\bno\b", re.IGNORECASE)
 _PAUSE = re.compile(r"(?:press|hit) \W?(?:enter|return|any key)", re.IGNORECASE)
@@ -36,7 +37,7 @@ _SET_UP = re.compile(
 )
 _RANGE = re.compile(r"\b(\d{1,9}) ?(?:-|to|and) ?(\d{1,9})\b")
 # Three is a valid number of players, rounds or terms, and a difficulty, almost everywhere.
-_SETTINGS = (3, 1, 10)
+_SETTINGS = (3, 1, 2, 10)
 _MENU_LINES = 10
 
 
@@ -92,4 +93,6 @@ def ways_on(text: str) -> list[str]:
     if bounds := _RANGE.search(prompt):
         settings = [min(max(setting, int(bounds[1])), int(bounds[2])) for setting in settings]
     suggested = re.findall(r"\b[1-9]\d?\b", prompt)[:1]
-    return list(dict.fromkeys([*keys, *map(str, settings), *suggested]))
+    return list(
+        dict.fromkeys([*_BARE_COMMAND.findall(prompt), *keys, *map(str, settings), *suggested])
+    )
