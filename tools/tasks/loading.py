@@ -14,11 +14,21 @@ import tomli_w
 from pydantic import ValidationError
 
 from ..errors import InputError, explain, suggestion
-from ..text import read_text
+from ..text import clip, read_text
 from .task import Case, Dialogue, Player, Step, Task
 
 _BUILTIN = Path(__file__).parent / "builtin"
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
+# Pydantic speaks of Python's types; whoever wrote the task thinks of its keys.
+_REWORDINGS = {
+    r"(tests\.\d+)\.(?:case|dialogue|player)\b": r"\1",
+    r"String should match pattern '\\S'": "it is empty",
+    r"should be a valid string": "should be text, in quotes",
+    r"(?<=tests: )Input should be a valid tuple": "a list is needed: head each test [[tests]]",
+    r"(\w+): unknown key\. Did you mean '\1'\?": (
+        r"\1: this key belongs elsewhere. The task's own keys go above the first [[tests]]."
+    ),
+}
 
 
 def builtin_tasks() -> list[Task]:
@@ -34,7 +44,9 @@ def load_task(task: Task | str | Path) -> Task:
     if str(task).strip() and _exists(path):
         return _from_folder(path) if path.is_dir() else _from_file(path)
     if isinstance(task, Path) or re.fullmatch(r".*\.toml|\.*/.*|\S*/\S*", task):
-        raise InputError(f"{task}: there is no such task file or folder.")
+        beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
+        hint = suggestion(path.name, beside + _builtin_names())
+        raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return task_from_data(task)
 
 
@@ -52,7 +64,8 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
     if not text:
         raise InputError("No task was given. Name a built-in task, or describe the program.")
     # Some scripts put no spaces in a sentence.
-    if len(text.split()) == 1 and (text.isascii() or len(text) < 8):
+    one_word = len(text.split()) == 1 and (text.isascii() or len(text) < 8)
+    if one_word or "-".join(text.lower().split()) in _builtin_names():
         raise InputError(
             f"There is no built-in task '{text}'.{suggestion(text.lower(), _builtin_names())} "
             "`pairwatch tasks` lists them; a task of your own is a whole sentence."
@@ -88,16 +101,23 @@ def _validated(fields: object, source: object) -> Task:
     try:
         return Task.model_validate(fields)
     except ValidationError as error:
-        raise InputError(f"{source}: {explain(error, _KEYS)}") from error
+        faults = explain(error, _KEYS)
+        for pattern, plainly in _REWORDINGS.items():
+            faults = re.sub(pattern, plainly, faults)
+        raise InputError(f"{source}: {faults}") from error
 
 
 def _from_file(path: Path) -> Task:
     if path.name.lower() == "statement.md":
         return _from_folder(path.parent)
+    text = read_text(path)
     try:
-        fields = tomllib.loads(read_text(path))
+        fields = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not a task file in TOML: {error}") from error
+        # Escaped, since the cause may be a curly quote or a no-break space.
+        at = re.search(r"at line (\d+)", str(error))
+        line = ": " + clip(ascii(text.split("\n")[int(at[1]) - 1]), 120) if at else ""
+        raise InputError(f"{path}: not a task file in TOML: {error}{line}") from error
     fields.setdefault("name", path.resolve().parent.name if path.stem == "task" else path.stem)
     tests = fields.get("tests")
     for test in tests if isinstance(tests, list) else []:
@@ -110,12 +130,17 @@ def _player(reference: str, task_file: Path) -> Callable[..., None]:
     """`FILE.py:FUNCTION` lies beside the task file; `MODULE:FUNCTION` is imported."""
     place, _, name = reference.rpartition(":")
     try:
+        if not place:
+            raise ValueError("it names no function")
         if place.endswith(".py"):
             path = (task_file.parent / place).resolve()
             module = _module_from(path, read_text(path))
         else:
             module = importlib.import_module(place)
-        return getattr(module, name)
+        play: Any = getattr(module, name, None)
+        if not isinstance(play, Callable):
+            raise ValueError(f"there is no function '{name}'.{suggestion(name, vars(module))}")
+        return play
     except Exception as error:
         raise InputError(
             f"{task_file}: the player '{reference}' (FILE.py:FUNCTION) cannot be loaded: {error}"
@@ -145,6 +170,9 @@ def _from_folder(folder: Path) -> Task:
             missing = f"{stem}.out (or .ans)" if given else f"{stem}.in"
             raise InputError(f"{given or wanted}: there is no {missing} beside it.")
         cases.append({"name": given.stem, "input": read_text(given), "output": read_text(wanted)})
+    # Otherwise the user's cases would be passed over in silence.
+    if not cases and (stray := min([*folder.glob("*/*.in"), *folder.glob("*.in.*")], default=None)):
+        raise InputError(f"{stray}: a case is NAME.in and NAME.out, beside statement.md.")
     # The last third is kept from the models, so that a memorised answer fails.
     for case in cases[max(1, len(cases) * 2 // 3) :]:
         case["hidden"] = True
