@@ -6,10 +6,11 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ...tools.errors import PairwatchError
+from ...tools.errors import PairwatchError, SetupError
 from ...tools.transcripts.events import Ended, RunStatus
 from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell
@@ -73,6 +74,8 @@ def open_workers(ray: str | None, graph_options: Mapping[str, Any]) -> Iterator[
     if ray is None:
         yield Workers(graph_options)
         return
+    if not find_spec("ray"):
+        raise SetupError('A cluster needs the ray extra: run `pip install ".[ray]"` in the clone.')
     from .cluster import connect
 
     with connect(ray, graph_options) as workers:
