@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Ended, Judgement, Usage
+from ...tools.transcripts.events import Attempt, Judgement, Usage
+from .identity import ending
 
 # For logs without token counts: the usual rule of thumb for English and for code.
 CHARACTERS_PER_TOKEN = 4
@@ -64,17 +65,13 @@ def best_attempt(transcript: Transcript) -> Attempt | None:
 
 
 def final_attempts(transcript: Transcript) -> list[Attempt]:
-    """One attempt a round: the best of the reply as written and its mechanical fixes."""
-    rounds: dict[int, Attempt] = {}
-    for attempt in transcript.of(Attempt):
-        if attempt.at and attempt.result.rank >= rounds.get(attempt.at, attempt).result.rank:
-            rounds[attempt.at] = attempt
-    return list(rounds.values())
+    """One attempt a round: the reply's program after its mechanical fixes."""
+    return list({each.at: each for each in transcript.of(Attempt) if each.at}.values())
 
 
 def _has_verdict(transcript: Transcript, best: Attempt | None) -> bool:
     """A run without real tests, or cut short by a fault, says nothing about its models."""
-    status = next((ended.status for ended in reversed(transcript.of(Ended))), None)
+    status = ended.status if (ended := ending(transcript)) else None
     if status == "unverified":
         return False
     if best and best.result.status == "passed":

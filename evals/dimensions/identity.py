@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ...tools.errors import InputError, explain
 from ...tools.text import clip, read_text
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Ended, RunStatus
+from ...tools.transcripts.events import Ended, Message, RunStatus
 from ...tools.transcripts.run_folder import SETTINGS_FILE
 
 CELL_FILE = "cell.json"
@@ -59,10 +59,16 @@ def identity(transcript: Transcript) -> Identity:
             variant=cell.get("variant") or header.protocol,
             protocol=header.protocol,
             seed=cell.get("seed", settings.get("seed")),
-            status=next((ended.status for ended in reversed(transcript.of(Ended))), None),
+            status=ended.status if (ended := ending(transcript)) else None,
         )
     except ValidationError as error:
         raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
+
+
+def ending(transcript: Transcript) -> Ended | None:
+    """How the run ended, unless it was resumed and has not ended again."""
+    last = next((e for e in reversed(transcript.events) if isinstance(e, Ended | Message)), None)
+    return last if isinstance(last, Ended) else None
 
 
 def shortener(rows: Sequence[Identity]) -> Callable[[str], str]:

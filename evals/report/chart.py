@@ -6,8 +6,8 @@ from typing import Any
 Figure = dict[str, Any]
 
 BLUE, ORANGE, GREEN, RED, PURPLE = "#2563c9", "#d9730d", "#1a8754", "#c9352b", "#7c4dcc"
-INK, GREY, GRID = "#1c2430", "#9aa3af", "#e9ecf0"
-SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#0e9aa7", "#b5487f", "#8a6d1f", "#5b6573")
+PINK, INK, GREY, GRID = "#c2418c", "#1c2430", "#9aa3af", "#e9ecf0"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#0e9aa7", PINK, "#8a6d1f", "#5b6573")
 SHARE_AXIS = {"range": [-0.04, 1.04], "tickformat": ".0%"}
 
 

@@ -12,11 +12,11 @@ from plotly.offline import get_plotlyjs
 
 from ...tools.c.reply import split_thinking
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Ended, Intervention, Outcome
+from ...tools.transcripts.events import Attempt, Intervention, Outcome
 from ..dimensions import Row, rank
 from ..dimensions.consistency import mean
 from ..dimensions.efficiency import best_attempt
-from ..dimensions.identity import shortener
+from ..dimensions.identity import ending, shortener
 from ..dimensions.ranking import by_entrant, conclusion
 from . import comparison, markup
 from .chart import Figure
@@ -88,7 +88,7 @@ def _section(id: str, scored: Scored, room: int) -> _Section:
         row=scored.row,
         transcript=transcript,
         stop_at=scored.stop_at,
-        reason=next((ended.reason for ended in reversed(transcript.of(Ended))), ""),
+        reason=ended.reason if (ended := ending(transcript)) else "",
         best=best_attempt(transcript),
         interventions=transcript.of(Intervention),
         helped={outcome.at: outcome.helped for outcome in transcript.of(Outcome)},

@@ -14,6 +14,7 @@ from .chart import (
     GREY,
     INK,
     ORANGE,
+    PINK,
     PURPLE,
     RED,
     SHARE_AXIS,
@@ -139,7 +140,7 @@ def _wording(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
             "line": {"color": colour, "width": 1 if is_long else 2},
             "hovertemplate": f"%{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>",
         }
-        for column, name, colour in ((1, "Novelty", BLUE), (2, "Echo", ORANGE))
+        for column, name, colour in ((1, "Novelty", BLUE), (2, "Echo", PINK))
     ]
 
 

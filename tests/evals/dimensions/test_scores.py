@@ -54,6 +54,12 @@ def test_a_run_that_shows_nothing_about_its_models_is_neither_solved_nor_failed(
     assert score(recorded_run(outcome, status=status)).solved is None
 
 
+def test_a_resumed_run_is_unfinished_until_it_ends_again():
+    run = recorded_run(1)
+    run.events += recorded_run(1, 1, status=None).events[3:]
+    assert (score(run).status, score(run).solved) == (None, None)
+
+
 def test_effectiveness():
     row = score(recorded_run("compile_error", "no_code", 2, "compile_error", "compile_error", 1))
     assert (row.rounds, row.compiled, row.compile_errors, row.no_code) == (6, 2, 3, 1)
