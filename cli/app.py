@@ -1,6 +1,8 @@
 """Registers the commands, and turns errors into a message and an exit code."""
 
 import functools
+import io
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -60,4 +62,6 @@ for _command in (
 
 def main() -> None:
     """Run the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may not take every character.
     app(prog_name="pairwatch")

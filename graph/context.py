@@ -16,13 +16,15 @@ from pydantic import (
 )
 
 from ..prompts import default_prompt, validate_prompt
-from ..tools.errors import InputError, explain
+from ..tools.errors import InputError, explain, suggestion
 from ..tools.health import Thresholds
 from ..tools.models.chat import Sampling
 from ..tools.models.names import name_of
 from .protocols import PROTOCOLS, Protocol, ProtocolName
 
 Role = Literal["designer", "programmer", "judge"]
+
+PARTS = ("designer", "programmer", "judge", "escalate_to")
 
 _REPLY_TOKENS, _THINKING_TOKENS = 2048, 2048
 _JUDGE_TOKENS = 200
@@ -74,7 +76,7 @@ class Context(BaseModel):
     max_tokens: int | None = Field(default=None, ge=0, description="Generated, by all roles.")
     max_seconds: float | None = Field(default=None, ge=0, description="Downloads not counted.")
 
-    plan_first: bool = _on("designer", "Ask for a plan before the first draft.", True)
+    plan_first: bool = _on("designer", "Ask for a plan before the first draft.", False)
     designer_words: Annotated[int, Field(ge=1)] = _on(
         "designer", "A guided Designer is cut at the first sentence to end past this many.", 40
     )
@@ -113,6 +115,14 @@ class Context(BaseModel):
     judge_prompt: str = _prompt("judge", "judge", "Asks for a verdict.")
     prompts: dict[str, str] = Field(default={}, description="Any template's text, by its name.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, settings: Any) -> Any:
+        for key in settings if isinstance(settings, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"{key}: unknown key.{suggestion(str(key), cls.model_fields)}")
+        return settings
+
     @model_validator(mode="after")
     def _prompts_are_plain(self) -> Self:
         for name, text in self.templates.items():
@@ -130,6 +140,18 @@ class Context(BaseModel):
         """What the protocol prescribes."""
         return PROTOCOLS[self.protocol]
 
+    @property
+    def parts(self) -> list[str]:
+        """The keys of the models that a run with these settings may call."""
+        may_judge = self.judge_when == "always" or self.rules.intervenes
+        needed = {
+            "designer": self.rules.has_designer,
+            "programmer": True,
+            "judge": may_judge and self.judge_when != "off",
+            "escalate_to": self.rules.intervenes and self.escalate_to is not None,
+        }
+        return [part for part in PARTS if needed[part]]
+
     def choice(self, role: str) -> str | BaseChatModel | None:
         """The model asked for in a role. With no `model`, one named role lends its own."""
         if role == "escalate_to":
@@ -145,6 +167,8 @@ class Context(BaseModel):
             reply_tokens=getattr(self, f"{role}_reply_tokens") or usual,
             context_size=getattr(self, f"{role}_context_size"),
             temperature=self.rules.temperature if temperature is None else temperature,
+            # Ollama's default penalty punishes a program for using a name twice.
+            repeat_penalty=1.0 if self.rules.cuts_replies else None,
             seed=seed,
             thinking=thinking,
         )
@@ -155,5 +179,4 @@ def parse_context(settings: Mapping[str, Any]) -> Context:
     try:
         return Context.model_validate(settings)
     except ValidationError as error:
-        keys = [*Context.model_fields, *Thresholds.model_fields]
-        raise InputError(explain(error, keys)) from error
+        raise InputError(explain(error, Thresholds.model_fields)) from error

@@ -5,7 +5,7 @@ import re
 from ..tools.c.find import program_is_complete
 from ..tools.c.reply import split_thinking
 from ..tools.health.loops import find_loop
-from ..tools.models.stream import Watch
+from ..tools.models.completion import Watch
 from ..tools.transcripts.events import Ending
 
 _LOOP_CHECK_EVERY = 100

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
@@ -24,6 +24,7 @@ class Host:
     allow_api: bool | None = None
     embeddings: Embeddings | None = None
     resume: str | Path | None = None
+    replies: str | Path | None = None
 
     @property
     def runs_folder(self) -> Path:
@@ -40,12 +41,13 @@ class Host:
 
     def model(self, role: str, choice: str | BaseChatModel) -> Model:
         """The chosen model, on the role's server."""
-        return resolve(
+        model = resolve(
             choice,
             self.server(role),
             allow_downloads=_allowed(self.allow_downloads, "PAIRWATCH_ALLOW_DOWNLOADS"),
             allow_api=_allowed(self.allow_api, "PAIRWATCH_ALLOW_API"),
         )
+        return replace(model, replies=Path(self.replies)) if self.replies else model
 
 
 def _allowed(given: bool | None, variable: str) -> bool:

@@ -59,7 +59,7 @@ def decide(
         return conclude(run, progress, "exhausted", spent)
     if _wants_judge(progress, health, context):
         return Decision(action="judge")
-    answered = progress.pending and progress.pending.at == progress.messages
+    answered = any(each.at == progress.messages for each in progress.pending)
     if context.rules.intervenes and progress.last and not answered:
         if progress.last.role == "designer":
             decision = _mind_designer(progress, health, context)

@@ -42,7 +42,7 @@ class Progress(BaseModel):
 
     findings: list[Finding] = []
     judgement: Judgement | None = None
-    pending: Intervention | None = None  # Made, and its outcome not yet known.
+    pending: list[Intervention] = []  # Made, and their outcomes not yet known.
     ladder: Ladder = Ladder()
     escalated: bool = False
     guidance: str = ""  # From a person.
@@ -57,6 +57,12 @@ class Progress(BaseModel):
     def messages(self) -> int:
         """How many there have been."""
         return self.last.number if self.last else 0
+
+    @property
+    def reprompt(self) -> Intervention | None:
+        """The re-prompt that the next message answers, if any."""
+        made = self.pending[-1] if self.pending else None
+        return made if made and made.action == "reprompt" and made.at == self.messages else None
 
     def task(self, run: Run) -> Task:
         """The run's task, with any tests that the Designer proposed."""
@@ -91,7 +97,7 @@ class Progress(BaseModel):
             case Intervention():
                 self._climb(event, run)
             case Outcome():
-                self.pending = None
+                self.pending = [each for each in self.pending if each.at != event.at]
             case _:
                 pass
 
@@ -131,7 +137,7 @@ class Progress(BaseModel):
             self.base = attempt
 
     def _climb(self, intervention: Intervention, run: Run) -> None:
-        self.pending = intervention
+        self.pending.append(intervention)
         if intervention.action == "reprompt":
             reprompts = self.ladder.reprompts
             reprompts[intervention.role] = reprompts.get(intervention.role, 0) + 1

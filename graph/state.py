@@ -1,6 +1,6 @@
 """What goes in, what comes out, and what the nodes pass between them."""
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.channels import DeltaChannel, EphemeralValue
@@ -43,7 +43,7 @@ class State(TypedDict):
     """Nodes see this through `Step`. Its models are stored as plain data, for any checkpointer."""
 
     # Stored as deltas: whole lists would make a checkpointed run quadratic.
-    messages: Annotated[list[AnyMessage], DeltaChannel(_messages_delta_reducer)]
+    messages: Annotated[list[AnyMessage], DeltaChannel(cast(Any, _messages_delta_reducer))]
     # These last one step, so that a thread's next run does not take them for its own input.
     task: NotRequired[Annotated[Any, EphemeralValue]]
     program: NotRequired[Annotated[str | None, EphemeralValue]]

@@ -19,7 +19,7 @@ from ..tools.models.background import run_blocking
 from ..tools.models.chat import Sampling
 from ..tools.models.names import Model
 from ..tools.tasks.loading import task_from_data
-from ..tools.transcripts.events import Attempt, Event
+from ..tools.transcripts.events import Attempt, Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
 from .context import Context, Role, parse_context
 from .host import Host
@@ -35,7 +35,7 @@ class Step:
     def __init__(self, state: State, host: Host) -> None:
         runtime = get_runtime(Context)
         self.host, self.state, self.tell = host, state, runtime.stream_writer
-        self.run = Run(**state["run"] | {"task": task_from_data(state["run"]["task"])})
+        self.run = Run.model_validate(state["run"] | {"task": task_from_data(state["run"]["task"])})
         # A run that is resumed after a question need not be given its context again.
         self.context = runtime.context or parse_context(self.run.settings)
         self.progress = Progress.model_validate(state["progress"])
@@ -65,6 +65,8 @@ class Step:
 
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
+        if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:
+            self._origin -= event.usage.seconds
         event.elapsed = self.elapsed
         self.progress.apply(event, self.run)
         folder = self.folder

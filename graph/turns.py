@@ -20,13 +20,13 @@ _EXAMPLE_CHARACTERS = 300
 
 def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, str]:
     """Who speaks next, and the name of their prompt."""
-    last, pending = progress.last, progress.pending
+    last = progress.last
     if context.protocol == "free":
         speaker = "designer" if last and last.role == "programmer" else "programmer"
         return speaker, f"free_{speaker}"
     if not context.rules.has_designer:
         return "programmer", "repair" if run.wants_change else "draft"
-    reprompted = pending.role if pending and pending.action == "reprompt" else None
+    reprompted = progress.reprompt.role if progress.reprompt else None
     if last and reprompted == "designer":
         return "designer", last.prompt
     if not run.task.tests and "propose" not in progress.uses:
@@ -41,17 +41,16 @@ def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, 
 
 def guided_prompt(name: str, run: Run, progress: Progress, context: Context) -> list[BaseMessage]:
     """Built from the state, not the chat. What both roles share comes first, for the cache."""
-    templates, base, pending = context.templates, progress.base, progress.pending
+    templates, base = context.templates, progress.base
     feedback = base.result.feedback if base else ""
     if base and run.wants_change and base.program == run.given and base.result.status == "passed":
         feedback = render("feedback_change", templates)
+    for_programmer = name in ("draft", "repair")
     additions = [
-        progress.note and render("note", templates, note=progress.note),
+        for_programmer and progress.note and render("note", templates, note=progress.note),
         progress.guidance and render("guidance", templates, guidance=progress.guidance),
-        pending and pending.action == "reprompt" and pending.advice,
+        progress.reprompt and progress.reprompt.advice,
     ]
-    if name not in ("draft", "repair"):
-        del additions[0]
     request = render(
         name,
         templates,

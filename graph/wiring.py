@@ -10,14 +10,14 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from ..tools.errors import InputError, suggestion
-from .context import Context
+from .context import PARTS, Context
 from .host import Host
 from .nodes.agents import designer, programmer
 from .nodes.finish import finish
 from .nodes.intervene import human, intervene
 from .nodes.judge import judge
 from .nodes.monitor import monitor
-from .nodes.prepare import PARTS, prepare
+from .nodes.prepare import prepare
 from .nodes.testing import check, fix
 from .state import Input, Output, State
 from .step import node
@@ -40,18 +40,19 @@ def build_graph(
     allow_api: bool | None = None,
     embeddings: Embeddings | None = None,
     resume: str | Path | None = None,
+    replies: str | Path | None = None,
 ) -> CompiledStateGraph[State, Context, Input, Output]:
     """The workflow, with the settings that a run's caller is not trusted with.
 
     `out` holds the run folders. `servers` gives a role its own Ollama address. With `resume`,
-    a run folder, the graph goes on with that run instead of starting one.
+    a run folder, the graph goes on with that run instead of starting one. `replies` is a folder
+    in which model replies are cached.
     """
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    host = Host(
-        out, sandbox, compiler, dict(servers or {}), allow_downloads, allow_api, embeddings, resume
-    )
+    leave = allow_downloads, allow_api
+    host = Host(out, sandbox, compiler, dict(servers or {}), *leave, embeddings, resume, replies)
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
     for work in (designer, programmer, check, fix, monitor, judge, intervene, human, finish):

@@ -7,8 +7,9 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from ...tools.models.chat import Sampling
+from ...tools.models.completion import Completion, estimate_tokens
 from ...tools.models.faults import PromptTooLong
-from ...tools.models.stream import Completion, complete, estimate_tokens
+from ...tools.models.stream import complete
 from ...tools.tasks.loading import task_to_toml
 from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message

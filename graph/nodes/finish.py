@@ -23,9 +23,11 @@ def finish(step: Step) -> None:
         "findings": [finding.model_dump() for finding in progress.findings],
     }
     try:
-        if progress.pending and status != "error":  # After an error, a resumed run will tell.
-            step.record(Outcome(at=progress.pending.at, helped=False))
+        while progress.pending and status != "error":  # After an error, a resumed run will tell.
+            step.record(Outcome(at=progress.pending[0].at, helped=False))
         step.record(Ended(status=status, reason=reason))
+        if program:
+            step.folder.write("program.c", program)
         tested = {"check": best.result.model_dump(mode="json") if best else None}
         step.folder.write("result.json", json.dumps(result | tested, indent=2))
     except OSError as error:

@@ -2,7 +2,7 @@
 
 from langgraph.config import get_config
 
-from ...tools.transcripts.events import Observation, Outcome
+from ...tools.transcripts.events import Intervention, Observation, Outcome
 from ..observing import observe, weigh
 from ..policy import Decision, decide
 from ..step import Step
@@ -26,7 +26,9 @@ def monitor(step: Step) -> None:
         health.memory = watcher.state
         if health.verdict.findings != known:
             step.record(Observation(at=health.seen, findings=health.verdict.findings))
-        _settle_intervention(step)
+    for made in progress.pending:
+        if progress.last and progress.last.number > made.at and progress.last.role == made.role:
+            step.record(Outcome(at=made.at, helped=_helped(made, step)))
     progress.seconds = step.elapsed
     # Without a checkpointer, an interrupt would end the run with no result.
     can_ask = get_config().get("configurable", {}).get("__pregel_checkpointer") is not None
@@ -35,12 +37,8 @@ def monitor(step: Step) -> None:
     )
 
 
-def _settle_intervention(step: Step) -> None:
+def _helped(made: Intervention, step: Step) -> bool:
     """It helped if the tests gained or, for a re-prompt, if the fault named did not recur."""
-    pending, last = step.progress.pending, step.progress.last
-    if not pending or not last or last.number == pending.at or last.role != pending.role:
-        return
-    about_tests = pending.action != "reprompt" or pending.cause in ("stagnation", "regression")
-    recurred = any(each.kind == pending.cause for each in step.health.verdict.findings)
-    helped = step.progress.gained_at == last.number or not (about_tests or recurred)
-    step.record(Outcome(at=pending.at, helped=helped))
+    about_tests = made.action != "reprompt" or made.cause in ("stagnation", "regression")
+    recurred = any(each.kind == made.cause for each in step.health.verdict.findings)
+    return step.progress.gained_at == step.progress.messages or not (about_tests or recurred)

@@ -21,8 +21,6 @@ from ..resuming import restore
 from ..run import Run
 from ..state import State
 
-PARTS = ("designer", "programmer", "judge", "escalate_to")
-
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
     """Bad input raises. A fault of the environment ends the run with the status `error`."""
@@ -83,14 +81,7 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
     toolchain = host.toolchain()
     found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox.name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
-    may_judge = context.judge_when == "always" or context.rules.intervenes
-    needed = {
-        "designer": context.rules.has_designer,
-        "programmer": True,
-        "judge": may_judge and context.judge_when != "off",
-        "escalate_to": context.escalate_to is not None,
-    }
-    for part in filter(needed.get, PARTS):
+    for part in context.parts:
         model = host.model(part, context.choice(part) or default or "")
         run.settings[part] = model.name
         found["models"][part] = {"name": model.name, "digest": model.digest}

@@ -80,7 +80,8 @@ def _run_sanitized(
 ) -> tuple[list[TestResult], list[str]]:
     """The results, if the sanitizers work here, and any notes."""
     flags = toolchain.sanitizer_flags
-    if not (executable := flags and toolchain.build(program, folder, flags).executable):
+    executable = toolchain.build(program, folder, flags).executable if flags else None
+    if executable is None:
         return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
     sanitized = Program(program, executable, task, toolchain, True)
     results = _run_all(tests, sanitized)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .lexer import defined_functions, is_balanced, tokens
+from .lexer import defined_functions, is_balanced, scan, tokens
 from .reply import Block, split_reply
 
 _C_LABELS = {"", "c", "h", "cpp", "c++", "cc", "cxx", "hpp", "c89", "c99", "c11", "c17", "objc"}
@@ -14,6 +14,10 @@ _C_SHAPE = re.compile(
     r"(?:void|int|long|char|float|double|bool|\w+_t)[ \t*]+\w+\s*\([^()]*\)\s*[{;]",
     re.MULTILINE,
 )
+_FILE_OPENING = re.compile(
+    r"#[ \t]*(?:include|define|if|ifdef|ifndef|pragma)\b"
+    r"|(?:typedef|struct|enum|union|static|extern|const|unsigned|long|int|char|void|double)\s"
+)
 _OTHER_LANGUAGE = re.compile(r"^\s*(?:public\s+(?:class|static)|import\s+\w|def\s+\w+\()", re.M)
 _LOCAL_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(?:[\w./-]*/)?([\w-]+\.[ch])".*$', re.M)
 # Models sometimes put a system header in quotes; no reply is expected to supply one.
@@ -22,6 +26,8 @@ _SYSTEM_HEADER = re.compile(r"(?:std\w+|string|math|time|ctype|limits|assert|err
 
 def find_program(text: str) -> str | None:
     """The program that a reply (or a plain C file) offers, or None if it has no code."""
+    if _is_source_file(text):
+        return text.rstrip() + "\n"  # Untouched, so that line numbers are the file's own.
     reply = split_reply(text)
     blocks = c_blocks(reply.blocks)
     if not blocks and not reply.prose:
@@ -46,6 +52,18 @@ def program_is_complete(text: str) -> bool:
     defined = set(defined_functions(program))
     awaited = [n for n in _LOCAL_INCLUDE.findall(program) if not _SYSTEM_HEADER.fullmatch(n)]
     return "main" in defined and not awaited and _prototypes(program) <= defined
+
+
+def _is_source_file(text: str) -> bool:
+    """Whether the text opens and closes as C does, with no fence or other file inside."""
+    first = next(scan(text), None)
+    if first is None or not _FILE_OPENING.match(text, first.start()):
+        return False
+    found = tokens(text)
+    closes = found[-1] in ("}", ";", "endif") or not is_balanced(text)
+    once = defined_functions(text).count("main") <= 1 or "ifdef" in found
+    several = any(text.count(name) > 1 for name in _LOCAL_INCLUDE.findall(text))
+    return closes and once and "{" in found and "`" not in found and not several
 
 
 def _is_c(block: Block) -> bool:

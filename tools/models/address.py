@@ -16,8 +16,8 @@ def server_url(address: str) -> str:
         text = f"[{text}]"
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
-        # As with Ollama's own command, a scheme without a port means that scheme's port.
-        port = parts.port or (443 if parts.scheme == "https" else 80 if "://" in text else 11434)
+        # Whoever writes http://myhost means Ollama's port; https means a proxy in front of it.
+        port = parts.port or (443 if parts.scheme == "https" else 11434)
         if parts.scheme not in ("http", "https") or " " in text:
             raise ValueError("not a web address")
     except ValueError as error:

@@ -24,6 +24,7 @@ class Sampling:
     reply_tokens: int
     context_size: int = 8192
     temperature: float | None = None
+    repeat_penalty: float | None = None
     seed: int | None = None
     thinking: bool = False
     schema: dict[str, Any] | None = None
@@ -66,6 +67,7 @@ def chat_model(model: Model, sampling: Sampling, connection: Connection) -> Base
             num_ctx=sampling.context_size,
             num_predict=sampling.reply_tokens,
             temperature=sampling.temperature,
+            repeat_penalty=sampling.repeat_penalty,
             seed=sampling.seed,
             reasoning=sampling.thinking if model.can_think else None,
             format=sampling.schema,

@@ -24,7 +24,9 @@ def classify(error: Exception, model: Model, sampling: Sampling) -> SetupError:
     """The error to raise, or to retry on, in place of a client library's own."""
     if isinstance(error, SetupError):
         return error
-    said = _redacted(str(getattr(error, "error", None) or error) or type(error).__name__)[:300]
+    words = getattr(error, "error", None) or getattr(error, "body", None) or error
+    words = words.get("message", words) if isinstance(words, dict) else words
+    said = _redacted(str(words) or type(error).__name__)[:300]
     status = getattr(error, "status_code", None)
     where = f" at {model.server.address}" if model.server else ""
     if status and _TOO_LONG.search(said):

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -34,6 +35,7 @@ class Model:
     digest: str = ""
     can_think: bool = False
     instance: BaseChatModel | None = None
+    replies: Path | None = None  # A folder in which its replies are cached.
 
 
 def name_of(model: str | BaseChatModel) -> str:

@@ -32,7 +32,7 @@ class ScriptedModel(BaseChatModel):
         if isinstance(reply, Exception):
             raise reply
         for piece in re.findall(r".*\n|.+", reply) or [""]:
-            yield ChatGenerationChunk(message=AIMessageChunk(piece))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
 
     def _generate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
         return generate_from_stream(self._stream(messages))

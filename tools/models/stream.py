@@ -2,44 +2,24 @@
 
 import asyncio
 import logging
-import math
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
 from typing import cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_ollama import ChatOllama
 
 from ..transcripts.events import Ending, Usage
+from . import replies
 from .chat import Connection, Sampling, chat_model
+from .completion import Completion, Watch, estimate_tokens
 from .faults import Transient, classify
 from .names import Model
 
 log = logging.getLogger("pairwatch")
 
 RETRY_WAITS = (0.5, 2.0, 6.0)
-# Measured on C and English under SmolLM2's tokenizer; used only where no count is reported.
-_CHARACTERS_PER_TOKEN = 3.2
-
-Watch = Callable[[str, str], Ending | None]
-"""Given the text so far and its newest piece, says why to cut the reply, or None."""
-
-
-@dataclass
-class Completion:
-    """A reply. Thinking that the server sent apart is in `text`, between think tags."""
-
-    text: str = ""
-    ended: Ending = "done"
-    usage: Usage = field(default_factory=Usage)
-    id: str | None = None
-
-
-def estimate_tokens(text: str) -> int:
-    """A rough count, for when no tokenizer is at hand."""
-    return math.ceil(len(text) / _CHARACTERS_PER_TOKEN)
 
 
 async def complete(
@@ -52,6 +32,34 @@ async def complete(
     tags: Sequence[str] = (),
 ) -> Completion:
     """Call the model. If `seconds` run out, the reply is what had arrived by then."""
+    file = replies.recording_file(model, prompt, sampling)
+    if file is None:
+        return await _with_retries(model, prompt, sampling, seconds, watch, tags)
+    stored = await asyncio.to_thread(replies.load, file)
+    if stored and (reply := stored.replay(sampling.reply_tokens, watch)):
+        return reply
+    started, pieces = time.monotonic(), list[tuple[str, float]]()
+
+    def record(text: str, piece: str) -> Ending | None:
+        if text == piece:
+            pieces.clear()  # The call is being tried again.
+        pieces.append((piece, round(time.monotonic() - started, 3)))
+        return watch(text, piece)
+
+    reply = await _with_retries(model, prompt, sampling, seconds, record, tags)
+    recording = replies.Recording(pieces=pieces, ended=reply.ended, usage=reply.usage)
+    await asyncio.to_thread(replies.store, file, recording)
+    return reply
+
+
+async def _with_retries(
+    model: Model,
+    prompt: Sequence[BaseMessage],
+    sampling: Sampling,
+    seconds: float | None,
+    watch: Watch,
+    tags: Sequence[str],
+) -> Completion:
     started = time.monotonic()
     for wait in (*RETRY_WAITS, None):
         reply = Completion(usage=Usage(estimated=True))
@@ -102,7 +110,8 @@ async def _read(
                 piece, thinking = f"</think>{piece}", False
             pieces += bool(piece)
             # JSON can carry half of a surrogate pair, which no file can hold.
-            reply.text += piece.encode(errors="replace").decode()
+            piece = piece.encode(errors="replace").decode()
+            reply.text += piece
             reply.id = reply.id or chunk.id
             metadata = chunk.response_metadata
             reason = metadata.get("done_reason") or metadata.get("finish_reason") or reason

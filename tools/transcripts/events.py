@@ -33,6 +33,7 @@ class Usage(BaseModel):
     output_tokens: int = 0
     estimated: bool = False
     seconds: float = 0.0
+    cached: bool = False  # The reply came from a cache, and this is what it cost when made.
 
 
 class _Event(BaseModel):

@@ -91,8 +91,11 @@ class Process:
         if self.breach is None and self._flooded():
             self.breach = "output_limit"
             self._kill()
-        if self.breach is None and self.status:
-            self.breach = _BREACH_BY_SIGNAL.get(-self.status)
+        # SIGKILL is what the kernel sends a program that ignores SIGXCPU.
+        if self.breach is None and self.status in (-signal.SIGXCPU, -signal.SIGKILL):
+            self.breach = "timeout"
+        if self.status == -signal.SIGXFSZ:
+            self.breach = "output_limit"
 
     def _gather(self, seconds: float) -> bool:
         ready = self._pipes.select(seconds)
@@ -119,14 +122,3 @@ class Process:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
             self._child.wait()
-
-
-# SIGKILL is what the kernel sends a program that ignores SIGXCPU.
-_BREACH_BY_SIGNAL: dict[int, Breach] = {
-    getattr(signal, name, 0): breach
-    for name, breach in (
-        ("SIGXCPU", "timeout"),
-        ("SIGKILL", "timeout"),
-        ("SIGXFSZ", "output_limit"),
-    )
-}

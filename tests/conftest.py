@@ -1,0 +1,29 @@
+import os
+import socket
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """No test sees the developer's cache, keys or model server."""
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as refusing:
+        for name in list(os.environ):
+            if name.startswith(("PAIRWATCH_", "OLLAMA_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
+                patch.delenv(name)
+        refusing.bind(("127.0.0.1", 0))
+        patch.setenv("OLLAMA_HOST", f"127.0.0.1:{refusing.getsockname()[1]}")
+        patch.setenv("PAIRWATCH_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, monkeypatch):
+    """The folder in which this test's runs are made."""
+    monkeypatch.setenv("PAIRWATCH_RUNS", str(tmp_path / "runs"))
+    return tmp_path / "runs"
+
+
+@pytest.fixture
+def no_retry_waits(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.models.stream.RETRY_WAITS", (0.01, 0.01, 0.01))

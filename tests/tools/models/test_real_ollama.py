@@ -1,0 +1,88 @@
+"""From an empty cache: Ollama from conda-forge, and SmolLM2-135M from Hugging Face."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from pairwatch.graph import build_graph
+from pairwatch.tools.home import cache_folder
+from pairwatch.tools.models import embedded, hub
+from pairwatch.tools.models.names import resolve
+from pairwatch.tools.transcripts import read_transcript
+
+pytestmark = pytest.mark.slow
+
+MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def ollama():
+    with pytest.MonkeyPatch.context() as patch:
+        # The developer's own Ollama, and its models, are left alone.
+        patch.setattr(embedded.shutil, "which", _all_but_ollama(embedded.shutil.which))
+        url = embedded.start()
+        patch.setenv("OLLAMA_HOST", url)
+        yield url
+        embedded._stop(embedded._keepers[url])
+
+
+def _all_but_ollama(which):
+    return lambda name, **options: None if name == "ollama" else which(name, **options)
+
+
+def run(**context):
+    request = {"task": "sum-two"}
+    return build_graph(allow_downloads=True).invoke(request, context={"model": MODEL, **context})
+
+
+def test_the_graph_runs_on_a_real_model(ollama):
+    out = run(seed=1, max_rounds=2, max_tokens=300, judge_when="always", plan_first=True)
+    transcript = read_transcript(Path(out["run_dir"]))
+    assert out["status"] in ("solved", "exhausted"), out["reason"]
+    assert {message.role for message in transcript.messages} == {"designer", "programmer"}
+    assert all(message.content and message.usage.output_tokens for message in transcript.messages)
+    assert 0 < out["tokens"]["output"] <= 300
+
+
+def test_a_download_happens_once(ollama, monkeypatch):
+    digest = resolve(MODEL, allow_downloads=True).digest
+    monkeypatch.setattr(hub, "_download", None)
+    assert resolve(MODEL, allow_downloads=True).digest == digest != ""
+
+
+def test_a_real_server_refuses_a_prompt_that_it_would_have_cut(ollama):
+    out = run(protocol="resample", programmer_context_size=256, draft_prompt="Go on. " * 400)
+    assert out["status"] == "error" and "does not fit" in out["reason"]
+
+
+def test_a_gguf_repository_is_imported(ollama, monkeypatch, tmp_path):
+    resolve(MODEL, allow_downloads=True)
+    blobs = [blob for blob in cache_folder("models").glob("blobs/*") if _is_gguf(blob)]
+    (tmp_path / "model-q8_0.gguf").symlink_to(min(blobs, key=lambda blob: blob.stat().st_size))
+    monkeypatch.setattr(hub, "_download", lambda repository: [tmp_path / "model-q8_0.gguf"])
+    out = run(model="hf:some/Model-GGUF", protocol="resample", max_rounds=1, max_tokens=20, seed=1)
+    assert out["status"] == "exhausted" and out["messages"][0].text
+
+
+def _is_gguf(blob):
+    with blob.open("rb") as file:
+        return file.read(4) == b"GGUF"
+
+
+def test_the_server_ends_with_its_parent_even_after_kill_9(ollama):
+    script = (
+        "from pairwatch.tools.models import embedded; embedded.shutil.which = lambda name: None;"
+        "print(embedded.start(), flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as parent:
+        url = parent.stdout.readline().strip()
+        assert embedded.answers(url)
+        parent.kill()
+    deadline = time.monotonic() + 20
+    while embedded.answers(url) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not embedded.answers(url)

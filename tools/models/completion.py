@@ -1,0 +1,28 @@
+"""What a model call gives back, and how it is watched on the way."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..transcripts.events import Ending, Usage
+
+# A little below what C and English come to, so that an estimate errs on the high side.
+_CHARACTERS_PER_TOKEN = 3.2
+
+Watch = Callable[[str, str], Ending | None]
+"""Given the text so far and its newest piece, says why to cut the reply, or None."""
+
+
+@dataclass
+class Completion:
+    """A reply. Thinking that the server sent apart is in `text`, between think tags."""
+
+    text: str = ""
+    ended: Ending = "done"
+    usage: Usage = field(default_factory=Usage)
+    id: str | None = None
+
+
+def estimate_tokens(text: str) -> int:
+    """A rough count, for when no tokenizer is at hand."""
+    return math.ceil(len(text) / _CHARACTERS_PER_TOKEN)
