@@ -25,6 +25,8 @@ from .chart import (
 Entrants = dict[str, list[Row]]
 
 _LINE_PIXELS = 30
+# Costs further apart than this need a logarithmic axis, or the cheap pairs vanish.
+_WIDE_SPREAD = 20
 
 
 def heat_maps(rows: Sequence[Row]) -> dict[str, Figure]:
@@ -78,11 +80,11 @@ def solved_by_tokens(standings: Sequence[Standing]) -> Figure:
             }
         )
     most = [max(trace["x"]) for trace in traces]
-    scale = "log" if max(most) > 20 * min(most) else "linear"
+    scale = {"type": "log", "dtick": 1} if max(most) > _WIDE_SPREAD * min(most) else {}
     return figure(
         traces,
         max(320, 60 + 20 * len(traces)),
-        xaxis=axis("Tokens generated in a run", type=scale),
+        xaxis=axis("Tokens generated in a run", **scale),
         yaxis=axis("Runs solved", **SHARE_AXIS),
         legend={"orientation": "v"},
     )
