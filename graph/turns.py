@@ -6,6 +6,7 @@ from typing import Literal
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ..prompts import render
+from ..tools.c.feedback import feedback_on
 from ..tools.c.reply import split_thinking
 from ..tools.tasks import Case, Task
 from .context import Context
@@ -42,7 +43,7 @@ def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, 
 def guided_prompt(name: str, run: Run, progress: Progress, context: Context) -> list[BaseMessage]:
     """Built from the state, not the chat. What both roles share comes first, for the cache."""
     templates, base = context.templates, progress.base
-    feedback = base.result.feedback if base else ""
+    feedback = feedback_on(base.result.tests, templates) or base.result.feedback if base else ""
     if base and run.wants_change and base.program == run.given and base.result.status == "passed":
         feedback = render("feedback_change", templates)
     for_programmer = name in ("draft", "repair")

@@ -10,6 +10,7 @@ from mock_ollama import MockOllama
 
 from pairwatch.graph import build_graph
 from pairwatch.tools import InputError
+from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.transcripts import read_transcript
 
 ASKING = reply("n + 1", before='    printf("Enter a number: ");\n')
@@ -59,3 +60,14 @@ def test_a_newer_format_is_refused_and_left_alone(file, tmp_path):
     with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
         build_graph(resume=folder).invoke({})
     assert (folder / file).read_text() == text
+
+
+def test_a_stored_run_of_version_1_opens_whole_and_resumes(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "data/run-v1", tmp_path / "run")
+    stored = [json.loads(line) for line in (folder / "transcript.jsonl").read_text().splitlines()]
+    events = read_transcript(folder).events
+    assert [event.type for event in events] == [line["type"] for line in stored[1:]]
+    assert len({event.type for event in events}) == 7
+    context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off"}
+    out = build_graph(resume=folder).invoke({}, context=context)
+    assert (out["status"], out["rounds"]) == ("solved", 4)

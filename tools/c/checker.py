@@ -5,10 +5,10 @@ import tempfile
 from functools import lru_cache
 from pathlib import Path
 
-from ...prompts import render
 from ..tasks.loading import load_task
 from ..tasks.task import Player, Task, Test
 from .diagnostics import first_error
+from .feedback import feedback_on
 from .find import find_program
 from .program import Program
 from .results import CheckResult, TestResult
@@ -31,7 +31,7 @@ def check(
 def check_program(program: str | None, task: Task, toolchain: Toolchain) -> CheckResult:
     """Test a program. One that was tested before is not built again."""
     if program is None:
-        return CheckResult(status="no_code", feedback=render("feedback_no_code"))
+        return CheckResult(status="no_code", feedback="The reply holds no C program.")
     tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
     with tempfile.TemporaryDirectory(prefix="pairwatch-") as name:
         folder = Path(name)
@@ -46,11 +46,10 @@ def check_program(program: str | None, task: Task, toolchain: Toolchain) -> Chec
         if {result.verdict for result in results} <= {"passed", "crash"}:
             again, notes = _run_sanitized(tests, program, task, toolchain, folder)
             results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
-    failed = [result for result in results if result.verdict != "passed"]
     return CheckResult(
-        status="failed" if failed else "passed",
+        status="passed" if all(result.verdict == "passed" for result in results) else "failed",
         tests=tuple(results),
-        feedback=_feedback(min(failed, key=lambda result: result.hidden)) if failed else "",
+        feedback=feedback_on(results),
         notes=tuple(notes),
         missing_headers=headers,
     )
@@ -99,19 +98,12 @@ def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
     if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
         return sanitized.model_copy(update={"verdict": "crash"})
     if plain.verdict == "passed" and sanitized.verdict == "wrong_output":
-        detail = f"{render('feedback_uninitialised')}\n{sanitized.detail}"
+        detail = (
+            f"The program seems to use a variable before giving it a value.\n{sanitized.detail}"
+        )
         return sanitized.model_copy(update={"verdict": "sanitizer", "detail": detail})
     # Limits are judged on the plain build: a sanitizer needs more of everything.
     return sanitized if sanitized.verdict == "sanitizer" else plain
-
-
-def _feedback(failure: TestResult) -> str:
-    if not failure.hidden:
-        return failure.detail
-    # A sanitizer's own words may hold the hidden input; the line that it names does not.
-    line = re.search(r"^Line \d+: .*", failure.detail, re.MULTILINE)
-    fault = "memory error or undefined behaviour" if line else failure.verdict.replace("_", " ")
-    return render("feedback_hidden", fault=fault, line=line[0] if line else "")
 
 
 def _missing_headers(log: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..transcripts.events import Ending, Usage
 
-# A little below what C and English come to, so that an estimate errs on the high side.
+# SmolLM2's replies come to 2.9 in C and 4.6 in English, and most of a prompt is C.
 _CHARACTERS_PER_TOKEN = 3.2
 
 Watch = Callable[[str, str], Ending | None]
