@@ -55,15 +55,7 @@ class Cell:
     @cached_property
     def models(self) -> dict[str, str | BaseChatModel]:
         """The model of each role that may be called."""
-        context = self.context
-        may_judge = context.judge_when == "always" or context.rules.intervenes
-        needed = {
-            "designer": context.rules.has_designer,
-            "programmer": True,
-            "judge": may_judge and context.judge_when != "off",
-            "escalate_to": True,
-        }
-        return {role: m for role in needed if needed[role] and (m := context.choice(role))}
+        return {part: m for part in self.context.parts if (m := self.context.choice(part))}
 
     @cached_property
     def key(self) -> str:

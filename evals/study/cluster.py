@@ -67,11 +67,11 @@ class _Cluster(Workers):
             versions = threads.map(lambda node: self._call(node, Workers.compiler), _nodes())
             return ", ".join(sorted(set(versions)))
 
-    def answers(self, station: Station) -> bool:
+    def outage(self, station: Station) -> str:
         try:
-            return self._call(station.node, Workers.answers, station)
-        except SetupError:
-            return False
+            return self._call(station.node, Workers.outage, station)
+        except SetupError as error:
+            return str(error)
 
     def check(self, model: str, station: Station | None, fetch: bool) -> Availability:
         return self._call(station.node if station else "", Workers.check, model, station, fetch)
@@ -110,7 +110,7 @@ def _nodes() -> list[str]:
 
 
 def _start(node: str, function: Callable[..., Any], *arguments: Any, retries: int = 0) -> Any:
-    where = NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD"
+    where: Any = NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD"
     remote: Any = ray.remote(max_retries=retries, scheduling_strategy=where)
     return remote(function).remote(*arguments)
 

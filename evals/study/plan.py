@@ -43,6 +43,8 @@ def check_models(
     def ask(station: Station) -> list[Availability]:
         listed = station.server.models
         wanted = [name for name in names if is_served(name) and (listed is None or name in listed)]
+        if wanted and (outage := workers.outage(station)):
+            return [Availability(name, str(station), fault=outage) for name in wanted]
         found = [workers.check(name, station, fetch) for name in wanted]
         station.offers = {each.model for each in found if not each.fault}
         return found
@@ -52,4 +54,8 @@ def check_models(
     else:
         with ThreadPoolExecutor() as threads:
             found = [each for answers in threads.map(ask, stations) for each in answers]
+    # A server that lists no models need not have those that another has.
+    excused = {str(each) for each in stations if each.offers and each.server.models is None}
+    offered = {model for station in stations for model in station.offers}
+    found = [e for e in found if not (e.fault and e.server in excused and e.model in offered)]
     return found + [workers.check(name, None, fetch) for name in names if not is_served(name)]

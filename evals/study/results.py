@@ -13,7 +13,7 @@ from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import SETTINGS_FILE
 from ..dimensions import Row, score, write_rows
 from ..dimensions.files import ROW_FORMATS
-from ..dimensions.identity import stored_object
+from ..dimensions.identity import CELL_FILE, stored_object
 from .cell import task_label
 from .folder import StudyFolder
 from .study import Study
@@ -62,7 +62,7 @@ def write_results(folder: StudyFolder) -> list[StudyRow]:
     """Write the rows, and add the digests and versions to the study's description."""
     rows: list[StudyRow] = []
     digests: dict[str, set[str]] = {}
-    for run in sorted(folder.runs.glob("[!.]*")):
+    for run in sorted(file.parent for file in folder.runs.glob(f"*/{CELL_FILE}")):
         try:
             settings = stored_object(run / SETTINGS_FILE)
             rows.append(_row(run, settings))

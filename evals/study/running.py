@@ -137,7 +137,7 @@ def _fail(path: Path, reason: str) -> Ended:
 
 def _lost_a_server(booking: Booking, workers: Workers, faults: dict[str, str]) -> bool:
     """A server that is down fails every run at once, so it would draw all the work to itself."""
-    lost = [station for station in set(booking.places.values()) if not workers.answers(station)]
+    lost = [station for station in set(booking.places.values()) if workers.outage(station)]
     for station in (station for station in lost if station.offers):
         fault = f"No more runs go to {station}, which has stopped answering."
         log.warning("%s", fault)

@@ -90,6 +90,14 @@ class Study(_Table):
             for pair, seed, task, (variant, context) in axes
         ]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_stray_setting(cls, fields: Any) -> Any:
+        for key in fields if isinstance(fields, dict) else ():
+            if key in Context.model_fields and key not in _SET_BY:
+                raise ValueError(f"{key}: belongs under [settings] or in a variant.")
+        return fields
+
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         _refuse_twins("pairs", map(str, self.pairs))

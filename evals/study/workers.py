@@ -46,13 +46,13 @@ class Workers:
         """The compiler's version. Raises if it or the sandbox does not work."""
         return self._host(None).toolchain().version
 
-    def answers(self, station: Station) -> bool:
-        """Whether the server is up."""
+    def outage(self, station: Station) -> str:
+        """Why the server cannot be used; empty if it is up."""
         try:
             find_server(station.server.address).models()
-        except PairwatchError:
-            return False
-        return True
+        except PairwatchError as error:
+            return str(error)
+        return ""
 
     def check(self, model: str, station: Station | None, fetch: bool) -> Availability:
         """Whether the model can be used there. Only with `fetch` is it downloaded."""

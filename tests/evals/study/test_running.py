@@ -1,0 +1,152 @@
+import json
+import threading
+from pathlib import Path
+
+import pandas
+import pytest
+from mock_ollama import MockOllama, Status, Stream
+
+from pairwatch.evals.study import Study, run_study, score_study
+from pairwatch.tools.errors import InputError
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.tasks import Case, Player, Task
+
+RIGHT = '```c\n#include <stdio.h>\nint main(void) { puts("hello"); }\n```'
+HELLO = Task(name="hello", statement="Print hello.", tests=[Case(output="hello\n")])
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with MockOllama({"thinker": ["Print it."], "coder": [RIGHT], "other": [RIGHT]}) as mock:
+        monkeypatch.setenv("OLLAMA_HOST", mock.url)
+        yield mock
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a study in this test's folder. Returns the rows, and how many runs were started."""
+
+    def run(**changes):
+        fields = {"pairs": [("thinker", "coder")], "tasks": [HELLO]} | changes
+        updates = []
+        rows = run_study(Study(**fields), tmp_path / "out", progress=updates.append)
+        return rows, sum(update.status is None for update in updates)
+
+    return run
+
+
+def test_results_record_what_ran_and_can_be_scored_again(server, run, tmp_path):
+    variants = {"=guided": {}, "free": {"protocol": "free", "max_rounds": 2}}
+    rows, started = run(seeds=[1, 2], variants=variants)
+    out = tmp_path / "out"
+    table = pandas.read_csv(out / "results.csv")
+    assert started == len(table) == len(pandas.read_json(out / "results.jsonl", lines=True)) == 4
+    assert set(table.variant) == {"'=guided", "free"} and table.solved.all()
+    assert set(table.server_version) == {"0.0.1"} and table.compiler.notna().all()
+    digests = json.loads((out / "study.json").read_text())["digests"]
+    assert digests == {"thinker": rows[0].designer_digest, "coder": rows[0].programmer_digest}
+    assert len(set(digests.values())) == 2
+    server.models.clear()
+    (out / "results.csv").unlink()
+    assert score_study(out) == rows and (out / "results.csv").exists()
+    assert run(seeds=[1, 2], variants=variants) == (rows, 0)
+
+
+def test_an_extended_study_runs_only_the_new_part(server, run):
+    run()
+    rows, started = run(seeds=[1, 2], pairs=[("thinker", "coder"), ("thinker", "other")])
+    assert (len(rows), started) == (4, 3)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"settings": {"max_rounds": 2}},
+        {"variants": {"default": {"prompts": {"system": "Be brief."}}}},
+        {"tasks": [Task(name="hello", statement="Print hello.", tests=[Case(output="hello")])]},
+    ],
+)
+def test_a_changed_run_is_made_again_and_the_old_one_kept(server, run, change, caplog):
+    first, _ = run()
+    rows, started = run(**change)
+    assert (len(rows), started) == (1, 1) and "set-aside" in caplog.text
+    assert run() == (first, 0)
+
+
+def test_failures_end_only_their_own_runs_and_are_tried_again(server, run):
+    server.models["other:latest"] = [Status(400)]
+    pairs = [("thinker", "absent"), ("thinker", "other"), ("thinker", "coder")]
+    rows, _ = run(pairs=pairs)
+    assert [(row.status, row.solved) for row in rows] == [
+        ("error", None),
+        ("solved", True),
+        ("error", None),
+    ]
+    assert "no model 'absent'" in rows[0].reason and "HTTP 400" in rows[2].reason
+    server.models |= {"absent:latest": [RIGHT], "other:latest": [RIGHT]}
+    rows, started = run(pairs=pairs)
+    assert started == 2 and all(row.solved for row in rows)
+
+
+def test_a_bug_in_a_player_ends_only_its_run(server, run):
+    broken = Task(name="broken", statement="Print hello.", tests=[Player(play=lambda _: 1 / 0)])
+    (first, second), _ = run(tasks=[broken, HELLO])
+    assert first.status == "error" and "division by zero" in first.reason and second.solved
+
+
+def test_a_damaged_run_is_replaced(server, run):
+    (row,), _ = run()
+    Path(row.source, "transcript.jsonl").write_text("")
+    (row,), started = run()
+    assert row.solved and started == 1
+
+
+def test_each_role_goes_to_the_server_that_has_its_model_and_runs_overlap(run):
+    both = threading.Barrier(2, timeout=30)
+
+    def together(request):
+        both.wait()
+        return RIGHT
+
+    with MockOllama({"thinker": ["Print it."]}) as one, MockOllama({"coder": together}) as two:
+        servers = [{"address": each.url, "concurrency": 2} for each in (one, two)]
+        rows, _ = run(seeds=[1, 2], servers=servers, settings={"plan_first": True})
+    assert [row.solved for row in rows] == [True, True]
+    assert {request["model"] for request in one.requests} == {"thinker"}
+
+
+def test_the_runs_of_a_server_that_dies_move_to_another(server, run, no_retry_waits):
+    def die(request):
+        dying.__exit__()
+        return Stream(then="cut")
+
+    with MockOllama({"thinker": die, "coder": die}) as dying:
+        rows, started = run(seeds=[1, 2, 3], servers=[{"address": dying.url}, {}])
+    assert [row.solved for row in rows] == [True] * 3 and started == 4
+
+
+def test_an_error_in_the_callback_stops_the_runs_and_frees_the_folder(server, run, tmp_path):
+    server.models["other:latest"] = [Stream("#", then="stall")]
+    pairs = [("other", "other"), ("coder", "coder")]
+
+    def stop(update):
+        if update.status:
+            raise KeyboardInterrupt
+
+    study = Study(pairs=pairs, tasks=[HELLO], servers=[{"concurrency": 2}])
+    with pytest.raises(KeyboardInterrupt):
+        run_study(study, tmp_path / "out", progress=stop)
+    assert [row.status for row in score_study(tmp_path / "out")] == ["solved", None]
+
+
+def test_model_objects_need_no_server_and_keywords_reach_the_graph(tmp_path):
+    study = Study(pairs=[[ScriptedModel(replies=[RIGHT])] * 2], tasks=[HELLO])
+    (row,) = run_study(study, tmp_path / "out", sandbox="none")
+    assert row.solved
+    assert json.loads(Path(row.source, "settings.json").read_text())["sandbox"] == "none"
+
+
+def test_a_folder_with_other_files_is_left_alone(run, tmp_path):
+    (tmp_path / "out" / "runs" / "mine").mkdir(parents=True)
+    with pytest.raises(InputError, match="neither a study's folder nor an empty one"):
+        run()

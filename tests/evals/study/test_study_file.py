@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import pytest
+
+from pairwatch.evals.study import load_study
+from pairwatch.tools.errors import InputError
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+PAIRS, TASKS = 'pairs = [["a", "b"]]\n', 'tasks = ["sum-two"]\n'
+LEAST = PAIRS + TASKS
+
+
+def load(folder, text):
+    folder.mkdir(exist_ok=True)
+    (folder / "mine.toml").write_text(text)
+    return load_study(folder / "mine.toml")
+
+
+def test_a_variant_overrides_settings_and_merges_tables(tmp_path):
+    study = load(
+        tmp_path,
+        LEAST + "seeds = [7, 8]\n[settings]\nmax_rounds = 3\nprompts.note = 'Note.'\n"
+        "[variants.plain]\n[variants.other]\nprotocol = 'free'\nprompts.system = 'Be brief.'\n"
+        "thresholds.off = ['drift']",
+    )
+    plain, other, *rest = (cell.context for cell in study.cells())
+    assert (study.name, plain.seed, [each.seed for each in rest]) == ("mine", 7, [8, 8])
+    assert (plain.protocol, plain.prompts) == ("guided", {"note": "Note."})
+    assert (other.protocol, other.max_rounds, other.thresholds.off) == ("free", 3, ("drift",))
+    assert other.prompts == {"note": "Note.", "system": "Be brief."}
+
+
+def test_tasks_are_found_beside_the_study_and_not_in_the_working_folder(tmp_path, monkeypatch):
+    for folder in ("study/tasks/near", "far"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "statement.md").write_text("Print a word.")
+    monkeypatch.chdir(tmp_path)
+    study = load(tmp_path / "study", PAIRS + "tasks = ['tasks/near', 'Print 1/2 as a decimal.']")
+    assert [cell.labels["task"] for cell in study.cells()] == ["near", "Print 1/2 as a decimal."]
+    with pytest.raises(InputError, match="study/far: there is no such task"):
+        load(tmp_path / "study", PAIRS + "tasks = ['far']")
+
+
+def test_a_run_is_named_by_its_players_code_and_not_by_where_it_lies(tmp_path):
+    def key(name, code):
+        (folder := tmp_path / name).mkdir()
+        (folder / "t.toml").write_text('statement = "Play."\n[[tests]]\nplay = "p.py:play"')
+        (folder / "p.py").write_text(f"def play(program):\n    {code}")
+        return load(folder, PAIRS + "tasks = ['t.toml']").cells()[0].key
+
+    assert key("here", "pass") == key("moved", "pass") != key("edited", "assert False")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (LEAST + "seed = [1]", "seed: unknown key. Did you mean 'seeds'"),
+        (LEAST + "max_rounds = 3", r"max_rounds: belongs under \[settings\]"),
+        (LEAST + "[variants.v]\nprotocl = 'free'", "variants.v: protocl: .*mean 'protocol'"),
+        (LEAST + "[settings]\nthresholds.of = []", "settings: thresholds.of: .*mean 'off'"),
+        (LEAST + "[[servers]]\nconcurency = 2", "servers.1.concurency: .*mean 'concurrency'"),
+        (LEAST + "[[servers]]\nmodels = ['a']", "servers: none lists 'b'"),
+        (LEAST + "[[servers]]\naddress = 'ftp://x'", "not a server address"),
+        (LEAST + "[settings]\nseed = 3", "seed: comes from `seeds`"),
+        (LEAST + "[settings]\nseeds = [3]", "seeds: belongs at the top"),
+        (LEAST + "seeds = [1, 1]", "seeds: '1' is there twice"),
+        (LEAST + "seeds = 3", "seeds: .*list"),
+        (PAIRS + "tasks = ['sum-too']", "tasks.1: .*Did you mean 'sum-two'"),
+        (TASKS + "pairs = ['a:b']", "pairs.1: write a pair as"),
+        (TASKS + "pairs = [['a', '']]", "pairs.1: a model's name is empty"),
+        (TASKS + "pairs = [", "not a study file in TOML"),
+        ("", "pairs: Field required"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_and_place(tmp_path, text, said):
+    with pytest.raises(InputError, match=f"mine.toml: .*{said}"):
+        load(tmp_path, text)
+
+
+@pytest.mark.parametrize(("name", "pairs"), [("small", 4), ("fibonacci-study", 12)])
+def test_the_examples_load(name, pairs):
+    study = load_study(EXAMPLES / f"{name}.toml")
+    assert len(study.pairs) == pairs
+    assert {cell.context.protocol for cell in study.cells()} == {"free", "guided"}
