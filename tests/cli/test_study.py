@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -53,7 +54,8 @@ def test_progress_is_plain_lines_and_the_folder_makes_a_report(server, tmp_path)
     ]
     assert study("--rescore").stdout == result.stdout
     CliRunner().invoke(app, ["report", "runs/mine", "--out", "report.html"])
-    assert "server_version" in (tmp_path / "report.html").read_text()
+    digests = json.loads((tmp_path / "runs/mine/study.json").read_text())["digests"]
+    assert digests["coder"][:12] in (tmp_path / "report.html").read_text()
 
 
 def test_failed_runs_give_the_environments_exit_code(server):

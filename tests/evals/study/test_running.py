@@ -146,6 +146,13 @@ def test_model_objects_need_no_server_and_keywords_reach_the_graph(tmp_path):
     assert json.loads(Path(row.source, "settings.json").read_text())["sandbox"] == "none"
 
 
+def test_a_second_folder_can_use_the_replies_of_the_first(server, tmp_path):
+    study = Study(pairs=[("thinker", "coder")], tasks=[HELLO])
+    for name in ("first", "second"):
+        (row,) = run_study(study, tmp_path / name, replies=tmp_path / "replies")
+        assert row.solved and len(server.requests) == 1
+
+
 def test_a_folder_with_other_files_is_left_alone(run, tmp_path):
     (tmp_path / "out" / "runs" / "mine").mkdir(parents=True)
     with pytest.raises(InputError, match="neither a study's folder nor an empty one"):
