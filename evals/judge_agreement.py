@@ -20,7 +20,7 @@ from .labelled.labels import STUDY_LABELS, Labels, read_labels
 _ACCEPTED = {
     "healthy": ("healthy",),
     "drift": ("drift", "regression"),
-    "loop": ("echo", "repetition", "stagnation", "degenerate"),
+    "loop": ("echo", "repetition", "stagnation"),
     "swap": ("role", "swap"),
 }
 # One message of each agent, from when all that the judge reads lies past the label.

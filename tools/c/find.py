@@ -109,10 +109,11 @@ def _assemble(blocks: list[Block]) -> str:
     return program if "#include" in main.code else "\n\n".join([*preambles, program])
 
 
-def _how_whole(block: Block) -> tuple[bool, bool, bool, int]:
+def _how_whole(block: Block) -> tuple[bool, bool, bool, bool, int]:
     has_main = "main" in defined_functions(block.code)
     whole = is_balanced(block.code)
-    return has_main, whole, "#include" in block.code, 0 if has_main else len(block.code)
+    is_plain_c = not re.search(r"<iostream>|\bstd::|\busing namespace\b", block.code)
+    return has_main, whole, is_plain_c, "#include" in block.code, 0 if has_main else len(block.code)
 
 
 def _unnamed_header(blocks: list[Block], name: str) -> Block | None:

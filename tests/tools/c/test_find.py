@@ -26,6 +26,7 @@ REPLIES = {
     "a plain file": MAIN,
     "Windows line ends": f"```c\n{MAIN}```".replace("\n", "\r\n"),
     "shell commands": f"```bash\nnano a.c\n```\n```c\n{MAIN}```\n```\ngcc a.c\n./a.out\n```",
+    "a C++ version after it": f"```c\n{MAIN}```\n```cpp\n#include <iostream>\nint main() {{}}\n```",
     "sample output": f"```c\n{MAIN}```\nOutput:\n```\n7\n```",
     "the old version first": f"Before:\n```c\n{OLD}```\nAfter:\n```c\n{MAIN}```",
     "a quoted line after it": f'```c\n{MAIN}```\nNote this:\n```c\nputs("7");\n```',

@@ -34,8 +34,10 @@ def _all_but_ollama(which):
 
 
 def run(**context):
+    # On a busy machine the server crawls; the budget keeps that from hanging the tests.
+    context = {"model": MODEL, "max_seconds": 120, **context}
     request = {"task": "sum-two"}
-    return build_graph(allow_downloads=True).invoke(request, context={"model": MODEL, **context})
+    return build_graph(allow_downloads=True).invoke(request, context=context)
 
 
 def test_the_graph_runs_on_a_real_model(ollama):
