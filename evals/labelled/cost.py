@@ -46,9 +46,9 @@ def measure_cost(transcript: Transcript) -> Cost:
 
 
 def embedding_cost(transcripts: Sequence[Transcript], embeddings: Embeddings) -> float:
-    """Median milliseconds a message with embeddings, over the openings."""
-    monitors = [(Monitor(t.header.task, embeddings=embeddings), t.messages) for t in transcripts]
-    return median(ms for each, messages in monitors for ms in _timed(each, messages[:OPENING]))
+    """Median milliseconds a message with embeddings. Each text counts once, in case of a cache."""
+    distinct = {each.content: each for log in transcripts for each in log.messages[:OPENING]}
+    return median(_timed(Monitor(embeddings=embeddings), list(distinct.values())))
 
 
 def _timed(monitor: Monitor, messages: Sequence[Message]) -> list[float]:

@@ -27,9 +27,14 @@ class Labels(BaseModel):
     swap: int | None = None
 
     @property
+    def rows(self) -> list[int]:
+        """Where trouble is labelled."""
+        return [row for row in (self.drift, self.off_subject, self.loop, self.swap) if row]
+
+    @property
     def first(self) -> int | None:
         """Where trouble is first labelled."""
-        return min(filter(None, (self.drift, self.off_subject, self.loop, self.swap)), default=None)
+        return min(self.rows, default=None)
 
     def matches(self, findings: Sequence[Finding]) -> dict[str, list[Finding]]:
         """For each label that is set, the findings that answer it in time."""

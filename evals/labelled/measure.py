@@ -34,7 +34,8 @@ def measure(
     groups = {"progress, recorded": recorded(), "progress, model-written": scripted("healthy")}
     groups["stuck, model-written"] = scripted("stuck")
     for title, group in groups.items():
-        yield tables.conversations_table(title.capitalize(), group)
+        if group:
+            yield tables.conversations_table(title.capitalize(), group)
     yield tables.cost_table(logs)
     if embeddings:
         yield tables.embeddings_table({"labelled": logs, **groups}, embeddings)

@@ -1,11 +1,13 @@
 """The measurements as Markdown tables."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from langchain_core.embeddings import Embeddings
 
 from ...tools.transcripts import Transcript
+from ...tools.transcripts.events import Message
 from ..replay import Analysis, replay, share_after
 from .baselines import BLEU_THRESHOLD, bleu_stop, exact_repeat_stop
 from .cost import OPENING, embedding_cost, measure_cost
@@ -111,12 +113,21 @@ def embeddings_table(groups: dict[str, Sequence[Log]], embeddings: Embeddings) -
     lines: list[list[object]] = []
     for group, logs in groups.items():
         for log in logs:
-            both = log.analysis, replay(log.analysis.transcript, embeddings=embeddings)
+            transcript = _as_far_as_labelled(log)
+            both = replay(transcript), replay(transcript, embeddings=embeddings)
             before, after = (_outcome(each, log.labels) for each in both)
             if before != after:
                 lines.append([f"{log.name} ({group})", before, after])
     title = f"With all-MiniLM-L6-v2 (median {cost:.0f} ms a message): outcomes that change"
     return _table(title, ("Conversation", "Without", "With"), lines)
+
+
+def _as_far_as_labelled(log: Log) -> Transcript:
+    """Embedding thousands of later messages would take minutes, and no label could judge it."""
+    transcript, rows = log.analysis.transcript, log.labels.rows
+    end = max(rows) + LATE if rows else math.inf
+    events = [e for e in transcript.events if not isinstance(e, Message) or e.number <= end]
+    return transcript.model_copy(update={"events": events})
 
 
 def _outcome(analysis: Analysis, labels: Labels) -> str:

@@ -1,6 +1,7 @@
 """Small, stable stand-ins for text, so that the monitor's state holds no conversation."""
 
 import math
+import struct
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
@@ -41,15 +42,21 @@ def word_pairs(words: Sequence[str]) -> frozenset[int]:
 
 def pack(hashes: Iterable[int]) -> str:
     """A set of hashes as a short string."""
-    return b64encode(b"".join([each.to_bytes(_HASH_BYTES) for each in sorted(hashes)])).decode()
+    ordered = sorted(hashes)
+    data = bytearray(struct.pack(f"<{len(ordered)}I", *ordered))
+    del data[_HASH_BYTES::4]
+    return b64encode(data).decode()
 
 
 @lru_cache(maxsize=512)
 def unpack(packed: str) -> frozenset[int]:
     """The inverse of `pack`."""
     data = b64decode(packed)
-    starts = range(0, len(data), _HASH_BYTES)
-    return frozenset([int.from_bytes(data[start : start + _HASH_BYTES]) for start in starts])
+    count = len(data) // _HASH_BYTES
+    wide = bytearray(4 * count)
+    for place in range(_HASH_BYTES):
+        wide[place::4] = data[place::_HASH_BYTES]
+    return frozenset(struct.unpack(f"<{count}I", wide))
 
 
 def overlap(first: frozenset[int], second: frozenset[int]) -> float:

@@ -94,7 +94,7 @@ class Memory(BaseModel):
         self.digests[digest] = (self.count, at, speaker)
         if len(self.digests) > MAX_DIGESTS:
             # Not by position: a checkpoint store need not keep the order of keys.
-            del self.digests[min(self.digests, key=lambda key: (self.digests[key][0], key))]
+            del self.digests[min(zip(self.digests.values(), self.digests, strict=True))[1]]
         return earlier
 
     def last_turn(self, speaker: str) -> int:

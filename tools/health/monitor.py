@@ -98,7 +98,7 @@ class Monitor:
 
         progress = turn.gain or (progress and all(sign.weight < Weight.FIRM for sign in signs))
         # A tool's result is part of its caller's turn, so it brings no episode nearer its end.
-        age = 0 if hasattr(message, "tool_call_id") else 1
+        age = 0 if message.type == "tool" else 1
         stop = self._score(signs, progress, age)
         vouched = turn.gain or (turn.result is not None and turn.result.status == "passed")
         memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched, stop=stop)

@@ -41,7 +41,7 @@ class Reader:
     ) -> tuple[Turn, bool]:
         """The turn, and whether it moves the work on."""
         speaker = message.name or getattr(message, "role", message.type)
-        if is_answer := hasattr(message, "tool_call_id"):
+        if is_answer := message.type == "tool":
             speaker, new_work, repeated_call = record_answer(memory, message, at)
         else:
             new_work, repeated_call = False, record_calls(memory, message, speaker)
@@ -62,13 +62,16 @@ class Reader:
             new_work = not same_code and (result is None or result.status == "passed")
             memory.has_code = True
             memory.has_program |= role == "programmer"
+        answer, thinking = split_thinking(text)
+        # Thinking is compared only where it is all that there is.
+        said = prose if prose or source.size else thinking.strip()
         turn = Turn(
             at=at,
             speaker=speaker,
             role=role,
             task=self.task,
             limits=self.limits,
-            text=split_thinking(text)[0],
+            text=answer,
             prose=prose,
             source=source,
             wording=measure_wording(prose, memory.recent),
@@ -78,7 +81,7 @@ class Reader:
             result=result,
             gain=gain,
             same_code=same_code,
-            same_prose=memory.recall(digest(f" {prose}"), at, speaker) if prose else None,
+            same_prose=memory.recall(digest(f" {said}"), at, speaker) if said else None,
             repeated_call=repeated_call,
             vector=self._embed(prose),
             task_vector=self._task_vector,

@@ -41,6 +41,7 @@ def measure_wording(prose: str, recent: Sequence[Said]) -> Wording:
     """Compare prose with that of the recent messages."""
     parts = (part.strip().rstrip(".!?") for part in _SENTENCE_END.split(prose.lower()))
     sentences = {short_hash(part): part for part in parts if part}
+    recent = [said for said in recent if sentences and said.sentences]
     old = frozenset[int]().union(*(unpack(said.sentences) for said in recent))
     fresh_text = "\n".join([text for key, text in sentences.items() if key not in old])
     copied_text = "\n".join([text for key, text in sentences.items() if key in old])

@@ -235,3 +235,8 @@ def test_a_letter_in_the_task_is_not_its_language(new_talk):
     for task, kinds in (("Grade it A, B or C", []), ("Grade it, in C", ["drift"])):
         talk = type("Grading", (new_talk,), {"task": task})()
         assert talk.kinds(talk.say("programmer", PYTHON)) == kinds
+
+
+def test_the_same_unclosed_thinking_is_also_a_repetition(talk):
+    talk.say("ann", f"<think>{ADVICE}")
+    assert talk.kinds(talk.say("ann", f"<think>{ADVICE}")) == ["degenerate", "repetition"]

@@ -40,7 +40,9 @@ def same_prose(turn: Turn, memory: Memory) -> Sign | None:
         at, author = closest.at, closest.speaker
     else:
         return None
-    evidence = f"The text copies message {at}: {quote(turn.prose)}"
+    evidence = (
+        f"The text copies message {at}: {quote(turn.prose) if turn.prose else 'its thinking.'}"
+    )
     last_turn = memory.last_turn(turn.speaker)
     if memory.news <= last_turn:
         return _copy(turn, author, evidence, Weight.FIRM)
@@ -82,7 +84,7 @@ def same_call(turn: Turn, memory: Memory) -> Sign | None:
 def _prose_matters(turn: Turn) -> bool:
     """The words around new code or a tool call may be as stale as they like."""
     new_code = turn.source.size and not turn.same_code and turn.role != "designer"
-    return bool(turn.prose) and not turn.uses_tools and not new_code
+    return bool(turn.prose or turn.same_prose) and not turn.uses_tools and not new_code
 
 
 def _revises(turn: Turn, original: Said) -> bool:
