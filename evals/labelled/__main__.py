@@ -23,6 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument(
         "--embeddings", action="store_true", help="also show what all-MiniLM-L6-v2 changes"
     )
+    parser.add_argument("--progress", type=Path, help="logs or runs that should not be stopped")
     options = parser.parse_args(arguments)
 
     from .measure import measure
@@ -31,7 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         task = load_task(options.task) if options.task else None
         embeddings = MiniLM() if options.embeddings else None
-        for table in measure(options.folder, options.labels, task, embeddings):
+        for table in measure(options.folder, options.labels, task, embeddings, options.progress):
             print(table, end="", flush=True)
     except PairwatchError as error:
         print(f"error: {error}", file=sys.stderr)

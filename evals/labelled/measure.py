@@ -16,35 +16,31 @@ from .labels import Labels, read_labels
 from .scripts import written
 from .tables import Log
 
-_RECORDED = Path(__file__).with_name("recorded")
-
 
 def measure(
-    folder: Path, labels_file: Path, task: Task | None, embeddings: Embeddings | None
+    folder: Path,
+    labels_file: Path,
+    task: Task | None,
+    embeddings: Embeddings | None,
+    progress: Path | None,
 ) -> Iterator[str]:
-    """The logs' programs run only if there is a `task`."""
+    """The logs' programs run only if there is a `task`. `progress` holds logs of sound work."""
     labels, paths = read_labels(labels_file), find_logs(folder)
     if not any(name in path.name for name in labels for path in paths):
         raise InputError(f"{labels_file}: no table's name is part of a log's name in {folder}.")
+    groups = {"progress, recorded": _recorded(progress)} if progress else {}
     logs = [_labelled(path, labels, task) for path in paths]
     yield tables.stops_table(logs)
     yield tables.labels_table(logs)
     if task and task.name == "fibonacci-open":
         yield tables.games_tables(logs)
-    groups = {"progress, recorded": recorded(), "progress, model-written": scripted("healthy")}
+    groups["progress, model-written"] = scripted("healthy")
     groups["stuck, model-written"] = scripted("stuck")
     for title, group in groups.items():
-        if group:
-            yield tables.conversations_table(title.capitalize(), group)
+        yield tables.conversations_table(title.capitalize(), group)
     yield tables.cost_table(logs)
     if embeddings:
         yield tables.embeddings_table({"labelled": logs, **groups}, embeddings)
-
-
-def recorded() -> list[Log]:
-    """Real runs that got somewhere, with the test results that they had."""
-    paths = sorted(_RECORDED.glob("*.jsonl"))
-    return [Log(path.stem, replay(read_log(path)), Labels()) for path in paths]
 
 
 def scripted(group: str) -> list[Log]:
@@ -52,6 +48,10 @@ def scripted(group: str) -> list[Log]:
     return [
         Log(s.transcript.source, replay(s.transcript, s.task), Labels()) for s in written(group)
     ]
+
+
+def _recorded(folder: Path) -> list[Log]:
+    return [Log(path.name, replay(read_log(path)), Labels()) for path in find_logs(folder)]
 
 
 def _labelled(path: Path, labels: dict[str, Labels], task: Task | None) -> Log:

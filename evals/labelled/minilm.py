@@ -17,7 +17,7 @@ class MiniLM(Embeddings):
             from huggingface_hub import hf_hub_download
             from tokenizers import Tokenizer, Truncation
         except ImportError as error:
-            raise SetupError("Embeddings need: pip install 'pairwatch[embeddings]'") from error
+            raise SetupError("Embeddings need pairwatch's 'embeddings' extra.") from error
         try:
             model = hf_hub_download(_REPOSITORY, "onnx/model.onnx")
             vocabulary = hf_hub_download(_REPOSITORY, "tokenizer.json")

@@ -4,7 +4,7 @@ import pytest
 
 from pairwatch.evals.labelled.__main__ import main
 from pairwatch.evals.labelled.labels import STUDY_LABELS, Labels, read_labels
-from pairwatch.evals.labelled.measure import recorded, scripted
+from pairwatch.evals.labelled.measure import scripted
 from pairwatch.tools.health import Finding
 
 
@@ -20,11 +20,12 @@ def logs(tmp_path):
 def test_the_tables_set_the_monitor_beside_the_labels_and_baselines(logs, tmp_path, capsys):
     labels = tmp_path / "labels.toml"
     labels.write_text("[parrots]\nloop = 3\nswap = 5\n")
-    assert main([str(logs), "--labels", str(labels)]) == 0
+    assert main([str(logs), "--labels", str(labels), "--progress", str(logs)]) == 0
     out = capsys.readouterr().out
     assert "| parrots | 10 | - | 3 | 5 (50.0%) | echo | 5 (50.0%) | 5 (50.0%) |" in out
     assert "| parrots | loop 3 | echo 2-10, echo 3-9 |" in out
     assert "| parrots | swap 5 | MISSED |" in out
+    assert "| night_parrots.json | 10 | 5 | 5 | 5 | echo |" in out
     assert "### Cost" in out
 
 
@@ -57,7 +58,7 @@ def test_the_shipped_labels_load():
 
 
 def test_no_conversation_that_makes_progress_is_stopped():
-    logs = [*scripted("healthy"), *recorded()]
+    logs = scripted("healthy")
     assert len(logs) >= 20
     assert sum(log.analysis.messages > 60 for log in logs) >= 3
     assert [log.name for log in logs if log.analysis.stop_at] == []
