@@ -15,8 +15,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 SandboxOption = Annotated[
     str | None,
     typer.Option(
-        metavar="auto|landlock|none",
-        help="With none, programs run with all your rights. Default: PAIRWATCH_SANDBOX, or auto.",
+        metavar="NAME",
+        help="auto (the default), landlock, bubblewrap, sandbox-exec, or none to run programs "
+        "with all your rights.",
     ),
 ]
 CompilerOption = Annotated[

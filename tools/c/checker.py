@@ -1,7 +1,6 @@
 """Compiles a program, runs a task's tests, and runs them again under the sanitizers."""
 
 import re
-import tempfile
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from .feedback import feedback_on
 from .find import find_program
 from .program import Program
 from .results import CheckResult, TestResult
+from .scratch import scratch_folder
 from .testing import run_test
 from .toolchain import Toolchain, find_toolchain
 
@@ -33,8 +33,7 @@ def check_program(program: str | None, task: Task, toolchain: Toolchain) -> Chec
     if program is None:
         return CheckResult(status="no_code", feedback="The reply holds no C program.")
     tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
-    with tempfile.TemporaryDirectory(prefix="pairwatch-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         build = toolchain.build(program, folder)
         headers = _missing_headers(build.log)
         if not build.executable:

@@ -5,17 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import cast, get_args
 
 from ..errors import InputError, SetupError
 from .own_code import build_own
 from .sandbox.process import Limits, Process
-from .sandbox.sandbox import Sandbox, SandboxChoice, open_sandbox
+from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
+from .scratch import scratch_folder, sweep_scratch
 
 SOURCE_NAME = "program.c"
 _SHIM = Path(__file__).parent / "shim.c"
@@ -56,8 +55,8 @@ class Toolchain:
     def sanitizer_flags(self) -> tuple[str, ...]:
         """The flags for a sanitized build; empty if no such build works here."""
         for flags in ((*_SANITIZE, _POISON), _SANITIZE):
-            with tempfile.TemporaryDirectory(prefix="pairwatch-") as folder:
-                built = self.build("int main(void) {}", Path(folder), flags).executable
+            with scratch_folder() as folder:
+                built = self.build("int main(void) {}", folder, flags).executable
                 if built and self._runs_sanitized(built):
                     return flags
         return ()
@@ -133,14 +132,14 @@ class Toolchain:
 def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
     """The defaults are `PAIRWATCH_SANDBOX` or `auto`, and `CC` or the first of gcc, clang, cc."""
     choice = sandbox or os.environ.get("PAIRWATCH_SANDBOX") or "auto"
-    if choice not in get_args(SandboxChoice):
-        raise InputError(f"Unknown sandbox '{choice}': use {', '.join(get_args(SandboxChoice))}.")
+    if choice not in CHOICES:
+        raise InputError(f"Unknown sandbox '{choice}': use {', '.join(CHOICES)}.")
     if sys.platform == "win32":
         raise SetupError("pairwatch cannot run programs on Windows itself. Run it inside WSL2.")
     named = compiler or os.environ.get("CC")
     for name in [named] if named else ["gcc", "clang", "cc"]:
         if path := shutil.which(name):
-            return _toolchain(cast(SandboxChoice, choice), Path(path).absolute())
+            return _toolchain(choice, Path(path).absolute())
     raise SetupError(
         f"The C compiler '{named}' was not found."
         if named
@@ -149,11 +148,12 @@ def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> T
 
 
 @cache
-def _toolchain(choice: SandboxChoice, compiler: Path) -> Toolchain:
+def _toolchain(choice: str, compiler: Path) -> Toolchain:
+    sweep_scratch()
     toolchain = Toolchain(compiler, open_sandbox(choice, compiler))
     # Otherwise a compiler that the sandbox breaks would look like a model that cannot write C.
-    with tempfile.TemporaryDirectory(prefix="pairwatch-") as folder:
-        build = toolchain.build("#include <stdio.h>\nint main(void) {}", Path(folder))
+    with scratch_folder() as folder:
+        build = toolchain.build("#include <stdio.h>\nint main(void) {}", folder)
     if not build.executable:
         raise SetupError(f"{compiler} does not work in the sandbox: {build.log.strip()[:400]}")
     return toolchain

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,8 +14,9 @@ from c_programs import checked, source, verdicts
 from pairwatch.tools import SetupError
 from pairwatch.tools.c import check
 from pairwatch.tools.c.sandbox import sandbox as sandboxes
+from pairwatch.tools.c.scratch import scratch_folder, sweep_scratch
 from pairwatch.tools.c.toolchain import find_toolchain
-from pairwatch.tools.tasks import Case, Task
+from pairwatch.tools.tasks import Case, Dialogue, Step, Task
 
 SPIN = "for (volatile long i = 0; i < 60000000000L; i++) {}"
 SECRET = "a-private-word"
@@ -23,6 +25,17 @@ SECRET = "a-private-word"
 def refused(attempt, **options):
     """Whether a C expression, true if it got through, is false in a tested program."""
     return checked(f'puts(({attempt}) ? "through" : "ok");', **options).status == "passed"
+
+
+@pytest.fixture(autouse=True, params=["landlock", "bubblewrap"])
+def backend(request, monkeypatch):
+    monkeypatch.setenv("PAIRWATCH_SANDBOX", request.param)
+    try:
+        find_toolchain()
+    except SetupError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture
@@ -128,12 +141,13 @@ def test_no_process_can_be_started_or_left_behind():
 def test_the_compiler_cannot_include_a_private_file(private):
     result = checked(f'#include "{private}"')
     assert result.status == "compile_error" and "private-word" not in result.model_dump_json()
-    assert "Permission denied" in result.feedback
+    assert re.search("Permission denied|No such file", result.feedback)
 
 
 def test_the_compiler_cannot_include_an_endless_file(tmp_path):
     os.mkfifo(tmp_path / "endless")
-    assert "Permission denied" in checked(f'#include "{tmp_path}/endless"').feedback
+    feedback = checked(f'#include "{tmp_path}/endless"').feedback
+    assert re.search("Permission denied|No such file", feedback)
 
 
 def test_a_macro_that_explodes_is_stopped(monkeypatch):
@@ -169,3 +183,27 @@ def test_without_a_sandbox_nothing_runs_unless_asked(monkeypatch, tmp_path):
         check(source('puts("ok");'), task, compiler=str(compiler), sandbox="none").status
         == "passed"
     )
+
+
+def test_a_game_is_played_and_a_crash_is_named():
+    game = Dialogue(steps=[Step(expect="ready"), Step(send="x", expect="done")])
+    assert checked('puts("ready"); getchar(); puts("done");', game).status == "passed"
+    assert "Floating point" in checked("signal(SIGFPE, SIG_DFL); raise(SIGFPE);").feedback
+
+
+def test_bubblewrap_stands_in_where_landlock_fails(monkeypatch):
+    monkeypatch.setattr(sandboxes, "self_test", lambda box, _: "no" * (box.name == "landlock"))
+    assert (
+        sandboxes.open_sandbox.__wrapped__("auto", find_toolchain().compiler).name == "bubblewrap"
+    )
+
+
+def test_a_killed_runs_folder_is_swept_up_and_a_live_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with scratch_folder() as live:
+        abandoned = live.with_name(f"{live.name}-abandoned")
+        abandoned.mkdir()
+        for folder in (live, abandoned):
+            os.utime(folder, (0, 0))
+        sweep_scratch()
+        assert list(tmp_path.iterdir()) == [live]

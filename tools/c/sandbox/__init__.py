@@ -1,1 +1,1 @@
-"""Runs untrusted commands under limits, confined by Landlock and seccomp."""
+"""Runs untrusted commands, confined and under limits."""

@@ -2,7 +2,7 @@
  *
  *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH]... -- COMMAND...
  *
- * FLAGS holds `c` to confine with Landlock and seccomp, and `f` to allow child processes.
+ * FLAGS holds `l` for Landlock, `s` for seccomp, and `f` to allow child processes.
  * The kernel's constants are spelt out, since its headers may be old or not installed. */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -149,21 +149,21 @@ static void restrict_calls(int may_fork) {
     if (prctl(PR_SET_SECCOMP, 2, &program)) die("this kernel offers no seccomp filters");
 }
 
-static void confine(char **rules, int may_fork) {
+static void confine(char **rules, const char *flags) {
     uint32_t header[2] = {0x20080522, 0}, no_capabilities[6] = {0};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) die("no_new_privs");
-    restrict_files(rules);
+    if (strchr(flags, 'l')) restrict_files(rules);
     if (syscall(SYS_capset, header, no_capabilities)) die("capset");
-    restrict_calls(may_fork);
+    restrict_calls(strchr(flags, 'f') != NULL);
 }
 
 static void end_with(pid_t parent) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent) die("the parent has gone");
 }
 #else
-static void confine(char **rules, int may_fork) {
+static void confine(char **rules, const char *flags) {
     errno = ENOSYS;
-    die("Landlock needs Linux on x86-64 or 64-bit Arm");
+    die("this needs Linux on x86-64 or 64-bit Arm");
 }
 
 static void end_with(pid_t parent) {}
@@ -180,7 +180,7 @@ int main(int argc, char **argv) {
     limit(RLIMIT_FSIZE, MAX_FILE_BYTES, MAX_FILE_BYTES);
     limit(RLIMIT_NOFILE, 256, 256);
     if (address_space) limit(RLIMIT_AS, address_space, address_space);
-    if (strchr(argv[1], 'c')) confine(argv + 5, strchr(argv[1], 'f') != NULL);
+    if (strchr(argv[1], 's')) confine(argv + 5, argv[1]);
     execv(*command, command);
     die(*command);
 }

@@ -42,7 +42,10 @@ class Process:
         environment: Mapping[str, str],
         limits: Limits,
         stdin: int,
+        wrapped: bool = False,
     ) -> None:
+        """A `wrapped` command is bubblewrap's grandchild, whose signals arrive as 128 + n."""
+        self._wrapped = wrapped
         self.limits = limits
         self.breach: Breach | None = None
         self._stdin = stdin
@@ -72,7 +75,12 @@ class Process:
     @property
     def status(self) -> int | None:
         """The exit status, minus the signal's number, or None while it runs."""
-        return self._child.returncode
+        code = self._child.returncode
+        return 128 - code if self._wrapped and code and 128 < code < 128 + signal.NSIG else code
+
+    @property
+    def _pid(self) -> int:
+        return watch.grandchild(self._child.pid) if self._wrapped else self._child.pid
 
     def wait(self, *, for_input: bool = False) -> None:
         """Return once the command has ended or, with `for_input`, is waiting to read."""
@@ -84,7 +92,7 @@ class Process:
             if breach := self._breach(deadline):
                 self.breach = breach
                 self._kill()
-            elif for_input and watch.waits_for_input(self._child.pid, self._stdin):
+            elif for_input and watch.waits_for_input(self._pid, self._stdin):
                 break
         while not self._flooded() and self._gather(0):
             pass
@@ -110,7 +118,7 @@ class Process:
         return len(self.stdout) + len(self.stderr) > MAX_OUTPUT_BYTES
 
     def _breach(self, deadline: float) -> Breach | None:
-        usage = watch.usage(self._child.pid)
+        usage = watch.usage(self._pid)
         if self._flooded() or usage.written_bytes > MAX_WRITTEN_BYTES:
             return "output_limit"
         if usage.peak_mb > self.limits.memory_mb or usage.threads > MAX_THREADS:

@@ -1,32 +1,26 @@
-"""Starts commands through the launcher, and proves that the launcher confines them."""
+"""Starts commands in a sandbox, and proves that it holds."""
 
-import os
 import socket
 import subprocess
-import tempfile
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from ...errors import SetupError
 from ..own_code import build_own
+from ..scratch import scratch_folder
+from .backends import BACKENDS, Grant
 from .process import Limits, Process
 
-SandboxChoice = Literal["auto", "landlock", "none"]
-
+CHOICES = ("auto", *BACKENDS)
 _HERE = Path(__file__).parent
-# Not all of /usr: people keep their own work in /usr/src and /usr/local/src.
-_LIBRARIES = (
-    *(f"{root}/{name}" for root in ("", "/usr", "/usr/local") for name in ("lib", "lib64")),
-    *("/etc/ld.so.cache", "/nix/store", "/gnu/store"),
-)
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`name` is `landlock`, or `none` for limits without confinement."""
+    """`name` is that of a backend."""
 
     name: str
     launcher: Path
@@ -43,44 +37,43 @@ class Sandbox:
         may_fork: bool = False,
     ) -> Process:
         """Start a command that can write only in `folder`, and read only what it is given."""
-        flags = "-" + "c" * (self.name == "landlock") + "f" * may_fork
-        numbers = (os.getpid(), limits.cpu_seconds, limits.address_mb)
-        rules = [f"r:{path}" for path in (*_LIBRARIES, command[0], *readable)]
-        rules += [f"w:{folder}", "w:/dev/null"]
-        arguments = [str(each) for each in (self.launcher, flags, *numbers, *rules, "--", *command)]
+        grant = Grant(self.launcher, folder, [command[0], *readable], limits, may_fork)
+        words = [*BACKENDS[self.name](grant), *map(str, command)]
         clean = {"LC_ALL": "C", "TMPDIR": str(folder), **(environment or {})}
-        return Process(arguments, folder, clean, limits, stdin)
+        return Process(words, folder, clean, limits, stdin, wrapped=self.name == "bubblewrap")
 
 
 @cache
-def open_sandbox(choice: SandboxChoice, compiler: Path) -> Sandbox:
-    """A sandbox that has passed its self-test, unless `none` was asked for."""
+def open_sandbox(choice: str, compiler: Path) -> Sandbox:
+    """The first sandbox that passes its self-test, unless `none` was asked for."""
     launcher = build_own(_HERE / "launcher.c", compiler)
-    if choice == "none":
-        return Sandbox("none", launcher)
-    sandbox = Sandbox("landlock", launcher)
-    if fault := self_test(sandbox, compiler):
-        raise SetupError(
-            f"No sandbox holds on this system: {fault}. It takes Linux 5.13 or later with Landlock "
-            "enabled. To run model-written programs with all your own rights, pass --sandbox none "
-            "(or set PAIRWATCH_SANDBOX=none)."
-        )
-    return sandbox
+    usual = ["sandbox-exec"] if sys.platform == "darwin" else ["landlock", "bubblewrap"]
+    faults: list[str] = []
+    for name in usual if choice == "auto" else [choice]:
+        sandbox = Sandbox(name, launcher)
+        if name == "none" or not (fault := self_test(sandbox, compiler)):
+            return sandbox
+        faults.append(f"{name}: {fault}")
+    raise SetupError(
+        f"No sandbox holds on this system ({'; '.join(faults)}). On Linux, enable Landlock or "
+        "install bubblewrap. To run model-written programs with all your own rights, pass "
+        "--sandbox none (or set PAIRWATCH_SANDBOX=none)."
+    )
 
 
 def self_test(sandbox: Sandbox, compiler: Path) -> str:
     """Try each forbidden thing on our own files and listener. Return what is wrong, if anything."""
     probe = build_own(_HERE / "probe.c", compiler)
-    with (
-        tempfile.TemporaryDirectory(prefix="pairwatch-") as name,
-        socket.create_server(("127.0.0.1", 0)) as listener,
-    ):
-        secret, inside = Path(name, "secret"), Path(name, "inside")
+    with scratch_folder() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
+        secret, inside = folder / "secret", folder / "inside"
         secret.touch()
         inside.mkdir()
-        command = [probe, secret, Path(name, "new"), str(listener.getsockname()[1])]
-        with sandbox.start(command, inside, Limits(5, 256)) as process:
-            process.wait()
+        command = [probe, secret, folder / "new", str(listener.getsockname()[1])]
+        try:
+            with sandbox.start(command, inside, Limits(5, 256)) as process:
+                process.wait()
+        except OSError as error:
+            return str(error)
     lines = process.stdout.decode().splitlines()
     if lines[-1:] != ["end"]:
         return process.stderr.decode(errors="replace").strip() or "a harmless program did not run"

@@ -3,6 +3,7 @@
 import platform
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,10 +30,17 @@ def usage(pid: int) -> Usage:
     return Usage(peak_kb / 1024, threads, written)
 
 
+def grandchild(pid: int) -> int:
+    """The id of the process's child's child, or 0 while there is none."""
+    for _ in range(2):
+        pid = int(_proc(pid, f"task/{pid}/children").partition(" ")[0] or 0)
+    return pid
+
+
 def waits_for_input(pid: int, stdin: int) -> bool:
     """Whether the process has read all that the pipe `stdin` held, and is blocked for more."""
     # In this order: with input unread, it may still look blocked from the turn before.
-    if _has_unread_input(stdin):
+    if not pid or _has_unread_input(stdin):
         return False
     call = _proc(pid, "syscall").split()
     if call and _INPUT_CALLS:
@@ -52,6 +60,8 @@ def _has_unread_input(pipe: int) -> bool:
 def _state(pid: int) -> str:
     if stat := _proc(pid, "stat"):
         return stat.rpartition(")")[2].strip()[:1]
+    if sys.platform == "linux":
+        return ""  # It has just ended.
     command = ["ps", "-o", "state=", "-p", str(pid)]
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()[:1]
 
