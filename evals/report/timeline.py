@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from ...tools.transcripts import Transcript
@@ -131,6 +132,9 @@ def _tests(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
 
 def _wording(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
     points = list(novelty_and_echo(transcript))
+    if is_long:  # A flat stretch needs only its two ends.
+        stretches = (list(flat) for _, flat in groupby(points, key=lambda point: point[1:]))
+        points = [point for flat in stretches for point in flat[:1] + flat[1:][-1:]]
     return [
         {
             "name": name,
