@@ -1,8 +1,12 @@
 """Runs the graph for `run` and `resume`: shows it, relays its questions, prints its result."""
 
 import difflib
+import os
 import shlex
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,26 +44,44 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
     )
     config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": _NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
-    with show_notices(), ConversationView() as view:
+    with show_notices(), ConversationView() as view, _ending_on_ctrl_c(view):
+        while not result:
+            modes: Any = ["custom", "updates"]
+            stream: Any = graph.stream(request, config, context=context, stream_mode=modes)
+            for mode, update in stream:
+                if mode == "custom":
+                    view.show(update)
+                elif "finish" in update:
+                    result = update["finish"]
+                elif "__interrupt__" in update:
+                    view.close()
+                    request = Command(resume=_answer(update["__interrupt__"][0].value))
+    _report(result, given, flags)
+    raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
+
+
+@contextmanager
+def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
+    """Exit at once, where LangGraph would wait for the reply or the download in flight.
+
+    That is safe: a run is built to survive a kill, and its server and programs end with it.
+    """
+
+    def leave(*_: object) -> None:
         try:
-            while not result:
-                modes: Any = ["custom", "updates"]
-                stream: Any = graph.stream(request, config, context=context, stream_mode=modes)
-                for mode, update in stream:
-                    if mode == "custom":
-                        view.show(update)
-                    elif "finish" in update:
-                        result = update["finish"]
-                    elif "__interrupt__" in update:
-                        view.close()
-                        request = Command(resume=_answer(update["__interrupt__"][0].value))
-        except KeyboardInterrupt:
             view.close()
             if view.run_dir:
                 tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
-            raise
-    _report(result, given, flags)
-    raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
+            if view.run_dir and (best := Path(view.run_dir, "program.c")).exists():
+                tell(f"The best program so far is {best}")
+        finally:
+            os._exit(Exit.INTERRUPTED)
+
+    usual = signal.signal(signal.SIGINT, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def _answer(question: dict[str, str]) -> str:
@@ -70,7 +92,7 @@ def _answer(question: dict[str, str]) -> str:
 
 def _report(result: dict[str, Any], given: str | None, flags: dict[str, Any]) -> None:
     status, program, tokens = result["status"], result["program"], result["tokens"]
-    diff = _diff(given, program, flags["original"]) if given and program else None
+    diff = _diff(given, program, flags.get("original")) if given and program else None
     if status == "error":
         complain(result["reason"])
     if flags["as_json"]:
@@ -93,6 +115,6 @@ def _report(result: dict[str, Any], given: str | None, flags: dict[str, Any]) ->
         say(f"To verify it, correct the tests in {proposed} and remove `proposed = true`.")
 
 
-def _diff(before: str, after: str, original: Path) -> str:
+def _diff(before: str, after: str, original: Path | None) -> str:
     old, new = ((text.rstrip("\n") + "\n").splitlines(keepends=True) for text in (before, after))
-    return "".join(difflib.unified_diff(old, new, str(original), "program.c"))
+    return "".join(difflib.unified_diff(old, new, str(original or "given"), "program.c"))

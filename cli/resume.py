@@ -37,5 +37,9 @@ def resume(
     from ..tools.transcripts.run_folder import RunFolder
     from .driving import drive
 
-    context = settings.context_from(flags, stored_settings(RunFolder(run_dir)))
-    drive({"messages": [("user", advice)] if advice else []}, context, flags)
+    folder = RunFolder(run_dir)
+    stored = folder.read_settings()
+    earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
+    flags["servers"] = [*earlier, *(servers or [])]
+    request = {"messages": [("user", advice)] if advice else [], "program": stored.get("given")}
+    drive(request, settings.context_from(flags, stored_settings(folder)), flags)

@@ -42,19 +42,21 @@ def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
     from ..graph import Context
 
     given = {k: v for k, v in flags.items() if k in Context.model_fields and v is not None}
-    if "model" in given:
-        base = base | dict.fromkeys(("designer", "programmer", "judge"))
     if folder := given.pop("prompts", None):
         given["prompts"] = base.get("prompts", {}) | _read_prompts(folder)
-    context = base | given
     for key, text in pairs(flags["assignments"], "--set", "KEY=VALUE").items():
         try:
             value = json.loads(text)
         except ValueError:
             value = text
         group, dot, inner = key.replace("-", "_").partition(".")
-        context[group] = {**_table(context, group), inner: value} if dot else value
-    return context
+        given[group] = {**_table(base | given, group), inner: value} if dot else value
+    # A model that is named now takes over from the stored ones, even after an escalation.
+    if given.keys() & {"model", "designer", "programmer"}:
+        base = base | {"escalate_to": None}
+    if "model" in given:
+        base = base | dict.fromkeys(("designer", "programmer", "judge"))
+    return base | given
 
 
 def pairs(items: list[str] | None, flag: str, form: str) -> dict[str, str]:

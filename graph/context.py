@@ -156,7 +156,7 @@ class Context(BaseModel):
         """The model asked for in a role. With no `model`, one named role lends its own."""
         if role == "escalate_to":
             return self.escalate_to
-        return getattr(self, role) or self.model or self.programmer or self.designer
+        return getattr(self, role) or self.model or self.designer or self.programmer
 
     def sampling(self, role: Role, seed: int) -> Sampling:
         """The role's settings, with the protocol's defaults filled in."""

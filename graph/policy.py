@@ -8,7 +8,7 @@ from ..tools.health.advice import advice_for
 from ..tools.health.findings import Finding, Verdict
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
-from .progress import Progress
+from .progress import Progress, works
 from .run import Run
 from .turns import Speaker, next_turn
 
@@ -73,17 +73,20 @@ def decide(
 def conclude(run: Run, progress: Progress, status: RunStatus, why: str) -> Decision:
     """End the run. A program that will do outranks `why`, unless that is an error."""
     best = progress.best
-    if best and status != "error" and progress.answers(best, run):
+    unchanged = best is not None and progress.awaits_change(best, run)
+    if best and status != "error" and works(best, run) and not (unchanged and run.change):
         if run.task.verifies:
             source = f"of message {best.at}" if best.at else "that was given"
             return Decision(status="solved", reason=f"The program {source} passes every test.")
         reason = "The program builds and runs, but the task has no tests of yours."
+        if unchanged:
+            reason += " It is unchanged."
         if proposed := len(best.result.tests) - 1:
             passed = len(best.result.passed_names) - 1
             reason += f" It passes {passed} of the {proposed} that a model proposed."
         return Decision(status="unverified", reason=reason)
     kept = f" Best program: {best.result.summary}." if best else " No reply held a program."
-    if best and run.wants_change and best.at == 0:
+    if unchanged:
         kept = " The program is unchanged."
     return Decision(status=status, reason=why if status == "error" else why + kept)
 
@@ -102,7 +105,7 @@ def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
         (progress.seconds, context.max_seconds, "seconds"),
     ):
         if limit is not None and used >= limit:
-            return f"The budget of {limit:g} {unit} is spent."
+            return f"The budget of {limit:.10g} {unit} is spent."
     return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
 
 

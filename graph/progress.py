@@ -21,6 +21,16 @@ from .notes import designer_note
 from .run import Run
 
 
+def works(attempt: Attempt, run: Run) -> bool:
+    """Whether it passes the user's tests or, if there are none, builds and runs."""
+    result = attempt.result
+    if run.task.verifies:
+        return result.status == "passed"
+    # A model's tests may expect the wrong output, or starve a game of input; none excuses a crash.
+    crashed = any(test.verdict in ("crash", "sanitizer") for test in result.tests)
+    return SMOKE_TEST in result.passed_names and not crashed
+
+
 class Ladder(BaseModel):
     """The rungs used since the last gain."""
 
@@ -32,6 +42,7 @@ class Progress(BaseModel):
     """`base` is the program that the next repair starts from: the best since the last restart."""
 
     last: Message | None = None
+    given: Attempt | None = None  # After any mechanical fix.
     latest: Attempt | None = None
     base: Attempt | None = None
     best: Attempt | None = None
@@ -72,14 +83,14 @@ class Progress(BaseModel):
 
     def answers(self, attempt: Attempt | None, run: Run) -> bool:
         """Whether the attempt would do as the run's result."""
-        if attempt is None or (run.wants_change and _same(attempt.program, run.given)):
-            return False
-        result = attempt.result
-        if run.task.verifies:
-            return result.status == "passed"
-        # A model's tests may expect the wrong output, but no input excuses a crash.
-        crashed = any(test.verdict in ("crash", "sanitizer") for test in result.tests)
-        return SMOKE_TEST in result.passed_names and not crashed
+        return attempt is not None and works(attempt, run) and not self.awaits_change(attempt, run)
+
+    def awaits_change(self, attempt: Attempt, run: Run) -> bool:
+        """Whether this is still the given program, of which a change was asked."""
+        unchanged = {
+            (each or "").strip() for each in (run.given, self.given and self.given.program)
+        }
+        return run.wants_change and (attempt.program or "").strip() in unchanged
 
     def apply(self, event: Event, run: Run) -> None:
         """Take account of the next event."""
@@ -121,6 +132,9 @@ class Progress(BaseModel):
         self.latest, self.note = attempt, None
         if attempt.program is None:
             return
+        if attempt.at == 0:
+            self.given = self.base = self.best = attempt
+            return
 
         def standing(each: Attempt) -> tuple[bool, tuple[int, int]]:
             return self.answers(each, run), each.result.rank
@@ -128,8 +142,8 @@ class Progress(BaseModel):
         if self.best is None or standing(attempt) > standing(self.best):
             self.best, self.gained_at, self.ladder = attempt, attempt.at, Ladder()
         base = self.base
-        replaces_given = base and run.wants_change and _same(base.program, run.given)
-        if replaces_given and _same(attempt.program, run.given):
+        replaces_given = base and self.awaits_change(base, run)
+        if replaces_given and self.awaits_change(attempt, run):
             return
         if base is None or replaces_given or standing(attempt) > standing(base):
             self.base, self.futile_repairs = attempt, 0
@@ -153,8 +167,3 @@ class Progress(BaseModel):
             self.escalated = True
         else:
             self.guidance = intervention.advice or self.guidance
-
-
-def _same(program: str | None, other: str | None) -> bool:
-    """Comments count, since a change may ask for nothing else."""
-    return (program or "").split() == (other or "").split()

@@ -4,6 +4,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from ..tools.errors import InputError
 from ..tools.health import Monitor
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
@@ -38,8 +39,13 @@ def restore(
     )
     transcript = read_transcript(folder.path)
     folder.drop_unfinished_line()
-    was_stopped = [e.status for e in transcript.events[-1:] if isinstance(e, Ended)] == ["stopped"]
-    if advice or was_stopped:
+    ending = next((e.status for e in transcript.events[-1:] if isinstance(e, Ended)), None)
+    if advice and ending in ("solved", "unverified"):
+        raise InputError(
+            f"{folder.path}: the run is {ending} already. To change its program, start a new run "
+            "from it."
+        )
+    if advice or ending == "stopped":
         # Going on is a person's answer, whether or not they were asked.
         at = len(transcript.messages)
         answer = Intervention(at=at, action="ask", role="programmer", cause="resume", advice=advice)

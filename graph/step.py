@@ -87,7 +87,8 @@ class Step:
 
     def model(self, role: Role) -> Model:
         """Who plays the role now."""
-        part = "escalate_to" if self.progress.escalated and role != "judge" else role
+        escalated = self.progress.escalated and self.context.escalate_to and role != "judge"
+        part = "escalate_to" if escalated else role
         return self.host.model(part, self.context.choice(part) or self.run.settings[part])
 
     def sampling(self, role: Role, prompt: str, schema: dict[str, Any] | None) -> Sampling:

@@ -26,7 +26,7 @@ def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, 
         speaker = "designer" if last and last.role == "programmer" else "programmer"
         return speaker, f"free_{speaker}"
     if not context.rules.has_designer:
-        return "programmer", "repair" if run.wants_change else "draft"
+        return "programmer", "repair" if run.given else "draft"
     reprompted = progress.reprompt.role if progress.reprompt else None
     if last and reprompted == "designer":
         return "designer", last.prompt
@@ -44,7 +44,7 @@ def guided_prompt(name: str, run: Run, progress: Progress, context: Context) -> 
     """Built from the state, not the chat. What both roles share comes first, for the cache."""
     templates, base = context.templates, progress.base
     feedback = feedback_on(base.result.tests, templates) or base.result.feedback if base else ""
-    if base and run.wants_change and base.program == run.given and base.result.status == "passed":
+    if base and progress.awaits_change(base, run) and base.result.status == "passed":
         feedback = render("feedback_change", templates)
     for_programmer = name in ("draft", "repair")
     additions = [

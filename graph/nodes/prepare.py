@@ -6,17 +6,15 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from ...prompts import render
-from ...tools.c.find import find_program
-from ...tools.errors import InputError, SetupError
+from ...tools.errors import SetupError
+from ...tools.models.address import without_password
 from ...tools.models.names import default_model
-from ...tools.tasks.loading import task_from_data
-from ...tools.text import MAX_FILE_BYTES
 from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
 from ..host import Host
 from ..policy import Decision, Health, decide
 from ..progress import Progress
+from ..request import latest_request, requested_run
 from ..resuming import restore
 from ..run import Run
 from ..state import State
@@ -26,14 +24,15 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     """Bad input raises. A fault of the environment ends the run with the status `error`."""
     context, update = runtime.context or Context(), dict[str, Any]()
     if host.resume:
-        restored = restore(host, runtime.context, advice=_latest_request(state))
+        restored = restore(host, runtime.context, advice=latest_request(state))
         run, context, progress, health, update["messages"] = restored
     else:
-        run, progress, health = _requested(state, context), Progress(), Health()
+        run, progress, health = requested_run(state, context), Progress(), Health()
     run.settings = context.model_dump(mode="json")
     if context.seed is None:
         run.settings["seed"] = random.randrange(2**31)
     environment: dict[str, Any] = {"pairwatch": version("pairwatch")}
+    environment["servers"] = {role: without_password(url) for role, url in host.servers.items()}
     try:
         _check_environment(run, context, host, environment)
         decision = _first_action(run, progress, health, context)
@@ -50,30 +49,6 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
     parts = {"run": run, "progress": progress, "health": health, "decision": decision}
     return update | {key: part.model_dump(mode="json") for key, part in parts.items()}
-
-
-def _latest_request(state: State) -> str:
-    latest = state.get("messages", [])[-1:]
-    return "".join(message.text.strip() for message in latest if message.type == "human")
-
-
-def _requested(state: State, context: Context) -> Run:
-    given = state.get("program") or None
-    if given is not None:
-        if not isinstance(given, str) or len(given) > MAX_FILE_BYTES:
-            raise InputError("`program` has to be the text of a C program, of at most 16 MiB.")
-        given = (find_program(given) if "```" in given else None) or given
-    if (task := state.get("task")) not in (None, ""):
-        return Run(task=task_from_data(task), given=given, settings={})
-    said = _latest_request(state)
-    if "run" not in state or not said:
-        return Run(task=task_from_data(said), given=given, settings={})
-    task = task_from_data(state["run"]["task"])
-    statement = render("change", context.templates, task=task.statement, change=said)
-    best = Progress.model_validate(state["progress"]).best
-    given = given or (best.program if best else state["run"]["given"])
-    changed = task_from_data(dict(task) | {"statement": statement})
-    return Run(task=changed, given=given, change=said, settings={})
 
 
 def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:

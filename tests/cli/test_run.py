@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from command import pairwatch
 from doubling import ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program
-from mock_ollama import MockOllama
+from mock_ollama import MockOllama, Stream
 
 DOUBLE = [TASK.statement, "--example", "1", "2", "--example", "-3", "-6"]
 MODELS = {
@@ -16,6 +17,7 @@ MODELS = {
     "right": [RIGHT],
     "learning": [ONE_PASSES, RIGHT],
     "stuck": lambda request: RIGHT if "Use n + n." in str(request) else WRONG,
+    "stalling": [ONE_PASSES, Stream("Let me", then="stall")],
     "hostile": ["[bold red]x[/] \x1b]0;title\x07\x1b[2J\n" + RIGHT],
 }
 
@@ -121,16 +123,36 @@ def _read_until(terminal, text):
     ("first", "then"),
     [
         (["--max-rounds", "1"], ["--max-rounds", "3", "--programmer", "right"]),
+        (["--escalate-to", "stuck"], ["--set", "model=right", "--designer", "planner"]),
         ([], ["--advice", "Use n + n."]),
     ],
 )
 def test_resume_goes_on_with_a_larger_budget_another_model_or_advice(first, then):
     before = json.loads(pairwatch("run", *DOUBLE, *pair("stuck"), "--json", *first).stdout)
     after = json.loads(pairwatch("resume", before["run_dir"], "--json", *then).stdout)
-    assert (after["status"], after["rounds"]) == ("solved", before["rounds"] + 1)
+    assert after["status"] == "solved" and after["rounds"] - before["rounds"] == 1
     assert after["run_dir"] == before["run_dir"]
 
 
 def test_resume_refuses_a_folder_that_is_no_run(tmp_path):
     done = pairwatch("resume", tmp_path)
     assert done.exit_code == 2 and "not a run folder" in done.stderr
+
+
+def test_resume_remembers_a_roles_server_and_the_given_program(tmp_path):
+    (tmp_path / "mine.c").write_text(program("-n"))
+    with MockOllama({"far": [ONE_PASSES, RIGHT]}) as far:
+        own = ["--server", f"programmer={far.url}", "--from", tmp_path / "mine.c"]
+        first = pairwatch("run", *DOUBLE, *pair("far"), *own, "--max-rounds", "1", "--json")
+        done = pairwatch("resume", json.loads(first.stdout)["run_dir"], "--max-rounds", "2")
+    assert done.exit_code == 0 and '-    printf("%d\\n", -n);' in done.stdout
+
+
+def test_ctrl_c_ends_a_stalled_call_and_says_how_to_go_on(ollama):
+    command = [sys.executable, "-m", "pairwatch.cli", "run", *DOUBLE, *pair("stalling")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any("3 Programmer" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=30) == 130
+        said = process.stderr.read()
+    assert "pairwatch resume" in said and "program.c" in said

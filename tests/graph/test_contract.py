@@ -224,3 +224,31 @@ def test_a_context_cannot_start_a_download_or_spend_a_key(model, monkeypatch):
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         out = graph.invoke({"task": TASK}, context={"model": model})
     assert out["status"] == "error" and "PAIRWATCH_ALLOW" in out["reason"]
+
+
+def test_a_chat_can_be_passed_whole_without_a_thread():
+    adds = (Path(__file__).parents[1] / "solutions/sum-two/right.c").read_text()
+    programmer = ScriptedModel(replies=[adds, adds.replace("    ", "\t")])
+    context = {"designer": ScriptedModel(replies=[PLAN]), "programmer": programmer}
+    first = graph.invoke({"messages": [("user", "sum-two")]}, context=context)
+    chat = [*first["messages"], ("user", "Indent it with tabs.")]
+    second = graph.invoke({"messages": chat}, context=context)
+    assert second["status"] == "solved" and "\t" in second["program"]
+    assert adds.strip() in programmer.prompts[1] and "with tabs" in programmer.prompts[1]
+
+
+def test_a_model_that_says_nothing_is_a_finding_not_an_error():
+    context = {"model": FakeListChatModel(responses=["", RIGHT])}
+    out = graph.invoke({"task": TASK}, context=context)
+    assert (out["status"], out["findings"][0]["kind"]) == ("solved", "degenerate")
+
+
+def test_without_tests_a_given_program_that_stays_as_it_is_is_unverified():
+    out = run([RIGHT], [PROPOSAL, PLAN], TASK.statement, program("2 * n"), max_rounds=2).out
+    assert out["status"] == "unverified" and "unchanged" in out["reason"]
+
+
+def test_without_tests_a_mechanical_fix_is_not_the_change_that_was_asked_for():
+    given = "int main(void) { return INT_MAX < 0; }"
+    out = run([RIGHT], [PROPOSAL, PLAN], TASK.statement, given).out
+    assert (out["status"], out["program"]) == ("unverified", program("2 * n"))

@@ -7,6 +7,8 @@ from .lexer import defined_functions, is_balanced, scan, tokens
 from .reply import Block, split_reply
 
 _C_LABELS = {"", "c", "h", "cpp", "c++", "cc", "cxx", "hpp", "c89", "c99", "c11", "c17", "objc"}
+# A program may come inside a page of Markdown, or in a shell command that writes it to a file.
+_WRAPPER_LABELS = {"markdown", "md", "bash", "sh", "shell"}
 _C_SHAPE = re.compile(
     r"^[ \t]*#[ \t]*(?:include[ \t]*[<\"]|define\s|ifndef\s)"
     r"|^[ \t]*(?:typedef\s|struct\s+\w+\s*\{)"
@@ -33,6 +35,9 @@ def find_program(text: str) -> str | None:
     if not blocks and not reply.prose:
         # Thinking that never closed holds the only answer there is.
         blocks = c_blocks(split_reply(reply.thinking).blocks)
+    if not blocks:
+        wrappers = (block.code for block in reply.blocks if block.label in _WRAPPER_LABELS)
+        blocks = [block for code in wrappers for block in c_blocks(split_reply(code).blocks)]
     if not any(defined_functions(block.code) for block in blocks):
         return None
     return _assemble(blocks).strip("\n") + "\n"

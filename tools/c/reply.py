@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .lexer import scan
 
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+_THINK_TAG = re.compile(r"(?<![\"`])<(/?)think(?:ing)?>", re.IGNORECASE)
 # Models open a fence at the end of a sentence and close one at the end of a line of code.
 _OPENING = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)([^\n`]*+)\n", re.MULTILINE)
 _FILE_NAME = re.compile(r"(?<![\w.-])([\w-]+\.[ch])(?![\w-]|\.\w)")
@@ -44,6 +44,8 @@ def split_thinking(text: str) -> tuple[str, str]:
     inside, position = False, 0
     for tag in _THINK_TAG.finditer(text):
         closing = bool(tag[1])
+        if not closing and text[max(0, tag.start() - 2) : tag.start()].rstrip(" ")[-1:].isalpha():
+            continue  # In the middle of a sentence, the tag is only being mentioned.
         (thinking if inside or closing else answer).append(text[position : tag.start()])
         inside, position = not closing, tag.end()
     (thinking if inside else answer).append(text[position:])
@@ -52,7 +54,7 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 def split_reply(text: str) -> Reply:
     """Take a reply apart."""
-    answer, thinking = split_thinking(text.replace("\r\n", "\n"))
+    answer, thinking = split_thinking(text.replace("\r\n", "\n").replace("\xa0", " "))
     prose, blocks = _split_fences(answer)
     if not any("{" in block.code for block in blocks):
         prose, bare = _split_bare_code(prose)
@@ -74,6 +76,10 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
         code = text[opening.end() : closing.start() if closing else len(text)]
         if spilled := re.search(r"#\s*include.*", info):
             code, info = f"{spilled[0]}\n{code}", info[: spilled.start()]
+        if before.rstrip(" ").endswith(">"):  # The fence is inside a quotation.
+            code = re.sub(r"(?m)^[ \t]*> ?", "", code)
+        if not info and code[:2].lower() == "c\n":
+            info, code = "c", code[2:]
         label = re.split(r"[\s:{]", info, maxsplit=1)[0].lower()
         name = _file_name(info, code, before)
         prose.append(before)

@@ -69,7 +69,9 @@ async def _with_retries(
             async with budget:
                 await _read(model, prompt, sampling, watch, tags, reply)
         except Exception as error:
-            if not budget.expired():
+            if budget.expired():
+                reply.ended = "time"
+            elif not (model.instance and _is_empty_stream(error)):
                 fault = classify(error, model, sampling)
                 no_time = seconds and wait and time.monotonic() - started + wait >= seconds
                 if wait is None or no_time or not isinstance(fault, Transient):
@@ -77,12 +79,16 @@ async def _with_retries(
                 log.info("%s Trying again in %g s.", fault, wait)
                 await asyncio.sleep(wait)
                 continue
-            reply.ended = "time"
         if reply.usage.estimated:
             reply.usage.input_tokens = sum(estimate_tokens(each.text) for each in prompt)
         reply.usage.seconds = round(time.monotonic() - started, 3)
         return reply
     raise AssertionError("the last try either returns or raises")
+
+
+def _is_empty_stream(error: Exception) -> bool:
+    """LangChain raises where a model says nothing, which for us is a reply like any other."""
+    return isinstance(error, ValueError) and str(error).startswith("No generation")
 
 
 async def _read(

@@ -21,6 +21,8 @@ FEEDBACK = {
     "count-vowels/wrong-lower-case-only": 'Input: "An Owl',
     "fibonacci-game/wrong-always-correct": 'must print "Wrong"',
     "fibonacci-game/wrong-four-rounds": "round 5 of 5",
+    "fibonacci-game/wrong-no-else": 'must print "Correct"',
+    "fibonacci-game/wrong-asks-for-the-next": "must ask for F(1)",
     "fibonacci-open/wrong-addition-quiz": "not about Fibonacci",
     "fibonacci-open/wrong-always-praises": "accepts every answer",
     "fibonacci-open/wrong-any-secret": "not about Fibonacci",

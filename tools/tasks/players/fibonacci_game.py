@@ -8,7 +8,12 @@ from .screen import visible
 
 _RIGHT = (1, 1, 2, 3, 5)
 _VERDICT = re.compile(r"\b(Correct|Wrong)\b")
-_VERDICT_ALONE = re.compile(r"^\W*(Correct|Wrong)\W*$", re.MULTILINE)
+_VERDICT_ALONE = re.compile(
+    r"(?:^|[.!] )\W{0,9}(Correct|Wrong)(?: answer)?(?=[.!]|\W*$)", re.MULTILINE
+)
+_SCORE = re.compile(r"(\w*) ?Score:\s*(-?\d+(?:\.\d+)?)")
+_OTHER_SCORES = ("max", "maximum", "best", "high", "highest", "perfect", "possible", "top")
+_TERM_ASKED = re.compile(r"\bF\((-?\d+)\)|(\d+)-?(?:st|nd|rd|th) Fibonacci")
 _CORRECTION = re.compile(r"\bCorrect (?:answer|number|value)(?: is| was|:)\D{0,3}\d")
 
 
@@ -31,6 +36,7 @@ def near_misses(program: Program) -> None:
 
 
 def _play(program: Program, answers: tuple[int, ...]) -> None:
+    questions: list[str] = []
     with program.start() as game:
         output = game.opening
         if not output.strip():
@@ -40,7 +46,7 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
                 raise AssertionError(
                     f"The program ended without reading an answer for round {number} of 5."
                 )
-            output = visible(game.send(answer))
+            question, output = output, visible(game.send(answer))
             wanted = "Correct" if answer == right else "Wrong"
             if _verdicts(output) != {wanted}:
                 _fail_if_rounds_are_many(program)
@@ -48,17 +54,24 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
                     f"In round {number} the right answer is {right}. The player typed {answer}, "
                     f'so the program must print "{wanted}". It printed {quote(output.strip())}'
                 )
+            questions.append(question.strip().rpartition("\n")[2])
     _fail_if_rounds_are_many(program)
     score = sum(answer == right for answer, right in zip(answers, _RIGHT, strict=True))
-    if re.findall(r"Score: *(-?\d+)", output)[-1:] != [str(score)]:
+    shown = [value for word, value in _SCORE.findall(output) if word.lower() not in _OTHER_SCORES]
+    if shown[-1:] != [str(score)]:
         raise AssertionError(
             f'The player got {score} of 5 answers right, so the program must end with "Score: '
             f'{score}". After the last answer it printed {quote(output.strip())}'
         )
+    for number, question in enumerate(questions, 1):
+        asked = {int(one or other) for one, other in _TERM_ASKED.findall(question[-200:])}
+        # A hint may name the two terms to add.
+        if len(asked) == 1 and asked != {number} and "+" not in question:
+            raise AssertionError(f"Round {number} must ask for F({number}), not {quote(question)}")
 
 
 def _verdicts(output: str) -> set[str]:
-    """The first verdict, and any on a line of its own. The rest may be a tally or a hint."""
+    """The first verdict, and any that is a sentence of its own. The rest may be a tally or a hint."""
     if "Wrong" in output:
         output = _CORRECTION.sub("", output)
     return {*_VERDICT.findall(output)[:1], *_VERDICT_ALONE.findall(output)}
