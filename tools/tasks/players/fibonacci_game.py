@@ -71,7 +71,7 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
 
 
 def _verdicts(output: str) -> set[str]:
-    """The first verdict, and any that is a sentence of its own. The rest may be a tally or a hint."""
+    """The first verdict, and any that is a whole sentence. The rest may be a tally or a hint."""
     if "Wrong" in output:
         output = _CORRECTION.sub("", output)
     return {*_VERDICT.findall(output)[:1], *_VERDICT_ALONE.findall(output)}
