@@ -139,7 +139,9 @@ def _mind_programmer(
     if not health.measured:
         finding = None  # The judge's opinion alone is worth a re-prompt and no more.
     stuck = finding or progress.futile_repairs >= context.repairs
-    if stuck and progress.ladder.restarts < context.restarts:
+    if (stuck or _drafts_are_better(run, progress, context)) and (
+        progress.ladder.restarts < context.restarts
+    ):
         return _remedy("restart", "programmer", finding)
     if stuck and context.escalate_to and not progress.escalated:
         return _remedy("escalate", "programmer", finding)
@@ -148,6 +150,12 @@ def _mind_programmer(
     if context.ask and can_ask:
         return _remedy("ask", "programmer", finding)
     return stop(run, progress, _remedy("ask", "programmer", finding))
+
+
+def _drafts_are_better(run: Run, progress: Progress, context: Context) -> bool:
+    """A model that has wasted its repairs gets no more for now, except for a compile error."""
+    compiles = progress.base is not None and progress.base.result.status == "failed"
+    return compiles and not run.given and progress.ladder.futile_repairs >= context.repairs
 
 
 def stop(run: Run, progress: Progress, trouble: Decision) -> Decision:

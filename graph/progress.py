@@ -36,6 +36,7 @@ class Ladder(BaseModel):
 
     reprompts: dict[str, int] = {}
     restarts: int = 0
+    futile_repairs: int = 0  # Of any draft.
 
 
 class Progress(BaseModel):
@@ -123,6 +124,7 @@ class Progress(BaseModel):
         if message.role == "programmer":
             self.rounds += 1
             self.futile_repairs += 1
+            self.ladder.futile_repairs += message.prompt == "repair"
         elif message.prompt == "propose":
             self.proposals = read_proposals(message.content)
         else:
@@ -147,6 +149,8 @@ class Progress(BaseModel):
             return
         if base is None or replaces_given or standing(attempt) > standing(base):
             self.base, self.futile_repairs = attempt, 0
+            if self.last and self.last.prompt == "repair":
+                self.ladder.futile_repairs = 0
         elif standing(attempt) == standing(base):
             self.base = attempt
 
@@ -155,6 +159,9 @@ class Progress(BaseModel):
         if intervention.action == "reprompt":
             reprompts = self.ladder.reprompts
             reprompts[intervention.role] = reprompts.get(intervention.role, 0) + 1
+            repeats = (intervention.role, intervention.cause) == ("programmer", "repetition")
+            if repeats and not run.given:
+                self.base = None  # Shown its program again, it would copy it again.
             return
         self.note, self.futile_repairs = None, 0
         if intervention.action == "restart":

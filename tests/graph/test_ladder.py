@@ -143,3 +143,14 @@ def test_any_replies_end_within_budget_with_the_best_attempt(coded, advised, pro
     assert ran.out["rounds"] <= rounds and ran.out["status"] != "error"
     assert ran.out["program"] == (best and best.program)
     assert (ran.out["status"] == "solved") == bool(best and best.result.status == "passed")
+
+
+def test_after_a_wasted_repair_the_tokens_go_to_fresh_drafts():
+    ran = run([*ALL_WRONG[:3], "```c\nint main(void) { oops }\n```", RIGHT], reprompts=0)
+    asked = [message.prompt for message in ran.transcript.messages]
+    assert asked == ["draft", "diagnose", "repair", "draft", "draft", "diagnose", "repair"]
+
+
+def test_a_programmer_that_copies_its_program_is_not_shown_it_again():
+    shown = ["-n" in prompt for prompt in run([WRONG, WRONG, RIGHT]).programmer.prompts]
+    assert shown == [False, True, False]
