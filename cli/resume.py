@@ -33,13 +33,12 @@ def resume(
 ) -> None:
     """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
     flags = dict(locals())
-    from ..graph.resuming import stored_settings
+    from ..graph.resuming import stored_context
     from ..tools.transcripts.run_folder import RunFolder
     from .driving import drive
 
-    folder = RunFolder(run_dir)
-    stored = folder.read_settings()
+    stored = RunFolder(run_dir).read_settings()
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]
     request = {"messages": [("user", advice)] if advice else [], "program": stored.get("given")}
-    drive(request, settings.context_from(flags, stored_settings(folder)), flags)
+    drive(request, settings.context_from(flags, stored_context(stored)), flags)

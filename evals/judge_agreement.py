@@ -15,7 +15,9 @@ from ..tools.health.judge import OPINION_SCHEMA, ask_judge
 from ..tools.models.names import Model, default_model, resolve
 from ..tools.transcripts import Transcript, read_log
 from ..tools.transcripts.logs import find_logs
+from .command import failure
 from .labelled.labels import STUDY_LABELS, Labels, read_labels
+from .markdown import markdown
 
 _ACCEPTED = {
     "healthy": ("healthy",),
@@ -57,14 +59,14 @@ def judge_log(log: Transcript, labels: Labels, model: Model) -> Iterator[Answer]
 
 def table(answers: Sequence[Answer]) -> str:
     """In Markdown, a line for each label."""
-    lines = ["| Label | Messages | Agrees | Says healthy | No verdict |", "|---|---|---|---|---|"]
+    lines = list[tuple[object, ...]]()
     for label in (*_ACCEPTED, "all"):
         group = [each for each in answers if label in (each.label, "all")]
         agrees = sum(each.verdict in _ACCEPTED[each.label] for each in group)
         verdicts = [each.verdict for each in group]
         counts = (len(group), agrees, verdicts.count("healthy"), verdicts.count(None))
-        lines.append(f"| {label} | {' | '.join(map(str, counts))} |")
-    return "\n".join(lines)
+        lines.append((label, *counts))
+    return markdown(("Label", "Messages", "Agrees", "Says healthy", "No verdict"), lines)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -88,8 +90,7 @@ def main(arguments: list[str] | None = None) -> int:
         model = replace(model, replies=options.replies)
         print(table([a for path, each in labelled for a in judge_log(read_log(path), each, model)]))
     except PairwatchError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 3
+        return failure(error)
     return 0
 
 

@@ -8,7 +8,7 @@ from ..tools.errors import InputError
 from ..tools.health import Monitor
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
-from ..tools.transcripts.events import Ended, Intervention, Judgement, Message
+from ..tools.transcripts.events import Intervention, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
 from .context import Context, parse_context
 from .host import Host
@@ -18,9 +18,9 @@ from .progress import Progress
 from .run import Run
 
 
-def stored_settings(folder: RunFolder) -> dict[str, Any]:
+def stored_context(stored: dict[str, Any]) -> dict[str, Any]:
     """The context with which the run was started, or last resumed."""
-    return {k: v for k, v in folder.read_settings().items() if k in Context.model_fields}
+    return {k: v for k, v in stored.items() if k in Context.model_fields}
 
 
 def restore(
@@ -29,7 +29,7 @@ def restore(
     """Everything that `prepare` would otherwise start afresh. Without a context, the stored one."""
     folder = RunFolder(host.resume or "")
     stored = folder.read_settings()
-    context = context or parse_context(stored_settings(folder))
+    context = context or parse_context(stored_context(stored))
     run = Run(
         task=task_from_data(stored["task"]),
         given=stored["given"],
@@ -39,7 +39,7 @@ def restore(
     )
     transcript = read_transcript(folder.path)
     folder.drop_unfinished_line()
-    ending = next((e.status for e in transcript.events[-1:] if isinstance(e, Ended)), None)
+    ending = transcript.ended and transcript.ended.status
     if advice and ending in ("solved", "unverified"):
         raise InputError(
             f"{folder.path}: the run is {ending} already. To change its program, start a new run "

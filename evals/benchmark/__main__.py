@@ -5,8 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from ...tools.errors import InputError, PairwatchError
+from ...tools.errors import PairwatchError
 from ...tools.models.names import DEFAULT_MODELS
+from ..command import failure
 from ..study.running import Update
 from .solving import STRATEGIES, run_strategy
 from .tables import tables
@@ -28,8 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
         common = (tasks, given.model, given.seeds, given.out, _show, given.settings)
         print(tables({name: run_strategy(name, *common) for name in given.strategies}))
     except PairwatchError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 3
+        return failure(error)
     return 0
 
 

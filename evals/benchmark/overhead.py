@@ -13,7 +13,7 @@ from typing import Any
 
 from ...graph import build_graph
 from ...tools.models import ScriptedModel
-from .tables import markdown
+from ..markdown import markdown
 
 SHORT, LONG = 100, 1000
 _REPEATS = 7

@@ -1,18 +1,13 @@
 """The benchmark's results, as Markdown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..dimensions import rank
+from ..markdown import markdown
 from .solving import TOKENS, Result
 
 _TOKEN_MARKS = (TOKENS // 4, TOKENS // 2, TOKENS)
 _SECOND_MARKS = (15, 30, 60, 120)
-
-
-def markdown(headings: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
-    """One table."""
-    rows = [headings, ["---"] * len(headings), *lines]
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
 
 
 def tables(results: Mapping[str, Sequence[Result]]) -> str:

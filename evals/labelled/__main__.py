@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from ...tools.errors import InputError, PairwatchError
+from ...tools.errors import PairwatchError
 from ...tools.tasks import load_task
+from ..command import failure
 from .labels import STUDY_LABELS
 
 
@@ -35,8 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
         for table in measure(options.folder, options.labels, task, embeddings, options.progress):
             print(table, end="", flush=True)
     except PairwatchError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 3
+        return failure(error)
     return 0
 
 

@@ -8,6 +8,7 @@ from langchain_core.embeddings import Embeddings
 
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Message
+from ..markdown import markdown
 from ..replay import Analysis, replay, share_after
 from .baselines import BLEU_THRESHOLD, bleu_stop, exact_repeat_stop
 from .cost import OPENING, embedding_cost, measure_cost
@@ -142,10 +143,4 @@ def _kinds(analysis: Analysis) -> str:
 
 
 def _table(title: str, headings: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
-    rows = [" | ".join(map(_cell, row)) for row in (headings, ["---"] * len(headings), *lines)]
-    return f"### {title}\n\n" + "".join(f"| {row} |\n" for row in rows) + "\n"
-
-
-def _cell(value: object) -> str:
-    text = "-" if value is None else " ".join(str(value).split())
-    return "".join(filter(str.isprintable, text)).replace("|", "\\|")
+    return f"### {title}\n\n{markdown(headings, lines)}\n"

@@ -25,7 +25,7 @@ Stage = Literal["new", "unfinished", "failed", "damaged", "done"]
 
 def ending(run: Path) -> Ended | None:
     """How the run ended, unless it has gone on since."""
-    return next((e for e in read_transcript(run).events[-1:] if isinstance(e, Ended)), None)
+    return read_transcript(run).ended
 
 
 class StudyFolder:

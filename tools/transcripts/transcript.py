@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from ..errors import InputError, explain
 from ..health.findings import Finding
 from ..text import read_text
-from .events import FORMAT_VERSION, Event, Header, Message, Observation
+from .events import FORMAT_VERSION, Ended, Event, Header, Message, Observation
 
 MAX_LOG_BYTES = 512 * 2**20
 TRANSCRIPT_FILE = "transcript.jsonl"
@@ -34,6 +34,11 @@ class Transcript(BaseModel):
     def messages(self) -> list[Message]:
         """What the agents said."""
         return self.of(Message)
+
+    @property
+    def ended(self) -> Ended | None:
+        """How the run ended, unless anything has happened since."""
+        return next((event for event in self.events[-1:] if isinstance(event, Ended)), None)
 
     @property
     def findings(self) -> list[Finding]:
