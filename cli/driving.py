@@ -6,17 +6,18 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import typer
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from rich.syntax import Syntax
 
 from ..graph import build_graph
+from ..graph.checkpoints import RunSaver
 from ..graph.context import parse_context
+from ..tools.transcripts.run_folder import RunFolder
 from .exits import Exit
 from .live import ConversationView
 from .settings import pairs
@@ -29,12 +30,11 @@ _NO_RECURSION_LIMIT = 2**31
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """Ends by raising the exit code."""
     context, given = parse_context(settings), request.get("program")
-    # With nobody to answer, there is no checkpointer, and so no question.
-    attended = context.ask and sys.stdin.isatty() and sys.stderr.isatty()
+    resumed, saver = flags.get("run_dir"), RunSaver()
     graph = build_graph(
-        InMemorySaver() if attended else None,
+        saver,
         out=flags.get("out"),
-        resume=flags.get("run_dir"),
+        resume=resumed,
         sandbox=flags["sandbox"],
         compiler=flags["compiler"],
         servers=pairs(flags["servers"], "--server", "ROLE=URL"),
@@ -44,13 +44,23 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
     )
     config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": _NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
-    with show_notices(), ConversationView() as view, _ending_on_ctrl_c(view):
+    with (
+        show_notices(),
+        ConversationView() as view,
+        _ending_on_ctrl_c(view),
+        ExitStack() as held,
+        closing(saver),
+    ):
+        if resumed:
+            held.enter_context(RunFolder(resumed).locked())
         while not result:
             modes: Any = ["custom", "updates"]
             stream: Any = graph.stream(request, config, context=context, stream_mode=modes)
             for mode, update in stream:
                 if mode == "custom":
                     view.show(update)
+                    if update["type"] == "started" and not resumed:
+                        held.enter_context(RunFolder(view.run_dir).locked())
                 elif "finish" in update:
                     result = update["finish"]
                 elif "__interrupt__" in update:
@@ -85,6 +95,8 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
 
 
 def _answer(question: dict[str, str]) -> str:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return "stop"  # A script is never asked.
     tell(f"{question['finding']}\n{question['feedback']}", "yellow")
     tell(question["question"], "bold")
     return sys.stdin.readline().strip() or "stop"

@@ -34,10 +34,12 @@ def resume(
     """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
     flags = dict(locals())
     from ..graph.resuming import stored_context
-    from ..tools.transcripts.run_folder import RunFolder
+    from ..tools.tasks.loading import load_players
+    from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
 
     stored = RunFolder(run_dir).read_settings()
+    load_players(stored.get("task", {}), run_dir / SETTINGS_FILE)
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]
     request = {"messages": [("user", advice)] if advice else [], "program": stored.get("given")}

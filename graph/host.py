@@ -25,6 +25,7 @@ class Host:
     embeddings: Embeddings | None = None
     resume: str | Path | None = None
     replies: str | Path | None = None
+    _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
     @property
     def runs_folder(self) -> Path:
@@ -40,6 +41,13 @@ class Host:
         return self.servers.get(role) or os.environ.get(f"PAIRWATCH_{role.upper()}_HOST")
 
     def model(self, role: str, choice: str | BaseChatModel) -> Model:
+        """As last found, so that a server's hiccup falls on a call, which is tried again."""
+        known = self._found.get((role, choice)) if isinstance(choice, str) else None
+        if known and not (known.server and known.server.has_died):
+            return known
+        return self.find_model(role, choice)
+
+    def find_model(self, role: str, choice: str | BaseChatModel) -> Model:
         """The chosen model, on the role's server."""
         model = resolve(
             choice,
@@ -47,7 +55,10 @@ class Host:
             allow_downloads=_allowed(self.allow_downloads, "PAIRWATCH_ALLOW_DOWNLOADS"),
             allow_api=_allowed(self.allow_api, "PAIRWATCH_ALLOW_API"),
         )
-        return replace(model, replies=Path(self.replies)) if self.replies else model
+        model = replace(model, replies=Path(self.replies)) if self.replies else model
+        if isinstance(choice, str):
+            self._found[role, choice] = model
+        return model
 
 
 def _allowed(given: bool | None, variable: str) -> bool:

@@ -23,9 +23,10 @@ def requested_run(state: State, context: Context) -> Run:
     if (named := state.get("task")) not in (None, ""):
         return Run(task=task_from_data(named), given=given, settings={})
     if "run" in state and latest_request(state):
-        task, changes = task_from_data(state["run"]["task"]), [latest_request(state)]
+        earlier = Run.from_state(state["run"])
+        task, changes = earlier.task, [latest_request(state)]
         best = Progress.model_validate(state["progress"]).best
-        given = given or (best.program if best else state["run"]["given"])
+        given = given or (best.program if best else earlier.given)
     else:
         # With no thread behind it, the chat is all that there is to go on.
         asked = [message.text.strip() for message in messages if message.type == "human"]

@@ -18,7 +18,6 @@ from ..tools.health import Monitor
 from ..tools.models.background import run_blocking
 from ..tools.models.chat import Sampling
 from ..tools.models.names import Model
-from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts.events import Attempt, Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
 from .context import Context, Role, parse_context
@@ -35,7 +34,7 @@ class Step:
     def __init__(self, state: State, host: Host) -> None:
         runtime = get_runtime(Context)
         self.host, self.state, self.tell = host, state, runtime.stream_writer
-        self.run = Run.model_validate(state["run"] | {"task": task_from_data(state["run"]["task"])})
+        self.run = Run.from_state(state["run"])
         # A run that is resumed after a question need not be given its context again.
         self.context = runtime.context or parse_context(self.run.settings)
         self.progress = Progress.model_validate(state["progress"])

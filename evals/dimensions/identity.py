@@ -13,6 +13,7 @@ from ...tools.text import clip, read_text
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Ended, Message, RunStatus
 from ...tools.transcripts.run_folder import SETTINGS_FILE
+from ...tools.versions import refuse_newer
 
 CELL_FILE = "cell.json"
 
@@ -79,8 +80,10 @@ def shortener(rows: Sequence[Identity]) -> Callable[[str], str]:
 
 
 def stored_object(file: Path) -> dict[str, Any]:
-    """The JSON object in a file; empty if there is no such file."""
+    """The JSON object in a file of ours, less its version; empty if there is no such file."""
     try:
-        return dict(json.loads(read_text(file))) if file.is_file() else {}
+        stored = dict(json.loads(read_text(file))) if file.is_file() else {}
     except (TypeError, ValueError) as error:
         raise InputError(f"{file}: not a JSON object.") from error
+    refuse_newer(file, stored.pop("version", 1))
+    return stored

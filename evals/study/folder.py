@@ -3,19 +3,17 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from ...tools.errors import InputError, SetupError
+from ...tools.errors import InputError
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Ended
 from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import RunFolder
-from ..dimensions.identity import CELL_FILE
+from ..dimensions.identity import CELL_FILE, stored_object
 from .cell import Cell
 
 log = logging.getLogger("pairwatch")
@@ -37,19 +35,12 @@ class StudyFolder:
         in_use = self.path.is_file() or any(self.path.glob("[!.]*"))
         if in_use and not (self.path / STUDY_FILE).exists():
             raise InputError(f"{self.path}: is neither a study's folder nor an empty one.")
+        stored_object(self.path / STUDY_FILE)  # A later pairwatch's study is left as it is.
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keeps other processes out. The system frees the lock however this one ends."""
+    def locked(self) -> AbstractContextManager[None]:
+        """Keeps other processes out."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise SetupError(
-                f"{self.path}: another study is running there. Wait, or choose another folder."
-            ) from None
-        with held:
-            yield
+        return RunFolder(self.path).locked()
 
     def write(self, name: str, text: str) -> None:
         """Replace a file in one step."""

@@ -11,6 +11,7 @@ from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Ended
 from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import SETTINGS_FILE
+from ...tools.versions import FORMAT_VERSION
 from ..dimensions import Row, score, write_rows
 from ..dimensions.files import ROW_FORMATS
 from ..dimensions.identity import CELL_FILE, stored_object
@@ -53,7 +54,7 @@ def begin_results(study: Study, folder: StudyFolder) -> None:
         "settings": study.settings,
         "variants": study.variants,
     }
-    folder.write(STUDY_FILE, json.dumps(description, indent=2, default=_type_name))
+    _describe(folder, description)
     for suffix in ROW_FORMATS:
         (folder.path / f"results{suffix}").unlink(missing_ok=True)
 
@@ -81,9 +82,13 @@ def write_results(folder: StudyFolder) -> list[StudyRow]:
         key: _each(getattr(row, key) for row in rows)
         for key in ("server_version", "compiler", "pairwatch")
     }
-    description = stored_object(folder.path / STUDY_FILE) | made_with
-    folder.write(STUDY_FILE, json.dumps(description, indent=2))
+    _describe(folder, stored_object(folder.path / STUDY_FILE) | made_with)
     return rows
+
+
+def _describe(folder: StudyFolder, description: dict[str, Any]) -> None:
+    stored = {"version": FORMAT_VERSION, **description}
+    folder.write(STUDY_FILE, json.dumps(stored, indent=2, default=_type_name))
 
 
 def _row(run: Path, settings: dict[str, Any]) -> StudyRow:

@@ -57,7 +57,7 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
     found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox.name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:
-        model = host.model(part, context.choice(part) or default or "")
+        model = host.find_model(part, context.choice(part) or default or "")
         run.settings[part] = model.name
         found["models"][part] = {"name": model.name, "digest": model.digest}
         if model.server:

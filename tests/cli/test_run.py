@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 from command import pairwatch
 from doubling import ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program
-from mock_ollama import MockOllama, Stream
+from langgraph.checkpoint.sqlite import SqliteSaver
+from mock_ollama import MockOllama, Status, Stream
+
+from pairwatch.graph import build_graph
 
 DOUBLE = [TASK.statement, "--example", "1", "2", "--example", "-3", "-6"]
 MODELS = {
@@ -132,6 +135,32 @@ def test_resume_goes_on_with_a_larger_budget_another_model_or_advice(first, then
     after = json.loads(pairwatch("resume", before["run_dir"], "--json", *then).stdout)
     assert after["status"] == "solved" and after["rounds"] - before["rounds"] == 1
     assert after["run_dir"] == before["run_dir"]
+
+
+def test_a_run_is_checkpointed_in_its_folder_and_a_damaged_checkpoint_is_rebuilt(runs):
+    def saved():
+        with SqliteSaver.from_conn_string(str(folder / "checkpoints.sqlite")) as saver:
+            return build_graph(saver).get_state({"configurable": {"thread_id": "run"}}).values
+
+    pairwatch("run", *DOUBLE, *pair("learning"), "--max-rounds", "1")
+    [folder] = runs.iterdir()
+    assert [message.text for message in saved()["messages"][:-1]] == [ONE_PASSES.strip()]
+    (folder / "checkpoints.sqlite").write_text("damaged")
+    assert pairwatch("resume", folder, "--max-rounds", "2").exit_code == 0
+    assert (saved()["program"], len(saved()["messages"])) == (program("2 * n"), 4)
+
+
+def test_no_key_or_password_reaches_a_file_the_terminal_or_a_report(runs, tmp_path, monkeypatch):
+    secret = "not-a-real-secret-0123"
+    with MockOllama({"m": [ONE_PASSES], "gpt": [Status(400, f"bad key {secret}")]}) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", secret)
+        monkeypatch.setenv("OLLAMA_HOST", server.url.replace("//", f"//me:{secret}@"))
+        done = pairwatch("run", *DOUBLE, "--model", "m", "--designer", "openai:gpt")
+    assert done.exit_code == 3 and all(request["authorization"] for request in server.requests)
+    assert pairwatch("report", runs, "--out", tmp_path / "report.html").exit_code == 0
+    stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*.*"))
+    assert b"bad key [key]" in stored and secret.encode() not in stored + done.output.encode()
 
 
 def test_resume_refuses_a_folder_that_is_no_run(tmp_path):

@@ -83,7 +83,7 @@ def test_a_killed_study_goes_on_in_the_middle_of_a_run(server, how, code):
             assert first.wait(30) == code
         finally:
             first.kill()
-    assert second.exit_code == 3 and "another study is running" in second.stderr
+    assert second.exit_code == 3 and "another pairwatch is running" in second.stderr
     assert "1 done, 1 to resume" in study("--dry-run").stdout
     server.requests.clear()
     assert study().exit_code == 0

@@ -31,14 +31,14 @@ class MockOllama:
     A reply is a string, a Stream or a Status. Use as a context manager.
     """
 
-    def __init__(self, models, *, sizes=None, capabilities=None):
+    def __init__(self, models, *, sizes=None, capabilities=None, port=0):
         self.models = {_full(tag): replies for tag, replies in models.items()}
         self.sizes = {_full(tag): size for tag, size in (sizes or {}).items()}
         self.capabilities = {_full(tag): each for tag, each in (capabilities or {}).items()}
         self.requests = []
         self.streaming = threading.Event()
         self.client_left = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.mock = self
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self._server.server_port}"

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from ..tasks.task import Case, Task
 from .diagnostics import quote
-from .lexer import scan
+from .lexer import READS, scan
 from .results import CheckResult
 
 _CONVERSION = re.compile(r"%[-+ #0]*[\d*]*(?:\.[\d*]+)?[hlLzjt]*[diouxXeEfgGcs]")
 _PRINTED = re.compile(r"\b(?:printf|puts)\s*\(\s*$")
-_READS = re.compile(r"\b(?:scanf|fgets|gets|getchar|getline|fscanf|read\w*)\s*\(")
+# The next statement reads, or is a loop that begins by reading.
+_READS_NEXT = re.compile(rf"\s*(?:for\s*\([^)]*\))?[^;]*\b(?:{READS.pattern})\s*\(")
+_ASKS = re.compile(r"[:?] ?(?:\\n)?$")
 _ESCAPE = re.compile(r"\\.")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
@@ -51,8 +53,7 @@ def _without_unasked_text(program: str, expected: set[str], changes: list[str]) 
         if not call or not words or words <= expected:
             continue
         close = re.compile(r"[^;]*\)\s*;").match(program, end)
-        following = program[close.end() :].partition(";")[0] if close else ""
-        if close and (_READS.search(following) or re.search(r"[:?] ?$", text)):
+        if close and (_READS_NEXT.match(program, close.end()) or _ASKS.search(text)):
             program = _without_statement(program, call.start(), close.end())
             changes.insert(0, f"removed the prompt {quote(text.strip())}")
         elif not words & expected and (bare := _only_last_value(text, program, end)):

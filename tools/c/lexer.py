@@ -8,6 +8,8 @@ _CODE = r"""\w+|"(?:\\.|[^"\\\n])*"?|'(?:\\.[0-9a-fA-F]{0,3}|[^'\\\n])'|\S"""
 _TOKEN = re.compile(f"(?P<comment>{_COMMENT})|{_CODE}", re.DOTALL)
 # Taking the layout along with each token, and making no match objects, is three times as fast.
 _TOKEN_TEXT = re.compile(rf"\s*+(?:{_COMMENT}|({_CODE})|\Z)", re.DOTALL)
+# The names of functions that read input, a program's own among them.
+READS = re.compile(r"scanf|fgets|gets|getchar|getline|fscanf|read\w*")
 
 
 def scan(source: str) -> Iterator[re.Match[str]]:
@@ -40,6 +42,22 @@ def defined_functions(source: str) -> list[str]:
             depth = max(0, depth - 1)
         previous = token
     return names
+
+
+def function_bodies(source: str) -> list[tuple[str, int, int]]:
+    """Each whole function's name, and the places just after its opening and closing braces."""
+    bodies: list[tuple[int, int]] = []
+    depth = start = 0
+    previous = ""
+    for token in scan(source):
+        if token[0] == "{" and depth == 0:
+            start = token.end() if previous == ")" else 0
+        depth = max(0, depth + (token[0] == "{") - (token[0] == "}"))
+        if token[0] == "}" and depth == 0 and start:
+            bodies.append((start, token.end()))
+            start = 0
+        previous = token[0]
+    return [(name, *body) for name, body in zip(defined_functions(source), bodies, strict=False)]
 
 
 def is_balanced(source: str) -> bool:

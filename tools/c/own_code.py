@@ -2,12 +2,12 @@
 
 import hashlib
 import subprocess
-import tempfile
 from pathlib import Path
 
 from ..errors import SetupError
 from ..home import cache_folder
 from ..text import clip
+from .scratch import scratch_folder
 
 
 def build_own(source: Path, compiler: Path, *flags: str) -> Path:
@@ -16,8 +16,8 @@ def build_own(source: Path, compiler: Path, *flags: str) -> Path:
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     built = cache_folder("c") / f"{source.stem}-{digest}{'.o' if '-c' in flags else ''}"
     if not built.exists():
-        with tempfile.TemporaryDirectory(dir=built.parent) as folder:
-            draft = Path(folder) / built.name
+        with scratch_folder(built.parent) as folder:
+            draft = folder / built.name
             command = [compiler, "-std=gnu11", "-O1", *flags, source, "-o", draft]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:

@@ -1,42 +1,38 @@
-"""Temporary folders that do not outlast their process for long, even if it is killed."""
+"""Temporary folders that do not outlast their process, even if it is killed."""
 
-import os
-import shutil
+import secrets
+import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-_PREFIX = "pairwatch-scratch-"
-# A new folder is unlocked for an instant.
-_GRACE_SECONDS = 5
+# The shell reads a pipe that only we hold, which closes however we end. It tries twice, since a
+# compiler may still be writing.
+_SWEEPER = 'read _; rm -rf -- "$0"* || { sleep 1; rm -rf -- "$0"*; }'
+_sweepers: list[subprocess.Popen[bytes]] = []
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """An empty folder, locked for as long as it is in use."""
-    with tempfile.TemporaryDirectory(prefix=_PREFIX) as name, _locked(Path(name)):
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """An empty folder, by default in the system's place for them."""
+    parent = (parent or Path(tempfile.gettempdir())).absolute()
+    with tempfile.TemporaryDirectory(prefix=swept_prefix(parent), dir=parent) as name:
         yield Path(name)
 
 
-def sweep_scratch() -> None:
-    """Remove the folders of killed runs. The kernel has released their locks."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(OSError):
-            status = folder.lstat()
-            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _GRACE_SECONDS:
-                with _locked(folder):
-                    shutil.rmtree(folder)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    import fcntl  # Not on Windows, where the rest of the package still has to import.
-
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(handle)
+@cache
+def swept_prefix(parent: Path) -> str:
+    """Whatever in `parent` has a name that starts with this is removed when this process ends."""
+    prefix = f"pairwatch-{secrets.token_hex(8)}-"
+    sweeper = subprocess.Popen(
+        ["/bin/sh", "-c", _SWEEPER, parent / prefix],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    )
+    _sweepers.append(sweeper)
+    return prefix

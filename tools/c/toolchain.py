@@ -14,7 +14,7 @@ from ..errors import InputError, SetupError
 from .own_code import build_own
 from .sandbox.process import Limits, Process
 from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
-from .scratch import scratch_folder, sweep_scratch
+from .scratch import scratch_folder
 
 SOURCE_NAME = "program.c"
 _SHIM = Path(__file__).parent / "shim.c"
@@ -149,7 +149,6 @@ def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> T
 
 @cache
 def _toolchain(choice: str, compiler: Path) -> Toolchain:
-    sweep_scratch()
     toolchain = Toolchain(compiler, open_sandbox(choice, compiler))
     # Otherwise a compiler that the sandbox breaks would look like a model that cannot write C.
     with scratch_folder() as folder:

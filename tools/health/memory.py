@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from ..versions import FORMAT_VERSION
 from .findings import Finding
 
 # Enough for a cycle of forty messages that each hold prose and a program.
@@ -55,6 +56,7 @@ class Memory(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    version: int = FORMAT_VERSION
     count: int = 0
     latest: Latest = Latest()
     recent: list[Said] = []

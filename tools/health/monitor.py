@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from ...prompts import validate_prompt
 from ..c.results import CheckResult
 from ..errors import InputError, explain
+from ..versions import refuse_newer
 from .advice import advice_for
 from .findings import Finding, Kind, Verdict
 from .memory import Episode, Latest, Memory
@@ -56,6 +57,8 @@ class Monitor:
         for speaker, role in (roles or {}).items():
             if role not in ROLES:
                 raise InputError(f"roles: '{speaker}' is '{role}', not {' or '.join(ROLES)}.")
+        if isinstance(state, Mapping):
+            refuse_newer("The monitor's state", state.get("version", 1))
         try:
             self._memory = Memory.model_validate(state or {})
         except ValidationError as error:

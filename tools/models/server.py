@@ -33,6 +33,11 @@ class Server:
         self.address = without_password(url)
         self._capabilities: dict[str, list[str]] = {}
 
+    @property
+    def has_died(self) -> bool:
+        """Whether it is our own and has ended, so that `find_server` would start another."""
+        return self.started and not embedded.is_running(self.url)
+
     @contextmanager
     def client(self, timeout: float | None = _ANSWER_SECONDS) -> Iterator[ollama.Client]:
         """A client whose failures are SetupErrors."""
@@ -80,7 +85,7 @@ def find_server(address: str | None = None) -> Server:
     if address.strip("'\" "):
         return _named(server_url(address))
     with _STARTING:
-        if _local().started and not embedded.is_running(_local().url):
+        if _local().has_died:
             _local.cache_clear()
         return _local()
 

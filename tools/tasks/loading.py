@@ -73,6 +73,14 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
     return _validated({"statement": text}, "The task")
 
 
+def load_players(stored: dict[str, Any], source: Path) -> None:
+    """Load the Python players that a stored task names. They are code, so `source` is trusted."""
+    if stored.get("name") not in _builtin_names():
+        for test in stored.get("tests", []):
+            if "play" in test:
+                Player(play=_player(test["play"], source))
+
+
 def task_to_toml(task: Task) -> str:
     """The text of a task file, for a task whose tests are all cases."""
     fields = task.model_dump(mode="json", exclude_defaults=True)

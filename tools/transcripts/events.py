@@ -6,8 +6,7 @@ from pydantic import BaseModel, Field
 
 from ..c.results import CheckResult
 from ..health.findings import Finding
-
-FORMAT_VERSION = 1
+from ..versions import FORMAT_VERSION
 
 RunStatus = Literal["solved", "unverified", "stopped", "exhausted", "error"]
 # `done` is the model's own end; `length` is its reply limit; pairwatch cuts for the others.

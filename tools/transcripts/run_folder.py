@@ -4,17 +4,21 @@ import itertools
 import json
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from ..errors import InputError, SetupError
 from ..tasks.task import Task
 from ..text import read_text
-from .events import FORMAT_VERSION, Header
-from .transcript import MAX_LOG_BYTES, TRANSCRIPT_FILE, refuse_newer
+from ..versions import FORMAT_VERSION, refuse_newer
+from .events import Header
+from .transcript import MAX_LOG_BYTES, TRANSCRIPT_FILE
 
 SETTINGS_FILE = "settings.json"
 
@@ -44,6 +48,18 @@ class RunFolder:
             ) from error
         return folder
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other processes out. The system frees the lock however this one ends."""
+        try:
+            held = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise SetupError(
+                f"{self.path}: another pairwatch is running there. Wait for it, or end it."
+            ) from None
+        with held:
+            yield
+
     @property
     def size(self) -> int:
         """Of the transcript, in bytes."""
@@ -58,9 +74,7 @@ class RunFolder:
                 while data:
                     data = data[file.write(data) :]
             except OSError:
-                file.truncate(
-                    before
-                )  # A full disk must not leave half a line for the next to join.
+                file.truncate(before)  # A full disk must not leave half a line.
                 raise
             return file.tell()
 
@@ -87,8 +101,11 @@ class RunFolder:
     def write(self, name: str, text: str) -> None:
         """Replace a file, so that a reader sees either the old text or the new."""
         draft = self.path / f".{name}.new"
-        draft.write_text(text.removesuffix("\n") + "\n", encoding="utf-8")
-        draft.replace(self.path / name)
+        try:
+            draft.write_text(text.removesuffix("\n") + "\n", encoding="utf-8")
+            draft.replace(self.path / name)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def write_settings(self, settings: dict[str, Any]) -> None:
         """Store what the run was started with."""
@@ -101,7 +118,7 @@ class RunFolder:
             raise InputError(f"{self.path}: not a run folder: it has no {SETTINGS_FILE}.")
         try:
             settings = json.loads(read_text(file, MAX_LOG_BYTES))
-            refuse_newer(file, int(settings["version"]))
+            refuse_newer(file, settings["version"])
         except InputError:
             raise
         except (KeyError, TypeError, ValueError) as error:

@@ -10,7 +10,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from ..errors import InputError, explain
 from ..health.findings import Finding
 from ..text import read_text
-from .events import FORMAT_VERSION, Ended, Event, Header, Message, Observation
+from ..versions import refuse_newer
+from .events import Ended, Event, Header, Message, Observation
 
 MAX_LOG_BYTES = 512 * 2**20
 TRANSCRIPT_FILE = "transcript.jsonl"
@@ -74,12 +75,3 @@ def _header(file: Path, numbered: list[tuple[int, str]]) -> Header:
         raise InputError(f"{file}: not a pairwatch transcript: its header is missing.") from error
     refuse_newer(file, header.version)
     return header
-
-
-def refuse_newer(file: Path, version: int) -> None:
-    """Raise if a later pairwatch wrote the file."""
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{file}: written in format version {version}, and this pairwatch reads up to "
-            f"{FORMAT_VERSION}. Upgrade pairwatch."
-        )

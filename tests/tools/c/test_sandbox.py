@@ -7,14 +7,15 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 
 import pytest
 from c_programs import checked, source, verdicts
+from leftovers import leftovers
 
 from pairwatch.tools import SetupError
 from pairwatch.tools.c import check
 from pairwatch.tools.c.sandbox import sandbox as sandboxes
-from pairwatch.tools.c.scratch import scratch_folder, sweep_scratch
 from pairwatch.tools.c.toolchain import find_toolchain
 from pairwatch.tools.tasks import Case, Dialogue, Step, Task
 
@@ -198,12 +199,15 @@ def test_bubblewrap_stands_in_where_landlock_fails(monkeypatch):
     )
 
 
-def test_a_killed_runs_folder_is_swept_up_and_a_live_one_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with scratch_folder() as live:
-        abandoned = live.with_name(f"{live.name}-abandoned")
-        abandoned.mkdir()
-        for folder in (live, abandoned):
-            os.utime(folder, (0, 0))
-        sweep_scratch()
-        assert list(tmp_path.iterdir()) == [live]
+def test_a_running_program_and_its_folder_end_with_a_killed_pairwatch(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    (tmp_path / "sleeper.c").write_text(source('fclose(fopen("started", "w")); sleep(100);'))
+    (tmp_path / "task.toml").write_text(
+        'statement = "Sleep."\ncpu_seconds = 60\ntests = [{output = ""}]'
+    )
+    command = [sys.executable, "-m", "pairwatch.cli", "check", "sleeper.c", "task.toml"]
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as ours:
+        while ours.poll() is None and not any("started" in n for *_, n in os.walk(scratch)):
+            time.sleep(0.01)
+        ours.kill()
+    assert ours.returncode == -9 and leftovers(scratch) == []

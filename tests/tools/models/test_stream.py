@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
 from doubling import ONE_PASSES, PLAN, RIGHT, TASK, program
 from langchain_core.messages import HumanMessage
@@ -11,7 +13,8 @@ from langchain_ollama import ChatOllama
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
-from pairwatch.tools.models import chat
+from pairwatch.tools import SetupError
+from pairwatch.tools.models import chat, stream
 from pairwatch.tools.models.chat import Sampling
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.stream import complete
@@ -114,6 +117,33 @@ def test_a_lasting_fault_ends_the_run_with_its_cause_and_the_best_program(said):
         out = built.invoke({"task": TASK}, context={"model": "m", "protocol": "resample"})
     assert (out["status"], out["program"]) == ("error", program("n + 1"))
     assert said in out["reason"] and len(server.requests) == (5 if said in PASSING else 2)
+
+
+@pytest.mark.parametrize("returns", [True, False])
+def test_a_server_that_goes_down_between_calls_is_waited_for(returns, monkeypatch):
+    with ExitStack() as servers:
+
+        def go_down(request):
+            servers.close()
+            return ONE_PASSES
+
+        def come_back(*_):
+            if returns:
+                servers.enter_context(MockOllama({"m": [RIGHT]}, port=httpx.URL(first.url).port))
+
+        first = servers.enter_context(MockOllama({"m": go_down}))
+        monkeypatch.setattr(stream.log, "info", come_back)  # Called before each wait.
+        built = build_graph(servers={"programmer": first.url})
+        out = built.invoke({"task": TASK}, context={"model": "m", "protocol": "resample"})
+    assert out["program"] == program("2 * n" if returns else "n + 1")
+    assert returns or "Check that it is running" in out["reason"]
+
+
+def test_no_wait_for_another_try_goes_past_the_time_budget(monkeypatch):
+    monkeypatch.setattr(stream, "RETRY_WAITS", (0.01, 1000))
+    with MockOllama({"m": [PASSING["429"]]}) as server, pytest.raises(SetupError, match="429"):
+        ask(server, seconds=500)
+    assert len(server.requests) == 2
 
 
 def test_an_openai_model_runs_and_its_key_reaches_no_file(monkeypatch):

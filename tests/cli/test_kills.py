@@ -1,0 +1,106 @@
+"""Real processes, ended by real signals and a full disk."""
+
+import json
+import random
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from command import pairwatch
+from doubling import ALL_WRONG, ONE_PASSES, PLAN, TASK, program
+from killing import run_until
+from leftovers import leftovers
+from mock_ollama import MockOllama, Stream
+from stories import SCRIPT, by_request, story
+
+from pairwatch.tools.tasks.loading import task_to_toml
+from pairwatch.tools.transcripts import read_transcript
+
+pytestmark = pytest.mark.slow
+
+KILLS = 50
+EXITS = {signal.SIGINT: 130, signal.SIGKILL: -9}
+COMMAND = [sys.executable, "-m", "pairwatch.cli"]
+
+
+@pytest.fixture
+def task(tmp_path):
+    (tmp_path / "double.toml").write_text(task_to_toml(TASK))
+    return tmp_path / "double.toml"
+
+
+def test_fifty_kills_lose_nothing_and_leave_nothing(task, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    chance, log, places = random.Random(1), tmp_path / "log", []
+    with MockOllama({"m": by_request()}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        start = ["run", task, "--model", "m", "--seed", 1, "--out"]
+        code, calls = run_until([*start, tmp_path / "whole"], log)
+        [whole] = (tmp_path / "whole").iterdir()
+        assert code == 0 and len(server.requests) == len(SCRIPT)
+        monkeypatch.setenv("TMPDIR", str(scratch))
+        # Each run is killed again and again, also while it is being resumed, until it ends.
+        while len(places) < KILLS:
+            out, said, code = tmp_path / f"from-{len(places)}", 0, None
+            while code != 0:
+                stored = [file.parent for file in out.glob("*/settings.json")]
+                sent, server.requests = chance.choice([*EXITS]), []
+                arguments = ["resume", *stored] if stored else [*start, out]
+                code, _ = run_until(arguments, log, chance.randint(1, calls // 2), sent)
+                assert code in (0, EXITS[sent]), log.read_text()[-2000:]
+                assert leftovers(scratch) == []
+                for folder in (file.parent for file in out.glob("*/settings.json")):
+                    told = story(folder)
+                    assert told == story(whole)[: len(told)]
+                    before, said = said, len(read_transcript(folder).messages)
+                    assert 0 <= len(server.requests) - (said - before) <= 1
+                    places += [len(told)] * bool(code)
+            assert story(folder) == story(whole)
+            assert (folder / "program.c").read_text() == program("2 * n")
+    assert len(set(places)) > len(story(whole)) / 2 and "Traceback" not in log.read_text()
+
+
+def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
+    with MockOllama({"m": [Stream("Let me", then="stall")]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        command = [*COMMAND, "run", task, "--model", "m"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+            assert any("1 Programmer" in line for line in first.stderr)
+            second = pairwatch("resume", *runs.iterdir())
+            first.kill()
+    assert second.exit_code == 3 and "another pairwatch is running" in second.stderr
+
+
+def test_a_new_process_resumes_a_task_with_a_python_player(tmp_path, runs, monkeypatch):
+    (tmp_path / "mine.py").write_text(
+        "def play(program):\n    with program.start() as game:\n        assert '8' in game.send(4)"
+    )
+    task = tmp_path / "task.toml"
+    task.write_text('statement = "Double a number."\ntests = [{play = "mine.py:play"}]')
+    with MockOllama({"m": [ONE_PASSES], "better": [SCRIPT[-1]], "planner": [PLAN]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        first = ["run", task, "--model", "planner", "--programmer", "m", "--max-rounds", 1]
+        assert run_until(first, tmp_path / "log")[0] == 1
+        second = ["resume", *runs.iterdir(), "--programmer", "better", "--max-rounds", 2]
+        assert run_until(second, tmp_path / "log")[0] == 0, (tmp_path / "log").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="the small disk needs bubblewrap")
+@pytest.mark.parametrize("kilobytes", [40, 200])
+def test_a_full_disk_keeps_the_steps_so_far_and_the_best_program(kilobytes, task, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    wordy = [" ".join(f"n{n}w{w}" for w in range(1500)) + each for n, each in enumerate(ALL_WRONG)]
+    with MockOllama({"m": [ONE_PASSES, *wordy], "right": [SCRIPT[-1]]}) as server:
+        common = ["--server", f"programmer={server.url}", "--json", "--max-rounds", "40"]
+        small = ["bwrap", "--dev-bind", "/", "/", "--size", str(kilobytes * 1024), "--tmpfs", disk]
+        then_copy = ["sh", "-c", '"$@"; code=$?; cp -r "$0"/* "$0-copy"; exit $code', disk]
+        run = [*COMMAND, "run", task, "--model", "m", "--protocol", "resample", "--out", disk]
+        done = subprocess.run([*small, *then_copy, *run, *common], capture_output=True, text=True)
+        assert done.returncode == 3 and "Traceback" not in done.stderr, done.stderr[-2000:]
+        out = json.loads(done.stdout)
+        assert "No space left" in out["reason"] and out["program"] == program("n + 1")
+        assert (tmp_path / "disk-copy/program.c").read_text() == out["program"]
+        assert len(read_transcript(tmp_path / "disk-copy").messages) >= len(server.requests) - 1
+        assert pairwatch("resume", f"{disk}-copy", "--model", "right", *common).exit_code == 0

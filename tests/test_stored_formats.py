@@ -1,0 +1,95 @@
+"""What a release has stored opens whole, and what a later one has stored is left alone."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from command import pairwatch
+from doubling import PLAN, RIGHT
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
+
+from pairwatch.evals.study import score_study
+from pairwatch.graph import build_graph
+from pairwatch.tools import InputError
+from pairwatch.tools.health import Monitor
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.transcripts import read_transcript
+
+THREAD = {"configurable": {"thread_id": "run"}}
+NEWER = r"format version 2.*Upgrade"
+
+
+@pytest.fixture(autouse=True)
+def samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "data", tmp_path / "data"))
+
+
+def lines(file):
+    return [json.loads(line) for line in Path(file).read_text().splitlines()]
+
+
+def as_version_2(file):
+    Path(file).write_text(re.sub(r'("version": ?)1', r"\g<1>2", Path(file).read_text(), count=1))
+    return {each: each.read_bytes() for each in Path().rglob("[!.]*.*") if each.is_file()}
+
+
+def test_a_run_opens_whole_and_resumes():
+    stored, events = lines("run-v1/transcript.jsonl")[1:], read_transcript(Path("run-v1")).events
+    for event, line in zip(events, stored, strict=True):
+        assert event.model_dump(mode="json", exclude_unset=True) == line
+    assert len({event.type for event in events}) == 7
+    context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off"}
+    out = build_graph(resume="run-v1").invoke({}, context=context)
+    assert (out["status"], out["rounds"]) == ("solved", 4)
+
+
+@pytest.mark.parametrize("file", ["transcript.jsonl", "settings.json"])
+def test_a_newer_run_is_refused(file):
+    files = as_version_2(f"run-v1/{file}")
+    done = pairwatch("resume", "run-v1")
+    assert done.exit_code == 2 and re.search(NEWER, done.stderr)
+    assert all(each.read_bytes() == data for each, data in files.items())
+
+
+def test_a_study_is_scored_as_it_was():
+    stored = lines("study-v1/results.jsonl")
+    for row, line in zip(score_study("study-v1"), stored, strict=True):
+        assert row.model_dump(mode="json", include=set(line) - {"source"}).items() < line.items()
+    assert {line["solved"] for line in stored} == {True, False}
+
+
+def test_a_newer_study_is_refused():
+    files = as_version_2("study-v1/study.json")
+    with pytest.raises(InputError, match=NEWER):
+        score_study("study-v1")
+    assert re.search(NEWER, pairwatch("report", "study-v1", "--out", "report.html").stderr)
+    assert all(each.read_bytes() == data for each, data in files.items())
+
+
+def test_a_checkpoint_goes_on_from_its_question():
+    pair = {"designer": ScriptedModel(replies=[PLAN]), "programmer": ScriptedModel(replies=[RIGHT])}
+    with SqliteSaver.from_conn_string("paused-v1/checkpoints.sqlite") as saver:
+        out = build_graph(saver).invoke(Command(resume="Double it."), THREAD, context=pair)
+    assert (out["status"], out["rounds"], len(out["messages"])) == ("solved", 2, 3)
+    assert len(read_transcript(Path("paused-v1")).messages) == 2
+
+
+def test_a_newer_checkpoint_is_refused():
+    with SqliteSaver.from_conn_string("paused-v1/checkpoints.sqlite") as saver:
+        graph = build_graph(saver)
+        run = graph.get_state(THREAD).values["run"]
+        graph.update_state(THREAD, {"run": run | {"version": 2}})
+        with pytest.raises(InputError, match=NEWER):
+            graph.invoke(None, THREAD)
+
+
+def test_a_monitor_goes_on_from_its_state_unless_that_is_newer():
+    state = json.loads(Path("monitor-v1.json").read_text())
+    [finding] = Monitor(state=state).observe(AIMessage(PLAN, name="programmer")).findings[:1]
+    assert finding.kind == "echo"
+    with pytest.raises(InputError, match=NEWER):
+        Monitor(state=state | {"version": 2})
