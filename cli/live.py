@@ -83,6 +83,8 @@ class ConversationView:
                 self._turn.text = ("" if event["first"] else self._turn.text) + event["text"]
             case "message" if not err.is_terminal:
                 tell(event["content"].strip())
+            case "message" if self._turn:
+                self._turn.text = event["content"]
             case "attempt" if not self._turn:
                 self._open(_Turn("The program given", text=f"```c\n{event['program']}"))
             case _:
@@ -122,7 +124,8 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             usage = event["usage"]
             cost = f"{'~' * usage['estimated']}{usage['output_tokens']} tokens"
             dropped = event["dropped"] and f"{event['dropped']} earlier messages did not fit"
-            facts = [cost, f"{usage['seconds']:.0f} s", _CUTS.get(event["ended"]), dropped]
+            part = event["wrote"] and "wrote one part again"
+            facts = [cost, f"{usage['seconds']:.0f} s", part, _CUTS.get(event["ended"]), dropped]
             return [plain(", ".join(filter(None, facts)), "dim")]
         case "attempt":
             result = CheckResult.model_validate(event["result"])

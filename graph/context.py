@@ -82,6 +82,9 @@ class Context(BaseModel):
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
+    repair: Literal["auto", "whole", "part"] = _on(
+        "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
+    )
     repairs: Annotated[int, Field(ge=1)] = _on(
         "intervene", "Repairs without a gain before a restart.", 1
     )
@@ -110,8 +113,10 @@ class Context(BaseModel):
     system_prompt: str = _prompt("system", "designer programmer", "Opens every guided prompt.")
     plan_prompt: str = _prompt("plan", "designer", "Asks for a plan.")
     diagnose_prompt: str = _prompt("diagnose", "designer", "Asks what is wrong with a program.")
+    hint_prompt: str = _prompt("hint", "designer", "Asks how to get a failed test right.")
     draft_prompt: str = _prompt("draft", "programmer", "Asks for a new program.")
     repair_prompt: str = _prompt("repair", "programmer", "Asks for a corrected program.")
+    rewrite_prompt: str = _prompt("rewrite", "programmer", "Asks for one part again.")
     judge_prompt: str = _prompt("judge", "judge", "Asks for a verdict.")
     prompts: dict[str, str] = Field(default={}, description="Any template's text, by its name.")
 

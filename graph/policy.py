@@ -9,6 +9,7 @@ from ..tools.health.findings import Finding, Verdict
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
 from .progress import Progress, works
+from .rewriting import next_gap
 from .run import Run
 from .turns import Speaker, next_turn
 
@@ -57,7 +58,7 @@ def decide(
         return conclude(run, progress, "exhausted", "")
     if spent := _spent_budget(progress, context, steps_left):
         return conclude(run, progress, "exhausted", spent)
-    if _wants_judge(progress, health, context):
+    if _wants_judge(run, progress, health, context):
         return Decision(action="judge")
     answered = any(each.at == progress.messages for each in progress.pending)
     if context.rules.intervenes and progress.last and not answered:
@@ -109,15 +110,19 @@ def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
     return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
 
 
-def _wants_judge(progress: Progress, health: Health, context: Context) -> bool:
+def _wants_judge(run: Run, progress: Progress, health: Health, context: Context) -> bool:
     if health.weighed == progress.messages or context.judge_when == "off":
         return False
-    return context.judge_when == "always" or (health.verdict.unsure and context.rules.intervenes)
+    # A small model's verdicts were no better than chance.
+    worth_asking = health.verdict.unsure and context.rules.intervenes and "judge" not in run.small
+    return context.judge_when == "always" or worth_asking
 
 
 def _mind_designer(progress: Progress, health: Health, context: Context) -> Decision | None:
     """A failing Designer is re-prompted, and then passed over: the Programmer may still succeed."""
     findings = health.verdict.findings
+    if progress.last and progress.last.prompt == "hint":
+        return None  # A second hint costs half as much as the rewrite that it is for.
     if findings and progress.ladder.reprompts.get("designer", 0) < context.reprompts:
         return _remedy("reprompt", "designer", findings[0], health.verdict.advice)
     return None
@@ -133,15 +138,19 @@ def _mind_programmer(
     if progress.base and progress.base.at == progress.messages and not progress.futile_repairs:
         # A fresh start may begin below the best, and gets its repair before it is compared.
         findings = [each for each in findings if each.kind not in ("regression", "stagnation")]
+    if next_gap(run, progress, context):
+        if _draft_would_not_fit(progress, context):
+            return None
+        # It has not seen the version that worked, and each rewrite starts from that one anyway.
+        findings = [each for each in findings if each.kind != "regression"]
     finding = findings[0] if findings else None
     if finding and progress.ladder.reprompts.get("programmer", 0) < context.reprompts:
         return _remedy("reprompt", "programmer", finding, advice_for(finding, context.templates))
     if not health.measured:
         finding = None  # The judge's opinion alone is worth a re-prompt and no more.
     stuck = finding or progress.futile_repairs >= context.repairs
-    if (stuck or _drafts_are_better(run, progress, context)) and (
-        progress.ladder.restarts < context.restarts
-    ):
+    afresh = stuck or _drafts_are_better(run, progress, context)
+    if afresh and progress.ladder.restarts < context.restarts:
         return _remedy("restart", "programmer", finding)
     if stuck and context.escalate_to and not progress.escalated:
         return _remedy("escalate", "programmer", finding)
@@ -156,6 +165,12 @@ def _drafts_are_better(run: Run, progress: Progress, context: Context) -> bool:
     """A model that has wasted its repairs gets no more for now, except for a compile error."""
     compiles = progress.base is not None and progress.base.result.status == "failed"
     return compiles and not run.given and progress.ladder.futile_repairs >= context.repairs
+
+
+def _draft_would_not_fit(progress: Progress, context: Context) -> bool:
+    """The last tokens of a budget can still buy a part, where a whole program would be cut off."""
+    limit = context.max_tokens
+    return limit is not None and limit - progress.output_tokens < progress.draft_tokens
 
 
 def stop(run: Run, progress: Progress, trouble: Decision) -> Decision:

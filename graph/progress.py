@@ -61,6 +61,7 @@ class Progress(BaseModel):
 
     uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
     rounds: int = 0
+    draft_tokens: int = 0  # What the last draft took.
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
@@ -124,7 +125,9 @@ class Progress(BaseModel):
         if message.role == "programmer":
             self.rounds += 1
             self.futile_repairs += 1
-            self.ladder.futile_repairs += message.prompt == "repair"
+            self.ladder.futile_repairs += message.prompt != "draft"
+            if message.prompt == "draft" and message.usage:
+                self.draft_tokens = message.usage.output_tokens
         elif message.prompt == "propose":
             self.proposals = read_proposals(message.content)
         else:
@@ -149,7 +152,7 @@ class Progress(BaseModel):
             return
         if base is None or replaces_given or standing(attempt) > standing(base):
             self.base, self.futile_repairs = attempt, 0
-            if self.last and self.last.prompt == "repair":
+            if self.last and self.last.prompt != "draft":
                 self.ladder.futile_repairs = 0
         elif standing(attempt) == standing(base):
             self.base = attempt
@@ -160,7 +163,7 @@ class Progress(BaseModel):
             reprompts = self.ladder.reprompts
             reprompts[intervention.role] = reprompts.get(intervention.role, 0) + 1
             repeats = (intervention.role, intervention.cause) == ("programmer", "repetition")
-            if repeats and not run.given:
+            if repeats and not run.given and self.last and self.last.prompt != "rewrite":
                 self.base = None  # Shown its program again, it would copy it again.
             return
         self.note, self.futile_repairs = None, 0

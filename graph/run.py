@@ -17,6 +17,7 @@ class Run(BaseModel):
     given: str | None = None
     change: str = ""
     settings: dict[str, Any]  # The context, with the seed and the models' names filled in.
+    small: list[str] = []  # The roles whose models are known to be small.
     folder: str = ""
     size: int = 0  # Of the transcript, in bytes, as this line of checkpoints knows it.
 

@@ -24,6 +24,7 @@ from .context import Context, Role, parse_context
 from .host import Host
 from .policy import Decision, Health, conclude
 from .progress import Progress
+from .rewriting import REWRITE_TEMPERATURE
 from .run import Run
 from .state import State
 
@@ -96,6 +97,8 @@ class Step:
         count = self.progress.uses.get(prompt, 0)
         seed = zlib.crc32(f"{self.run.settings['seed']} {prompt} {count}".encode()) >> 1
         sampling = replace(self.context.sampling(role, seed), schema=schema)
+        if prompt == "rewrite" and self.context.programmer_temperature is None:
+            sampling = replace(sampling, temperature=REWRITE_TEMPERATURE)
         if self.context.max_tokens is None:
             return sampling
         left = self.context.max_tokens - self.progress.output_tokens

@@ -11,6 +11,7 @@ from ..tools.c.reply import split_thinking
 from ..tools.tasks import Case, Task
 from .context import Context
 from .progress import Progress
+from .rewriting import next_gap
 from .run import Run
 
 Speaker = Literal["designer", "programmer"]
@@ -33,6 +34,11 @@ def next_turn(run: Run, progress: Progress, context: Context) -> tuple[Speaker, 
     if not run.task.tests and "propose" not in progress.uses:
         return "designer", "propose"
     asks_designer = progress.note is None and not reprompted
+    if progress.base and next_gap(run, progress, context):
+        # Asked twice about one draft, a small Designer says the same again.
+        is_new = not last or last.prompt != "rewrite"
+        hints = asks_designer and is_new and progress.base.result.status == "failed"
+        return ("designer", "hint") if hints else ("programmer", "rewrite")
     if progress.base:
         return ("designer", "diagnose") if asks_designer else ("programmer", "repair")
     if asks_designer and context.plan_first and not progress.rounds:
@@ -46,7 +52,7 @@ def guided_prompt(name: str, run: Run, progress: Progress, context: Context) -> 
     feedback = feedback_on(base.result.tests, templates) or base.result.feedback if base else ""
     if base and progress.awaits_change(base, run) and base.result.status == "passed":
         feedback = render("feedback_change", templates)
-    for_programmer = name in ("draft", "repair")
+    for_programmer = name in ("draft", "repair", "rewrite")
     additions = [
         for_programmer and progress.note and render("note", templates, note=progress.note),
         progress.guidance and render("guidance", templates, guidance=progress.guidance),

@@ -8,10 +8,12 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ...graph import build_graph
+from ...graph.checkpoints import RunSaver
 from ...tools.models import ScriptedModel
 from ..markdown import markdown
 
@@ -23,7 +25,6 @@ _ADDS += '  printf("%d\\n", a + b);\n}\n'
 
 def scripted_run(messages: int) -> tuple[float, float, float]:
     """Seconds, MB of memory and MB of disk that a checkpointed run of this length adds."""
-    from langgraph.checkpoint.sqlite import SqliteSaver
 
     def run(count: int, folder: str) -> None:
         # One program under changing comments, so that compiling does not hide the graph's cost.
@@ -35,7 +36,7 @@ def scripted_run(messages: int) -> tuple[float, float, float]:
             "protocol": "free",
             "max_rounds": count // 2,
         }
-        with SqliteSaver.from_conn_string(f"{folder}/checkpoints") as saver:
+        with closing(RunSaver()) as saver:
             config: Any = {"configurable": {"thread_id": "1"}}
             build_graph(saver, out=folder).invoke({"task": "sum-two"}, config, context=context)
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from ...tools.models.chat import Sampling
 from ...tools.models.completion import Completion, estimate_tokens
@@ -15,6 +15,7 @@ from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message
 from ..cuts import watch_for
 from ..observing import as_message
+from ..rewriting import next_gap
 from ..step import Step
 from ..turns import Speaker, free_prompt, guided_prompt, next_turn
 
@@ -23,14 +24,14 @@ _Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
 
 
 async def designer(step: Step) -> None:
-    """Proposes tests, plans, or diagnoses a failure."""
+    """Proposes tests, plans, or says what to do about a failure."""
     if await _speak(step, "designer") == "propose":
         task = step.progress.task(step.run)
         await asyncio.to_thread(lambda: step.folder.write("task.toml", task_to_toml(task)))
 
 
 async def programmer(step: Step) -> None:
-    """Drafts a program, or repairs one."""
+    """Drafts a program, repairs one, or writes a part of one again."""
     await _speak(step, "programmer")
 
 
@@ -39,10 +40,12 @@ async def _speak(step: Step, speaker: Speaker) -> str:
     _, name = next_turn(run, progress, context)
     model = await asyncio.to_thread(step.model, speaker)
     sampling = step.sampling(speaker, name, PROPOSAL_SCHEMA if name == "propose" else None)
-    cut = watch_for(name, context.designer_words, sampling.thinking)
+    gap = next_gap(run, progress, context) if name == "rewrite" else None
+    cut = watch_for(name, context.designer_words, sampling.thinking, gap)
 
     def watch(text: str, piece: str) -> Ending | None:
-        step.tell({"type": "text", "text": piece, "first": text == piece})
+        opening = gap.opening if gap and text == piece else ""
+        step.tell({"type": "text", "text": opening + piece, "first": text == piece})
         return cut(text, piece) if context.rules.cuts_replies else None
 
     async def ask(prompt: Sequence[BaseMessage]) -> Completion:
@@ -53,16 +56,19 @@ async def _speak(step: Step, speaker: Speaker) -> str:
     if context.protocol == "free":
         reply, dropped = await _with_what_fits(step, speaker, sampling, ask)
     else:
-        reply = await ask(guided_prompt(name, run, progress, context))
+        started = [AIMessage(gap.opening)] if gap else []
+        reply = await ask([*guided_prompt(name, run, progress, context), *started])
+    content, wrote = gap.reply(reply.text) if gap else (reply.text, None)
     message = Message(
         number=number,
         role=speaker,
-        content=reply.text,
+        content=content,
         model=model.name,
         prompt=name,
         ended=reply.ended,
         usage=reply.usage,
         dropped=dropped,
+        wrote=wrote,
     )
     step.said.append(as_message(message, reply.id))
     await asyncio.to_thread(step.record, message)

@@ -16,6 +16,7 @@ from ..policy import Decision, Health, decide
 from ..progress import Progress
 from ..request import latest_request, requested_run
 from ..resuming import restore
+from ..rewriting import SMALL_BELOW
 from ..run import Run
 from ..state import State
 
@@ -59,6 +60,8 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
     for part in context.parts:
         model = host.find_model(part, context.choice(part) or default or "")
         run.settings[part] = model.name
+        if model.billions and model.billions < SMALL_BELOW:
+            run.small.append(part)
         found["models"][part] = {"name": model.name, "digest": model.digest}
         if model.server:
             server = {"server": model.server.address, "server_version": model.server.version()}

@@ -132,12 +132,13 @@ REPLIES = st.lists(
     min_size=1,
     max_size=8,
 )
+WAYS = [{"protocol": "guided"}, {"repair": "part"}, {"protocol": "resample"}, {"protocol": "free"}]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(REPLIES, REPLIES, st.sampled_from(["guided", "resample", "free"]), st.integers(1, 6))
-def test_any_replies_end_within_budget_with_the_best_attempt(coded, advised, protocol, rounds):
-    ran = run(coded, advised, protocol=protocol, max_rounds=rounds)
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(REPLIES, REPLIES, st.sampled_from(WAYS), st.integers(1, 6))
+def test_any_replies_end_within_budget_with_the_best_attempt(coded, advised, way, rounds):
+    ran = run(coded, advised, max_rounds=rounds, **way)
     attempts = [each for each in ran.events("attempt") if each.program]
     best = max(attempts, key=lambda each: each.result.rank, default=None)
     assert ran.out["rounds"] <= rounds and ran.out["status"] != "error"

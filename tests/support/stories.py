@@ -12,7 +12,7 @@ SCRIPT = [WRONG, PLAN, WRONG, "", ASKING, PLAN, ONE_PASSES, ONE_PASSES, RIGHT]
 
 
 def by_request():
-    """A mock's model that follows the script. The same request, seed and all, gets the same reply."""
+    """Follows the script. The same request, seed and all, always gets the same reply."""
     script, answers = iter(SCRIPT), {}
 
     def answer(request):

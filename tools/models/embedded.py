@@ -33,6 +33,14 @@ def store_lock() -> FileLock:
     return FileLock(cache_folder("downloads") / "import.lock")
 
 
+def drop_half_made_files() -> None:
+    """What a killed download or import left, which may be gigabytes. Hold `store_lock` for this."""
+    for folder in cache_folder("models").glob("ollama-*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    for file in cache_folder("downloads").glob("models--*/blobs/*.incomplete"):
+        file.unlink(missing_ok=True)
+
+
 def answers(url: str) -> bool:
     """Whether an Ollama server is up at `url`."""
     try:

@@ -10,7 +10,7 @@ import ollama
 
 from ..errors import InputError, SetupError
 from ..home import cache_folder
-from .embedded import store_lock
+from .embedded import drop_half_made_files, store_lock
 from .server import Server
 
 log = logging.getLogger("pairwatch")
@@ -39,11 +39,12 @@ def tag_for(repository: str) -> str:
 
 
 def fetch(repository: str, server: Server) -> None:
-    """Download and import the model, unless the server has it. An interrupted fetch resumes."""
+    """Download and import the model, unless the server has it. Whole files survive a kill."""
     tag = tag_for(repository)
     with store_lock():
         if tag in server.models():
             return
+        drop_half_made_files()
         files = _download(repository)
         log.warning("Importing %s into Ollama, which may take a few minutes.", repository)
         chatml = any(_mentions_chatml(file) for file in files)

@@ -34,6 +34,7 @@ class Model:
     server: Server | None = None
     digest: str = ""
     can_think: bool = False
+    billions: float | None = None  # Of parameters, where the server says.
     instance: BaseChatModel | None = None
     replies: Path | None = None  # A folder in which its replies are cached.
 
@@ -78,7 +79,9 @@ def resolve(
     if listed[key].get("remote_host") and not allow_api:
         raise SetupError(f"{model} runs in a cloud. {_ALLOW_API}")
     can_think = "thinking" in server.capabilities(tag)
-    return Model(model, tag, server, listed[key].get("digest", ""), can_think)
+    return Model(
+        model, tag, server, listed[key].get("digest", ""), can_think, _billions(listed[key])
+    )
 
 
 def missing_model(tag: str, server: Server) -> str:
@@ -111,7 +114,7 @@ def suitable_model(server: Server) -> str | None:
     """Prefers a model trained on code, then the largest of a size that most machines can run."""
     ranked: list[tuple[Any, ...]] = []
     for tag, listing in server.models().items():
-        size = _billions(listing)
+        size = _billions(listing) or _SMALLEST
         if size < _SMALLEST or listing.get("remote_host") or re.search(r"embed|[-:]base\b", tag):
             continue
         fits = size <= _LARGEST_PREFERRED
@@ -123,10 +126,10 @@ def suitable_model(server: Server) -> str | None:
     return None
 
 
-def _billions(listing: dict[str, Any]) -> float:
+def _billions(listing: dict[str, Any]) -> float | None:
     written = (listing.get("details") or {}).get("parameter_size") or ""
     size = re.fullmatch(r"(\d+(?:\.\d+)?)([MB])", written)
-    return float(size[1]) / (1000 if size[2] == "M" else 1) if size else _SMALLEST
+    return float(size[1]) / (1000 if size[2] == "M" else 1) if size else None
 
 
 _ALLOW_API = "Allow that with PAIRWATCH_ALLOW_API=1 or build_graph(allow_api=True)."

@@ -18,6 +18,8 @@ def fix(body, output):
     [
         (f'printf("Enter a number: ");\n    {READ} printf("%d", n);', "61"),
         (f'puts("Your number, please"); {READ} printf("%d", n);', "61"),
+        (f'printf("Give %d number:\\n", 1); n = 0; {READ} printf("%d", n);', "61"),
+        (f'puts("Go on"); for (int i = 0; i < 1; i++) {{ {READ} }} printf("%d", n);', "61"),
         (f'if (1) printf("Number %d? ", 1); {READ} printf("%d", n);', "61"),
         (f'if (0) // Never.\n printf("Number: "); {READ} printf("It is %d", n);', "61"),
         (f'{READ} printf("Twice %d (that is, %s) is %d.\\n", n, "a, b", 2 * n);', "122"),

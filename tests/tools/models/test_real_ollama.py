@@ -1,16 +1,21 @@
 """From an empty cache: Ollama from conda-forge, and SmolLM2-135M from Hugging Face."""
 
+import asyncio
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import AIMessage, HumanMessage
+from leftovers import leftovers
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.home import cache_folder
 from pairwatch.tools.models import embedded, hub
+from pairwatch.tools.models.chat import Sampling
 from pairwatch.tools.models.names import resolve
+from pairwatch.tools.models.stream import complete
 from pairwatch.tools.transcripts import read_transcript
 
 pytestmark = pytest.mark.slow
@@ -40,6 +45,39 @@ def run(**context):
     return build_graph(allow_downloads=True).invoke(request, context=context)
 
 
+def fetching():
+    """`doctor --fetch` in a process of its own, which starts its own server."""
+    script = (
+        "from pairwatch.tools.models import embedded, server; from pairwatch.cli import main;"
+        "which = embedded.shutil.which; server.DEFAULT_URL = 'none';"
+        "embedded.shutil.which = lambda n, **k: None if n == 'ollama' else which(n, **k); main()"
+    )
+    command = [sys.executable, "-c", script, "doctor", "--fetch", MODEL]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def test_downloads_survive_kills_and_are_shared_by_two_runs(tmp_path, monkeypatch):
+    """It comes first, while the cache is empty."""
+    monkeypatch.delenv("OLLAMA_HOST")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    home = cache_folder("")
+    for notice, half_made in [
+        ("Downloading Ollama", "ollama/install"),
+        (f"Downloading {MODEL[3:]}", "downloads/models--*/blobs/*.incomplete"),
+        ("Importing", "models/ollama-*"),
+    ]:
+        with fetching() as process:
+            assert any(notice in line for line in process.stdout)
+            while process.poll() is None and not any(home.glob(half_made)):
+                time.sleep(0.005)
+            process.kill()
+        assert process.returncode == -9 and leftovers(tmp_path) == []
+    with fetching() as one, fetching() as two:
+        said = one.stdout.read() + two.stdout.read()
+    assert (one.returncode, two.returncode, said.count("Importing")) == (0, 0, 1), said
+    assert not [*home.glob("models/ollama-*"), *home.rglob("*.incomplete")]
+
+
 def test_the_graph_runs_on_a_real_model(ollama):
     out = run(seed=1, max_rounds=2, max_tokens=300, judge_when="always", plan_first=True)
     transcript = read_transcript(Path(out["run_dir"]))
@@ -47,6 +85,13 @@ def test_the_graph_runs_on_a_real_model(ollama):
     assert {message.role for message in transcript.messages} == {"designer", "programmer"}
     assert all(message.content and message.usage.output_tokens for message in transcript.messages)
     assert 0 < out["tokens"]["output"] <= 300
+
+
+def test_a_real_model_goes_on_from_a_reply_that_was_started_for_it(ollama):
+    prompt = [HumanMessage("Count to ten in words."), AIMessage("one, two, three, four, five,")]
+    sampling = Sampling(reply_tokens=3, temperature=0)
+    reply = asyncio.run(complete(resolve(MODEL, allow_downloads=True), prompt, sampling))
+    assert reply.text.split()[0] == "six,"
 
 
 def test_a_download_happens_once(ollama, monkeypatch):
