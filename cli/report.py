@@ -35,10 +35,10 @@ def report(
     compiler: CompilerOption = None,
 ) -> None:
     """Write one HTML file, which works offline, for runs, logs or a study."""
-    from ..evals.dimensions import rank, score, write_rows
-    from ..evals.dimensions.files import ROW_FORMATS
+    from ..evals.dimensions import rank, score
+    from ..evals.dimensions.files import ROW_FORMATS, write_rows
     from ..evals.dimensions.identity import stored_object
-    from ..evals.report import Scored, render_report
+    from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
 
     _prepare(out, (".html", ".htm"), paths)

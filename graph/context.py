@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..prompts import default_prompt, validate_prompt
+from ..prompts.templates import default_prompt, validate_prompt
 from ..tools.errors import InputError, explain, suggestion
 from ..tools.health import Thresholds
 from ..tools.models.chat import Sampling

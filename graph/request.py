@@ -1,6 +1,6 @@
 """Reads what a run is asked to do: from `task` and `program`, or from a chat."""
 
-from ..prompts import render
+from ..prompts.templates import render
 from ..tools.c.find import find_program
 from ..tools.errors import InputError
 from ..tools.tasks.loading import task_from_data

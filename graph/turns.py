@@ -5,7 +5,7 @@ from typing import Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from ..prompts import render
+from ..prompts.templates import render
 from ..tools.c.feedback import feedback_on
 from ..tools.c.reply import split_thinking
 from ..tools.tasks import Case, Task

@@ -1,7 +1,9 @@
 """The manual's Python examples run, its links lead somewhere, and its tables are complete."""
 
+import importlib
 import re
 import sys
+import tomllib
 import types
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 from mock_ollama import MockOllama
 from picture import README, picture
 
+from pairwatch.evals.study import load_study
 from pairwatch.graph import Context
 from pairwatch.prompts import prompt_names
 
@@ -42,6 +45,31 @@ def test_links_lead_somewhere(page):
 
 def test_the_picture_is_of_the_compiled_graph():
     assert picture() in README.read_text(), "run `make picture`"
+
+
+def test_the_list_of_public_names_is_whole():
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"][
+        "packages"
+    ]
+    public = {each: set(getattr(importlib.import_module(each), "__all__", ())) for each in packages}
+    rows = re.findall(
+        r"^\| `(pairwatch[\w.]+)` \|([^|]*)", (ROOT / "docs/python.md").read_text(), re.M
+    )
+    listed = {package: set(re.findall(r"`(\w+)`", names)) for package, names in rows}
+    assert listed == {package: names for package, names in public.items() if names}
+
+
+def test_the_task_and_study_files_shown_can_be_read(tmp_path):
+    first = {
+        page: re.search(r"^```toml\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.S | re.M)[1]
+        for page in ("tasks.md", "studies.md")
+    }
+    (tmp_path / "tasks/stack").mkdir(parents=True)
+    for file in ("tasks/stack/task.toml", "tasks/queue.toml"):
+        (tmp_path / file).write_text(first["tasks.md"])
+    (tmp_path / "study.toml").write_text(first["studies.md"])
+    study = load_study(tmp_path / "study.toml")
+    assert len(study.cells()) == 36 and len(study.tasks[-1].tests) == 2
 
 
 def test_every_setting_and_prompt_is_documented():

@@ -1,7 +1,6 @@
 """The study's three dimensions, scored from a transcript without a model, and a ranking."""
 
-from .files import write_rows
 from .ranking import Standing, rank
 from .row import Row, score
 
-__all__ = ["Row", "Standing", "rank", "score", "write_rows"]
+__all__ = ["Row", "Standing", "rank", "score"]

@@ -12,8 +12,8 @@ from ...tools.transcripts.events import Ended
 from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import SETTINGS_FILE
 from ...tools.versions import FORMAT_VERSION
-from ..dimensions import Row, score, write_rows
-from ..dimensions.files import ROW_FORMATS
+from ..dimensions import Row, score
+from ..dimensions.files import ROW_FORMATS, write_rows
 from ..dimensions.identity import CELL_FILE, stored_object
 from .cell import task_label
 from .folder import StudyFolder

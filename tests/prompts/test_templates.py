@@ -1,6 +1,6 @@
 import pytest
 
-from pairwatch.prompts import default_prompt, prompt_names, render, validate_prompt
+from pairwatch.prompts.templates import default_prompt, prompt_names, render, validate_prompt
 
 
 def test_braces_in_a_value_stay_text():

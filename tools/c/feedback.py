@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...prompts import render
+from ...prompts.templates import render
 from .results import TestResult
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...prompts import render
+from ...prompts.templates import render
 from .findings import Finding
 
 

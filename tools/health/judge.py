@@ -7,7 +7,7 @@ from typing import Literal
 from langchain_core.messages import BaseMessage, HumanMessage
 from pydantic import BaseModel, Field, ValidationError
 
-from ...prompts import render
+from ...prompts.templates import render
 from ..c.reply import split_thinking
 from ..errors import explain
 from ..models.chat import Sampling

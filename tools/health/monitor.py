@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
 
-from ...prompts import validate_prompt
+from ...prompts.templates import validate_prompt
 from ..c.results import CheckResult
 from ..errors import InputError, explain
 from ..versions import refuse_newer

@@ -19,7 +19,8 @@ from sample_logs import (
     save_run,
 )
 
-from pairwatch.evals.dimensions import Row, score, write_rows
+from pairwatch.evals.dimensions import Row, score
+from pairwatch.evals.dimensions.files import write_rows
 from pairwatch.evals.dimensions.overlap import overlap
 from pairwatch.tools.transcripts import read_log
 from pairwatch.tools.transcripts.events import Attempt, Judgement, Usage

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from sample_logs import ADVICE, recorded_run
 
 from pairwatch.evals.dimensions import score
-from pairwatch.evals.report import Scored, render_report
+from pairwatch.evals.report.page import Scored, render_report
 from pairwatch.tools.c import CheckResult, TestResult
 from pairwatch.tools.health import Finding
 from pairwatch.tools.transcripts.events import (
