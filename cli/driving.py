@@ -17,6 +17,7 @@ from rich.syntax import Syntax
 from ..graph import build_graph
 from ..graph.checkpoints import RunSaver
 from ..graph.context import parse_context
+from ..graph.wiring import NO_RECURSION_LIMIT
 from ..tools.transcripts.run_folder import RunFolder
 from .exits import Exit
 from .live import ConversationView
@@ -24,7 +25,6 @@ from .settings import pairs
 from .terminal import complain, out, print_json, printable, say, show_notices, tell
 
 _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
-_NO_RECURSION_LIMIT = 2**31
 
 
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
@@ -42,7 +42,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         allow_downloads=True,
         allow_api=True,
     )
-    config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": _NO_RECURSION_LIMIT}
+    config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
     with (
         show_notices(),

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +30,7 @@ class RunSaver(SqliteSaver):
             self._file = Path(run["folder"], CHECKPOINT_FILE)
             with self._surviving_the_disk():
                 # A resumed run has been rebuilt from its transcript, which is never behind.
-                for stale in self._file.parent.glob(f"{CHECKPOINT_FILE}*"):
-                    stale.unlink()
+                self._remove_file()
                 self._move(self._file)
         with self._surviving_the_disk():
             return super().put(config, checkpoint, *more)
@@ -55,6 +54,12 @@ class RunSaver(SqliteSaver):
         except (sqlite3.OperationalError, OSError) as error:
             log.warning("%s cannot be written (%s). The run goes on without.", self._file, error)
             self._move(":memory:")
+            with suppress(OSError):
+                self._remove_file()  # The transcript may need the room.
+
+    def _remove_file(self) -> None:
+        for part in self._file.parent.glob(f"{CHECKPOINT_FILE}*") if self._file else ():
+            part.unlink()
 
     def _move(self, place: str | Path) -> None:
         with self.lock:

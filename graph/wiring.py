@@ -22,6 +22,7 @@ from .nodes.testing import check, fix
 from .state import Input, Output, State
 from .step import node
 
+NO_RECURSION_LIMIT = 2**31  # For a caller whose runs are bound by their budgets alone.
 _REMEDIES = dict.fromkeys(("reprompt", "restart", "escalate"), "intervene")
 
 

@@ -3,7 +3,6 @@
 import inspect
 import logging
 import socket
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -16,12 +15,13 @@ from ray import cloudpickle
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from ...tools.c.scratch import scratch_folder
 from ...tools.errors import InputError, PairwatchError, SetupError
 from ...tools.tasks import Player, Task
+from ...tools.transcripts import read_transcript
 from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.transcript import TRANSCRIPT_FILE
 from .cell import Cell
-from .folder import ending
 from .schedule import Station
 from .study import Server
 from .workers import POLL_SECONDS, Availability, Workers
@@ -88,7 +88,7 @@ class _Cluster(Workers):
             try:
                 return _follow(stream, folder, stop)
             except RayError as error:
-                if (ended := ending(folder)) and ended.status != "error":
+                if (ended := read_transcript(folder).ended) and ended.status != "error":
                     return
                 if isinstance(error, RayTaskError) or not tries_left:
                     raise _fault(error) from error
@@ -146,8 +146,8 @@ def _run_there(
 ) -> Iterator[_Files]:
     """On a worker: run in a copy of the folder, and yield what changes in it."""
     stop = threading.Event()
-    with tempfile.TemporaryDirectory(prefix="pairwatch-") as copy, ThreadPoolExecutor(1) as thread:
-        folder, sent, finished = Path(copy), len(files[TRANSCRIPT_FILE]), False
+    with scratch_folder() as folder, ThreadPoolExecutor(1) as thread:
+        sent, finished = len(files[TRANSCRIPT_FILE]), False
         _store(files, folder)
         work = thread.submit(workers.run, cell, places, folder, stop)
         try:

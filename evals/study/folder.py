@@ -10,7 +10,6 @@ from typing import Literal
 
 from ...tools.errors import InputError
 from ...tools.transcripts import read_transcript
-from ...tools.transcripts.events import Ended
 from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import RunFolder
 from ..dimensions.identity import CELL_FILE, stored_object
@@ -19,11 +18,6 @@ from .cell import Cell
 log = logging.getLogger("pairwatch")
 
 Stage = Literal["new", "unfinished", "failed", "damaged", "done"]
-
-
-def ending(run: Path) -> Ended | None:
-    """How the run ended, unless it has gone on since."""
-    return read_transcript(run).ended
 
 
 class StudyFolder:
@@ -53,7 +47,7 @@ class StudyFolder:
             return "new"
         try:
             RunFolder(run).read_settings()
-            ended = ending(run)
+            ended = read_transcript(run).ended
         except InputError as error:
             log.warning("%s The run counts as missing.", error)
             return "damaged"
@@ -80,7 +74,8 @@ class StudyFolder:
         path, drafts = self.runs / cell.key, self.path / f".{cell.key}"
         if not path.exists():
             run = RunFolder.create(drafts, cell.task, cell.context.protocol)
-            run.write_settings(cell.context.model_dump(mode="json") | {"given": None, "change": ""})
+            request = {"task": cell.task.model_dump(mode="json"), "given": None, "change": ""}
+            run.write_settings(cell.context.model_dump(mode="json") | request)
             run.write(CELL_FILE, json.dumps(cell.labels, indent=2))
             run.path.rename(path)
             shutil.rmtree(drafts)

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ...tools.errors import PairwatchError, SetupError
+from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Ended, RunStatus
 from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell
-from .folder import StudyFolder, ending
+from .folder import StudyFolder
 from .plan import check_models, plan
 from .results import StudyRow, begin_results, write_results
 from .schedule import Booking, Schedule
@@ -120,7 +121,7 @@ def _run(workers: Workers, booking: Booking, path: Path, stop: threading.Event) 
     try:
         workers.run(booking.cell, booking.places, path, stop)
         reason = "The run's end could not be written. Check the disk."
-        return ending(path) or _fail(path, reason)
+        return read_transcript(path).ended or _fail(path, reason)
     except Exception as error:  # Whatever one run raises, such as a bug in its task's player.
         if stop.is_set():
             raise

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...graph import build_graph
 from ...graph.host import Host
+from ...graph.wiring import NO_RECURSION_LIMIT
 from ...tools.errors import PairwatchError
 from ...tools.models import hub
 from ...tools.models.background import run_blocking
@@ -19,7 +20,6 @@ from .schedule import Station
 from .study import Server
 
 POLL_SECONDS = 0.2
-_NO_RECURSION_LIMIT = 2**31
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Workers:
         graph = build_graph(**self.options, servers=servers, resume=folder)
 
         async def until_stopped() -> None:
-            config: Any = {"recursion_limit": _NO_RECURSION_LIMIT}
+            config: Any = {"recursion_limit": NO_RECURSION_LIMIT}
             work = asyncio.create_task(graph.ainvoke({}, config, context=cell.context))
             while not work.done() and not stop.is_set():
                 await asyncio.wait([work], timeout=POLL_SECONDS)

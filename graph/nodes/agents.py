@@ -8,9 +8,8 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from ...tools.models.chat import Sampling
 from ...tools.models.completion import Completion, estimate_tokens
-from ...tools.models.faults import PromptTooLong
+from ...tools.models.faults import PromptTooLong, Transient
 from ...tools.models.stream import complete
-from ...tools.tasks.loading import task_to_toml
 from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message
 from ..cuts import watch_for
@@ -25,9 +24,7 @@ _Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
 
 async def designer(step: Step) -> None:
     """Proposes tests, plans, or says what to do about a failure."""
-    if await _speak(step, "designer") == "propose":
-        task = step.progress.task(step.run)
-        await asyncio.to_thread(lambda: step.folder.write("task.toml", task_to_toml(task)))
+    await _speak(step, "designer")
 
 
 async def programmer(step: Step) -> None:
@@ -35,7 +32,7 @@ async def programmer(step: Step) -> None:
     await _speak(step, "programmer")
 
 
-async def _speak(step: Step, speaker: Speaker) -> str:
+async def _speak(step: Step, speaker: Speaker) -> None:
     run, progress, context = step.run, step.progress, step.context
     _, name = next_turn(run, progress, context)
     model = await asyncio.to_thread(step.model, speaker)
@@ -49,7 +46,13 @@ async def _speak(step: Step, speaker: Speaker) -> str:
         return cut(text, piece) if context.rules.cuts_replies else None
 
     async def ask(prompt: Sequence[BaseMessage]) -> Completion:
-        return await complete(model, prompt, sampling, seconds=step.seconds_left, watch=watch)
+        try:
+            return await complete(model, prompt, sampling, seconds=step.seconds_left, watch=watch)
+        except Transient:
+            if not (model.server and model.server.has_died):
+                raise
+        revived = await asyncio.to_thread(step.model, speaker)
+        return await complete(revived, prompt, sampling, seconds=step.seconds_left, watch=watch)
 
     number, dropped = progress.messages + 1, 0
     step.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
@@ -72,7 +75,6 @@ async def _speak(step: Step, speaker: Speaker) -> str:
     )
     step.said.append(as_message(message, reply.id))
     await asyncio.to_thread(step.record, message)
-    return name
 
 
 async def _with_what_fits(

@@ -4,6 +4,7 @@ import json
 
 from langchain_core.messages import AIMessage
 
+from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
 from ..step import Step
 
@@ -28,6 +29,8 @@ def finish(step: Step) -> None:
         step.record(Ended(status=status, reason=reason))
         if program:
             step.folder.write("program.c", program)
+        if "propose" in progress.uses:
+            step.folder.write("task.toml", task_to_toml(progress.task(step.run)))
         tested = {"check": best.result.model_dump(mode="json") if best else None}
         step.folder.write("result.json", json.dumps(result | tested, indent=2))
     except OSError as error:

@@ -8,6 +8,7 @@ from langgraph.runtime import Runtime
 
 from ...tools.errors import SetupError
 from ...tools.models.address import without_password
+from ...tools.models.embedded import is_ours
 from ...tools.models.names import default_model
 from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
@@ -19,6 +20,8 @@ from ..resuming import restore
 from ..rewriting import SMALL_BELOW
 from ..run import Run
 from ..state import State
+
+_GOOD_ENDS = ("solved", "unverified")
 
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
@@ -33,9 +36,14 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     if context.seed is None:
         run.settings["seed"] = random.randrange(2**31)
     environment: dict[str, Any] = {"pairwatch": version("pairwatch")}
-    environment["servers"] = {role: without_password(url) for role, url in host.servers.items()}
+    environment["servers"] = {
+        role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
+    }
+    # A run that is done needs no model, and keeps the record of those that it had.
+    is_done = run.folder and decide(run, progress, health, context).status in _GOOD_ENDS
     try:
-        _check_environment(run, context, host, environment)
+        if not is_done:
+            _check_environment(run, context, host, environment)
         decision = _first_action(run, progress, health, context)
     except (SetupError, OSError) as error:
         decision = Decision(status="error", reason=str(error))
@@ -45,7 +53,8 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         else RunFolder.create(host.runs_folder, run.task, context.protocol)
     )
     request = run.model_dump(mode="json", include={"task", "given", "change"})
-    folder.write_settings(run.settings | request | environment)
+    if not run.folder or not (is_done or decision.status == "error"):
+        folder.write_settings(run.settings | request | environment)
     run.folder, run.size = str(folder.path), folder.size
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
     parts = {"run": run, "progress": progress, "health": health, "decision": decision}

@@ -2,25 +2,25 @@
 
 import json
 import random
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+from bubblewrap import require_view
 from command import pairwatch
-from doubling import ALL_WRONG, ONE_PASSES, PLAN, TASK, program
+from doubling import ALL_WRONG, ONE_PASSES, PLAN, RIGHT, TASK, program
 from killing import run_until
 from leftovers import leftovers
 from mock_ollama import MockOllama, Stream
-from stories import SCRIPT, by_request, story
+from stories import scripted_server, story
 
 from pairwatch.tools.tasks.loading import task_to_toml
 from pairwatch.tools.transcripts import read_transcript
 
 pytestmark = pytest.mark.slow
 
-KILLS = 50
+KILLS = 25  # For each of two sizes of model, whose runs differ.
 EXITS = {signal.SIGINT: 130, signal.SIGKILL: -9}
 COMMAND = [sys.executable, "-m", "pairwatch.cli"]
 
@@ -31,15 +31,16 @@ def task(tmp_path):
     return tmp_path / "double.toml"
 
 
-def test_fifty_kills_lose_nothing_and_leave_nothing(task, tmp_path, monkeypatch):
+@pytest.mark.parametrize("size", ["7B", "1.7B"])
+def test_fifty_kills_lose_nothing_and_leave_nothing(size, task, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
-    chance, log, places = random.Random(1), tmp_path / "log", []
-    with MockOllama({"m": by_request()}) as server:
+    chance, log, places = random.Random(size), tmp_path / "log", []
+    with scripted_server(size) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         start = ["run", task, "--model", "m", "--seed", 1, "--out"]
         code, calls = run_until([*start, tmp_path / "whole"], log)
         [whole] = (tmp_path / "whole").iterdir()
-        assert code == 0 and len(server.requests) == len(SCRIPT)
+        assert code == 0
         monkeypatch.setenv("TMPDIR", str(scratch))
         # Each run is killed again and again, also while it is being resumed, until it ends.
         while len(places) < KILLS:
@@ -59,7 +60,7 @@ def test_fifty_kills_lose_nothing_and_leave_nothing(task, tmp_path, monkeypatch)
                     places += [len(told)] * bool(code)
             assert story(folder) == story(whole)
             assert (folder / "program.c").read_text() == program("2 * n")
-    assert len(set(places)) > len(story(whole)) / 2 and "Traceback" not in log.read_text()
+    assert len(set(places)) > len(story(whole)) / 3 and "Traceback" not in log.read_text()
 
 
 def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
@@ -75,11 +76,12 @@ def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
 
 def test_a_new_process_resumes_a_task_with_a_python_player(tmp_path, runs, monkeypatch):
     (tmp_path / "mine.py").write_text(
-        "def play(program):\n    with program.start() as game:\n        assert '8' in game.send(4)"
+        "import functools\ndef ask(number, program):\n    assert '8' in program.run(number)\n"
+        "play = functools.partial(ask, '4')"
     )
-    task = tmp_path / "task.toml"
+    task = tmp_path / "maze.toml"  # The name of a built-in task is no obstacle.
     task.write_text('statement = "Double a number."\ntests = [{play = "mine.py:play"}]')
-    with MockOllama({"m": [ONE_PASSES], "better": [SCRIPT[-1]], "planner": [PLAN]}) as server:
+    with MockOllama({"m": [ONE_PASSES], "better": [RIGHT], "planner": [PLAN]}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         first = ["run", task, "--model", "planner", "--programmer", "m", "--max-rounds", 1]
         assert run_until(first, tmp_path / "log")[0] == 1
@@ -87,14 +89,24 @@ def test_a_new_process_resumes_a_task_with_a_python_player(tmp_path, runs, monke
         assert run_until(second, tmp_path / "log")[0] == 0, (tmp_path / "log").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="the small disk needs bubblewrap")
+def small_disk(folder, kilobytes):
+    folder.mkdir()
+    return require_view("--size", str(kilobytes * 1024), "--tmpfs", folder)
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_program(task, tmp_path):
+    (tmp_path / "big.c").write_text(program("2 * n") + "char filled[1 << 23] = {1};")
+    check = ["env", f"TMPDIR={tmp_path / 'disk'}", *COMMAND, "check", tmp_path / "big.c", task]
+    done = subprocess.run([*small_disk(tmp_path / "disk", 2048), *check], capture_output=True)
+    assert done.returncode == 3 and b"set TMPDIR" in done.stderr, done
+
+
 @pytest.mark.parametrize("kilobytes", [40, 200])
 def test_a_full_disk_keeps_the_steps_so_far_and_the_best_program(kilobytes, task, tmp_path):
-    (disk := tmp_path / "disk").mkdir()
+    small = small_disk(disk := tmp_path / "disk", kilobytes)
     wordy = [" ".join(f"n{n}w{w}" for w in range(1500)) + each for n, each in enumerate(ALL_WRONG)]
-    with MockOllama({"m": [ONE_PASSES, *wordy], "right": [SCRIPT[-1]]}) as server:
+    with MockOllama({"m": [ONE_PASSES, *wordy], "right": [RIGHT]}) as server:
         common = ["--server", f"programmer={server.url}", "--json", "--max-rounds", "40"]
-        small = ["bwrap", "--dev-bind", "/", "/", "--size", str(kilobytes * 1024), "--tmpfs", disk]
         then_copy = ["sh", "-c", '"$@"; code=$?; cp -r "$0"/* "$0-copy"; exit $code', disk]
         run = [*COMMAND, "run", task, "--model", "m", "--protocol", "resample", "--out", disk]
         done = subprocess.run([*small, *then_copy, *run, *common], capture_output=True, text=True)

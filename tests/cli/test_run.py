@@ -163,6 +163,17 @@ def test_no_key_or_password_reaches_a_file_the_terminal_or_a_report(runs, tmp_pa
     assert b"bad key [key]" in stored and secret.encode() not in stored + done.output.encode()
 
 
+def test_a_resume_that_fails_leaves_the_settings_and_a_solved_run_as_they_were(runs, ollama):
+    pairwatch("run", *DOUBLE, *pair("learning"), "--max-rounds", "1")
+    [folder] = runs.iterdir()
+    assert pairwatch("resume", folder, "--model", "typo", "--max-rounds", "2").exit_code == 3
+    assert pairwatch("resume", folder, "--max-rounds", "2").exit_code == 0
+    settings = (folder / "settings.json").read_text()
+    ollama.models.clear()
+    assert pairwatch("resume", folder).exit_code == 0
+    assert (folder / "settings.json").read_text() == settings
+
+
 def test_resume_refuses_a_folder_that_is_no_run(tmp_path):
     done = pairwatch("resume", tmp_path)
     assert done.exit_code == 2 and "not a run folder" in done.stderr

@@ -3,19 +3,28 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from doubling import TASK
-from mock_ollama import MockOllama
-from stories import SCRIPT, by_request, story
+from stories import scripted_server, story
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.transcripts import read_transcript
 
 
-def test_a_transcript_cut_anywhere_resumes_to_the_same_story(monkeypatch, tmp_path):
-    with MockOllama({"m": by_request()}) as server:
+@pytest.mark.parametrize(
+    ("task", "size", "prompt"),
+    [(TASK, "7B", "repair"), (TASK, "1.7B", "rewrite"), (TASK.statement, "7B", "propose")],
+)
+def test_a_transcript_cut_anywhere_resumes_to_the_same_story(
+    task, size, prompt, monkeypatch, tmp_path
+):
+    with scripted_server(size) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
-        whole = build_graph().invoke({"task": TASK}, context={"model": "m"})
-        assert whole["status"] == "solved" and len(server.requests) == len(SCRIPT)
+        whole = build_graph().invoke({"task": task}, context={"model": "m"})
+        calls = len(server.requests)
+        assert whole["status"] in ("solved", "unverified") and prompt in str(
+            story(whole["run_dir"])
+        )
         lines = Path(whole["run_dir"], "transcript.jsonl").read_bytes().splitlines(keepends=True)
         for count in range(1, len(lines)):
             folder = tmp_path / f"cut-{count}"
@@ -26,6 +35,7 @@ def test_a_transcript_cut_anywhere_resumes_to_the_same_story(monkeypatch, tmp_pa
             said, server.requests = len(read_transcript(folder).messages), []
             out = build_graph(resume=folder).invoke({})
             assert story(folder) == story(whole["run_dir"]), count
-            assert len(server.requests) == len(SCRIPT) - said
+            assert len(server.requests) == calls - said
             assert (out["tokens"], out["findings"]) == (whole["tokens"], whole["findings"])
             assert (folder / "program.c").read_text() == whole["program"]
+            assert (folder / "task.toml").exists() == (prompt == "propose")

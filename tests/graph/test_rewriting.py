@@ -1,14 +1,17 @@
 """A small model writes a part again, where a larger one repairs the whole."""
 
-from pathlib import Path
-
 import pytest
 from doubling import ALL_WRONG, PLAN, RIGHT, TASK, WRONG, program
 from mock_ollama import MockOllama
 from running import run
 
-from pairwatch.graph import build_graph
+from pairwatch.graph import Context, build_graph
+from pairwatch.graph.policy import Health, decide
+from pairwatch.graph.progress import Progress
+from pairwatch.graph.run import Run
+from pairwatch.tools.health import Verdict
 from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.transcripts.events import Message
 
 
 def ending(expression):
@@ -24,7 +27,7 @@ def served(size, replies, given=None, **settings):
         built = build_graph(servers=dict.fromkeys(("designer", "programmer", "judge"), server.url))
         context = {"designer": "d", "programmer": "p", **settings}
         out = built.invoke({"task": TASK, "program": given}, context=context)
-    return out, read_transcript(Path(out["run_dir"])), server.requests
+    return out, read_transcript(out["run_dir"]), server.requests
 
 
 @pytest.mark.parametrize(
@@ -77,3 +80,17 @@ def test_tokens_too_few_for_a_draft_go_to_rewrites():
 def test_rewrites_that_never_help_end_in_a_stop():
     ran = run([WRONG], repair="part", restarts=0)
     assert (ran.out["status"], ran.out["program"]) == ("stopped", program("-n"))
+
+
+def test_an_empty_rewrite_is_a_finding():
+    assert "degenerate" in run([WRONG, "", RIGHT], repair="part").kinds
+
+
+@pytest.mark.parametrize(("small", "action"), [([], "judge"), (["judge"], "programmer")])
+def test_a_small_judge_is_not_asked_when_the_signals_are_unsure(small, action):
+    progress = Progress(last=Message(number=1, role="designer", content=PLAN), note=PLAN)
+    unsure = Health(seen=1, verdict=Verdict(unsure=True))
+    assert (
+        decide(Run(task=TASK, settings={}, small=small), progress, unsure, Context()).action
+        == action
+    )

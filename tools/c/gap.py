@@ -2,10 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .find import find_program, program_is_complete
 from .lexer import READS, defined_functions, function_bodies, is_balanced, scan
 from .results import CheckResult
+
+# Anything that is neither a read nor a keyword of the language may print.
+_PRINTS = re.compile(rf"(?!(?:{READS.pattern}|if|while|for|switch|return|free)$)\w+")
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,9 @@ class Gap:
         if end := self._end_of_function(written):
             rest = (self.after or "").rstrip()
             return f"{self.opening}{written[:end]}{rest}\n```", (start, start + end)
-        if "main" in defined_functions(written):
-            return written, None  # Its chat template does not let a reply be started for it.
+        # Some chat templates do not let a reply be started for the model.
+        if "main" in defined_functions(written) or not written.strip():
+            return written, None
         return self.opening + written, (start, start + len(written))
 
     def is_filled(self, written: str) -> bool:
@@ -36,7 +41,7 @@ class Gap:
         return program_is_complete(text) and is_balanced(find_program(text) or "{")
 
     def _end_of_function(self, written: str) -> int | None:
-        depth = 1
+        depth, written = 1, written.removesuffix("'}")  # The rest of '}' may be on its way.
         for token in scan(written) if self.after is not None else ():
             depth += (token[0] == "{") - (token[0] == "}")
             if depth == 0:
@@ -64,6 +69,8 @@ def likely_gaps(program: str, result: CheckResult) -> list[Gap]:
 
 
 def _after_last_read(program: str, start: int, end: int) -> int:
-    reads = [each.end() for each in scan(program[start:end]) if READS.fullmatch(each[0])]
-    line_end = program.find("\n", start + reads[-1], end) if reads else -1
-    return max(start, line_end)
+    """A read after the last output, such as a closing "press Enter", does not count."""
+    calls = [name for name, then in pairwise(scan(program[start:end])) if then[0] == "("]
+    printed = max((call.end() for call in calls if _PRINTS.fullmatch(call[0])), default=end)
+    reads = [call.end() for call in calls if READS.fullmatch(call[0]) and call.end() < printed]
+    return max(start, program.find("\n", start + reads[-1], end)) if reads else start

@@ -18,12 +18,12 @@ _sweepers: list[subprocess.Popen[bytes]] = []
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """An empty folder, by default in the system's place for them."""
     parent = (parent or Path(tempfile.gettempdir())).absolute()
-    with tempfile.TemporaryDirectory(prefix=swept_prefix(parent), dir=parent) as name:
+    with tempfile.TemporaryDirectory(prefix=_swept_prefix(parent), dir=parent) as name:
         yield Path(name)
 
 
 @cache
-def swept_prefix(parent: Path) -> str:
+def _swept_prefix(parent: Path) -> str:
     """Whatever in `parent` has a name that starts with this is removed when this process ends."""
     prefix = f"pairwatch-{secrets.token_hex(8)}-"
     sweeper = subprocess.Popen(

@@ -19,6 +19,7 @@ from .scratch import scratch_folder
 SOURCE_NAME = "program.c"
 _SHIM = Path(__file__).parent / "shim.c"
 _TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1024, address_mb=1536)
+_ROOM_TO_BUILD = 16 * 2**20
 _SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # Fills variables with a pattern, so that a program which passed on a lucky zero fails.
 _POISON = "-ftrivial-auto-var-init=pattern"
@@ -83,6 +84,8 @@ class Toolchain:
         log, succeeded = self._run_tool(
             [*command, "-o", "program", "-lm", "-pthread"], folder, shim
         )
+        if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
+            raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
         if not succeeded:
             return Build(None, log)
         executable = folder / "program"

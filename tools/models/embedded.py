@@ -49,6 +49,11 @@ def answers(url: str) -> bool:
         return False
 
 
+def is_ours(url: str) -> bool:
+    """Whether `start` gave this address, which means nothing to another process."""
+    return url in _keepers
+
+
 def is_running(url: str) -> bool:
     """Whether the server that `start` gave this address is still alive."""
     return _keepers[url].poll() is None

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError, explain, suggestion
 from ..text import clip, read_text
-from .task import Case, Dialogue, Player, Step, Task
+from .task import Case, Dialogue, Player, Step, Task, player_name
 
 _BUILTIN = Path(__file__).parent / "builtin"
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
@@ -75,10 +75,9 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
 
 def load_players(stored: dict[str, Any], source: Path) -> None:
     """Load the Python players that a stored task names. They are code, so `source` is trusted."""
-    if stored.get("name") not in _builtin_names():
-        for test in stored.get("tests", []):
-            if "play" in test:
-                Player(play=_player(test["play"], source))
+    for test in stored.get("tests", []):
+        if "play" in test:
+            _player(test["play"], source)
 
 
 def task_to_toml(task: Task) -> str:
@@ -142,12 +141,13 @@ def _player(reference: str, task_file: Path) -> Callable[..., None]:
             raise ValueError("it names no function")
         if place.endswith(".py"):
             path = (task_file.parent / place).resolve()
-            module = _module_from(path, read_text(path))
+            place, module = str(path), _module_from(path, read_text(path))
         else:
             module = importlib.import_module(place)
         play: Any = getattr(module, name, None)
         if not isinstance(play, Callable):
             raise ValueError(f"there is no function '{name}'.{suggestion(name, vars(module))}")
+        player_name(play, f"{place}:{name}")
         return play
     except Exception as error:
         raise InputError(

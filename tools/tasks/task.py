@@ -23,9 +23,10 @@ _PLAYERS: dict[str, Callable[..., None]] = {}
 _PLAYER_NAMES: dict[Callable[..., None], str] = {}
 
 
-def _name_of(play: Callable[..., None]) -> str:
+def player_name(play: Callable[..., None], place: str = "") -> str:
+    """The name under which it is stored: the `place` that it was loaded from, if there is one."""
     if play not in _PLAYER_NAMES:
-        name = f"{play.__module__}:{getattr(play, '__qualname__', type(play).__name__)}"
+        name = place or f"{play.__module__}:{getattr(play, '__qualname__', type(play).__name__)}"
         name += f"#{len(_PLAYERS)}" if name in _PLAYERS else ""
         _PLAYERS[name], _PLAYER_NAMES[play] = play, name
     return _PLAYER_NAMES[play]
@@ -35,7 +36,7 @@ def _known_player(play: Any) -> Any:
     if isinstance(play, str) and play not in _PLAYERS:
         raise ValueError(f"the player '{play}' is not loaded; load its task with load_task first")
     if callable(play):
-        _name_of(play)  # type: ignore[arg-type]
+        player_name(play)  # type: ignore[arg-type]
     return _PLAYERS[play] if isinstance(play, str) else play
 
 
@@ -92,7 +93,7 @@ class Player(_Test):
     play: Annotated[
         Callable[..., None],
         BeforeValidator(_known_player),
-        PlainSerializer(_name_of, return_type=str),
+        PlainSerializer(lambda play: player_name(play), return_type=str),
         WithJsonSchema({"type": "string"}),
     ]
 

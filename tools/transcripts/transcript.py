@@ -52,8 +52,9 @@ def episodes(sightings: Iterable[Finding]) -> list[Finding]:
     return list({(each.kind, each.role, each.at): each for each in sightings}.values())
 
 
-def read_transcript(path: Path) -> Transcript:
+def read_transcript(path: Path | str) -> Transcript:
     """Read a transcript file, or the one in a run folder. A half-written last line is ignored."""
+    path = Path(path)
     file = path / TRANSCRIPT_FILE if path.is_dir() else path
     lines = read_text(file, MAX_LOG_BYTES).split("\n")
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas
 import pytest
+from command import pairwatch
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.evals.study import Study, run_study, score_study
@@ -86,6 +87,12 @@ def test_failures_end_only_their_own_runs_and_are_tried_again(server, run):
     server.models |= {"absent:latest": [RIGHT], "other:latest": [RIGHT]}
     rows, started = run(pairs=pairs)
     assert started == 2 and all(row.solved for row in rows)
+
+
+def test_a_run_that_never_started_can_be_resumed_by_itself(server, run):
+    [row], _ = run(pairs=[("thinker", "absent")])
+    assert row.status == "error"
+    assert pairwatch("resume", row.source, "--programmer", "coder").exit_code == 0
 
 
 def test_a_bug_in_a_player_ends_only_its_run(server, run):

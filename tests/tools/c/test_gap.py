@@ -19,6 +19,11 @@ def test_functions_come_longest_first_and_main_keeps_its_reading():
     assert last_lines(PROGRAM) == ["void show(int n) {", "int twice(int n) {", 'scanf("%d", &n);']
 
 
+@pytest.mark.parametrize("last", ['printf("%d", readings[0]);', "show(n);\n    while (getchar());"])
+def test_only_a_read_before_the_output_is_kept(last):
+    assert last_lines(MAIN.replace("show(twice(n));", last)) == ['scanf("%d", &n);']
+
+
 @pytest.mark.parametrize(("line", "gaps"), [(4, ["int twice(int n) {"]), (1, []), (11, [])])
 def test_a_compile_error_has_to_lie_in_the_gap(line, gaps):
     result = CheckResult(status="compile_error", feedback=f"Compile error: no\nLine {line}: x")
@@ -31,7 +36,10 @@ def test_a_text_without_a_whole_function_has_no_gap(program):
 
 
 def test_a_function_is_filled_at_its_own_brace_and_the_rest_is_kept():
-    gap, body = likely_gaps(PROGRAM, FAILED)[1], '\n    if (n) { puts("}"); }\n    return 2 * n;\n}'
+    gap, body = (
+        likely_gaps(PROGRAM, FAILED)[1],
+        "\n    if (n) { printf(\"}%c\", '}'); }\n    return 2 * n;\n}",
+    )
     assert [end for end in range(len(body) + 1) if gap.is_filled(body[:end])] == [len(body)]
     text, (start, end) = gap.reply(body + "\n\nvoid more(")
     assert text[start:end] == body

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from bubblewrap import require_view
 
 HERE = Path(__file__).parent
 NOBODY = 65534
@@ -17,7 +18,7 @@ def test_the_sandbox_holds_for_a_user_who_is_not_root():
     # A private view of the files, in which that user can reach Python and the tests.
     needed = [Path(each).resolve() for each in (sys.base_prefix, sys.prefix, HERE.parents[2])]
     closed = {p for path in needed for p in path.parents if not p.stat().st_mode & 1}
-    view = ["bwrap", "--dev-bind", "/", "/"]
+    view = []
     for folder in sorted(closed | {Path("/tmp")}):
         view += ["--perms", "1777", "--tmpfs", folder]
     for path in needed:
@@ -25,5 +26,7 @@ def test_the_sandbox_holds_for_a_user_who_is_not_root():
     user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     tests = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", HERE / "test_sandbox.py"]
     environment = {"PATH": "/usr/bin:/bin", "HOME": "/tmp", "CI": os.environ.get("CI", "")}
-    done = subprocess.run([*view, *user, *tests], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [*require_view(*view, *user), *tests], env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-3000:] + done.stderr

@@ -12,7 +12,7 @@ from leftovers import leftovers
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.home import cache_folder
-from pairwatch.tools.models import embedded, hub
+from pairwatch.tools.models import embedded, hub, server, stream
 from pairwatch.tools.models.chat import Sampling
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.stream import complete
@@ -117,6 +117,22 @@ def test_a_gguf_repository_is_imported(ollama, monkeypatch, tmp_path):
 def _is_gguf(blob):
     with blob.open("rb") as file:
         return file.read(4) == b"GGUF"
+
+
+def test_our_own_server_is_started_again_when_it_dies_during_a_reply(ollama, monkeypatch):
+    resolve(MODEL, allow_downloads=True)
+    monkeypatch.delenv("OLLAMA_HOST")
+    monkeypatch.setattr(server, "DEFAULT_URL", "none")
+    monkeypatch.setattr(stream, "RETRY_WAITS", (0.01,))
+    doomed = server.find_server()
+    context = {"model": MODEL, "max_rounds": 1, "max_tokens": 150, "seed": 1}
+    events = []
+    for event in build_graph().stream({"task": "sum-two"}, context=context, stream_mode="custom"):
+        events.append(event)
+        if event["type"] == "text" and not doomed.has_died:
+            embedded._stop(embedded._keepers[doomed.url])
+    embedded._stop(embedded._keepers[server.find_server().url])
+    assert events[-1]["status"] != "error" and sum(each.get("first", 0) for each in events) == 2
 
 
 def test_the_server_ends_with_its_parent_even_after_kill_9(ollama):

@@ -74,6 +74,16 @@ def test_a_mistake_in_a_file_is_named(tmp_path, text, fault):
     assert fault in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [("#" * 2**24 + "\n", "16 MiB"), ("a = " + "[" * 10**5, "not a task file")],
+    ids=["large", "deep"],
+)
+def test_a_file_too_large_or_too_deep_is_refused(tmp_path, text, fault):
+    with pytest.raises(InputError, match=fault):
+        load_task(folder_with(tmp_path, {"task.toml": text}))
+
+
 def test_a_player_beside_the_file_plays(tmp_path):
     player = "def greets(program):\n    assert program.run() == 'Hi', 'No greeting.'"
     folder_with(tmp_path, {"task.toml": TEST + 'play = "player.py:greets"', "player.py": player})
