@@ -1,6 +1,7 @@
 """Whose turn it is, and the prompt that they get."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -76,10 +77,13 @@ def free_prompt(
     prompt: list[BaseMessage] = [SystemMessage(render(f"free_{speaker}", context.templates))]
     if speaker == "programmer":
         prompt.append(HumanMessage("\n\n".join(filter(None, [run.task.statement, run.given]))))
-    for message in history:
-        said = split_thinking(message.text)[0].strip() or message.text
-        prompt.append(AIMessage(said) if message.name == speaker else HumanMessage(said))
-    return prompt
+    return prompt + [_as_heard(str(each.content), each.name == speaker) for each in history]
+
+
+@lru_cache(maxsize=1024)  # Each turn shows the whole window again.
+def _as_heard(text: str, is_own: bool) -> BaseMessage:
+    said = split_thinking(text)[0].strip() or text
+    return AIMessage(said) if is_own else HumanMessage(said)
 
 
 def _describe(task: Task, context: Context) -> str:

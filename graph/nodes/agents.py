@@ -87,7 +87,7 @@ async def _with_what_fits(
     room -= sum(estimate_tokens(m.text) for m in free_prompt(speaker, step.run, [], step.context))
     kept = 0
     for message in reversed(history):
-        room -= estimate_tokens(message.text) + _TOKENS_AROUND_A_MESSAGE
+        room -= estimate_tokens(str(message.content)) + _TOKENS_AROUND_A_MESSAGE
         if kept and room < 0:
             break
         kept += 1
