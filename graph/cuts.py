@@ -18,6 +18,7 @@ _SENTENCE_END = re.compile(r"(?<!\d)[.!?]\s*\Z")
 
 def watch_for(prompt: str, designer_words: int, thinking: bool, gap: Gap | None = None) -> Watch:
     """The watch over a reply to the named prompt, which may be filling a `gap`."""
+    words = min(designer_words, _HINT_WORDS) if prompt == "hint" else designer_words
 
     def watch(text: str, piece: str) -> Ending | None:
         is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
@@ -28,12 +29,10 @@ def watch_for(prompt: str, designer_words: int, thinking: bool, gap: Gap | None 
         if gap:
             is_filled = ("}" in piece or "`" in piece) and gap.is_filled(text)
             return "program_complete" if is_filled else None
-        if prompt == "hint":
-            return _designer_cut(split_thinking(text)[0], min(designer_words, _HINT_WORDS))
         if prompt in ("draft", "repair"):
             return "program_complete" if "`" in piece and program_is_complete(text) else None
-        if prompt in ("plan", "diagnose"):
-            return _designer_cut(split_thinking(text)[0], designer_words)
+        if prompt in ("plan", "diagnose", "hint"):
+            return _designer_cut(split_thinking(text)[0], words)
         return None
 
     return watch

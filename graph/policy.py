@@ -15,6 +15,7 @@ from .turns import Speaker, next_turn
 
 Action = Literal[Speaker, Remedy, "check", "fix", "monitor", "judge", "finish"]
 
+GOOD_ENDS = ("solved", "unverified")
 # A model's own tests may be wrong, so they are worth one repair and no more.
 _ROUNDS_FOR_PROPOSED_TESTS = 2
 # The longest way from one decision to the next and on to the end, in steps of the graph.

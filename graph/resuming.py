@@ -13,7 +13,7 @@ from ..tools.transcripts.run_folder import RunFolder
 from .context import Context, parse_context
 from .host import Host
 from .observing import as_message, observe, weigh
-from .policy import Health
+from .policy import GOOD_ENDS, Health
 from .progress import Progress
 from .run import Run
 
@@ -40,7 +40,7 @@ def restore(
     transcript = read_transcript(folder.path)
     folder.drop_unfinished_line()
     ending = transcript.ended and transcript.ended.status
-    if advice and ending in ("solved", "unverified"):
+    if advice and ending in GOOD_ENDS:
         raise InputError(
             f"{folder.path}: the run is {ending} already. To change its program, start a new run "
             "from it."

@@ -13,15 +13,13 @@ from ...tools.models.names import default_model
 from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
 from ..host import Host
-from ..policy import Decision, Health, decide
+from ..policy import GOOD_ENDS, Decision, Health, decide
 from ..progress import Progress
 from ..request import latest_request, requested_run
 from ..resuming import restore
 from ..rewriting import SMALL_BELOW
 from ..run import Run
 from ..state import State
-
-_GOOD_ENDS = ("solved", "unverified")
 
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
@@ -40,7 +38,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
     }
     # A run that is done needs no model, and keeps the record of those that it had.
-    is_done = run.folder and decide(run, progress, health, context).status in _GOOD_ENDS
+    is_done = run.folder and decide(run, progress, health, context).status in GOOD_ENDS
     try:
         if not is_done:
             _check_environment(run, context, host, environment)

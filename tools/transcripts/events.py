@@ -51,9 +51,8 @@ class Message(_Event):
     ended: Ending = "done"
     usage: Usage | None = None
     dropped: int = 0  # Earlier messages that did not fit in the context.
-    wrote: tuple[int, int] | None = (
-        None  # The model's part of `content`, if pairwatch gave the rest.
-    )
+    # The model's part of `content`, if pairwatch gave the rest.
+    wrote: tuple[int, int] | None = None
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
 
