@@ -4,9 +4,9 @@ from weakref import WeakKeyDictionary
 
 from ....c.program import Failure, Program
 from .explore import play_through
-from .verdict import Verdict, examine
+from .verdict import Assessment, examine
 
-_VERDICTS: WeakKeyDictionary[Program, Verdict] = WeakKeyDictionary()
+_ASSESSMENTS: WeakKeyDictionary[Program, Assessment] = WeakKeyDictionary()
 
 
 def asks(program: Program) -> None:
@@ -30,9 +30,9 @@ def winnable(program: Program) -> None:
 
 
 def _require(program: Program, *not_these: str) -> None:
-    if program not in _VERDICTS:
-        _VERDICTS[program] = examine(program)
-    verdict = _VERDICTS[program]
+    if program not in _ASSESSMENTS:
+        _ASSESSMENTS[program] = examine(program)
+    verdict = _ASSESSMENTS[program]
     if verdict.kind in not_these:
         if verdict.breakdown:
             raise Failure(verdict.breakdown, verdict.reason)

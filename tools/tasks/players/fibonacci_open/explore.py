@@ -7,7 +7,7 @@ from itertools import islice
 
 from ....c.program import DEFAULT_CLOCK, Failure, Program
 from .question import Question
-from .replays import Moves, Replays, Reply, readable
+from .replays import Moves, Replays, Response, readable
 from .rounds import Prompt, Round
 from .wording import is_menu, last_lines, options, sets_up, ways_on, yes_and_no
 
@@ -82,7 +82,7 @@ class Explorer:
         return undecided
 
     def _round_at(self, clock: int, moves: Moves, question: Question) -> Round | None:
-        def send(line: str) -> Reply | None:
+        def send(line: str) -> Response | None:
             return None if self._replays.spent else self._replays.reply(clock, (*moves, line))
 
         if yes_and_no(question.screen) and not question.choices:

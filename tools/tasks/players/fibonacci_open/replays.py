@@ -16,7 +16,7 @@ Moves = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     """What the program printed after a line. With a `breakdown`, `text` describes that."""
 
     text: str
@@ -29,7 +29,7 @@ class Replays:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._replies: dict[tuple[int, Moves], Reply] = {}
+        self._replies: dict[tuple[int, Moves], Response] = {}
         self._runs = 0
 
     @property
@@ -37,13 +37,13 @@ class Replays:
         """Whether the program has had its share of runs."""
         return self._runs >= MAX_RUNS
 
-    def reply(self, clock: int, moves: Moves) -> Reply:
+    def reply(self, clock: int, moves: Moves) -> Response:
         """The reply to the last of the moves; with none, the opening."""
         if (clock, moves) not in self._replies:
             self._replies[clock, moves] = self._play(clock, moves)
         return self._replies[clock, moves]
 
-    def _play(self, clock: int, moves: Moves) -> Reply:
+    def _play(self, clock: int, moves: Moves) -> Response:
         self._runs += 1
         try:
             with self._program.start(clock=clock, hurry=True) as game:
@@ -51,10 +51,10 @@ class Replays:
                 for move in moves:
                     text = game.send(move) if game.waiting else ""
                 self._runs += len(text) // _KEPT_CHARACTERS
-                return Reply(readable(text), game.waiting)
+                return Response(readable(text), game.waiting)
         except Failure as failure:
             self._runs += 0 if failure.verdict == "crash" else _BREACH_COSTS
-            return Reply(str(failure), breakdown=failure.verdict)
+            return Response(str(failure), breakdown=failure.verdict)
 
 
 def readable(output: str) -> str:

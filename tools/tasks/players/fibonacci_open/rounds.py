@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from .question import FIBONACCI, Question, continued, numbers
-from .replays import Reply
+from .replays import Response
 from .wording import praises, refuses, sets_up
 
 # No Fibonacci numbers; small, because a number printer may take exponential time.
@@ -23,17 +23,17 @@ class Round:
     """One question. `worded` says that the program's words, too, show it to be judging."""
 
     question: Question
-    accepted: dict[str, Reply]
-    refused: dict[str, Reply]
+    accepted: dict[str, Response]
+    refused: dict[str, Response]
     worded: bool
 
 
 class Prompt:
     """`send` replays the game to this prompt and types a line; it gives None when out of runs."""
 
-    def __init__(self, question: Question, send: Callable[[str], Reply | None]) -> None:
+    def __init__(self, question: Question, send: Callable[[str], Response | None]) -> None:
         self._question, self._send = question, send
-        self._replies: dict[int, Reply] = {}
+        self._replies: dict[int, Response] = {}
 
     def as_expected(self) -> Round | None:
         """A short cut for a game that is known to judge: its words alone are believed."""
@@ -71,7 +71,7 @@ class Prompt:
         question = self._question
         guesses = [*question.definite, *_PROBES]
         if worded or not sets_up(question.text):
-            refusal = self._replies.get(_PROBES[0], Reply("")).text
+            refusal = self._replies.get(_PROBES[0], Response("")).text
             slips = continued(*question.terms[-2:])[1:4] if question.terms else []
             guesses += [*question.likely[:2], *numbers(refusal)[:_MAX_REVEALED], *slips]
             open_ended = question.seeks_a_term and not question.definite
@@ -88,7 +88,7 @@ class Prompt:
         printed = {frozenset(numbers(r.text)) - {*_PROBES} for r in self._replies.values()}
         return len(printed) == len(self._replies)
 
-    def _stands_out(self, guess: int, form: Callable[[Reply], Hashable]) -> bool:
+    def _stands_out(self, guess: int, form: Callable[[Response], Hashable]) -> bool:
         """No other answer gets this reply, and it is not merely where a range of inputs ends."""
 
         def alone(answer: int) -> bool:
@@ -116,19 +116,19 @@ class Prompt:
             return Round(self._question, usual, special, worded=True)
         return Round(self._question, special, usual, worded=praises(right) or refuses(wrong))
 
-    def _by_words(self, replies: dict[str, Reply]) -> Round | None:
+    def _by_words(self, replies: dict[str, Response]) -> Round | None:
         accepted = {answer: reply for answer, reply in replies.items() if praises(reply.text)}
         refused = {answer: reply for answer, reply in replies.items() if refuses(reply.text)}
         return Round(self._question, accepted, refused, True) if accepted or refused else None
 
 
 @lru_cache(maxsize=256)
-def _words(reply: Reply) -> Hashable:
+def _words(reply: Response) -> Hashable:
     """Numbers aside, since a reply may repeat the answer or say how far off it was."""
     text = re.sub(r"\d+(?:st|nd|rd|th)?", " ", reply.text)
     return frozenset(re.findall(r"[^\s,.-]+", text)), reply.waiting
 
 
-def _whole_text(reply: Reply) -> Hashable:
+def _whole_text(reply: Response) -> Hashable:
     """For a game whose only verdict is its score."""
     return reply

@@ -19,7 +19,7 @@ _TELLING_ANSWERS = 3
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Assessment:
     """`breakdown` is set if the reason is a crash or a broken limit."""
 
     kind: Kind
@@ -27,32 +27,34 @@ class Verdict:
     breakdown: TestVerdict | None = None
 
 
-def examine(program: Program) -> Verdict:
+def examine(program: Program) -> Assessment:
     """Play the program, and say what it is."""
     replays = Replays(program)
     opening = replays.reply(DEFAULT_CLOCK, ())
     if opening.breakdown:
-        return Verdict("silent", opening.text, opening.breakdown)
+        return Assessment("silent", opening.text, opening.breakdown)
     if not opening.waiting:
-        return Verdict("silent", "The program ends without reading any input. A game asks first.")
+        return Assessment(
+            "silent", "The program ends without reading any input. A game asks first."
+        )
     explorer = Explorer(replays)
     rounds: list[Round] = []
-    fault: Verdict | None = None
+    fault: Assessment | None = None
     for played in islice(explorer.rounds(), ROUNDS):
         rounds.append(played)
         if fault := _fault(played):
             break
     if not rounds:
         prompt = quote(last_lines(opening.text, 1))
-        return Verdict(
+        return Assessment(
             "no game", f"The program reads input after {prompt}, but judges no Fibonacci answer."
         )
     if not _about_fibonacci(rounds, explorer.on_subject, sound=not fault):
         asked = quote(last_lines(rounds[-1].question.text, 2))
-        return Verdict(
+        return Assessment(
             "other game", f"The program judges answers, but not about Fibonacci: {asked}"
         )
-    return fault or Verdict("sound")
+    return fault or Assessment("sound")
 
 
 def _about_fibonacci(rounds: list[Round], named: bool, sound: bool) -> bool:
@@ -66,21 +68,21 @@ def _about_fibonacci(rounds: list[Round], named: bool, sound: bool) -> bool:
     return named or telling or all(question.terms and question.definite for question in questions)
 
 
-def _fault(played: Round) -> Verdict | None:
+def _fault(played: Round) -> Assessment | None:
     question = played.question
     asked = f"Asked {quote(question.text)},"
     for answer, reply in [*played.accepted.items(), *islice(played.refused.items(), 1)]:
         if reply.breakdown:
             reason = f"{asked} the player typed {answer}. {reply.text}"
-            return Verdict("broken", reason, reply.breakdown)
+            return Assessment("broken", reason, reply.breakdown)
     if not played.refused:
-        return Verdict("broken", f"{asked} the program accepts every answer.")
+        return Assessment("broken", f"{asked} the program accepts every answer.")
     right = f" The right answer is {question.definite[0]}." if question.definite else ""
     if not played.accepted:
-        return Verdict("broken", f"{asked} the program accepts no answer.{right}")
+        return Assessment("broken", f"{asked} the program accepts no answer.{right}")
     for answer in played.accepted:
         if not (question.choices[answer] if question.choices else question.allows(int(answer))):
-            return Verdict(
+            return Assessment(
                 "broken", f"{asked} the program accepts {answer}, which does not follow.{right}"
             )
     return None
