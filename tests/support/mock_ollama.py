@@ -36,6 +36,7 @@ class MockOllama:
         self.sizes = {_full(tag): size for tag, size in (sizes or {}).items()}
         self.capabilities = {_full(tag): each for tag, each in (capabilities or {}).items()}
         self.requests = []
+        self.blobs = []
         self.streaming = threading.Event()
         self.client_left = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
@@ -86,8 +87,15 @@ class _Handler(BaseHTTPRequestHandler):
         ]
         self._json(200, {"version": "0.0.1"} if self.path == "/api/version" else {"models": listed})
 
+    def do_HEAD(self):
+        self.send_response(200 if self.path in dict(self.server.mock.blobs) else 404)
+        self.end_headers()
+
     def do_POST(self):
         mock = self.server.mock
+        if self.path.startswith("/api/blobs/"):
+            mock.blobs.append((self.path, b"".join(self._chunks())))
+            return self._json(201, {})
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             abilities = mock.capabilities.get(_full(request["model"]), ["completion"])
@@ -103,6 +111,12 @@ class _Handler(BaseHTTPRequestHandler):
             (self._openai if openai else self._ollama)(request, reply)
         except OSError:
             mock.client_left.set()
+
+    def _chunks(self):
+        size = None
+        while size != 0:
+            size = int(self.rfile.readline(), 16)
+            yield self.rfile.read(size + 2)[:-2]
 
     def _ollama(self, request, reply):
         mock = self.server.mock

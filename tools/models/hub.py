@@ -6,12 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import ollama
-
 from ..errors import InputError, SetupError
 from ..home import cache_folder
 from .embedded import drop_half_made_files, store_lock
-from .server import Server
+from .server import OllamaServer, checked
 
 log = logging.getLogger("pairwatch")
 
@@ -38,7 +36,7 @@ def tag_for(repository: str) -> str:
     return f"hf-{repository.lower()}:latest"
 
 
-def fetch(repository: str, server: Server) -> None:
+def fetch(repository: str, server: OllamaServer) -> None:
     """Download and import the model, unless the server has it. Whole files survive a kill."""
     tag = tag_for(repository)
     with store_lock():
@@ -52,7 +50,7 @@ def fetch(repository: str, server: Server) -> None:
             client.create(
                 tag,
                 files={
-                    file.name: _upload(client, file) for file in files if file.suffix != ".jinja"
+                    file.name: _upload(server, file) for file in files if file.suffix != ".jinja"
                 },
                 quantize=None if files[0].suffix == ".gguf" else "q8_0",
                 template=_CHATML if chatml else None,
@@ -105,7 +103,7 @@ def _mentions_chatml(file: Path) -> bool:
         return b"<|im_start|>assistant" in opened.read(32 * 2**20)  # A GGUF's metadata is first.
 
 
-def _upload(client: ollama.Client, file: Path) -> str:
+def _upload(server: OllamaServer, file: Path) -> str:
     """As the client's `create_blob`, whose small reads take minutes on a large file."""
 
     def blocks() -> Iterator[bytes]:
@@ -114,8 +112,7 @@ def _upload(client: ollama.Client, file: Path) -> str:
 
     with file.open("rb") as opened:
         digest = f"sha256:{hashlib.file_digest(opened, 'sha256').hexdigest()}"
-    try:
-        client._request_raw("HEAD", f"/api/blobs/{digest}")
-    except ollama.ResponseError:
-        client._request_raw("POST", f"/api/blobs/{digest}", content=blocks())
+    with server.http(timeout=None) as http:
+        if not http.head(f"/api/blobs/{digest}").is_success:
+            checked(http.post(f"/api/blobs/{digest}", content=blocks()))
     return digest

@@ -12,7 +12,7 @@ from langchain_core.language_models import BaseChatModel
 from ..errors import SetupError, suggestion
 from . import hub
 from .address import DEFAULT_URL
-from .server import Server, find_server
+from .server import OllamaServer, find_server
 
 log = logging.getLogger("pairwatch")
 
@@ -31,7 +31,7 @@ class Model:
 
     name: str
     tag: str = ""
-    server: Server | None = None
+    server: OllamaServer | None = None
     digest: str = ""
     can_think: bool = False
     billions: float | None = None  # Of parameters, where the server says.
@@ -84,7 +84,7 @@ def resolve(
     )
 
 
-def missing_model(tag: str, server: Server) -> str:
+def missing_model(tag: str, server: OllamaServer) -> str:
     """Says that the server lacks a model, and gives the command that fetches it."""
     if not re.fullmatch(r"\w[\w./:-]*", tag):
         return f"{tag!r:.80} is not the name of a model."
@@ -110,7 +110,7 @@ def default_model(address: str | None = None) -> str:
     return name
 
 
-def suitable_model(server: Server) -> str | None:
+def suitable_model(server: OllamaServer) -> str | None:
     """Prefers a model trained on code, then the largest of a size that most machines can run."""
     ranked: list[tuple[Any, ...]] = []
     for tag, listing in server.models().items():

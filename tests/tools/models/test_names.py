@@ -1,9 +1,12 @@
+import hashlib
+
 import pytest
 from mock_ollama import MockOllama
 
 from pairwatch.tools import InputError, SetupError
 from pairwatch.tools.models import hub, names
 from pairwatch.tools.models.address import server_url
+from pairwatch.tools.models.server import find_server
 
 
 @pytest.mark.parametrize(
@@ -79,3 +82,11 @@ def test_failing_that_the_first_default_that_is_not_refused(refused, monkeypatch
 def test_a_repository_has_to_be_org_and_name(name):
     with pytest.raises(InputError, match="hf:ORG/REPO"):
         names.resolve(name, allow_downloads=True)
+
+
+def test_a_file_is_uploaded_whole_unless_the_server_has_it(tmp_path):
+    (file := tmp_path / "model.gguf").write_bytes(weights := b"w" * (2**22 + 5))
+    with MockOllama({}) as mock:
+        digests = {hub._upload(find_server(mock.url), file) for _ in range(2)}
+    assert digests == {f"sha256:{hashlib.sha256(weights).hexdigest()}"}
+    assert mock.blobs == [(f"/api/blobs/{min(digests)}", weights)]
