@@ -1,4 +1,4 @@
-"""Reading the text files that people save, and shortening text for a message."""
+"""Reading text files, people's and our own, and shortening text for a message."""
 
 import codecs
 from pathlib import Path
@@ -7,24 +7,53 @@ from .errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
 
+_EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """The file's text with `\\n` line ends: UTF-8, UTF-16 with its mark, or else Windows-1252."""
+    """The text of a file that a person saved, with `\\n` line ends."""
+    return decode(read_bytes(path, max_bytes), path)
+
+
+def decode(data: bytes, source: object) -> str:
+    """Bytes that a person saved, as text with `\\n` line ends."""
+    from bs4.dammit import UnicodeDammit  # Takes 0.1 s, which `--help` need not pay.
+
+    if data in _EMPTY_FILES:
+        return ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"{source}: not a text file. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_utf8(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """The text of a file that pairwatch wrote. A bad byte in it is damage, so none is guessed."""
+    return decode_utf8(read_bytes(path, max_bytes), path)
+
+
+def decode_utf8(data: bytes, source: object, first_line: int = 1) -> str:
+    """Bytes that pairwatch wrote, as text."""
+    try:
+        return data.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(
+            f"{source}, line {line}: not valid UTF-8. The file is damaged, or was saved in "
+            "another encoding."
+        ) from error
+
+
+def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """The whole file, unless it is larger than `max_bytes`."""
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            data = b"" if (large := path.stat().st_size > max_bytes) else file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    if len(data) > max_bytes:
+    if large or len(data) > max_bytes:  # A pipe has no size until it is read.
         raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path}: not a text file. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return data
 
 
 def clip(text: str, limit: int) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ...tools.errors import InputError, explain
-from ...tools.text import clip, read_text
+from ...tools.text import clip, read_utf8
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Ended, Message, RunStatus
 from ...tools.transcripts.run_folder import SETTINGS_FILE
@@ -81,8 +81,9 @@ def shortener(rows: Sequence[Identity]) -> Callable[[str], str]:
 
 def stored_object(file: Path) -> dict[str, Any]:
     """The JSON object in a file of ours, less its version; empty if there is no such file."""
+    text = read_utf8(file) if file.is_file() else "{}"
     try:
-        stored = dict(json.loads(read_text(file))) if file.is_file() else {}
+        stored = dict(json.loads(text))
     except (TypeError, ValueError) as error:
         raise InputError(f"{file}: not a JSON object.") from error
     refuse_newer(file, stored.pop("version", 1))

@@ -55,6 +55,7 @@ class Message(_Event):
     wrote: tuple[int, int] | None = None
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
+    failed: bool = False  # The log marks this result as an error.
 
 
 class Attempt(_Event):

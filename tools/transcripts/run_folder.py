@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from ..errors import InputError, SetupError
 from ..tasks.task import Task
-from ..text import read_text
+from ..text import read_utf8
 from ..versions import FORMAT_VERSION, refuse_newer
 from .events import Header
 from .transcript import MAX_LOG_BYTES, TRANSCRIPT_FILE
@@ -117,7 +117,7 @@ class RunFolder:
         if not file.is_file():
             raise InputError(f"{self.path}: not a run folder: it has no {SETTINGS_FILE}.")
         try:
-            settings = json.loads(read_text(file, MAX_LOG_BYTES))
+            settings = json.loads(read_utf8(file, MAX_LOG_BYTES))
             refuse_newer(file, settings["version"])
         except InputError:
             raise

@@ -1,7 +1,8 @@
 """A whole conversation, ours or imported, and the reader of our own format."""
 
+import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..errors import InputError, explain
 from ..health.findings import Finding
-from ..text import read_text
+from ..text import decode_utf8, read_bytes
 from ..versions import refuse_newer
 from .events import Ended, Event, Header, Message, Observation
 
@@ -56,23 +57,32 @@ def read_transcript(path: Path | str) -> Transcript:
     """Read a transcript file, or the one in a run folder. A half-written last line is ignored."""
     path = Path(path)
     file = path / TRANSCRIPT_FILE if path.is_dir() else path
-    lines = read_text(file, MAX_LOG_BYTES).split("\n")
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    transcript = Transcript(source=str(path), header=_header(file, numbered))
-    for number, line in numbered[1:]:
-        try:
-            transcript.events.append(_EVENT.validate_json(line))
-        except ValidationError as error:
-            if number < len(lines):
-                raise InputError(f"{file}, line {number}: {explain(error)}") from error
-    return transcript
+    header, events = parse_transcript(io.BytesIO(read_bytes(file, MAX_LOG_BYTES)), file)
+    return Transcript(source=str(path), header=header, events=list(events))
 
 
-def _header(file: Path, numbered: list[tuple[int, str]]) -> Header:
+def parse_transcript(lines: Iterable[bytes], source: object) -> tuple[Header, Iterator[Event]]:
+    """The header at once, and each event when it is asked for. Lines keep their ends."""
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    number, first = next(numbered, (1, b""))
+    return _header(decode_utf8(first, source, number), source), _events(numbered, source)
+
+
+def _header(line: str, source: object) -> Header:
     try:
-        fields = json.loads(numbered[0][1])
+        fields = json.loads(line)
         header = Header.model_validate({**fields, "format": fields["format"]})
-    except (IndexError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{file}: not a pairwatch transcript: its header is missing.") from error
-    refuse_newer(file, header.version)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{source}: not a pairwatch transcript: its header is missing.") from error
+    refuse_newer(source, header.version)
     return header
+
+
+def _events(lines: Iterable[tuple[int, bytes]], source: object) -> Iterator[Event]:
+    for number, line in lines:
+        try:
+            yield _EVENT.validate_json(line)
+        except ValidationError as error:
+            if line.endswith(b"\n"):  # Else a kill tore it, and it is dropped.
+                decode_utf8(line, source, number)
+                raise InputError(f"{source}, line {number}: {explain(error)}") from error
