@@ -1,17 +1,15 @@
 """Turns the entries of someone else's log into a transcript: the task, and who said what."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from ..errors import InputError
 from .events import Ending, Header, Message, Usage
+from .limits import refuse_too_many
 from .transcript import Transcript
-
-# A hundred times the longest conversation of the study.
-MAX_MESSAGES = 1_000_000
 
 _CHAT_ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -44,10 +42,19 @@ class Entry:
         return _CHAT_ROLES.get(normalize("NFKC", self.role).strip().rstrip(".:").lower(), "")
 
 
-def assemble(path: Path, entries: list[Entry], *, pair: bool, task: str = "") -> Transcript:
-    """`pair` says that nameless `user` and `assistant` are the study's two agents."""
-    if len(entries) > MAX_MESSAGES:
-        raise InputError(f"{path}: more than the limit of {MAX_MESSAGES:,} messages.")
+@dataclass
+class Conversation:
+    """What a reader finds. `pair` says that nameless `user` and `assistant` are the study's two."""
+
+    entries: Iterable[Entry]
+    task: str = ""
+    pair: bool = False
+
+
+def assemble(source: str, conversation: Conversation) -> Transcript:
+    """Find the task, and name the speakers."""
+    entries, pair, task = list(conversation.entries), conversation.pair, conversation.task
+    refuse_too_many(source, len(entries))
     said = [entry for entry in entries if entry.chat_role != "system"]
     _name_agents(entries)
     if len({entry.agent for entry in entries} - {""}) > 1:
@@ -62,10 +69,10 @@ def assemble(path: Path, entries: list[Entry], *, pair: bool, task: str = "") ->
         opens = said and said[0].chat_role == "user" and _pair_role(said[0].name) != "programmer"
         opening = said.pop(0).content if opens else ""
     if not any(entry.content.strip() or entry.tool_calls for entry in entries) or not said:
-        raise InputError(f"{path}: holds no message from an agent.")
+        raise InputError(f"{source}: holds no message from an agent.")
     speakers = _speakers({_speaker(entry) for entry in said if entry.chat_role != "tool"})
     return Transcript(
-        source=str(path),
+        source=source,
         header=Header(task=(task or opening).strip()),
         events=[_message(entry, speakers) for entry in said],
     )

@@ -4,18 +4,18 @@ import re
 from pathlib import Path
 
 from ..errors import InputError, suggestion
-from ..text import read_text
+from ..text import read_bytes
 from .entries import assemble
-from .message_lists import json_entries
-from .tables import csv_entries, workbook_entries
-from .transcript import MAX_LOG_BYTES, TRANSCRIPT_FILE, Transcript, read_transcript
+from .limits import MAX_LOG_BYTES
+from .log_file import LogFile
+from .readers import reader_for
+from .readers.tables import WORKBOOKS
+from .transcript import TRANSCRIPT_FILE, Transcript, read_transcript
 
 STUDY_FILE = "study.json"
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_LOGS = _WORKBOOKS | {".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
-_OUR_HEADER = re.compile(r'\s*\{[^\n]*?(?<!\\)"format": ?"pairwatch-transcript"')
-_JSON_START = re.compile(r"\s*(?:\{|\[\s*[\[{\]\"\d])")
+_LOGS = {*WORKBOOKS, ".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
+_OUR_HEADER = re.compile(rb'\W*\{[^\n]*?(?<!\\)"format": ?"pairwatch-transcript"')
 
 
 def read_log(path: Path | str) -> Transcript:
@@ -26,17 +26,11 @@ def read_log(path: Path | str) -> Transcript:
         raise InputError(f"{path}: no such file or folder.{suggestion(path.name, beside)}")
     if path.is_dir():
         return read_transcript(path)
-    if path.suffix.lower() in _WORKBOOKS:
-        return assemble(path, workbook_entries(path), pair=True)
-    text = read_text(path, MAX_LOG_BYTES)
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty.")
-    if _OUR_HEADER.match(text):
+    log = LogFile(str(path), read_bytes(path, MAX_LOG_BYTES))
+    if _OUR_HEADER.match(log.data):
         return read_transcript(path)
-    if _JSON_START.match(text) or "json" in path.suffix.lower():
-        entries, task = json_entries(path, text)
-        return assemble(path, entries, pair=False, task=task)
-    return assemble(path, csv_entries(path, text), pair=True)
+    [conversation] = reader_for(log).read(log)
+    return assemble(log.source, conversation)
 
 
 def find_logs(path: Path) -> list[Path]:

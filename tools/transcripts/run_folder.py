@@ -18,7 +18,8 @@ from ..tasks.task import Task
 from ..text import read_utf8
 from ..versions import FORMAT_VERSION, refuse_newer
 from .events import Header
-from .transcript import MAX_LOG_BYTES, TRANSCRIPT_FILE
+from .limits import MAX_LOG_BYTES
+from .transcript import TRANSCRIPT_FILE
 
 SETTINGS_FILE = "settings.json"
 

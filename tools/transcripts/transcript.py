@@ -13,8 +13,8 @@ from ..health.findings import Finding
 from ..text import decode_utf8, read_bytes
 from ..versions import refuse_newer
 from .events import Ended, Event, Header, Message, Observation
+from .limits import MAX_LOG_BYTES
 
-MAX_LOG_BYTES = 512 * 2**20
 TRANSCRIPT_FILE = "transcript.jsonl"
 
 _EVENT = TypeAdapter[Event](Event)

@@ -1,8 +1,11 @@
+import json
+
 import pytest
-from sample_logs import FIXED, openai, recorded_run, save, save_run
+from sample_logs import FIXED, csv_text, openai, recorded_run, said, save, save_run, save_workbook
 
 from pairwatch.tools.errors import InputError
-from pairwatch.tools.transcripts import entries, read_log
+from pairwatch.tools.transcripts import limits, read_log, readers
+from pairwatch.tools.transcripts.entries import Conversation, Entry
 from pairwatch.tools.transcripts.logs import find_logs
 
 
@@ -38,7 +41,39 @@ def test_an_empty_file_is_refused(tmp_path):
         read_log(save(tmp_path / "log.json", "\n"))
 
 
-def test_too_many_messages_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(entries, "MAX_MESSAGES", 4)
+MESSAGES = openai(FIXED)
+SAVERS = {
+    "list.json": lambda path: save(path, MESSAGES),
+    "object.json": lambda path: save(path, {"values": {"messages": MESSAGES}}),
+    "lines.jsonl": lambda path: save(path, "\n".join(map(json.dumps, MESSAGES))),
+    "quoted.csv": lambda path: save(path, csv_text(FIXED)),
+    "old.csv": lambda path: save(path, "role$content\n" + "\n".join(map("$".join, FIXED))),
+    "book.xlsx": lambda path: save_workbook(path, FIXED),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_too_many_messages_are_refused_before_any_is_converted(tmp_path, monkeypatch, name):
+    log = SAVERS[name](tmp_path / name)
+    monkeypatch.setattr(limits, "MAX_MESSAGES", 5)
+    assert len(read_log(log).messages) == 3
+    monkeypatch.setattr(limits, "MAX_MESSAGES", 4)
+    monkeypatch.setattr(Entry, "__init__", None)
     with pytest.raises(InputError, match="limit of 4 messages"):
-        read_log(save(tmp_path / "log.json", openai(FIXED)))
+        read_log(log)
+
+
+def test_a_new_format_is_two_functions_and_a_line(tmp_path, monkeypatch):
+    def recognise(log):
+        return log.text.startswith("<")
+
+    def read(log):
+        lines = enumerate(log.text.splitlines(), 1)
+        return [Conversation(Entry(number, *line[1:].split("> ")) for number, line in lines)]
+
+    chat = save(tmp_path / "chat.irc", "<user> Add them.\n<ada> Done.\n")
+    with pytest.raises(InputError, match=r"(?s)not a log.*Looked for.*workbook.*JSON.*CSV"):
+        read_log(chat)
+    monkeypatch.setattr(readers, "READERS", [*readers.READERS, readers.Reader("", recognise, read)])
+    log = read_log(chat)
+    assert (log.header.task, said(log)) == ("Add them.", [("ada", "Done.")])

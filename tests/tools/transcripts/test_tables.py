@@ -3,7 +3,8 @@ import pytest
 from sample_logs import ADVICE, FIXED, SYSTEM, TASK, chat, csv_text, said, save, save_workbook
 
 from pairwatch.tools.errors import InputError
-from pairwatch.tools.transcripts import read_log, tables
+from pairwatch.tools.transcripts import read_log
+from pairwatch.tools.transcripts.readers import tables
 
 SAID = [("programmer", FIXED[2][1]), ("designer", ADVICE), ("programmer", FIXED[4][1])]
 

@@ -5,20 +5,24 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 from python_calamine import CalamineWorkbook
 
-from ..errors import InputError, suggestion
-from ..text import clip
-from .entries import Entry
-from .transcript import MAX_LOG_BYTES
+from ...errors import InputError, suggestion
+from ...text import clip
+from .. import limits
+from ..entries import Conversation, Entry
+from ..limits import MAX_LOG_BYTES, refuse_too_many
+from ..log_file import LogFile
 
 # A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
 MAX_CELLS = 50_000_000
 # A title and a few notes may stand above the header.
 MAX_HEADER_ROW = 100
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _COLUMNS = {
     "role": ("role", "speaker"),
@@ -28,6 +32,7 @@ _COLUMNS = {
     "model": ("model",),
 }
 _DELIMITERS = ",;\t$|"
+_LINE = re.compile(r".*\n|.+")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 _UNQUOTED_ROW = re.compile(r"(system|user|assistant|tool)\$", re.IGNORECASE)
 _SHELL_PROMPT = re.compile(r"user\$ [\w./]")
@@ -36,69 +41,95 @@ _SHEET_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 Row = tuple[int, Sequence[object]]
 
 
-def workbook_entries(path: Path) -> list[Entry]:
+def is_workbook(log: LogFile) -> bool:
+    """A workbook is known by its suffix."""
+    return log.suffix in WORKBOOKS
+
+
+def read_workbook(log: LogFile) -> list[Conversation]:
     """The rows of the first sheet that has the header, each numbered by its sheet row."""
     try:
-        _check_size(path)
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
+        _check_size(log)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(log.data))
         first_rows: list[Sequence[object]] = []
         for name in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             first_rows = first_rows or list(rows[:MAX_HEADER_ROW])
             for index, cells in enumerate(rows[:MAX_HEADER_ROW]):
                 if columns := _columns(cells):
-                    return _entries(path, "row", columns, enumerate(rows[index + 1 :], index + 2))
+                    body = rows[index + 1 :]
+                    refuse_too_many(log.source, sum(map(any, body)))
+                    entries = _entries(log.source, "row", columns, enumerate(body, index + 2))
+                    return [Conversation(entries, pair=True)]
     except InputError:
         raise
     except Exception as error:  # A damaged archive fails in a dozen ways, with no common base.
-        raise InputError(f"{path}: cannot be read as a workbook: {error}.") from error
-    raise _no_header(path, (str(cell) for cells in first_rows for cell in cells))
+        raise InputError(f"{log.source}: cannot be read as a workbook: {error}.") from error
+    raise _no_header(log.source, (str(cell) for cells in first_rows for cell in cells))
 
 
-def csv_entries(path: Path, text: str) -> list[Entry]:
+def is_csv(log: LogFile) -> bool:
+    """Text with the header, or named as if it had one."""
+    return not log.is_json and (log.suffix in (".csv", ".tsv") or _csv_header(log.text) is not None)
+
+
+def read_csv(log: LogFile) -> list[Conversation]:
     """The records below the header, numbered from 1."""
+    if not (found := _csv_header(log.text)):
+        raise _no_header(log.source, re.findall(r"\w+", log.text[:200]))
+    line, header, style = found
+    body = "".join(log.text.split("\n", line)[line:])
+    refuse_too_many(log.source, _count_records(body, style))
+    rows = _records(log.source, body, line + 1, style, len(header))
+    entries = _entries(log.source, "line", _columns(header), rows)
+    for number, entry in enumerate(entries, 1):
+        entry.number = number
+    return [Conversation(entries, pair=True)]
+
+
+def _csv_header(text: str) -> tuple[int, list[str], dict[str, Any]] | None:
+    """The header's line, its cells, and the options of `csv.reader` that it shows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LOG_BYTES))
-    lines = text.split("\n", MAX_HEADER_ROW)
-    for index, line in enumerate(lines[:MAX_HEADER_ROW]):
+    for number, line in enumerate(islice(_LINE.finditer(text), MAX_HEADER_ROW), 1):
         for delimiter in _DELIMITERS:
-            style = {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line}
-            header = next(csv.reader([line], **style), [])
-            if columns := _columns(header):
-                body = "\n".join(lines[index + 1 :])
-                rows = _records(path, body, index + 2, style, len(header))
-                entries = _entries(path, "line", columns, rows)
-                for number, entry in enumerate(entries, 1):
-                    entry.number = number
-                return entries
-    raise _no_header(path, re.findall(r"\w+", text[:200]))
+            style = {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line[0]}
+            header = next(csv.reader([line[0]], **style), [])
+            if _columns(header):
+                return number, header, style
+    return None
 
 
-def _check_size(path: Path) -> None:
-    size = path.stat().st_size
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(part.file_size for part in archive.infolist())
+def _count_records(body: str, style: dict[str, Any]) -> int:
+    """Those with two cells or more, which an unquoted message's further lines seldom have."""
+    rows = csv.reader((line[0] for line in _LINE.finditer(body)), **style)
+    filled = (1 for cells in rows if any(cells[1:]))
+    return sum(islice(filled, limits.MAX_MESSAGES + 1))
+
+
+def _check_size(log: LogFile) -> None:
+    if zipfile.is_zipfile(io.BytesIO(log.data)):
+        with zipfile.ZipFile(io.BytesIO(log.data)) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_LOG_BYTES:
+                limit = f"{MAX_LOG_BYTES // 2**20} MiB unpacked"
+                raise InputError(f"{log.source}: larger than the limit of {limit}.")
             for name in archive.namelist():
                 with archive.open(name) as part:
-                    _check_extent(path, part.read(4096))
-    if size > MAX_LOG_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_LOG_BYTES // 2**20} MiB unpacked.")
+                    _check_extent(log.source, part.read(4096))
 
 
-def _check_extent(path: Path, start_of_sheet: bytes) -> None:
+def _check_extent(source: str, start_of_sheet: bytes) -> None:
     if extent := _SHEET_EXTENT.search(start_of_sheet):
         letters, rows = extent[1].decode(), int(extent[2])
         width = sum((ord(letter) - 64) * 26**n for n, letter in enumerate(reversed(letters)))
         if width * rows > MAX_CELLS:
             raise InputError(
-                f"{path}: a sheet reaches cell {letters}{rows}, past the limit of {MAX_CELLS:,} "
+                f"{source}: a sheet reaches cell {letters}{rows}, past the limit of {MAX_CELLS:,} "
                 "cells. Delete its unused rows and columns."
             )
 
 
 def _records(
-    path: Path, body: str, first_line: int, style: dict[str, Any], width: int
+    source: str, body: str, first_line: int, style: dict[str, Any], width: int
 ) -> list[Row]:
     reader, delimiter = csv.reader(io.StringIO(body), strict=True, **style), style["delimiter"]
     may_be_unquoted = delimiter == "$" and width == 2
@@ -116,7 +147,7 @@ def _records(
         if may_be_unquoted:
             return _unquoted_records(body, first_line)
         raise InputError(
-            f"{path}, line {line}: {error}. Put quotes around a message that holds a "
+            f"{source}, line {line}: {error}. Put quotes around a message that holds a "
             f"{delimiter!r}, a quote or a line break, and double the quotes inside it."
         ) from error
     return rows
@@ -152,7 +183,7 @@ def _columns(cells: Sequence[object]) -> dict[str, int]:
     return columns if {"role", "content"} <= columns.keys() else {}
 
 
-def _entries(path: Path, unit: str, columns: dict[str, int], rows: Iterable[Row]) -> list[Entry]:
+def _entries(source: str, unit: str, columns: dict[str, int], rows: Iterable[Row]) -> list[Entry]:
     entries: list[Entry] = []
     roles: set[str] = set()
     for number, cells in rows:
@@ -165,7 +196,7 @@ def _entries(path: Path, unit: str, columns: dict[str, int], rows: Iterable[Row]
         if is_header_again or is_blank_or_note:
             continue
         if not role:
-            raise InputError(f"{path}, {unit} {number}: '{clip(content, 40)}' has no role.")
+            raise InputError(f"{source}, {unit} {number}: '{clip(content, 40)}' has no role.")
         roles.add(role)
         entries.append(entry)
     return entries
@@ -177,11 +208,11 @@ def _text(cell: object) -> str:
     return _FORMULA_GUARD.sub("", str(cell))
 
 
-def _no_header(path: Path, words: Iterable[str]) -> InputError:
+def _no_header(source: str, words: Iterable[str]) -> InputError:
     seen = {word.strip().lower() for word in words}
     missing = [name for name in ("role", "content") if name not in seen]
     hint = next(filter(None, (suggestion(word, missing) for word in sorted(seen))), "")
     return InputError(
-        f"{path}: not a log: no header with `role` and `content` in its first {MAX_HEADER_ROW} "
+        f"{source}: not a log: no header with `role` and `content` in its first {MAX_HEADER_ROW} "
         f"rows.{hint}"
     )

@@ -1,0 +1,99 @@
+"""Parses JSON and JSON Lines into records, within the limits, and looks into them safely."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import InputError
+from . import limits
+
+# Real messages nest about ten deep; Python's own parser gives out near a thousand.
+MAX_NESTING = 100
+
+_NEXT_VALUE = re.compile(r"\S")
+_COUNTED = object()
+
+
+def parse_records(text: str, source: str, first_line: int = 1) -> Iterator[Any]:
+    """The items of a JSON list, or else each value in the text, as they are asked for."""
+    try:
+        if text.count("{") > limits.MAX_MESSAGES:
+            _count_messages(text, source)
+        for place, (value, is_last) in enumerate(_values(text)):
+            is_whole_list = place == 0 and is_last and isinstance(value, list)
+            yield from (_tidy(item, 1) for item in value) if is_whole_list else [_tidy(value)]
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno + first_line - 1}, column {error.colno}"
+        raise InputError(f"{source}, {place}: not valid JSON: {error.msg}.") from error
+    except RecursionError as error:
+        raise InputError(f"{source}: nested deeper than the limit of {MAX_NESTING}.") from error
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{source}: holds a number too long to read.") from error
+
+
+def parse_embedded(value: Any) -> Any:
+    """What a string of JSON inside a record holds. Anything else is returned as it is."""
+    try:
+        return _tidy(json.loads(value, strict=False)) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def word(fields: dict[str, Any], *keys: str) -> str:
+    """The first of these keys that holds a string or a whole number."""
+    found = (fields.get(key) for key in keys)
+    return next((str(value) for value in found if isinstance(value, str | int) and value != ""), "")
+
+
+def as_dict(value: Any) -> dict[str, Any]:
+    """The value if it is an object, else an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    """The value if it is a list, else an empty one."""
+    return value if isinstance(value, list) else []
+
+
+def _values(text: str, **hooks: Any) -> Iterator[tuple[Any, bool]]:
+    decoder, start = json.JSONDecoder(strict=False, **hooks), _NEXT_VALUE.search(text)
+    while start:
+        value, end = decoder.raw_decode(text, start.start())
+        start = _NEXT_VALUE.search(text, end)
+        yield value, start is None
+
+
+def _count_messages(text: str, source: str) -> None:
+    """Refuse too many objects side by side, in any format, before any of them is kept."""
+    side_by_side = 0
+
+    def count(fields: dict[str, Any]) -> object:
+        nonlocal side_by_side
+        side_by_side += 1
+        for value in fields.values():
+            side_by_side -= _counted_in(value) if type(value) is list else value is _COUNTED
+        limits.refuse_too_many(source, side_by_side)
+        return _COUNTED
+
+    for _ in _values(text, object_hook=count):
+        pass
+
+
+def _counted_in(items: list[Any]) -> int:
+    return sum(_counted_in(item) if type(item) is list else item is _COUNTED for item in items)
+
+
+def _tidy(value: Any, depth: int = 0) -> Any:
+    """Enforce the nesting limit, and replace the half emoji that a cut string ends in."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, list | dict) and depth >= MAX_NESTING:
+        raise RecursionError
+    if isinstance(value, list):
+        return [_tidy(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {_tidy(key): _tidy(item, depth + 1) for key, item in value.items()}
+    return value
