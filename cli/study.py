@@ -1,6 +1,7 @@
 """`pairwatch study`: pairs, tasks, seeds and variants, each run once."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -143,6 +144,11 @@ def _summarise(rows: list["StudyRow"], folder: Path) -> None:
 
     if standings := rank(rows):
         print_ranking(standings)
+    versions = Counter(row.pairwatch.replace(", ", " and ") for row in rows if row.pairwatch)
+    if len(versions) > 1:
+        made = ", ".join(f"{_count(n, 'runs')} by {each}" for each, n in sorted(versions.items()))
+        say(f"Different versions of pairwatch made these runs: {made}.", "yellow")
+        say("Their defaults and built-in tasks may differ. A new --out runs them all afresh.")
     say(f"{_count(len(rows), 'runs')} in {folder / 'results.csv'} and results.jsonl")
     say(f"For the report: pairwatch report {shlex.quote(str(folder))} --out report.html")
 

@@ -1,22 +1,17 @@
-"""One run of a study, and the name that ties its folder to everything that decides it."""
+"""One run of a study, and the name that ties its folder to what the user asked of it."""
 
-import hashlib
-import inspect
-import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeGuard
 
 from langchain_core.language_models import BaseChatModel
 
 from ...graph.context import Context
-from ...prompts import default_prompt, prompt_names
 from ...tools.models.names import name_of
-from ...tools.tasks import Player, Task
-from ...tools.text import clip, read_text
+from ...tools.tasks import Task
+from ...tools.text import clip
+from .keys import flat, run_hash, version_1_hash
 
 
 def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
@@ -58,22 +53,30 @@ class Cell:
         return {part: m for part in self.context.parts if (m := self.context.choice(part))}
 
     @cached_property
-    def key(self) -> str:
-        """The folder's name. Its hash covers the task, and every setting and prompt in force."""
-        task = self.task.model_dump(mode="json", exclude={"summary", "level"})
-        for stored, test in zip(task["tests"], self.task.tests, strict=True):
-            if isinstance(test, Player):
-                stored["play"] = _code(test.play)
-        prompts = {name: default_prompt(name) for name in prompt_names()}
-        decisive = [self.labels, task, self.context.model_dump(mode="json"), prompts]
-        digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
+    def chosen(self) -> dict[str, Any]:
+        """The settings that the user gave. The rest are defaults, which an upgrade may change."""
+        return self.context.model_dump(mode="json", exclude_unset=True)
+
+    @cached_property
+    def stem(self) -> str:
+        """The labels, as they begin a folder's name."""
         words = (str(label).rpartition("/")[2] for label in self.labels.values())
-        parts = (re.sub(r"[^a-z0-9.]+", "-", word.lower())[:24].strip("-.") for word in words)
-        return "_".join([*parts, digest[:12]])
+        return "_".join(re.sub(r"[^a-z0-9.]+", "-", w.lower())[:24].strip("-.") for w in words)
 
+    @cached_property
+    def key(self) -> str:
+        """The name of a new folder for this run."""
+        return f"{self.stem}_{run_hash(self.labels, self.task, self.chosen)}"
 
-def _code(play: Callable[..., None]) -> list[str]:
-    """A player's name and its file's text. Its path is left out, so that a study can move."""
-    file = Path(getattr(inspect.getmodule(play), "__file__", None) or "")
-    name = getattr(play, "__qualname__", type(play).__name__)
-    return [name, read_text(file) if file.is_file() else ""]
+    @property
+    def version_1_key(self) -> str:
+        """The name that pairwatch 0.1.0 gave to this run's folder."""
+        return f"{self.stem}_{version_1_hash(self.labels, self.task, self.chosen)}"
+
+    def is_met_by(self, key: str, chosen: dict[str, Any], settings: dict[str, Any]) -> bool:
+        """Whether a stored run differs only in which of its settings were left to the default."""
+        if key != f"{self.stem}_{run_hash(self.labels, self.task, chosen)}":
+            return False
+        then, now = flat(settings) | flat(chosen), flat(self.context.model_dump(mode="json"))
+        named = flat(chosen) | flat(self.chosen)
+        return all(name in then and name in now and then[name] == now[name] for name in named)

@@ -4,9 +4,11 @@ import json
 import logging
 import shutil
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ...tools.errors import InputError
 from ...tools.transcripts import read_transcript
@@ -30,6 +32,7 @@ class StudyFolder:
         if in_use and not (self.path / STUDY_FILE).exists():
             raise InputError(f"{self.path}: is neither a study's folder nor an empty one.")
         stored_object(self.path / STUDY_FILE)  # A later pairwatch's study is left as it is.
+        self._names: dict[str, str] = {}
 
     def locked(self) -> AbstractContextManager[None]:
         """Keeps other processes out."""
@@ -42,11 +45,12 @@ class StudyFolder:
 
     def stage(self, cell: Cell) -> Stage:
         """How far the run has come, wherever it is kept."""
-        places = (self.runs / cell.key, self.aside / cell.key)
-        if not (run := next(filter(Path.exists, places), None)):
+        if not (run := self._stored(cell)):
             return "new"
+        self._names[cell.key] = run.name
         try:
             RunFolder(run).read_settings()
+            stored_object(run / CELL_FILE)
             ended = read_transcript(run).ended
         except InputError as error:
             log.warning("%s The run counts as missing.", error)
@@ -55,34 +59,72 @@ class StudyFolder:
 
     def others(self, cells: Sequence[Cell]) -> list[Path]:
         """The runs that the study no longer asks for."""
-        keys = {cell.key for cell in cells}
-        return [run for run in sorted(self.runs.glob("[!.]*")) if run.name not in keys]
+        names = set(map(self._name, cells))
+        return [run for run in sorted(self.runs.glob("[!.]*")) if run.name not in names]
 
     def arrange(self, cells: Sequence[Cell], damaged: Sequence[Cell]) -> None:
         """Leave in `runs/` what can serve these cells, and nothing else."""
         self.runs.mkdir(exist_ok=True)
         for run in self.others(cells):
             self._set_aside(run, run.name)
-        for cell in cells:
-            if (self.aside / cell.key).exists() and not (self.runs / cell.key).exists():
-                (self.aside / cell.key).rename(self.runs / cell.key)
+        for name in map(self._name, cells):
+            if (self.aside / name).exists() and not (self.runs / name).exists():
+                (self.aside / name).rename(self.runs / name)
         for cell in damaged:
-            self._set_aside(self.runs / cell.key, f"{cell.key}.damaged")
+            name = self._names.pop(cell.key)
+            self._set_aside(self.runs / name, f"{name}.damaged")
 
     def open(self, cell: Cell) -> Path:
         """The run's folder. A new one appears whole, ready to be resumed from its start."""
-        path, drafts = self.runs / cell.key, self.path / f".{cell.key}"
+        path, drafts = self.runs / self._name(cell), self.path / f".{cell.key}"
         if not path.exists():
             run = RunFolder.create(drafts, cell.task, cell.context.protocol)
             request = {"task": cell.task.model_dump(mode="json"), "given": None, "change": ""}
             run.write_settings(cell.context.model_dump(mode="json") | request)
-            run.write(CELL_FILE, json.dumps(cell.labels, indent=2))
+            _sign(run.path, cell.labels | {"chosen": cell.chosen}, [])
             run.path.rename(path)
             shutil.rmtree(drafts)
+        elif version("pairwatch") not in stored_object(path / CELL_FILE).get("pairwatch", ()):
+            earlier = versions_of(path) if read_transcript(path).messages else []
+            _sign(path, stored_object(path / CELL_FILE), earlier)
         return path
+
+    def _name(self, cell: Cell) -> str:
+        """A run that `stage` has found keeps the name that it has."""
+        return self._names.get(cell.key, cell.key)
+
+    def _stored(self, cell: Cell) -> Path | None:
+        alike = self._by_stem.get(cell.stem, [])
+        for name in (cell.key, cell.version_1_key) if alike else ():
+            if run := next((run for run in alike if run.name == name), None):
+                return run
+        for run in alike:
+            with suppress(InputError):
+                chosen = stored_object(run / CELL_FILE).get("chosen")
+                if chosen and cell.is_met_by(run.name, chosen, RunFolder(run).read_settings()):
+                    return run
+        return None
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for run in (*sorted(self.runs.glob("[!.]*")), *sorted(self.aside.glob("[!.]*"))):
+            found.setdefault(run.name.rpartition("_")[0], []).append(run)
+        return found
 
     def _set_aside(self, run: Path, name: str) -> None:
         self.aside.mkdir(exist_ok=True)
         while (self.aside / name).exists():
             name += "+"
         run.rename(self.aside / name)
+
+
+def versions_of(run: Path) -> list[str]:
+    """Every version of pairwatch that has worked on the run. Its settings name only the last."""
+    last = RunFolder(run).read_settings().get("pairwatch", "")
+    return sorted({*stored_object(run / CELL_FILE).get("pairwatch", ()), last} - {""})
+
+
+def _sign(run: Path, cell: dict[str, Any], earlier: list[str]) -> None:
+    versions = {"pairwatch": sorted({*earlier, version("pairwatch")})}
+    RunFolder(run).write(CELL_FILE, json.dumps(cell | versions, indent=2))

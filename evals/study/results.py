@@ -16,7 +16,7 @@ from ..dimensions import Row, score
 from ..dimensions.files import ROW_FORMATS, write_rows
 from ..dimensions.identity import CELL_FILE, stored_object
 from .cell import task_label
-from .folder import StudyFolder
+from .folder import StudyFolder, versions_of
 from .study import Study
 
 log = logging.getLogger("pairwatch")
@@ -78,9 +78,11 @@ def write_results(folder: StudyFolder) -> list[StudyRow]:
         draft = folder.path / f".results{suffix}"
         write_rows(rows, draft)
         draft.replace(folder.path / f"results{suffix}")
-    made_with = {"digests": {name: _each(seen) for name, seen in digests.items()}} | {
-        key: _each(getattr(row, key) for row in rows)
-        for key in ("server_version", "compiler", "pairwatch")
+    made_with = {
+        "digests": {name: _each(seen) for name, seen in digests.items()},
+        "server_version": _each(each for row in rows for each in row.server_version.split(", ")),
+        "compiler": _each(row.compiler for row in rows),
+        "pairwatch": _each(each for row in rows for each in row.pairwatch.split(", ")),
     }
     _describe(folder, stored_object(folder.path / STUDY_FILE) | made_with)
     return rows
@@ -100,7 +102,7 @@ def _row(run: Path, settings: dict[str, Any]) -> StudyRow:
         reason="".join(ended.reason for ended in transcript.of(Ended)[-1:]),
         server_version=_each(model.get("server_version", "") for model in models.values()),
         compiler=settings.get("compiler", ""),
-        pairwatch=settings.get("pairwatch", ""),
+        pairwatch=_each(versions_of(run)),
     )
 
 

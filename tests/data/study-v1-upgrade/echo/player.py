@@ -1,0 +1,2 @@
+def play(program):
+    assert program.run("41").strip() == "41"
