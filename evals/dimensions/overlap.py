@@ -1,27 +1,67 @@
-"""BLEU and ROUGE-L of one message against another, both from 0 to 1."""
+"""BLEU and ROUGE-L of one message against another, both from 0 to 1.
 
+Tests hold them equal to sacrebleu's and rouge-score's, which would add 100 MB to an install.
+"""
+
+import math
+import re
+import string
+from collections import Counter
 from functools import lru_cache
+from statistics import geometric_mean
 
-from rouge_score.scoring import fmeasure
-from rouge_score.tokenize import tokenize
-from sacrebleu.metrics.bleu import BLEU
-
-_BLEU = BLEU(effective_order=True)
+_LONGEST_NGRAM = 4
+_MARKUP = {"<skipped>": "", "-\n": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_SYMBOLS_APART = {ord(mark): f" {mark} " for mark in string.punctuation if mark not in "'-.,"}
 
 
 @lru_cache(maxsize=1024)  # A loop asks about the same two messages thousands of times.
 def overlap(text: str, reference: str) -> tuple[float, float]:
-    """sacrebleu's sentence BLEU, and rouge-score's ROUGE-L F."""
-    bleu = _BLEU.sentence_score(text, [reference]).score / 100
-    words, earlier = tokenize(text, None), tokenize(reference, None)
+    """Sentence BLEU, and ROUGE-L F."""
+    return bleu(text, reference), rouge_l(text, reference)
+
+
+def bleu(text: str, reference: str) -> float:
+    """Sentence BLEU with NIST's smoothing, over the n-grams that the text is long enough for."""
+    words, earlier = _bleu_words(text), _bleu_words(reference)
+    sizes = range(1, min(_LONGEST_NGRAM, len(words)) + 1)
+    shared = [(_ngrams(words, size) & _ngrams(earlier, size)).total() for size in sizes]
+    if not any(shared):
+        return 0.0
+    # The first size without a match counts as half a match, the next as a quarter, and so on.
+    precisions = [
+        (count or 0.5 ** shared[:size].count(0)) / (len(words) - size + 1)
+        for size, count in enumerate(shared, 1)
+    ]
+    return geometric_mean(precisions) * math.exp(min(0, 1 - len(earlier) / len(words)))
+
+
+def rouge_l(text: str, reference: str) -> float:
+    """The F-measure of the longest common subsequence of words, without stemming."""
+    words, earlier = (re.findall("[a-z0-9]+", each.lower()) for each in (text, reference))
     common = _longest_common_subsequence(words, earlier)
-    return min(bleu, 1.0), fmeasure(common / len(words), common / len(earlier)) if common else 0.0
+    return 2 * common / (len(words) + len(earlier)) if common else 0.0
+
+
+def _bleu_words(text: str) -> list[str]:
+    """By the rules of NIST's mteval-v13a: punctuation stands alone, except inside a number."""
+    text = text.rstrip()
+    for markup, meaning in _MARKUP.items():
+        text = text.replace(markup, meaning)
+    text = f" {text} ".translate(_SYMBOLS_APART)
+    text = re.sub(r"[^0-9][.,]", lambda pair: " ".join(pair[0]) + " ", text)
+    text = re.sub(r"[.,][^0-9]", lambda pair: " " + " ".join(pair[0]), text)
+    return re.sub(r"(?<=[0-9])-", " - ", text).split()
+
+
+def _ngrams(words: list[str], size: int) -> Counter[tuple[str, ...]]:
+    return Counter(zip(*(words[start:] for start in range(size)), strict=False))
 
 
 def _longest_common_subsequence(words: list[str], others: list[str]) -> int:
     """Its length, a row of the table at a time in the bits of one integer.
 
-    rouge-score fills the table cell by cell, which takes minutes on a log of long replies.
+    Cell by cell, it would take minutes on a log of long replies.
     """
     places: dict[str, int] = {}
     for index, word in enumerate(words):

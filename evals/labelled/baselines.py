@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from operator import eq
 
-from sacrebleu.metrics.bleu import BLEU
-
 from ...tools.c.reply import split_thinking
 from ...tools.transcripts import Transcript
+from ..dimensions.overlap import bleu
 
 # Each rule stops at an agent's third like message in a row, as the monitor does at a third strike.
 _ALIKE_IN_A_ROW = 3
 BLEU_THRESHOLD = 80
-_BLEU = BLEU(effective_order=True)
 
 
 def exact_repeat_stop(transcript: Transcript) -> int | None:
@@ -21,9 +19,7 @@ def exact_repeat_stop(transcript: Transcript) -> int | None:
 
 def bleu_stop(transcript: Transcript) -> int | None:
     """The same, with a high BLEU against the agent's last message in place of equality."""
-    return _first_run(
-        transcript, lambda text, last: _BLEU.sentence_score(text, [last]).score >= BLEU_THRESHOLD
-    )
+    return _first_run(transcript, lambda text, last: 100 * bleu(text, last) >= BLEU_THRESHOLD)
 
 
 def _first_run(transcript: Transcript, alike: Callable[[str, str], bool]) -> int | None:

@@ -1,4 +1,5 @@
 import csv
+import string
 
 import pandas as pd
 import pytest
@@ -93,14 +94,18 @@ def test_role_adherence(tmp_path):
     assert row.programmer_adherence == row.designer_adherence == 0.6667
 
 
-sentences = st.lists(st.sampled_from(["a", "B", "sum", "x+1", "é", "\n"]), max_size=90).map(
-    " ".join
+PIECES = ["a", "B", "sum", "x+1", "é", "İ", "\n", "3.5", "&amp;", "lt;", "&quot;", "<skipped>"]
+sentences = st.one_of(
+    st.lists(st.sampled_from(PIECES), max_size=90).map(" ".join),
+    st.lists(st.sampled_from([*PIECES, *"1..,,--  '\xa0\u0663"]), max_size=30).map("".join),
+    st.text(string.printable, max_size=40),
 )
 
 
-@settings(derandomize=True, deadline=None, database=None)
-@given(sentences, sentences)
-def test_overlap_is_what_the_two_libraries_give(text, reference):
+@settings(derandomize=True, deadline=None, database=None, max_examples=400)
+@given(sentences, sentences, sentences)
+def test_overlap_is_what_the_two_libraries_give(start, shared, end):
+    text, reference = start + shared, shared + end
     bleu = sacrebleu.sentence_bleu(text, [reference]).score / 100
     rouge = RougeScorer(["rougeL"]).score(reference, text)["rougeL"].fmeasure
     assert overlap(text, reference) == pytest.approx((bleu, rouge))
