@@ -23,28 +23,30 @@ _ADDS = '#include <stdio.h>\nint main(void) {\n  int a, b;\n  scanf("%d %d", &a,
 _ADDS += '  printf("%d\\n", a + b);\n}\n'
 
 
+def converse(messages: int, folder: str | Path, **settings: Any) -> int:
+    """Make a checkpointed run of this length in an empty folder. Returns the bytes it stored."""
+    # One program under changing comments, so that compiling does not hide the graph's cost.
+    replies = [f"Attempt {n}. {'Some words. ' * 3}\n```c\n{_ADDS}```" for n in range(messages)]
+    advice = [f"Step {n}: give variable {n} a clearer name." for n in range(messages)]
+    context: Any = {
+        "designer": _Forgetful(replies=[*advice]),
+        "programmer": _Forgetful(replies=[*replies]),
+        "protocol": "free",
+        "max_rounds": messages // 2,
+        **settings,
+    }
+    with closing(RunSaver()) as saver:
+        config: Any = {"configurable": {"thread_id": "1"}}
+        build_graph(saver, out=folder).invoke({"task": "sum-two"}, config, context=context)
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+
 def scripted_run(messages: int) -> tuple[float, float, float]:
     """Seconds, MB of memory and MB of disk that a checkpointed run of this length adds."""
-
-    def run(count: int, folder: str) -> None:
-        # One program under changing comments, so that compiling does not hide the graph's cost.
-        replies = [f"Attempt {n}. {'Some words. ' * 3}\n```c\n{_ADDS}```" for n in range(count)]
-        advice = [f"Step {n}: give variable {n} a clearer name." for n in range(count)]
-        context: Any = {
-            "designer": _Forgetful(replies=[*advice]),
-            "programmer": _Forgetful(replies=[*replies]),
-            "protocol": "free",
-            "max_rounds": count // 2,
-        }
-        with closing(RunSaver()) as saver:
-            config: Any = {"configurable": {"thread_id": "1"}}
-            build_graph(saver, out=folder).invoke({"task": "sum-two"}, config, context=context)
-
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
-        run(4, warm_up)
+        converse(4, warm_up)
         started, memory = time.perf_counter(), _peak_mb()
-        run(messages, folder)
-        disk = sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+        disk = converse(messages, folder)
         return time.perf_counter() - started, _peak_mb() - memory, disk / 2**20
 
 

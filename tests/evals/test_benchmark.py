@@ -1,9 +1,14 @@
+import json
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
 from doubling import RIGHT, WRONG, reply
 from mock_ollama import MockOllama
 
 from pairwatch.evals.benchmark import tasks
 from pairwatch.evals.benchmark.__main__ import main
-from pairwatch.evals.benchmark.overhead import scripted_run
 
 
 def test_only_what_passes_the_cases_kept_back_is_counted(tmp_path, monkeypatch, capsys):
@@ -27,6 +32,15 @@ def test_only_what_passes_the_cases_kept_back_is_counted(tmp_path, monkeypatch, 
     assert len(server.requests) == 3 and "777" not in str(server.requests)
 
 
-def test_the_overhead_benchmark_measures_a_checkpointed_run():
-    (_, _, short), (_, _, long) = scripted_run(4), scripted_run(12)
-    assert long > short > 0
+def test_late_messages_cost_no_more_than_early_ones(tmp_path):
+    script = Path(__file__).parents[1] / "support/run_costs.py"
+    lengths = ["4", "30", "60", "90"]  # The first fills the caches.
+    printed = subprocess.check_output([sys.executable, script, tmp_path, *lengths])
+    _, short, middle, long = map(json.loads, printed.splitlines())
+    early, late = middle["bytes"] - short["bytes"], long["bytes"] - middle["bytes"]
+    assert 0 < late < 1.1 * early
+    short, middle, long = (Counter(each["lines"]) for each in (short, middle, long))
+    early, late = middle - short, long - middle
+    assert late.total() > 1000
+    # One pass over the history for each message would add 900 lines, and two thirds of `early`.
+    assert {name: n for name, n in late.items() if n > 1.2 * early[name] + 200} == {}
