@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from . import settings
+from .arguments import require_text
 from .options import CompilerOption, JsonOption, SandboxOption
 
 
@@ -38,6 +39,7 @@ def resume(
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
 
+    require_text(flags)
     stored = RunFolder(run_dir).read_settings()
     load_players(stored.get("task", {}), run_dir / SETTINGS_FILE)
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]

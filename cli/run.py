@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 from ..tools.errors import InputError
 from . import settings
+from .arguments import require_text
 from .options import CompilerOption, JsonOption, SandboxOption, TaskArgument
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ def run(
     from ..tools.text import read_text
     from .driving import drive
 
+    require_text(flags)
     values = examples or []
     if len(values) % 2 or any(re.fullmatch("--[a-z][a-z-]+", value) for value in values):
         raise InputError("--example takes two values: an input and its output.")
@@ -80,7 +82,8 @@ def run(
 
 
 def _with_examples(task: "Task", examples: list[tuple[str, str]]) -> "Task":
-    from ..tools.tasks import Case, Task
+    from ..tools.tasks import Case
+    from ..tools.tasks.loading import task_from_data
 
     if not examples:
         return task
@@ -90,7 +93,7 @@ def _with_examples(task: "Task", examples: list[tuple[str, str]]) -> "Task":
     ]
     # A model's tests must not count towards `solved`.
     tests = cases if task.proposed else [*task.tests, *cases]
-    return Task(**dict(task) | {"tests": tests, "proposed": False})
+    return task_from_data(dict(task) | {"tests": tests, "proposed": False})
 
 
 def _unescaped(text: str) -> str:

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -66,7 +66,8 @@ def study(
         except KeyboardInterrupt:
             tell("Interrupted. The same command goes on from here.")
             raise
-    _summarise(rows, folder)
+    with suppress(BrokenPipeError):  # The exit code tells of the runs, not of the reader.
+        _summarise(rows, folder)
     if failed := sum(row.status == "error" for row in rows):
         raise SetupError(f"{failed} of {len(rows)} runs failed. The same command tries them again.")
 

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -13,8 +15,18 @@ from rich.text import Text
 # Control codes could redraw the terminal, and direction marks could disguise a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+class _Stream(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader such as `head` has had enough. Work goes on without its progress lines."""
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())
+        if not self.stderr:
+            raise BrokenPipeError
+
+
+out = _Stream(markup=False, highlight=False, emoji=False)
+err = _Stream(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def printable(text: str) -> str:

@@ -7,6 +7,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+# Pydantic's own sentences speak of Python's types and of validation.
+_PLAINLY = {
+    "too_long": "there are too many. The limit is {max_length:,}.",
+    "too_short": "give at least {min_length}.",
+    "string_too_long": "it is too long. The limit is {max_length:,} characters.",
+    "string_unicode": "it is not valid UTF-8.",
+    "less_than_equal": "it must be at most {le:,}.",
+    "greater_than_equal": "it must be at least {ge:,}.",
+}
+
 
 class PairwatchError(Exception):
     """Base of the errors that pairwatch raises on purpose."""
@@ -34,7 +44,9 @@ def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> str:
         place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         if fault["type"] == "extra_forbidden":
             cause = "unknown key." + suggestion(str(fault["loc"][-1]), keys)
+        elif fault["type"] in _PLAINLY:
+            cause = _PLAINLY[fault["type"]].format(**fault.get("ctx", {}))
         else:
             cause = fault["msg"].removeprefix("Value error, ")
         faults.append(f"{place}: {cause}" if place else cause)
-    return "; ".join(faults)
+    return "; ".join(faults).replace(".; ", "; ")

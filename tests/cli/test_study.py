@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -88,3 +89,13 @@ def test_a_killed_study_goes_on_in_the_middle_of_a_run(server, how, code):
     server.requests.clear()
     assert study().exit_code == 0
     assert [request["model"] for request in server.requests] == ["thinker", "coder"]
+
+
+def test_a_study_outlives_the_reader_of_its_output(server, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "pairwatch.cli", "study", "mine.toml"]
+    with os.fdopen(writing, "w") as pipe:
+        assert subprocess.run(command, stdout=pipe, stderr=pipe).returncode == 0
+    rows = (tmp_path / "runs/mine/results.jsonl").read_text().splitlines()
+    assert [json.loads(row)["status"] for row in rows] == ["solved", "solved"]

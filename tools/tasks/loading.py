@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError, explain, suggestion
 from ..text import clip, read_text
-from .task import Case, Dialogue, Player, Step, Task, player_name
+from .task import MAX_TESTS, Case, Dialogue, Player, Step, Task, player_name
 
 _BUILTIN = Path(__file__).parent / "builtin"
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
@@ -170,8 +170,11 @@ def _from_folder(folder: Path) -> Task:
     if "statement.md" not in files:
         raise InputError(f"{folder}: a task folder holds task.toml or statement.md.")
     stems = {Path(name).stem for name in files if name.endswith((".in", ".out", ".ans"))}
+    stems -= set() if "a.in" in files else {"a"}  # a.out is the compiler's.
+    if len(stems) > MAX_TESTS:
+        raise InputError(f"{folder}: it holds {len(stems):,} cases. The limit is {MAX_TESTS:,}.")
     cases: list[dict[str, Any]] = []
-    for stem in sorted(stems - {"a"} if "a.in" not in files else stems, key=_natural_order):
+    for stem in sorted(stems, key=_natural_order):
         given = files.get(f"{stem}.in")
         wanted = files.get(f"{stem}.ans") or files.get(f"{stem}.out")
         if not given or not wanted:

@@ -17,6 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+MAX_TESTS = 1000
+
 # A stored task names its players. A name is only ever looked up here, among the functions that
 # this process has already been handed, so data from a stranger cannot bring code with it.
 _PLAYERS: dict[str, Callable[..., None]] = {}
@@ -118,7 +120,7 @@ class Task(_Strict):
     name: str = "task"
     summary: str = ""
     level: Literal["easy", "medium", "hard", ""] = ""
-    tests: tuple[Test, ...] = Field(default=(), max_length=1000)
+    tests: tuple[Test, ...] = Field(default=(), max_length=MAX_TESTS)
     proposed: bool = False
     cpu_seconds: int = Field(default=2, ge=1, le=60)
     memory_mb: int = Field(default=256, ge=16, le=2048)

@@ -128,3 +128,27 @@ def test_proposed_tests_verify_once_their_mark_is_removed(tmp_path):
 def test_data_from_a_stranger_brings_no_code():
     with pytest.raises(InputError, match="is not loaded"):
         task_from_data({"statement": "Say hi.", "tests": [{"play": "os:getcwd"}]})
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (STATEMENT + '[[tests]]\noutput = ""\n' * 1001, "tests: there are too many. .* 1,000"),
+        (f'statement = "{"a" * 100_001}"', "statement: it is too long. .* 100,000 characters"),
+        (STATEMENT + "cpu_seconds = 61", "cpu_seconds: it must be at most 60"),
+        (STATEMENT + "memory_mb = 8", "memory_mb: it must be at least 16"),
+        (TEST + "steps = []", "tests.1.steps: give at least 1"),
+    ],
+    ids=["tests", "statement", "seconds", "memory", "steps"],
+)
+def test_a_limit_is_said_plainly(text, said, tmp_path):
+    with pytest.raises(InputError, match=rf"task\.toml: {said}\.$"):
+        load_task(folder_with(tmp_path, {"task.toml": text}))
+
+
+def test_a_folder_holds_up_to_1000_cases(tmp_path):
+    cases = {f"{n}.{end}": "1" for n in range(1000) for end in ("in", "out")}
+    folder_with(tmp_path, cases | {"statement.md": "Echo.", "a.out": ""})
+    assert len(load_task(tmp_path).tests) == 1000
+    with pytest.raises(InputError, match=r"it holds 1,001 cases\. The limit is 1,000"):
+        load_task(folder_with(tmp_path, {"more.in": "1", "more.out": "1"}))

@@ -1,0 +1,33 @@
+"""Text that cannot be used is refused by name, before any server is asked."""
+
+import pytest
+from command import pairwatch
+
+LATIN_1 = b"caf\xe9".decode(errors="surrogateescape")  # As Python reads such an argument.
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["run", "Echo a word.", "--example", LATIN_1, "x"], "--example 'caf?'"),
+        (["run", "Echo a word.", "--example", "x", LATIN_1], "--example 'caf?'"),
+        (["run", f"Print {LATIN_1} twice."], "The task: statement"),
+        (["run", "sum-two", "--set", f"system_prompt={LATIN_1}"], "--set 'system_prompt=caf?'"),
+        (["run", "sum-two", "--model", LATIN_1], "--model 'caf?'"),
+        (["resume", "somewhere", "--advice", LATIN_1], "--advice 'caf?'"),
+    ],
+)
+def test_an_argument_that_is_not_utf8_is_named(arguments, said, runs):
+    done = pairwatch(*arguments)
+    assert done.exit_code == 2 and said in done.stderr and "not valid UTF-8" in done.stderr
+    assert not runs.exists()
+
+
+def test_a_files_name_may_be_any_bytes(tmp_path):
+    done = pairwatch("run", "sum-two", "--from", tmp_path / f"{LATIN_1}.c")
+    assert "cannot be read: No such file" in done.stderr
+
+
+def test_too_many_examples_are_said_plainly():
+    done = pairwatch("run", "Echo a word.", *["--example", "a", "a"] * 1001)
+    assert done.exit_code == 2 and "there are too many. The limit is 1,000." in done.stderr
