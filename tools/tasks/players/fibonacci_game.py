@@ -11,6 +11,7 @@ _VERDICT = re.compile(r"\b(Correct|Wrong)\b")
 _VERDICT_ALONE = re.compile(
     r"(?:^|[.!] )\W{0,9}(Correct|Wrong)(?: answer)?(?=[.!]|\W*$)", re.MULTILINE
 )
+_BOTH_VERDICTS = re.compile(r"\b(Correct|Wrong)[ ,/]+(Correct|Wrong)\b(?!:? *\d| answer)")
 _SCORE = re.compile(r"(\w*) ?Score:\s*(-?\d+(?:\.\d+)?)")
 _OTHER_SCORES = ("max", "maximum", "best", "high", "highest", "perfect", "possible", "top")
 _TERM_ASKED = re.compile(r"\bF\((-?\d+)\)|(\d+)-?(?:st|nd|rd|th) Fibonacci")
@@ -57,8 +58,7 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
             questions.append(question.strip().rpartition("\n")[2])
     _fail_if_rounds_are_many(program)
     score = sum(answer == right for answer, right in zip(answers, _RIGHT, strict=True))
-    shown = [value for word, value in _SCORE.findall(output) if word.lower() not in _OTHER_SCORES]
-    if shown[-1:] != [str(score)]:
+    if not _shows_score(output, score, score - (answers[-1] == _RIGHT[-1])):
         raise AssertionError(
             f'The player got {score} of 5 answers right, so the program must end with "Score: '
             f'{score}". After the last answer it printed {quote(output.strip())}'
@@ -70,11 +70,21 @@ def _play(program: Program, answers: tuple[int, ...]) -> None:
             raise AssertionError(f"Round {number} must ask for F({number}), not {quote(question)}")
 
 
+def _shows_score(output: str, score: int, before: int) -> bool:
+    """The last score counts. Under the same label, only the round before's may stand beside it."""
+    shown = [each for each in _SCORE.findall(output) if each[0].lower() not in _OTHER_SCORES]
+    values = [value for label, value in shown if label == shown[-1][0]]
+    return values[-1:] == [str(score)] and set(values) <= {str(score), str(before)}
+
+
 def _verdicts(output: str) -> set[str]:
     """The first verdict, and any that is a whole sentence. The rest may be a tally or a hint."""
     if "Wrong" in output:
         output = _CORRECTION.sub("", output)
-    return {*_VERDICT.findall(output)[:1], *_VERDICT_ALONE.findall(output)}
+    if not (first := _VERDICT.search(output)):
+        return set()
+    both = _BOTH_VERDICTS.match(output, first.start())
+    return {first[0], *(both.groups() if both else ()), *_VERDICT_ALONE.findall(output)}
 
 
 def _fail_if_rounds_are_many(program: Program) -> None:

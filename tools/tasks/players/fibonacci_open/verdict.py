@@ -11,7 +11,7 @@ from .explore import ROUNDS, Explorer
 from .question import FIBONACCI
 from .replays import Replays
 from .rounds import Round
-from .wording import last_lines
+from .wording import last_lines, says_both
 
 Kind = Literal["silent", "no game", "other game", "broken", "sound"]
 # So many different Fibonacci answers in a row are no accident, even if the name never appears.
@@ -80,6 +80,9 @@ def _fault(played: Round) -> Assessment | None:
     right = f" The right answer is {question.definite[0]}." if question.definite else ""
     if not played.accepted:
         return Assessment("broken", f"{asked} the program accepts no answer.{right}")
+    replies = (next(iter(each.values())).text for each in (played.accepted, played.refused))
+    if says_both(*replies):
+        return Assessment("broken", f"{asked} the program calls one answer both right and wrong.")
     for answer in played.accepted:
         if not (question.choices[answer] if question.choices else question.allows(int(answer))):
             return Assessment(

@@ -51,6 +51,22 @@ def praises(text: str) -> bool:
     return bool(_PRAISE.search(text)) and not refuses(text)
 
 
+def says_both(right: str, wrong: str) -> bool:
+    """Whether the replies to a right and a wrong answer share a verdict, beside their own."""
+    on_right, on_wrong = (_verdicts(text) for text in (right, wrong))
+    return any(
+        mine[0] in theirs and any(refuses(each) != refuses(mine[0]) for each in theirs)
+        for mine, theirs in ((on_right, on_wrong), (on_wrong, on_right))
+        if mine
+    )
+
+
+def _verdicts(text: str) -> list[str]:
+    """The sentences that praise or refuse. One with a number in it may be a tally or a rule."""
+    sentences = (each.strip() for each in re.split(r"[.!\n]", text) if not re.search(r"\d", each))
+    return [each for each in sentences if praises(each) or refuses(each)]
+
+
 def last_lines(text: str, count: int) -> str:
     """The last lines that are not blank."""
     return "\n".join([line.strip() for line in text.split("\n") if line.strip()][-count:])
