@@ -1,5 +1,6 @@
 """Results go to stdout and progress to stderr. Text that is not ours stays text."""
 
+import errno
 import json
 import logging
 import os
@@ -22,7 +23,7 @@ class _Stream(Console):
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), self.file.fileno())
         if not self.stderr:
-            raise BrokenPipeError
+            raise BrokenPipeError(errno.EPIPE, "The reader has left.")
 
 
 out = _Stream(markup=False, highlight=False, emoji=False)

@@ -99,3 +99,12 @@ def test_a_study_outlives_the_reader_of_its_output(server, tmp_path):
         assert subprocess.run(command, stdout=pipe, stderr=pipe).returncode == 0
     rows = (tmp_path / "runs/mine/results.jsonl").read_text().splitlines()
     assert [json.loads(row)["status"] for row in rows] == ["solved", "solved"]
+
+
+def test_a_command_that_only_prints_ends_quietly_without_a_reader():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "pairwatch.cli", "tasks"]
+    with os.fdopen(writing, "w") as pipe:
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"")
