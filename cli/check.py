@@ -33,12 +33,12 @@ def check(
             say(f"{test.verdict:<13} {test.name}{' (hidden)' * test.hidden}", colour)
             if test.detail:
                 say(textwrap.indent(test.detail, "    "))
-        for note in result.notes:
+        for note in (*result.warnings, *result.notes):
             say(note, "yellow")
         say(f"{result.status}: {result.summary if result.tests else result.feedback}", "bold")
     if result.status != "passed":
         raise typer.Exit(Exit.FAILED)
-    if not loaded.verifies:
+    if doubt := result.doubt or ("" if loaded.verifies else "the task has no tests of yours."):
         if not as_json:
-            say("unverified: the task has no tests of yours.", "yellow")
+            say(f"unverified: {doubt}", "yellow")
         raise typer.Exit(Exit.UNVERIFIED)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...tools.c.checker import check_program
+from ...tools.c.checker import check_program, known_results
 from ...tools.c.toolchain import find_toolchain
 from ...tools.tasks import Task
 from ...tools.transcripts import read_transcript
@@ -57,7 +57,7 @@ def run_strategy(
     )
 
     def between_runs(update: Update) -> None:
-        check_program.cache_clear()  # Each run pays for its own tests.
+        known_results.cache_clear()  # Each run pays for its own tests.
         progress(update)
 
     options = {"replies": out / "replies", "allow_downloads": True}

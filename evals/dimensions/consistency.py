@@ -8,7 +8,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from ...tools.c.find import find_program
-from ...tools.c.lexer import defined_functions
+from ...tools.c.outline import functions
 from ...tools.c.reply import split_thinking
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Message, Observation
@@ -91,4 +91,4 @@ def _share(transcript: Transcript, kind: str) -> float:
 
 
 def _is_whole(program: str | None) -> bool:
-    return program is not None and "main" in defined_functions(program)
+    return program is not None and "main" in functions(program)

@@ -1,23 +1,27 @@
 """Compiles a program, runs a task's tests, and runs them again under the sanitizers."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
 from ..tasks.loading import load_task
 from ..tasks.task import Player, Task, Test
-from .diagnostics import first_error
+from .constant import ignores_its_input
+from .diagnostics import first_error, missing_headers, warnings
 from .feedback import feedback_on
 from .find import find_program
 from .program import Program
 from .results import CheckResult, TestResult
+from .runner import Runner
 from .scratch import scratch_folder
 from .testing import run_test
-from .toolchain import Toolchain, find_toolchain
+from .toolchain import find_toolchain
+from .workspace import Workspace
 
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
 SMOKE_TEST = "starts"
+
+_CONSTANT = "the program prints the same whatever its input is."
 
 
 def check(
@@ -27,30 +31,53 @@ def check(
     return check_program(find_program(text), load_task(task), find_toolchain(sandbox, compiler))
 
 
-@lru_cache(maxsize=1024)
-def check_program(program: str | None, task: Task, toolchain: Toolchain) -> CheckResult:
-    """Test a program. One that was tested before is not built again."""
+def check_program(program: str | None, task: Task, runner: Runner) -> CheckResult:
+    """Test a program. One that was tested before is not built again, unless it ran out of time."""
     if program is None:
         return CheckResult(status="no_code", feedback="The reply holds no C program.")
-    tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
+    remembered = known_results(program, task, runner)
+    if remembered:
+        return remembered[0]
     with scratch_folder() as folder:
-        build = toolchain.build(program, folder)
-        headers = _missing_headers(build.log)
-        if not build.executable:
-            feedback = first_error(build.log, program)
-            return CheckResult(status="compile_error", feedback=feedback, missing_headers=headers)
-        results = _run_all(tests, Program(program, build.executable, task, toolchain, False))
-        notes: list[str] = []
-        # A crash is run again too, because a sanitizer can name its line.
-        if {result.verdict for result in results} <= {"passed", "crash"}:
-            again, notes = _run_sanitized(tests, program, task, toolchain, folder)
-            results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
+        build = runner.build(Workspace.of(program), folder)
+        if build.executable:
+            result = _tested(program, build.executable, task, runner)
+        else:
+            result = CheckResult(status="compile_error", feedback=first_error(build.log, program))
+    said = {"missing_headers": missing_headers(build.log), "warnings": warnings(build.log, program)}
+    result = result.model_copy(update=said)
+    result = result.model_copy(update={"feedback": feedback_on(result)})
+    if not build.stopped and all(test.verdict != "timeout" for test in result.tests):
+        remembered.append(result)
+    return result
+
+
+@lru_cache(maxsize=1024)
+def known_results(program: str, task: Task, runner: Runner) -> list[CheckResult]:
+    """The place in which the program's result is kept, once it has one that is sure to hold."""
+    return []
+
+
+def _tested(program: str, executable: Path, task: Task, runner: Runner) -> CheckResult:
+    tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
+    plain = Program(program, executable, task, runner, False)
+    results, notes = _run_all(tests, plain), list[str]()
+    # A crash is run again too, because a sanitizer can name its line.
+    if {result.verdict for result in results} <= {"passed", "crash"}:
+        again, notes = _run_sanitized(tests, program, task, runner)
+        results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
+        notes += [
+            f"Memory errors were not looked for in {each.name}: it broke a limit with sanitizers."
+            for each, result in zip(again, results, strict=False)
+            if each.verdict != result.verdict == "passed"
+        ]
+    passes = all(result.verdict == "passed" for result in results)
+    doubt = _CONSTANT if passes and ignores_its_input(program, plain, task, runner) else ""
     return CheckResult(
-        status="passed" if all(result.verdict == "passed" for result in results) else "failed",
+        status="passed" if passes else "failed",
         tests=tuple(results),
-        feedback=feedback_on(results),
         notes=tuple(notes),
-        missing_headers=headers,
+        doubt=doubt,
     )
 
 
@@ -74,23 +101,17 @@ def _run_all(tests: tuple[Test, ...], program: Program) -> list[TestResult]:
 
 
 def _run_sanitized(
-    tests: tuple[Test, ...], program: str, task: Task, toolchain: Toolchain, folder: Path
+    tests: tuple[Test, ...], program: str, task: Task, runner: Runner
 ) -> tuple[list[TestResult], list[str]]:
     """The results, if the sanitizers work here, and any notes."""
-    flags = toolchain.sanitizer_flags
-    executable = toolchain.build(program, folder, flags).executable if flags else None
-    if executable is None:
-        return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
-    sanitized = Program(program, executable, task, toolchain, True)
-    results = _run_all(tests, sanitized)
-    notes = [
-        f"Memory errors were not looked for in {result.name}: {result.verdict} with sanitizers."
-        for result in results
-        if result.verdict not in ("passed", "sanitizer", "wrong_output", "crash")
-    ]
-    if sanitized.unfreed_bytes:
-        notes.append(f"Leak: {sanitized.unfreed_bytes} bytes were never freed.")
-    return results, notes
+    with scratch_folder() as folder:
+        executable = runner.build(Workspace.of(program), folder, sanitized=True).executable
+        if executable is None:
+            return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
+        sanitized = Program(program, executable, task, runner, True)
+        results = _run_all(tests, sanitized)
+    leaked = sanitized.unfreed_bytes
+    return results, [f"Leak: {leaked} bytes were never freed."] * bool(leaked)
 
 
 def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
@@ -101,11 +122,6 @@ def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
             f"The program seems to use a variable before giving it a value.\n{sanitized.detail}"
         )
         return sanitized.model_copy(update={"verdict": "sanitizer", "detail": detail})
-    # Limits are judged on the plain build: a sanitizer needs more of everything.
-    return sanitized if sanitized.verdict == "sanitizer" else plain
-
-
-def _missing_headers(log: str) -> tuple[str, ...]:
-    """The headers that the compiler itself suggests including."""
-    notes = "\n".join(re.findall(r"note: .*include.*", log))
-    return tuple(dict.fromkeys(re.findall(r"<([\w/]+\.h)>", notes)))
+    # Limits are judged on the plain build: a sanitizer needs more of everything, stack included.
+    is_fault = sanitized.verdict == "sanitizer" and "error: stack-overflow" not in sanitized.detail
+    return sanitized if is_fault else plain

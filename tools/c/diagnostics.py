@@ -5,10 +5,14 @@ import re
 from dataclasses import dataclass
 
 from ..text import clip
-from .toolchain import SOURCE_NAME
 
 _QUOTE_LIMIT = 240
-_PLACE = rf"{re.escape(SOURCE_NAME)}:(\d{{1,9}})(?::\d+)?: "
+# Later warnings often follow from the first, and a model has to read them all.
+_MOST_WARNINGS = 3
+_PLACE = r"program\.c:(\d{1,9})(?::\d+)?: "
+_UNDEFINED = re.compile(
+    r"undefined (?:reference to|symbol:) [`']?(\w+)|\"_(\w+)\", referenced from"
+)
 
 
 def quote(text: str) -> str:
@@ -19,11 +23,29 @@ def quote(text: str) -> str:
 def first_error(log: str, source: str) -> str:
     """The compiler's first error, with the line that it is about."""
     if error := re.search(rf"^{_PLACE}(?:fatal )?error: (.*)", log, re.MULTILINE):
-        return _at_line(f"Compile error: {clip(error[2], _QUOTE_LIMIT)}", int(error[1]), source)
-    if missing := re.search(r"undefined (?:reference to|symbol:) [`']?(\w+)", log):
-        return f"Link error: the function {missing[1]} is never defined."
+        return (
+            f"Compile error: {clip(error[2], _QUOTE_LIMIT)}\n{source_line(int(error[1]), source)}"
+        )
+    if missing := _UNDEFINED.search(log):
+        return f"Link error: the function {missing[1] or missing[2]} is never defined."
     lines = [line for line in log.splitlines() if "error" in line or "memory" in line]
     return f"Compile error: {clip(lines[0] if lines else log.strip(), _QUOTE_LIMIT)}"
+
+
+def warnings(log: str, source: str) -> tuple[str, ...]:
+    """The compiler's first warnings, each with its line. Those on unused things come last."""
+    found = dict.fromkeys(re.findall(rf"^{_PLACE}warning: (.*?)(?: \[-W.*)?$", log, re.MULTILINE))
+    first = sorted(found, key=lambda each: "unused" in each[1])[:_MOST_WARNINGS]
+    return tuple(
+        f"Compiler warning: {clip(text, _QUOTE_LIMIT)}\n{source_line(int(number), source)}"
+        for number, text in first
+    )
+
+
+def missing_headers(log: str) -> tuple[str, ...]:
+    """The headers that the compiler itself suggests including."""
+    notes = "\n".join(re.findall(r"note: .*include.*", log))
+    return tuple(dict.fromkeys(re.findall(r"<([\w/]+\.h)>", notes)))
 
 
 @dataclass(frozen=True)
@@ -33,10 +55,6 @@ class SanitizerReport:
     fault: str
     line: int | None
     offsets: list[str]
-
-    def describe(self, line: int | None, source: str) -> str:
-        """The fault, with its line of source."""
-        return _at_line(self.fault, line, source) if line else f"{self.fault}."
 
 
 def sanitizer_report(errors: str) -> SanitizerReport | None:
@@ -50,6 +68,7 @@ def sanitizer_report(errors: str) -> SanitizerReport | None:
     return None
 
 
-def _at_line(message: str, number: int, source: str) -> str:
+def source_line(number: int, source: str) -> str:
+    """A line of the program, with its number."""
     line = "".join(source.split("\n")[number - 1 : number]).strip()
-    return f"{message}\nLine {number}: {clip(line, 160)}"
+    return f"Line {number}: {clip(line, 160)}"

@@ -1,20 +1,32 @@
-"""Fixes that need no model, because the compiler or a visible test names the fault outright."""
+"""Fixes that need no model: a header that the compiler names, or text that a test does not expect.
+
+A fix never changes control flow or a value. It removes no text that the statement asks for, and
+none that a visible case did not make the program print.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from tree_sitter import Node
 
 from ..tasks.task import Case, Task
 from .diagnostics import quote
-from .lexer import READS, scan
+from .outline import definitions
+from .program import built, output_of
 from .results import CheckResult
+from .runner import Runner
+from .syntax import calls, parse, reads_input, spliced, text_of, walk
 
-_CONVERSION = re.compile(r"%[-+ #0]*[\d*]*(?:\.[\d*]+)?[hlLzjt]*[diouxXeEfgGcs]")
-_PRINTED = re.compile(r"\b(?:printf|puts)\s*\(\s*$")
-# The next statement reads, or is a loop that begins by reading.
-_READS_NEXT = re.compile(rf"\s*(?:for\s*\([^)]*\))?[^;]*\b(?:{READS.pattern})\s*\(")
+# Each costs a build.
+_MOST_TRIES = 16
+_CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlLzjt]*[diouxXeEfgGcs]")
 _ASKS = re.compile(r"[:?] ?(?:\\n)?$")
 _ESCAPE = re.compile(r"\\.")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_EFFECTS = ("call_expression", "assignment_expression", "update_expression")
+
+_Edit = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
@@ -25,71 +37,150 @@ class Fix:
     changes: list[str]
 
 
-def mechanical_fix(program: str, result: CheckResult, task: Task) -> Fix | None:
-    """An edit that may improve `result`. The caller keeps it only if the tests say so."""
-    if result.status == "passed":
-        return None
+def may_be_fixed(program: str, result: CheckResult, task: Task) -> bool:
+    """Whether there is anything to try. This runs nothing."""
+    return bool(_headers(program, result) or any(_text_edits(program, _failed(result, task), task)))
+
+
+def mechanical_fix(program: str, result: CheckResult, task: Task, runner: Runner) -> Fix | None:
+    """The edits that hold up, made one at a time. The caller keeps them only if the tests gain."""
     changes: list[str] = []
-    visible = [test for test in task.tests if isinstance(test, Case) and not test.hidden]
-    wrong = {test.name for test in result.tests if test.verdict == "wrong_output"}
-    if any(case.name in wrong and case.match != "pattern" for case in visible):
-        expected = {word for case in visible for word in _words(case.output)}
-        program = _without_unasked_text(program, expected, changes)
-    for header in result.missing_headers:
-        if f"<{header}>" not in program:
-            program = f"#include <{header}>\n{program}"
-            changes.append(f"added #include <{header}>")
+    for header in _headers(program, result):
+        # Not above a macro such as _GNU_SOURCE, which has to come first.
+        at = next((each.start for each in definitions(program) if each.kind == "include"), 0)
+        program = spliced(program, (at, at, f"#include <{header}>\n"))
+        changes.append(f"added #include <{header}>")
+    cases, position = _failed(result, task), 0
+    printed = _outputs(program, cases, task, runner) if cases else []
+    tried = set[tuple[int, str]]()
+    while len(tried) < _MOST_TRIES:
+        edits = _text_edits(program, cases, task)
+        untried = (e for e in edits if e[0][0] >= position and (e[0][0], e[1]) not in tried)
+        if not (found := next(untried, None)):
+            break
+        (edit, change), position = found, found[0][0]
+        tried.add((position, change))
+        edited = spliced(program, edit)
+        outputs = _outputs(edited, cases, task, runner)
+        if outputs != printed and all(map(_keeps_the_answer, cases, printed, outputs)):
+            program, printed = edited, outputs
+            changes.append(change)
     return Fix(program, changes) if changes else None
 
 
-def _without_unasked_text(program: str, expected: set[str], changes: list[str]) -> str:
-    """Take out questions printed before a read, and the words around a printed value."""
-    literals = [token for token in scan(program) if re.fullmatch(r'"[^\n]*"', token[0])]
-    for literal in reversed(literals):
-        start, end = literal.span()
-        call = _PRINTED.search(program, max(0, start - 40), start)
-        text = literal[0][1:-1]
-        words = _words(_CONVERSION.sub(" ", _ESCAPE.sub(" ", text)))
-        if not call or not words or words <= expected:
+def _headers(program: str, result: CheckResult) -> list[str]:
+    wanted = () if result.status == "passed" else result.missing_headers
+    return [header for header in wanted if f"<{header}>" not in program]
+
+
+def _failed(result: CheckResult, task: Task) -> list[Case]:
+    wrong = {test.name for test in result.tests if test.verdict == "wrong_output"}
+    return [case for case in _visible(task) if case.name in wrong and case.match != "pattern"]
+
+
+def _visible(task: Task) -> list[Case]:
+    return [test for test in task.tests if isinstance(test, Case) and not test.hidden]
+
+
+def _outputs(program: str, cases: list[Case], task: Task, runner: Runner) -> list[str | None]:
+    with built(program, task, runner) as ready:
+        return [ready and output_of(ready, case.input) for case in cases]
+
+
+def _keeps_the_answer(case: Case, before: str | None, after: str | None) -> bool:
+    def holds_answer(output: str) -> bool:
+        rest = iter(output)
+        return all(character in rest for character in "".join(case.output.split()))
+
+    return before is not None and after is not None and holds_answer(after) >= holds_answer(before)
+
+
+def _text_edits(program: str, cases: list[Case], task: Task) -> Iterator[tuple[_Edit, str]]:
+    """Taking out a question that comes before a read, or the words around a printed value."""
+    if not cases:
+        return
+    expected = {word for case in _visible(task) for word in _WORD.findall(case.output)}
+    for statement, literal, values in _prints(program):
+        text = text_of(literal, program)[1:-1]
+        words = _words(_CONVERSION.sub(" ", text))
+        if words <= expected or _is_asked_for(text, task.statement):
             continue
-        close = re.compile(r"[^;]*\)\s*;").match(program, end)
-        if close and (_READS_NEXT.match(program, close.end()) or _ASKS.search(text)):
-            program = _without_statement(program, call.start(), close.end())
-            changes.insert(0, f"removed the prompt {quote(text.strip())}")
-        elif not words & expected and (bare := _only_last_value(text, program, end)):
-            program = program[:start] + bare[0] + program[bare[1] :]
-            changes.insert(0, f"removed the words of {quote(text.strip())}")
-    return program
+        if _ASKS.search(text) or _is_before_a_read(statement, program):
+            yield _removal(statement, values, program), f"removed the prompt {quote(text.strip())}"
+        if not words & expected and (bare := _only_last_value(text, values, program)):
+            kept = text_of(statement, program)[: literal.start_byte - statement.start_byte] + bare
+            edit = statement.start_byte, values[-1].end_byte, kept
+            yield edit, f"removed the words of {quote(text.strip())}"
 
 
-def _without_statement(program: str, start: int, end: int) -> str:
-    before = program[:start].rstrip(" \t")
-    if re.search(r"(?:\)|\belse|:)\s*$", before[-200:].rstrip().rpartition("//")[0] or before):
-        return f"{program[:start]};{program[end:]}"  # It is the body of something.
-    return before.removesuffix("\n") + program[end:]
+def _prints(program: str) -> Iterator[tuple[Node, Node, list[Node]]]:
+    """Each statement that only prints a literal text, with that text and its values."""
+    for name, call in calls(parse(program), program):
+        given = call.child_by_field_name("arguments")
+        arguments = [each for each in (given.named_children if given else []) if not each.is_extra]
+        if name in ("printf", "puts") and arguments and arguments[0].type == "string_literal":
+            statement, text = call.parent, text_of(arguments[0], program).replace("%%", "")
+            # `%n` and `*` do more than print.
+            is_plain = name == "puts" or text.count("%") == len(_CONVERSION.findall(text))
+            if statement and statement.type == "expression_statement" and is_plain:
+                yield statement, arguments[0], arguments[1:]
 
 
-def _only_last_value(text: str, program: str, end: int) -> tuple[str, int] | None:
-    """`"Sum of %d and %d is %d.\\n", a, b, c` becomes `"%d\\n", c`: the new text, and its end."""
-    conversions = list(_CONVERSION.finditer(text))
-    if not conversions or "*" in "".join(each[0] for each in conversions):
+def _is_asked_for(text: str, statement: str) -> bool:
+    """Whether the statement has these very words, or has them in quotes or after "print"."""
+    parts = (_ESCAPE.sub(" ", part).strip(" .!") for part in _CONVERSION.split(text))
+    phrases = [r"\s+".join(map(re.escape, part.split())) for part in parts if _WORD.search(part)]
+    wording = r".{1,24}?".join(phrases)
+    told = r"""["'`“‘]|\b(?:print|output|display|write|say|show)s?:?\s+(?:an?\s+)?"""  # noqa: RUF001
+    return bool(re.search(rf"(?<!\w){wording}(?!\w)|(?i:(?:{told}){wording})", statement))
+
+
+def _is_before_a_read(statement: Node, program: str) -> bool:
+    """Whether the next statement reads, or is a loop that begins by reading."""
+    node = statement.next_named_sibling
+    while node and (
+        node.is_extra or (node.type == "declaration" and not reads_input(node, program))
+    ):
+        node = node.next_named_sibling
+    if node and (body := node.child_by_field_name("body")):
+        first = next(walk(body, "expression_statement", "if_statement"), None)
+        header = (each for each in node.named_children if each != body)
+        return any(each and reads_input(each, program) for each in (first, *header))
+    return bool(node) and reads_input(node.child_by_field_name("condition") or node, program)
+
+
+def _removal(statement: Node, values: list[Node], program: str) -> _Edit:
+    """Values that do something are still worked out, and an `if` or a loop keeps a body."""
+    start, end = statement.start_byte, statement.end_byte
+    effects = [f"(void)({text_of(each, program)})" for each in values if _has_effects(each)]
+    in_a_block = statement.parent and statement.parent.type == "compound_statement"
+    if effects or not in_a_block:
+        return start, end, f"{', '.join(effects)};"
+    line = re.compile(r"[ \t]*\n").match(program, end)
+    indent = program[program.rfind("\n", 0, start) + 1 : start]
+    return (
+        (start - len(indent), line.end(), "") if line and not indent.strip() else (start, end, "")
+    )
+
+
+def _only_last_value(text: str, values: list[Node], program: str) -> str | None:
+    """`"Sum of %d and %d is %d.\\n", a, b, c` becomes `"%d\\n", c`."""
+    conversions = list(_CONVERSION.finditer(text.replace("%%", "  ")))
+    if not conversions or len(conversions) != len(values):
         return None
     # Values joined by signs alone, as in a time of day, are one answer.
     first = len(conversions) - 1
     while first and not _words(text[conversions[first - 1].end() : conversions[first].start()]):
         first -= 1
-    depth, commas = 0, list[int]()
-    for token in scan(program[end:]):
-        depth += (token[0] in "([") - (token[0] in ")]")
-        if depth < 0:
-            break
-        if depth == 0 and token[0] == ",":
-            commas.append(end + token.start())
-    if len(commas) != len(conversions):
+    if any(map(_has_effects, values[:first])):
         return None
-    kept = text[conversions[first].start() : conversions[-1].end()]
-    return '"' + kept + "\\n" * text.endswith("\\n") + '"', commas[first]
+    kept = text[conversions[first].start() : conversions[-1].end()] + "\\n" * text.endswith("\\n")
+    return f'"{kept}", {program[values[first].start_byte : values[-1].end_byte]}'
+
+
+def _has_effects(value: Node) -> bool:
+    return any(walk(value, *_EFFECTS))
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text))
+    return set(_WORD.findall(_ESCAPE.sub(" ", text)))

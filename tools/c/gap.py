@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 from .find import find_program, program_is_complete
-from .lexer import READS, defined_functions, function_bodies, is_balanced, scan
+from .outline import Definition, functions
 from .results import CheckResult
-
-# Anything that is neither a read nor a keyword of the language may print.
-_PRINTS = re.compile(rf"(?!(?:{READS.pattern}|if|while|for|switch|return|free)$)\w+")
+from .syntax import READS, calls, parse
+from .tokens import block_end, is_balanced
 
 
 @dataclass(frozen=True)
@@ -27,26 +25,20 @@ class Gap:
     def reply(self, written: str) -> tuple[str, tuple[int, int] | None]:
         """The whole reply, and where the model's own part of it is, unless all of it is."""
         start = len(self.opening)
-        if end := self._end_of_function(written):
-            rest = (self.after or "").rstrip()
-            return f"{self.opening}{written[:end]}{rest}\n```", (start, start + end)
+        # The rest of '}' may be on its way.
+        if self.after is not None and (end := block_end(written.removesuffix("'}"))):
+            return f"{self.opening}{written[:end]}{self.after.rstrip()}\n```", (start, start + end)
         # Some chat templates do not let a reply be started for the model.
-        if "main" in defined_functions(written) or not written.strip():
+        if "main" in functions(find_program(written) or "") or not written.strip():
             return written, None
         return self.opening + written, (start, start + len(written))
 
     def is_filled(self, written: str) -> bool:
         """Whether the text so far makes a whole program."""
-        text, _ = self.reply(written)
+        text, own = self.reply(written)
+        if self.after is not None and own and own[1] < len(text):
+            return True
         return program_is_complete(text) and is_balanced(find_program(text) or "{")
-
-    def _end_of_function(self, written: str) -> int | None:
-        depth, written = 1, written.removesuffix("'}")  # The rest of '}' may be on its way.
-        for token in scan(written) if self.after is not None else ():
-            depth += (token[0] == "{") - (token[0] == "}")
-            if depth == 0:
-                return token.end()
-        return None
 
 
 def likely_gaps(program: str, result: CheckResult) -> list[Gap]:
@@ -57,10 +49,10 @@ def likely_gaps(program: str, result: CheckResult) -> list[Gap]:
     named = re.search(r"^Line (\d+):", result.feedback, re.MULTILINE)
     line = int(named[1]) if named else 0
     gaps: list[Gap] = []
-    bodies = function_bodies(program)
-    for name, start, end in sorted(bodies, key=lambda body: (body[0] == "main", body[1] - body[2])):
-        if name == "main":
-            start = _after_last_read(program, start, end)
+    whole = (each for each in functions(program).values() if block_end(program, each.body))
+    for function in sorted(whole, key=lambda each: (each.name == "main", each.body - each.end)):
+        start = _after_last_read(program, function) if function.name == "main" else function.body
+        end = function.end
         holds_line = program.count("\n", 0, start) < line - 1 <= program.count("\n", 0, end)
         if holds_line or result.status != "compile_error":
             gaps.append(Gap(program[:start], program[end:] if program[end:].strip() else None))
@@ -68,9 +60,10 @@ def likely_gaps(program: str, result: CheckResult) -> list[Gap]:
     return [gap for gap in gaps if gap.after is None or is_balanced(gap.before + "}")]
 
 
-def _after_last_read(program: str, start: int, end: int) -> int:
+def _after_last_read(program: str, main: Definition) -> int:
     """A read after the last output, such as a closing "press Enter", does not count."""
-    calls = [name for name, then in pairwise(scan(program[start:end])) if then[0] == "("]
-    printed = max((call.end() for call in calls if _PRINTS.fullmatch(call[0])), default=end)
-    reads = [call.end() for call in calls if READS.fullmatch(call[0]) and call.end() < printed]
-    return max(start, program.find("\n", start + reads[-1], end)) if reads else start
+    made = [(name, call.start_byte) for name, call in calls(parse(program), program)]
+    made = [(name, at) for name, at in made if main.body <= at < main.end and name != "free"]
+    printed = max((at for name, at in made if not READS.fullmatch(name)), default=main.end)
+    reads = [at for name, at in made if READS.fullmatch(name) and at < printed]
+    return max(main.body, program.find("\n", reads[-1], main.end)) if reads else main.body

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..tasks.task import Task
-from .diagnostics import quote, sanitizer_report
+from .diagnostics import quote, sanitizer_report, source_line
 from .results import TestVerdict
+from .runner import Runner
 from .sandbox.process import MAX_THREADS, Limits, Process
-from .toolchain import Toolchain
+from .scratch import scratch_folder
+from .workspace import Workspace
 
 DEFAULT_CLOCK = 1_700_000_000
 # Below every system's pipe capacity, so that sending never blocks.
@@ -24,32 +26,35 @@ _SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
 class Failure(Exception):
     """The program crashed or broke a limit. `verdict` says which."""
 
-    def __init__(self, verdict: TestVerdict, detail: str) -> None:
+    def __init__(self, verdict: TestVerdict, detail: str, source_line: str = "") -> None:
         super().__init__(detail)
         self.verdict: TestVerdict = verdict
+        self.source_line = source_line
 
 
 class Program:
     """What a player is given. Each run has a fresh process and an empty folder."""
 
     def __init__(
-        self, source: str, executable: Path, task: Task, toolchain: Toolchain, sanitized: bool
+        self, source: str, executable: Path, task: Task, toolchain: Runner, sanitized: bool
     ) -> None:
         self._source, self._executable, self._toolchain = source, executable, toolchain
+        seconds, memory, output = task.cpu_seconds, task.memory_mb, task.output_limit
         self._limits = (
-            Limits(task.cpu_seconds * _SANITIZER_SLOWDOWN, task.memory_mb + _SANITIZER_EXTRA_MB, 0)
+            Limits(seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB, 0, output)
             if sanitized
-            else Limits(task.cpu_seconds, task.memory_mb)
+            else Limits(seconds, memory, output_bytes=output)
         )
         self.sanitized = sanitized
         self.unfreed_bytes = 0
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
         """Give the program all its input at once, and return its output."""
-        with tempfile.TemporaryFile() as stdin:
+        # Made in the program's own folder, so that it may open the file again as /dev/stdin.
+        with self._folder() as folder, tempfile.TemporaryFile(dir=folder) as stdin:
             stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
-            with self._process(stdin.fileno(), clock, hurry, played=False) as process:
+            with self._process(folder, stdin.fileno(), clock, hurry, played=False) as process:
                 process.wait()
         self._raise_if_failed(process)
         return process.stdout.decode(errors="replace")
@@ -61,22 +66,20 @@ class Program:
         with (
             os.fdopen(reading, "rb"),
             os.fdopen(writing, "wb", buffering=0),
-            self._process(reading, clock, hurry, played=True) as process,
+            self._folder() as folder,
+            self._process(folder, reading, clock, hurry, played=True) as process,
         ):
             yield Session(self, process, writing)
 
-    @contextmanager
-    def _process(self, stdin: int, clock: int, hurry: bool, played: bool) -> Iterator[Process]:
+    def _folder(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(dir=self._executable.parent)
+
+    def _process(self, folder: str, stdin: int, clock: int, hurry: bool, played: bool) -> Process:
         environment = {"PAIRWATCH_CLOCK": str(clock)}
         environment |= {"PAIRWATCH_HURRY": "1"} if hurry else {}
         environment |= {"PAIRWATCH_PLAYED": "1"} if played else {}
-        with (
-            tempfile.TemporaryDirectory(dir=self._executable.parent) as folder,
-            self._toolchain.start(
-                self._executable, Path(folder), self._limits, stdin, **environment
-            ) as process,
-        ):
-            yield process
+        executable, limits = self._executable, self._limits
+        return self._toolchain.start(executable, Path(folder), limits, stdin, **environment)
 
     def _raise_if_failed(self, process: Process) -> None:
         errors = process.stderr.decode(errors="replace")
@@ -88,7 +91,8 @@ class Program:
             return
         if self.sanitized and (report := sanitizer_report(errors)):
             line = report.line or self._toolchain.source_line(self._executable, report.offsets)
-            raise Failure("sanitizer", report.describe(line, self._source))
+            blamed = source_line(line, self._source) if line else ""
+            raise Failure("sanitizer", report.fault + (f"\n{blamed}" if line else "."), blamed)
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
         raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
@@ -103,6 +107,22 @@ class Program:
             )
         ending = process.stdout[-80:].decode(errors="replace")
         return f"The program printed without end: {quote(ending)}"
+
+
+@contextmanager
+def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
+    """The program, ready to run, or None if it does not build."""
+    with scratch_folder() as folder:
+        executable = runner.build(Workspace.of(source), folder).executable
+        yield executable and Program(source, executable, task, runner, False)
+
+
+def output_of(program: Program, text: str) -> str | None:
+    """What it prints for this input, or None if it crashes or breaks a limit."""
+    try:
+        return program.run(text, hurry=True)
+    except Failure:
+        return None
 
 
 class Session:

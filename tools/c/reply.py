@@ -4,7 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from .lexer import scan
+from .tokens import scan
 
 _THINK_TAG = re.compile(r"(?<![\"`])<(/?)think(?:ing)?>", re.IGNORECASE)
 # Models open a fence at the end of a sentence and close one at the end of a line of code.
@@ -66,13 +66,13 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
     prose: list[str] = []
     blocks: list[Block] = []
     position = 0
-    marks = ("```", "~~~") if "~~~" in text else ("```",)
-    while opening := _search(_OPENING, marks, text, position):
+    mark = "" if "~~~" in text else "```"
+    while opening := _search(_OPENING, mark, text, position):
         before = text[position : opening.start()]
         fence, info = opening[1].strip(), opening[2].strip()
         run = f"(?<!{fence[0]}){fence}{fence[0]}*+"
         end = re.compile(rf"{run}(?=[ \t]*$)|^[ \t]*{fence}", re.MULTILINE)
-        closing = _search(end, (fence,), text, opening.end())
+        closing = _search(end, fence, text, opening.end())
         code = text[opening.end() : closing.start() if closing else len(text)]
         if spilled := re.search(r"#\s*include.*", info):
             code, info = f"{spilled[0]}\n{code}", info[: spilled.start()]
@@ -91,14 +91,10 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
     return "".join([*prose, text[position:]]), blocks
 
 
-def _search(
-    pattern: re.Pattern[str], marks: tuple[str, ...], text: str, start: int
-) -> re.Match[str] | None:
-    """Skip to the first line with one of the marks, which `str.find` reaches far sooner."""
-    places = [place for mark in marks if (place := text.find(mark, start)) >= 0]
-    if not places:
-        return None
-    return pattern.search(text, max(start, text.rfind("\n", start, min(places))))
+def _search(pattern: re.Pattern[str], mark: str, text: str, start: int) -> re.Match[str] | None:
+    """Skip to the first line with the mark, which `str.find` reaches far sooner."""
+    place = text.find(mark, start)
+    return pattern.search(text, max(start, text.rfind("\n", start, place))) if place >= 0 else None
 
 
 def _file_name(info: str, code: str, before: str) -> str:
@@ -117,21 +113,20 @@ def _split_bare_code(text: str) -> tuple[str, list[Block]]:
     blocks: list[Block] = []
     position = 0
     while start := _CODE_START.search(text, position):
-        rest = text[start.start() :]
-        length, closed = _code_length(rest)
-        if not length:
+        end, closed = _code_end(text, start.start())
+        if not end:
             break
-        before, code = text[position : start.start()], rest[:length]
+        before, code = text[position : start.start()], text[start.start() : end]
         prose.append(before)
         blocks.append(Block(code.strip("\n"), "", _file_name("", code, before), closed))
-        position = start.start() + length
+        position = end
     return "".join([*prose, text[position:]]), blocks
 
 
-def _code_length(text: str) -> tuple[int, bool]:
+def _code_end(text: str, start: int) -> tuple[int, bool]:
     """Unfenced code runs to the last closing brace that no more code follows."""
     depth = end = 0
-    for token in scan(text):
+    for token in scan(text, start):
         if token[0] == "{":
             depth += 1
         elif token[0] == "}" and depth:

@@ -20,6 +20,7 @@ class TestResult(BaseModel):
     verdict: TestVerdict
     hidden: bool = False
     detail: str = ""
+    source_line: str = ""  # The line of the program that a sanitizer blames, with its number.
 
 
 class CheckResult(BaseModel):
@@ -32,6 +33,13 @@ class CheckResult(BaseModel):
     feedback: str = ""
     notes: tuple[str, ...] = ()
     missing_headers: tuple[str, ...] = ()  # As the compiler suggests them.
+    warnings: tuple[str, ...] = ()  # The compiler's first few.
+    doubt: str = ""  # Why the program is not trusted, although it passes.
+
+    @property
+    def trusted(self) -> bool:
+        """Whether it passes, and nothing suggests that it only fits the tests."""
+        return self.status == "passed" and not self.doubt
 
     @property
     def passed_names(self) -> frozenset[str]:
@@ -42,7 +50,7 @@ class CheckResult(BaseModel):
     def rank(self) -> tuple[int, int]:
         """Orders attempts: a higher rank is a better program."""
         stage = ("no_code", "compile_error", "failed", "passed").index(self.status)
-        return stage, len(self.passed_names)
+        return stage - bool(self.doubt), len(self.passed_names)
 
     @property
     def summary(self) -> str:

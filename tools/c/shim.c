@@ -59,6 +59,22 @@ OVERRIDABLE int gettimeofday(struct timeval *out, void *zone) {
 }
 #endif
 
+/* The library's own would write in /tmp, which the sandbox refuses. */
+OVERRIDABLE FILE *tmpfile(void) {
+    char name[] = "tmpfile-XXXXXX";
+    int file = mkstemp(name);
+    return file < 0 || unlink(name) ? NULL : fdopen(file, "w+");
+}
+
+#ifdef VOID_MAIN
+void void_main(int count, char **arguments, char **environment);
+
+int main(int count, char **arguments, char **environment) {
+    void_main(count, arguments, environment);
+    return 0;
+}
+#endif
+
 #ifdef SANITIZED
 /* LeakSanitizer needs ptrace, which the sandbox refuses; the allocator's count has to do. */
 size_t __sanitizer_get_current_allocated_bytes(void);

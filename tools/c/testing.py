@@ -13,6 +13,7 @@ _SHOWN_WHOLE = 200
 def run_test(test: Test, program: Program) -> TestResult:
     """The test's verdict, with a detail that says exactly what went wrong."""
     given = f"Input: {quote(test.input)}\n" if isinstance(test, Case) else ""
+    line = ""
     try:
         if isinstance(test, Case):
             _run_case(test, program)
@@ -21,12 +22,14 @@ def run_test(test: Test, program: Program) -> TestResult:
         else:
             _run_player(test, program)
     except Failure as failure:
-        verdict, detail = failure.verdict, f"{given}{failure}"
+        verdict, detail, line = failure.verdict, f"{given}{failure}", failure.source_line
     except AssertionError as wrong:
         verdict, detail = "wrong_output", f"{given}{wrong}" or "The player rejected the program."
     else:
         verdict, detail = "passed", ""
-    return TestResult(name=test.name, hidden=test.hidden, verdict=verdict, detail=detail)
+    return TestResult(
+        name=test.name, hidden=test.hidden, verdict=verdict, detail=detail, source_line=line
+    )
 
 
 def _run_case(case: Case, program: Program) -> None:

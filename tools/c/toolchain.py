@@ -1,4 +1,4 @@
-"""The user's compiler, run inside the sandbox."""
+"""The native runner: the user's compiler and its programs, inside the sandbox."""
 
 import os
 import re
@@ -11,32 +11,34 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import InputError, SetupError
+from .outline import functions
 from .own_code import build_own
+from .runner import Build
 from .sandbox.process import Limits, Process
 from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
 from .scratch import scratch_folder
+from .workspace import PROGRAM_FILE, Workspace
 
-SOURCE_NAME = "program.c"
 _SHIM = Path(__file__).parent / "shim.c"
 _TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1024, address_mb=1536)
 _ROOM_TO_BUILD = 16 * 2**20
+# Newer compilers refuse old-style C that is still taught, unless they are told otherwise.
+_DIALECT = (
+    "-std=gnu17",
+    "-Wall",
+    "-Wno-error=implicit-int",
+    "-Wno-error=implicit-function-declaration",
+)
 _SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # Fills variables with a pattern, so that a program which passed on a lucky zero fails.
 _POISON = "-ftrivial-auto-var-init=pattern"
-_SANITIZER_OPTIONS = {
+_ENVIRONMENT = {
+    "LC_ALL": "C.UTF-8",
     "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:handle_abort=1",
     "UBSAN_OPTIONS": "symbolize=0",
 }
 # A sanitizer reads its options and its memory map from these.
 _OWN_STATE = [f"/proc/self/{name}" for name in ("environ", "maps", "cmdline")]
-
-
-@dataclass(frozen=True)
-class Build:
-    """`executable` is None if the build failed. `log` is what the compiler said."""
-
-    executable: Path | None
-    log: str
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Toolchain:
         """The flags for a sanitized build; empty if no such build works here."""
         for flags in ((*_SANITIZE, _POISON), _SANITIZE):
             with scratch_folder() as folder:
-                built = self.build("int main(void) {}", folder, flags).executable
+                built = self._compile(Workspace.of("int main(void) {}"), folder, flags).executable
                 if built and self._runs_sanitized(built):
                     return flags
         return ()
@@ -73,32 +75,41 @@ class Toolchain:
             limits,
             stdin=stdin,
             readable=["/dev/urandom", libraries, *_OWN_STATE],
-            environment=_SANITIZER_OPTIONS | environment,
+            environment=_ENVIRONMENT | environment,
         )
 
-    def build(self, program: str, folder: Path, sanitizer_flags: Sequence[str] = ()) -> Build:
-        """Compile and link `program` in `folder`."""
-        (folder / SOURCE_NAME).write_text(program, encoding="utf-8", errors="replace")
-        shim = build_own(_SHIM, self.compiler, "-c", *["-DSANITIZED"] * bool(sanitizer_flags))
-        command = [self.compiler, "-std=gnu17", "-pipe", *sanitizer_flags, SOURCE_NAME, shim]
-        log, succeeded = self._run_tool(
-            [*command, "-o", "program", "-lm", "-pthread"], folder, shim
-        )
-        if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
-            raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
-        if not succeeded:
-            return Build(None, log)
-        executable = folder / "program"
-        executable.chmod(0o700)  # The sandbox kept the linker from doing it.
-        return Build(executable, log)
+    def build(self, workspace: Workspace, folder: Path, sanitized: bool = False) -> Build:
+        """Compile and link the workspace's sources in `folder`."""
+        if sanitized and not self.sanitizer_flags:
+            return Build(None)
+        return self._compile(workspace, folder, self.sanitizer_flags if sanitized else ())
 
     def source_line(self, executable: Path, offsets: Sequence[str]) -> int | None:
         """The line of the program in which the first of these code addresses lies."""
         if not offsets or not (tool := shutil.which("addr2line", path=self._search_path)):
             return None
         log, _ = self._run_tool([tool, "-e", executable, *offsets], executable.parent)
-        line = re.search(rf"{SOURCE_NAME}:(\d+)", log)
+        line = re.search(rf"{PROGRAM_FILE}:(\d+)", log)
         return int(line[1]) if line else None
+
+    def _compile(self, workspace: Workspace, folder: Path, sanitizers: Sequence[str]) -> Build:
+        for file in workspace.files:
+            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file.name).write_text(file.text, encoding="utf-8", errors="replace")
+        sources = [file.name for file in workspace.files if file.name.endswith(".c")]
+        # A `void main` would exit with whatever was left in a register, so the shim calls it.
+        renamed = ["-Dmain=void_main"] * any(_has_void_main(f.text) for f in workspace.files)
+        variant = ["-DSANITIZED"] * bool(sanitizers) + ["-DVOID_MAIN"] * bool(renamed)
+        shim = build_own(_SHIM, self.compiler, "-c", *variant)
+        command = [self.compiler, *_DIALECT, "-pipe", *sanitizers, *renamed, *sources, shim]
+        log, process = self._run_tool([*command, "-o", "program", "-lm", "-pthread"], folder, shim)
+        if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
+            raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
+        if process.status or process.breach:
+            return Build(None, log, stopped=bool(process.breach))
+        executable = folder / "program"
+        executable.chmod(0o700)  # The sandbox kept the linker from doing it.
+        return Build(executable, log)
 
     def _runs_sanitized(self, executable: Path) -> bool:
         limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
@@ -116,7 +127,9 @@ class Toolchain:
         parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
         return [Path("/bin"), *(p for prefix in prefixes for x in parts for p in prefix.glob(x))]
 
-    def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> tuple[str, bool]:
+    def _run_tool(
+        self, command: list[str | Path], folder: Path, *inputs: Path
+    ) -> tuple[str, Process]:
         with self.sandbox.start(
             command,
             folder,
@@ -129,7 +142,12 @@ class Toolchain:
         log = (process.stdout + process.stderr).decode(errors="replace")
         if process.breach:
             log += f"\nerror: the compiler was stopped ({process.breach.replace('_', ' ')})"
-        return log, process.status == 0 and not process.breach
+        return log, process
+
+
+def _has_void_main(source: str) -> bool:
+    main = functions(source).get("main") if "void" in source else None
+    return bool(main and re.match(r"void\s+main\b", source[main.start : main.body]))
 
 
 def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
@@ -155,7 +173,7 @@ def _toolchain(choice: str, compiler: Path) -> Toolchain:
     toolchain = Toolchain(compiler, open_sandbox(choice, compiler))
     # Otherwise a compiler that the sandbox breaks would look like a model that cannot write C.
     with scratch_folder() as folder:
-        build = toolchain.build("#include <stdio.h>\nint main(void) {}", folder)
+        build = toolchain.build(Workspace.of("#include <stdio.h>\nint main(void) {}"), folder)
     if not build.executable:
         raise SetupError(f"{compiler} does not work in the sandbox: {build.log.strip()[:400]}")
     return toolchain

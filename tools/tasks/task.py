@@ -1,5 +1,6 @@
 """A task: a statement, and the tests that a program has to pass."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -124,6 +125,7 @@ class Task(_Strict):
     proposed: bool = False
     cpu_seconds: int = Field(default=2, ge=1, le=60)
     memory_mb: int = Field(default=256, ge=16, le=2048)
+    output_mb: int = Field(default=4, ge=1, le=256)
 
     def __hash__(self) -> int:
         return hash((self.statement, self.tests))
@@ -133,14 +135,20 @@ class Task(_Strict):
         """Whether passing the tests shows that a program is right."""
         return bool(self.tests) and not self.proposed
 
+    @property
+    def output_limit(self) -> int:
+        """In bytes: `output_mb`, or more if a case expects nearly that much."""
+        expected = (len(test.output.encode()) for test in self.tests if isinstance(test, Case))
+        return max(self.output_mb * 2**20, 2 * max(expected, default=0))
+
     @model_validator(mode="after")
     def _name_tests(self) -> Self:
         tests = tuple(
             test if test.name else test.model_copy(update={"name": f"test-{number}"})
             for number, test in enumerate(self.tests, 1)
         )
-        names = [test.name for test in tests]
-        if twice := next((name for name in names if names.count(name) > 1), None):
+        names = Counter(test.name for test in tests)
+        if twice := next((name for name, count in names.items() if count > 1), None):
             raise ValueError(f"two tests are named '{twice}'")
         object.__setattr__(self, "tests", tests)
         return self

@@ -161,3 +161,82 @@ def test_a_program_is_built_only_once(monkeypatch):
 def test_a_missing_compiler_is_named():
     with pytest.raises(SetupError, match="'no-such-cc' was not found"):
         checked("", compiler="no-such-cc")
+
+
+ADD = 'int a, b; fscanf(in, "%d %d", &a, &b); printf("%d\\n", a + b);'
+HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "locale", "wchar", "pthread"))
+RIGHT_PROGRAMS = {
+    "void main": f"void main() {{ FILE *in = stdin; {ADD} return; }}",
+    "old-style main": f"main(argc, argv) char **argv; {{ FILE *in = stdin; {ADD} }}",
+    "a main that is switched off": f"int main() {{ FILE *in = stdin; {ADD} }}\n"
+    "#if 0\nint main() { return 1; }\n#endif\n",
+    "/dev/stdin": f'int main() {{ FILE *in = fopen("/dev/stdin", "r"); {ADD} }}',
+    "tmpfile": "int main() { char s[99]; FILE *in = tmpfile(); fputs(fgets(s, 99, stdin), in);"
+    f"rewind(in); {ADD} }}",
+    "a thread that reads": f"void *add(void *in) {{ {ADD} return 0; }}\n"
+    "int main() { pthread_t t; pthread_create(&t, 0, add, stdin); pthread_join(t, 0); }",
+    "recursion that is deep only with sanitizers": "int deep(int n) { char a[1] = {0}, b[1] = {0},"
+    "c[1] = {0}, d[1] = {0};"
+    "return n ? deep(n - 1) + a[n < 0] + b[n < 0] + c[n < 0] + d[n < 0] : 0; }"
+    f"\nint main() {{ FILE *in = stdin + deep(90000); {ADD} }}",
+}
+
+
+@pytest.mark.parametrize("name", RIGHT_PROGRAMS)
+def test_a_right_program_passes_in_any_style(name):
+    tests = [Case(input="2 3\n", output="5"), Dialogue(steps=[Step(send="2 4", expect="6")])]
+    result = check(HEADERS + RIGHT_PROGRAMS[name], Task(statement="Add them.", tests=tests))
+    assert result.trusted, result.feedback
+    assert ("Memory errors were not" in str(result.notes)) == name.startswith("recursion")
+
+
+def test_a_void_main_that_exits_with_a_fault_still_fails():
+    assert check('#include <stdlib.h>\nvoid main() { puts("ok"); exit(3); }', OK).status == "failed"
+
+
+def test_wide_characters_are_printed_as_utf_8():
+    program = HEADERS + 'int main() { setlocale(LC_ALL, ""); wprintf(L"%lc", 0x3bb); }'
+    assert check(program, Task(statement="Print lambda.", tests=[Case(output="λ")])).trusted
+
+
+@pytest.mark.parametrize(
+    ("case", "limit", "verdict"),
+    [
+        (Case(output="x$", match="pattern"), {}, "output_limit"),
+        (Case(output="x$", match="pattern"), {"output_mb": 8}, "passed"),
+        (Case(output=" " * 4_999_999 + "x"), {}, "passed"),
+    ],
+)
+def test_a_task_can_raise_the_output_limit(case, limit, verdict):
+    assert verdicts(checked('printf("%5000000s", "x");', case, **limit)) == [verdict]
+
+
+@pytest.mark.parametrize(
+    "body", ['puts("no");', 'char c[1]; puts(*c < -9 || *c == -2 ? "" : "SECRET");']
+)
+def test_nothing_of_a_hidden_test_reaches_the_feedback(body):
+    hidden = Case(input="SECRET", output="(?x)\nLine 1: |SECRET", match="pattern", hidden=True)
+    result = checked(body, hidden)
+    assert (
+        "another input" in result.feedback and "SECRET" not in result.feedback.split("Compiler")[0]
+    )
+
+
+def test_a_failure_comes_with_the_compilers_warnings():
+    body = 'printf("%d", 1.5);'
+    assert "Compiler warning: format" in checked(body).feedback
+    passing = checked('int spare; puts("ok");')
+    assert (passing.feedback, len(passing.warnings)) == ("", 1)
+
+
+def test_waiting_for_a_core_is_not_a_timeout(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.c.sandbox.process.SLEEP_PER_CPU_SECOND", 0.2)
+    busy = 'while (clock() < CLOCKS_PER_SEC / 2) {} puts("ok");'
+    assert verdicts(checked(busy, cpu_seconds=1)) == ["passed"]
+
+
+def test_a_timeout_is_not_remembered(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("pairwatch.tools.c.sandbox.process.SLEEP_PER_CPU_SECOND", 0.1)
+        assert verdicts(checked('usleep(700000); puts("ok");')) == ["timeout"]
+    assert verdicts(checked('usleep(700000); puts("ok");')) == ["passed"]

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwatch.tools.c import check, find_program
+from pairwatch.tools.c import check, find_program, syntax
 from pairwatch.tools.c.find import program_is_complete
 from pairwatch.tools.tasks import Case, Task
 
@@ -36,6 +38,7 @@ REPLIES = {
     "sample output": f"```c\n{MAIN}```\nOutput:\n```\n7\n```",
     "the old version first": f"Before:\n```c\n{OLD}```\nAfter:\n```c\n{MAIN}```",
     "a quoted line after it": f'```c\n{MAIN}```\nNote this:\n```c\nputs("7");\n```',
+    "a quoted if after it": f"```c\n{MAIN}```\nNote this:\n```c\nif (puts) {{\n  x();\n}}\n```",
     "a second try, cut short": f"```c\n{MAIN}```\nOr:\n```c\n#include <stdio.h>\nint main() {{",
     "a draft in thinking": f"<think>\n```c\n{OLD}```\n</think>\n```c\n{MAIN}```",
     "only a closing think tag": f"Hm.\n```c\n{OLD}```\n</think>\n```c\n{MAIN}```",
@@ -122,3 +125,19 @@ PIECES = ["```", "```c\n", "\n", "<think>", "</think>", "{", "}", '"', "/*", "in
 def test_any_jumble_gives_code_or_none(pieces):
     found = find_program("".join(pieces))
     assert found is None or "{" in found
+
+
+def test_each_block_is_parsed_a_fixed_number_of_times(monkeypatch):
+    parsed = []
+
+    def characters_parsed(count):
+        steps = (f"int f{n}(void) {{ return f{n + 1}() + {count}; }}" for n in range(count))
+        reply = "".join(f"```c\n{code}\n```\n" for code in (*steps, "int main() { f0(); }"))
+        parsed.clear()
+        assert find_program(reply).count("return") == count
+        return sum(parsed)
+
+    parser = syntax.Parser(syntax._C)
+    counting = SimpleNamespace(parse=lambda text: parsed.append(len(text)) or parser.parse(text))
+    monkeypatch.setattr(syntax, "Parser", lambda language: counting)
+    assert characters_parsed(3000) < 12 * characters_parsed(300)

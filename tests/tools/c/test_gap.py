@@ -56,6 +56,6 @@ def test_the_end_of_main_may_be_followed_by_a_new_function():
 
 @pytest.mark.parametrize("index", [0, 2])
 def test_a_model_that_starts_its_reply_again_is_taken_at_its_word(index):
-    gap, whole = likely_gaps(PROGRAM, FAILED)[index], f"Here it is:\n```c\n{HEAD}{MAIN}```"
+    gap, whole = likely_gaps(PROGRAM, FAILED)[index], f"Here it is:\n```c\n{PROGRAM}```"
     assert [end for end in range(len(whole) + 1) if gap.is_filled(whole[:end])] == [len(whole)]
     assert gap.reply(whole) == (whole, None)

@@ -24,8 +24,11 @@ def test_the_sandbox_holds_for_a_user_who_is_not_root():
     for path in needed:
         view += ["--perms", "755", "--dir", path, "--ro-bind", path, path]
     user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-    tests = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", HERE / "test_sandbox.py"]
-    environment = {"PATH": "/usr/bin:/bin", "HOME": "/tmp", "CI": os.environ.get("CI", "")}
+    # The limits on time are watched from outside, the same for any user, and are slow to reach.
+    chosen = ["-n0", "-k", "not times_out and not timeout", HERE / "test_sandbox.py"]
+    tests = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *chosen]
+    passed_on = {name: os.environ.get(name, "") for name in ("CI", "PYTHONPATH")}
+    environment = {"PATH": "/usr/bin:/bin", "HOME": "/tmp", **passed_on}
     done = subprocess.run(
         [*require_view(*view, *user), *tests], env=environment, capture_output=True, text=True
     )

@@ -211,3 +211,7 @@ def test_a_running_program_and_its_folder_end_with_a_killed_pairwatch(tmp_path):
             time.sleep(0.01)
         ours.kill()
     assert ours.returncode == -9 and leftovers(scratch) == []
+
+
+def test_a_program_can_open_its_own_input_and_a_temporary_file():
+    assert refused('!fopen("/dev/stdin", "r") || !tmpfile()')

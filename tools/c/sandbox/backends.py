@@ -52,6 +52,8 @@ def bubblewrap(grant: Grant) -> list[str]:
         if not path.startswith("/proc/"):
             words += ["--dev-bind" if path.startswith("/dev/") else "--ro-bind-try", path, path]
     words += ["--proc", "/proc", "--remount-ro", "/proc"]
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        words += ["--symlink", f"/proc/self/fd/{number}", f"/dev/{name}"]
     words += ["--bind", str(grant.folder), str(grant.folder), "--remount-ro", "/"]
     return [*words, "--chdir", str(grant.folder), *grant.launch("s", parent=1)]
 

@@ -15,12 +15,12 @@ from . import watch
 
 Breach = Literal["timeout", "output_limit", "memory_limit"]
 
-MAX_OUTPUT_BYTES = 4 * 2**20
 MAX_WRITTEN_BYTES = 64 * 2**20
 MAX_THREADS = 64
-# A model keeps the cores busy, so CPU time is what counts; wall time only catches sleepers.
-WALL_PER_CPU_SECOND = 4
+# CPU time is what counts. Time asleep has its own limit, and waiting for a core has none.
+SLEEP_PER_CPU_SECOND = 4
 _FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.01
+_LONGEST_CREDIT = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Limits:
     cpu_seconds: int
     memory_mb: int
     address_mb: int = 4096
+    output_bytes: int = 4 * 2**20
 
 
 class Process:
@@ -84,12 +85,15 @@ class Process:
 
     def wait(self, *, for_input: bool = False) -> None:
         """Return once the command has ended or, with `for_input`, is waiting to read."""
-        deadline = time.monotonic() + self.limits.cpu_seconds * WALL_PER_CPU_SECOND
-        pause = _FIRST_LOOK
+        pause, looked, asleep = _FIRST_LOOK, time.monotonic(), 0.0
         while self._child.poll() is None:
             self._gather(pause)
             pause = min(pause * 1.5, _SLOWEST_LOOK)
-            if breach := self._breach(deadline):
+            if (passed := time.monotonic() - looked) >= _SLOWEST_LOOK:
+                looked += passed
+                # If this process was itself kept waiting, one look says little about that time.
+                asleep += 0 if watch.is_busy(self._child.pid) else min(passed, _LONGEST_CREDIT)
+            if breach := self._breach(asleep):
                 self.breach = breach
                 self._kill()
             elif for_input and watch.waits_for_input(self._pid, self._stdin):
@@ -115,15 +119,15 @@ class Process:
         return bool(ready)
 
     def _flooded(self) -> bool:
-        return len(self.stdout) + len(self.stderr) > MAX_OUTPUT_BYTES
+        return len(self.stdout) + len(self.stderr) > self.limits.output_bytes
 
-    def _breach(self, deadline: float) -> Breach | None:
+    def _breach(self, asleep: float) -> Breach | None:
         usage = watch.usage(self._pid)
-        if self._flooded() or usage.written_bytes > MAX_WRITTEN_BYTES:
+        if self._flooded() or usage.written_bytes > self.limits.output_bytes + MAX_WRITTEN_BYTES:
             return "output_limit"
         if usage.peak_mb > self.limits.memory_mb or usage.threads > MAX_THREADS:
             return "memory_limit"
-        return "timeout" if time.monotonic() > deadline else None
+        return "timeout" if asleep > self.limits.cpu_seconds * SLEEP_PER_CPU_SECOND else None
 
     def _kill(self) -> None:
         if self.status is None:  # Once it is reaped, its id may be another process's.

@@ -1,9 +1,12 @@
 """Asks the kernel what a running program is doing."""
 
+import os
 import platform
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +17,7 @@ _INPUT_CALLS = {
 }.get(platform.machine())
 
 
-class Usage(NamedTuple):
+class Consumption(NamedTuple):
     """Zeros where the system does not tell."""
 
     peak_mb: float
@@ -22,12 +25,12 @@ class Usage(NamedTuple):
     written_bytes: int
 
 
-def usage(pid: int) -> Usage:
+def usage(pid: int) -> Consumption:
     """What the process has used so far."""
     report = _proc(pid, "status") + _proc(pid, "io")
     found = dict(re.findall(r"^(VmHWM|Threads|wchar):\s*(\d+)", report, re.MULTILINE))
     peak_kb, threads, written = (int(found.get(key, 0)) for key in ("VmHWM", "Threads", "wchar"))
-    return Usage(peak_kb / 1024, threads, written)
+    return Consumption(peak_kb / 1024, threads, written)
 
 
 def grandchild(pid: int) -> int:
@@ -37,17 +40,49 @@ def grandchild(pid: int) -> int:
     return pid
 
 
+def is_busy(pid: int) -> bool:
+    """Whether the process, or one that it started, is running or waiting for a core or the disk."""
+    for thread in _threads(pid):
+        children = map(int, _proc(pid, f"task/{thread}/children").split())
+        if _state(thread) in ("R", "D") or any(map(is_busy, children)):
+            return True
+    return False
+
+
 def waits_for_input(pid: int, stdin: int) -> bool:
     """Whether the process has read all that the pipe `stdin` held, and is blocked for more."""
     # In this order: with input unread, it may still look blocked from the turn before.
     if not pid or _has_unread_input(stdin):
         return False
-    call = _proc(pid, "syscall").split()
-    if call and _INPUT_CALLS:
-        reads, polls = _INPUT_CALLS
-        on_input = call[0] in reads | polls and (call[1] == "0x0") == (call[0] in reads)
-        return on_input and _state(pid) == "S"
-    return _state(pid) in ("S", "I")  # Here a sleep cannot be told from a read.
+    if not (_INPUT_CALLS and _proc(pid, "syscall")):
+        return _state(pid) in ("S", "I")  # Here a sleep cannot be told from a read.
+    if _reads(pid, pid, stdin):
+        return True
+    return any(_reads(pid, each, stdin) for each in _threads(pid)) and not is_busy(pid)
+
+
+def _reads(pid: int, thread: int, pipe: int) -> bool:
+    reads, polls = _INPUT_CALLS or ((), ())
+    number, first, *_ = [*_proc(pid, f"task/{thread}/syscall").split(), "", ""]
+    if number in reads:
+        return _is_open_as(pipe, pid, int(first, 16)) and _state(thread) == "S"
+    # A poll with nothing to watch is a sleep.
+    return number in polls and first != "0x0" and _state(thread) == "S"
+
+
+def _is_open_as(pipe: int, pid: int, descriptor: int) -> bool:
+    """A program may have opened its input again, as /dev/stdin."""
+    try:
+        return not descriptor or os.path.samestat(
+            Path(f"/proc/{pid}/fd/{descriptor}").stat(), os.fstat(pipe)
+        )
+    except OSError:
+        return False
+
+
+def _threads(pid: int) -> Iterator[int]:
+    with suppress(OSError):
+        yield from (int(task.name) for task in Path(f"/proc/{pid}/task").iterdir())
 
 
 def _has_unread_input(pipe: int) -> bool:

@@ -1,0 +1,96 @@
+"""Catches a program that passes by printing the one answer that its tests expect."""
+
+import random
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tree_sitter import Node
+
+from ..tasks.task import Case, Task
+from .program import Failure, Program, built, output_of
+from .runner import Runner
+from .syntax import READS, calls, parse, reads_input, spliced, text_of, walk
+
+_VARIATIONS, _REVERSALS, _CASES = 24, 8, 4
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
+
+
+def ignores_its_input(source: str, program: Program, task: Task, runner: Runner) -> bool:
+    """Whether varied inputs never change the output, and no rare input plausibly would."""
+    cases = [test for test in task.tests if isinstance(test, Case)]
+    inputs = [case.input for case in cases if case.input.strip()][:_CASES]
+    answers = {case.output.strip() for case in cases if case.match != "pattern"}
+    if not task.verifies or not inputs or len(answers) > 1:
+        return False
+    usual = (output_of(program, inputs[0]) or "").split()
+    for text in [*(case.input for case in cases), *_variations(inputs, source)]:
+        try:
+            if program.run(text, hurry=True).split() != usual:
+                return False
+        except Failure as failure:
+            # A varied input may be one that the task rules out, so a crash shows nothing.
+            if failure.verdict != "crash":
+                return False
+    return not (_uses_input(source) and _has_another_answer(source, inputs[0], usual, task, runner))
+
+
+def _variations(inputs: list[str], source: str) -> Iterator[str]:
+    """Numbers stay numbers and words stay words. Some are those that the program itself names."""
+    chance, known = random.Random(0), sorted(set(_WORD.findall(source)))
+    numbers = [word for word in known if word.isdigit() and len(word) < 10] or ["0"]
+
+    def other(word: re.Match[str]) -> str:
+        if chance.random() < 0.3:
+            return word[0]
+        if word[0].isdigit():
+            near = abs(int(word[0][:18]) + chance.randint(-3, 3))
+            return str(
+                chance.choice(
+                    [near, chance.randrange(10), chance.randrange(1000), chance.choice(numbers)]
+                )
+            )
+        return chance.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, chance.choice(known)])
+
+    for count in range(_VARIATIONS):
+        text = inputs[count % len(inputs)]
+        varied = _WORD.sub(other, text, count=1000)
+        # Symbols alone, such as brackets or a maze, can only be put in another order.
+        yield varied if varied != text else "".join(chance.sample(text[:1000], len(text[:1000])))
+
+
+def _uses_input(source: str) -> bool:
+    """Whether anything that the program reads is looked at again."""
+    root = parse(source)
+    reads = [call for name, call in calls(root, source) if READS.fullmatch(name)]
+    mentions = [text_of(node, source) for node in walk(root, "identifier")]
+    filled = [text_of(node, source) for call in reads for node in walk(call, "identifier")]
+    # One mention outside the reads is the variable's declaration.
+    is_reused = any(mentions.count(name) > filled.count(name) + 1 for name in set(filled))
+    return is_reused or any("get" in text_of(call, source).partition("(")[0] for call in reads)
+
+
+def _has_another_answer(
+    source: str, text: str, usual: list[str], task: Task, runner: Runner
+) -> bool:
+    """A right program that nearly always says "no" says "yes" once a decision is reversed."""
+    for decision in islice(_decisions(source), _REVERSALS):
+        span = decision.start_byte, decision.end_byte
+        with built(
+            spliced(source, (*span, f"(!({text_of(decision, source)}))")), task, runner
+        ) as other:
+            if other and (output := output_of(other, text)) and output.split() != usual:
+                return True
+    return False
+
+
+def _decisions(source: str) -> Iterator[Node]:
+    """The last first, since the one that picks the answer comes late. Checks of a read are none."""
+    for node in reversed([*walk(parse(source))]):
+        if node.type in ("if_statement", "conditional_expression", "switch_statement"):
+            node = node.child_by_field_name("condition")
+        elif text_of(node.child_by_field_name("operator"), source) not in _COMPARISONS:
+            continue
+        if node and not reads_input(node, source):
+            yield node
