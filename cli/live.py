@@ -131,6 +131,7 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             result = CheckResult.model_validate(event["result"])
             return [
                 *(plain(f"fix: {change}", "blue") for change in event["fixes"]),
+                *([plain(f"not applied: {why}", "red")] if (why := event["unplaced"]) else []),
                 plain(result.summary, "bold green" if result.status == "passed" else "bold red"),
                 *(
                     plain(f"{test.name}: {test.verdict}", "green" if not test.detail else "red")

@@ -1,24 +1,24 @@
 """Plays a recorded conversation to the monitor, one message at a time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from ..tools.c.checker import check_program
 from ..tools.c.find import find_program
 from ..tools.c.results import CheckResult
-from ..tools.c.toolchain import Toolchain, find_toolchain
-from ..tools.health import Monitor, Thresholds
+from ..tools.c.runner import Runner
+from ..tools.c.toolchain import find_toolchain
+from ..tools.health import Thresholds
 from ..tools.health.findings import Finding
+from ..tools.progress import Progress, setup_of
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
-from ..tools.transcripts.events import Attempt, Ended, Event, Intervention, Message, Observation
+from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation, Setup
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Analysis:
     saved: float
     findings: list[Finding]
     transcript: Transcript
+    reason: str = ""  # For the stop: what repeated, and where.
 
     def as_json(self) -> dict[str, Any]:
         """Everything but the transcript."""
@@ -40,6 +41,7 @@ class Analysis:
             "messages": self.messages,
             "first_passing": self.first_passing,
             "stop_at": self.stop_at,
+            "reason": self.reason,
             "saved": round(self.saved, 4),
             "findings": [finding.model_dump() for finding in self.findings],
         }
@@ -51,49 +53,60 @@ def replay(
     *,
     thresholds: Thresholds | None = None,
     embeddings: Embeddings | None = None,
-    toolchain: Toolchain | None = None,
+    toolchain: Runner | None = None,
     jobs: int = 1,
     on_tested: Callable[[int, int], None] = lambda done, total: None,
 ) -> Analysis:
-    """Programs run, `jobs` at once, only if there is a `task`; else recorded results stand."""
-    attempts = transcript.of(Attempt)
+    """Programs run, `jobs` at once, only if there is a `task`; else recorded results stand.
+
+    Without `thresholds`, one of our runs is read under its own.
+    """
+    changes: dict[str, Any] = {"thresholds": thresholds.model_dump()} if thresholds else {}
+    events = transcript.events
     if task:
-        attempts = _test(transcript, task, toolchain or find_toolchain(), jobs, on_tested)
-    attempts_at: defaultdict[int, list[Attempt]] = defaultdict(list)
-    for attempt in attempts:
-        attempts_at[attempt.at].append(attempt)
+        events = _tested(events, task, toolchain or find_toolchain(), jobs, on_tested)
+        changes["verifies"] = task.verifies
+    setup = setup_of(transcript).model_copy(update=changes)
+    events = (e.model_copy(update=changes) if isinstance(e, Setup) else e for e in events)
     statement = task.statement if task else transcript.header.task
-    monitor = Monitor(statement, thresholds=thresholds, embeddings=embeddings)
-    events: list[Event] = [*attempts_at[0]]
-    stop_at: int | None = None
-    for event in transcript.events:
-        if not isinstance(event, Attempt | Observation):
-            events.append(event)
-        if isinstance(event, Intervention) and event.action in ("restart", "escalate"):
-            monitor.restart()
-        if isinstance(event, Message):
-            tried = attempts_at[event.number]
-            result = tried[-1].result if tried else None
-            verdict = monitor.observe(_as_langchain(event), result=result, at=event.number)
-            events += tried
-            if verdict.findings:
-                events.append(Observation(at=event.number, findings=verdict.findings))
-            if verdict.action == "stop" and stop_at is None:
-                stop_at = event.number
-    passing = [attempt.at for attempt in attempts if attempt.result.status == "passed"]
+    progress = Progress(task=statement, setup=setup, embeddings=embeddings)
+    header = transcript.header.model_copy(update={"setup": setup})
+    enriched = transcript.model_copy(
+        update={"header": header, "events": [*observed(events, progress)]}
+    )
+    passing = [each.at for each in enriched.of(Attempt) if progress.answers(each)]
     if passing and task and not task.verifies:
-        events.append(Ended(status="unverified", reason="The task has no tests."))
-    enriched = transcript.model_copy(update={"events": events})
-    unverified = [ended.status for ended in enriched.of(Ended)][-1:] == ["unverified"]
+        enriched.events.append(Ended(status="unverified", reason="The task has no tests."))
+    stop = next((seen for seen in enriched.of(Observation) if seen.action == "stop"), None)
     return Analysis(
         source=transcript.source,
         messages=len(transcript.messages),
-        first_passing=None if unverified else next(filter(None, passing), None),
-        stop_at=stop_at,
-        saved=share_after(transcript, stop_at),
-        findings=monitor.findings,
+        first_passing=next(filter(None, passing), None) if setup.verifies else None,
+        stop_at=stop and stop.at,
+        saved=share_after(transcript, stop and stop.at),
+        findings=progress.findings,
         transcript=enriched,
+        reason=stop.findings[0].evidence if stop else "",
     )
+
+
+def observed(events: Iterable[Event], progress: Progress) -> Iterator[Event]:
+    """The events, folded into `progress`, with its monitor's observations for any recorded ones."""
+
+    def news() -> Iterator[Event]:
+        if observation := progress.observe():
+            progress.apply(observation)
+            yield observation
+
+    event = None
+    for event in events:
+        if progress.follows_the_verdict(event):
+            yield from news()
+        if not isinstance(event, Observation):
+            progress.apply(event)
+            yield event
+    if not isinstance(event, Ended):
+        yield from news()
 
 
 def share_after(transcript: Transcript, number: int | None) -> float:
@@ -105,44 +118,41 @@ def share_after(transcript: Transcript, number: int | None) -> float:
     return sum(len(message.content) for message in messages if message.number > number) / total
 
 
-def _test(
-    transcript: Transcript,
+def _tested(
+    events: list[Event],
     task: Task,
-    toolchain: Toolchain,
+    runner: Runner,
     jobs: int,
     on_tested: Callable[[int, int], None],
-) -> list[Attempt]:
-    """A run's own attempts keep their mechanical fixes; a log's programs are found first."""
-    attempts = transcript.of(Attempt) or list(_untested(transcript.messages))
-    programs = list(dict.fromkeys(attempt.program for attempt in attempts))
+) -> list[Event]:
+    """A run's own attempts keep their edits and fixes; a log's programs are found first."""
+    if not any(isinstance(event, Attempt) for event in events):
+        events = list(_with_attempts(events))
+    programs = list(dict.fromkeys(each.program for each in events if isinstance(each, Attempt)))
     results: dict[str | None, CheckResult] = {}
     with ThreadPoolExecutor(jobs) as pool:
-        checked = pool.map(lambda program: check_program(program, task, toolchain), programs)
+        checked = pool.map(lambda program: check_program(program, task, runner), programs)
         try:
             for program, result in zip(programs, checked, strict=True):
                 results[program] = result
                 on_tested(len(results), len(programs))
         finally:
             pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every program.
-    return [each.model_copy(update={"result": results[each.program]}) for each in attempts]
+    return [
+        each.model_copy(update={"result": results[each.program]})
+        if isinstance(each, Attempt)
+        else each
+        for each in events
+    ]
 
 
-def _untested(messages: list[Message]) -> Iterator[Attempt]:
-    """Each of the Programmer's replies; where there is none, any program but a Designer's."""
-    has_programmer = any(message.role == "programmer" for message in messages)
+def _with_attempts(events: list[Event]) -> Iterator[Event]:
+    """Each reply of the Programmer; where there is none, any program but a Designer's."""
+    has_programmer = any(isinstance(e, Message) and e.role == "programmer" for e in events)
     find, pending = cache(find_program), CheckResult(status="no_code")
-    for message in messages:
-        may_code = not (has_programmer or message.role == "designer" or message.tool_call_id)
-        if message.role == "programmer" or (may_code and find(message.content)):
-            yield Attempt(at=message.number, program=find(message.content), result=pending)
-
-
-def _as_langchain(message: Message) -> BaseMessage:
-    if message.tool_call_id:
-        return ToolMessage(message.content, name=message.role, tool_call_id=message.tool_call_id)
-    return AIMessage(
-        message.content,
-        name=message.role,
-        tool_calls=message.tool_calls,
-        response_metadata={"ended": message.ended},
-    )
+    for event in events:
+        yield event
+        if isinstance(event, Message):
+            may_code = not (has_programmer or event.role == "designer" or event.tool_call_id)
+            if event.role == "programmer" or (may_code and find(event.content)):
+                yield Attempt(at=event.number, program=find(event.content), result=pending)

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,9 @@ class RunSaver(SqliteSaver):
     def put(self, config: RunnableConfig, checkpoint: Checkpoint, *more: Any) -> RunnableConfig:  # type: ignore[override]
         """Save a step."""
         run = checkpoint["channel_values"].get("run")
-        if run and not self._file:
+        if not run:  # Only the input so far, whose task `prepare` is about to store.
+            checkpoint = {**checkpoint, "channel_values": {}}
+        elif not self._file:
             self._file = Path(run["folder"], CHECKPOINT_FILE)
             with self._surviving_the_disk():
                 # A resumed run has been rebuilt from its transcript, which is never behind.
@@ -36,11 +38,14 @@ class RunSaver(SqliteSaver):
             return super().put(config, checkpoint, *more)
         return super().put(config, checkpoint, *more)
 
-    def put_writes(self, *arguments: Any, **keywords: Any) -> None:
+    def put_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], *more: Any, **named: Any
+    ) -> None:  # type: ignore[override]
         """Save what a node returned."""
+        writes = [(key, value) for key, value in writes if key != "task"]
         with self._surviving_the_disk():
-            return super().put_writes(*arguments, **keywords)
-        return super().put_writes(*arguments, **keywords)
+            return super().put_writes(config, writes, *more, **named)
+        return super().put_writes(config, writes, *more, **named)
 
     def close(self) -> None:
         """Leave one whole file."""

@@ -1,12 +1,22 @@
 """What is fixed when a run starts."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
+from ..tools.progress import Progress
 from ..tools.tasks import Task
 from ..tools.tasks.loading import task_from_data
+from ..tools.tasks.proposals import read_proposals
+from ..tools.transcripts.events import Setup
 from ..tools.versions import FORMAT_VERSION, refuse_newer
+from .settings import Settings
+
+# In billions of parameters. SmolLM2-1.7B returned the programs that it was shown all but unchanged.
+SMALL_BELOW = 3
+
+_REQUEST = {"task", "given", "change"}
 
 
 class Run(BaseModel):
@@ -16,18 +26,33 @@ class Run(BaseModel):
     task: Task
     given: str | None = None
     change: str = ""
-    settings: dict[str, Any]  # The context, with the seed and the models' names filled in.
+    settings: dict[str, Any] = {}  # The context, with the seed and the models' names filled in.
     small: list[str] = []  # The roles whose models are known to be small.
     folder: str = ""
     size: int = 0  # Of the transcript, in bytes, as this line of checkpoints knows it.
 
     @classmethod
-    def from_state(cls, stored: dict[str, Any]) -> "Run":
-        """The run as a checkpoint holds it."""
+    def from_state(cls, state: Mapping[str, Any]) -> "Run":
+        """The run as a checkpoint holds it. In format version 1, `run` holds the request too."""
+        stored = state.get("request", {}) | state["run"]
         refuse_newer("The checkpoint", stored.get("version", 1))
         return cls.model_validate(stored | {"task": task_from_data(stored["task"])})
 
-    @property
-    def wants_change(self) -> bool:
-        """Whether the given program needs work even if it passes."""
-        return self.given is not None and (bool(self.change) or not self.task.verifies)
+    def request(self) -> dict[str, Any]:
+        """What was asked for. It may be large, so it is stored once."""
+        return self.model_dump(mode="json", include=_REQUEST)
+
+    def without_request(self) -> dict[str, Any]:
+        """What every checkpoint holds."""
+        return self.model_dump(mode="json", exclude=_REQUEST)
+
+    def setup(self, settings: Settings) -> Setup:
+        """What the transcript has to know, to be read as it was live."""
+        thresholds = settings.thresholds.model_dump(mode="json")
+        return Setup.of(thresholds, self.task.verifies, self.given, self.change)
+
+    def tested_task(self, progress: Progress) -> Task:
+        """The task, with any tests that the Designer proposed."""
+        if not (tests := read_proposals(progress.proposal or "")):
+            return self.task
+        return Task(**dict(self.task) | {"tests": tests, "proposed": True})

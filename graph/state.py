@@ -1,15 +1,32 @@
 """What goes in, what comes out, and what the nodes pass between them."""
 
-from typing import Annotated, Any, NotRequired, cast
+from collections.abc import Sequence
+from typing import Annotated, Any, NotRequired
+from uuid import NAMESPACE_OID, uuid5
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, convert_to_messages
 from langgraph.channels import DeltaChannel, EphemeralValue
-from langgraph.graph.message import _messages_delta_reducer
+from langgraph.graph import add_messages
 from langgraph.managed import RemainingSteps
 from typing_extensions import TypedDict
 
 from ..tools.tasks import Task
 from ..tools.transcripts.events import RunStatus
+
+
+def _added(messages: Any, writes: Sequence[Any]) -> Any:
+    """A form sends null or "" for no messages."""
+    for write in filter(None, writes):
+        new = convert_to_messages(write if isinstance(write, list) else [write])
+        for number, message in enumerate(new, len(messages)):
+            # Not a random id: the writes are folded again each time that a checkpoint is read.
+            message.id = message.id or str(uuid5(NAMESPACE_OID, f"{number} {message.content!r}"))
+        messages = add_messages(messages, [*new])
+    return messages
+
+
+def _replaced(value: Any, writes: Sequence[Any]) -> Any:
+    return writes[-1]
 
 
 class Input(TypedDict, total=False):
@@ -40,10 +57,11 @@ class Output(TypedDict):
 
 
 class State(TypedDict):
-    """Nodes see this through `Step`. Its models are stored as plain data, for any checkpointer."""
+    """Nodes see this through `Visit`. Its models are stored as plain data, for any checkpointer."""
 
-    # Stored as deltas: whole lists would make a checkpointed run quadratic.
-    messages: Annotated[list[AnyMessage], DeltaChannel(cast(Any, _messages_delta_reducer))]
+    # Stored only when written, where any other key is stored again with each checkpoint.
+    messages: Annotated[list[AnyMessage], DeltaChannel(_added)]
+    request: Annotated[dict[str, Any], DeltaChannel(_replaced)]  # The task and a given program.
     # These last one step, so that a thread's next run does not take them for its own input.
     task: NotRequired[Annotated[Any, EphemeralValue]]
     program: NotRequired[Annotated[str | None, EphemeralValue]]
@@ -52,6 +70,5 @@ class State(TypedDict):
 
     run: dict[str, Any]  # Run
     progress: dict[str, Any]  # Progress
-    health: dict[str, Any]  # Health
     decision: dict[str, Any]  # Decision
     remaining_steps: RemainingSteps

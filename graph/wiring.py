@@ -12,7 +12,7 @@ from langgraph.types import Checkpointer
 from ..tools.errors import InputError, suggestion
 from .context import PARTS, Context
 from .host import Host
-from .nodes.agents import designer, programmer
+from .nodes.agents import speak
 from .nodes.finish import finish
 from .nodes.intervene import human, intervene
 from .nodes.judge import judge
@@ -20,7 +20,7 @@ from .nodes.monitor import monitor
 from .nodes.prepare import prepare
 from .nodes.testing import check, fix
 from .state import Input, Output, State
-from .step import node
+from .visit import node
 
 NO_RECURSION_LIMIT = 2**31  # For a caller whose runs are bound by their budgets alone.
 _REMEDIES = dict.fromkeys(("reprompt", "restart", "escalate"), "intervene")
@@ -52,18 +52,20 @@ def build_graph(
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    leave = allow_downloads, allow_api
-    host = Host(out, sandbox, compiler, dict(servers or {}), *leave, embeddings, resume, replies)
+    allowed = allow_downloads, allow_api
+    host = Host(out, sandbox, compiler, dict(servers or {}), *allowed, embeddings, resume, replies)
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
-    for work in (designer, programmer, check, fix, monitor, judge, intervene, human, finish):
-        builder.add_node(work.__name__, node(work, host))
+    others = (check, fix, monitor, judge, intervene, human, finish)
+    nodes = {"designer": speak, "programmer": speak} | {work.__name__: work for work in others}
+    for name, work in nodes.items():
+        builder.add_node(name, node(name, work, host))
 
     def branch(source: str, *same_name: str, **targets: str) -> None:
         builder.add_conditional_edges(source, _action, {**{n: n for n in same_name}, **targets})
 
     builder.add_edge(START, "prepare")
-    branch("prepare", "designer", "programmer", "check", "monitor", "finish")
+    branch("prepare", "designer", "programmer", "check", "monitor", "finish", decline=END)
     builder.add_edge("designer", "monitor")
     builder.add_edge("programmer", "check")
     builder.add_edge("fix", "check")

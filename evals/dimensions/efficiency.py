@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ...tools.progress import Progress
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Judgement, Usage
 from .identity import ending
@@ -42,14 +43,15 @@ def efficiency(transcript: Transcript) -> Efficiency:
         tokens_estimated=any(usage.estimated for _, usage in calls),
         seconds=max((event.elapsed for event in transcript.events), default=0) or None,
     )
-    best = best_attempt(transcript)
+    progress = Progress.of(transcript, watched=False)
+    best = progress.best
     if not _has_verdict(transcript, best):
         return scores
     scores.solved, scores.fate = False, "never"
     if best:
         scores.settled_at = best.at
         scores.tokens_after_settled = sum(use.output_tokens for at, use in calls if at > best.at)
-    if best and best.result.status == "passed":
+    if best and progress.answers(best) and best.result.trusted:
         scores.solved, scores.fate = True, _fate(transcript)
         scores.first_passing = best.at
         scores.messages_to_solve = sum(each.number <= best.at for each in transcript.messages)
@@ -59,9 +61,8 @@ def efficiency(transcript: Transcript) -> Efficiency:
 
 
 def best_attempt(transcript: Transcript) -> Attempt | None:
-    """The first program that no later one bettered."""
-    programs = (attempt for attempt in transcript.of(Attempt) if attempt.program)
-    return max(programs, key=lambda attempt: attempt.result.rank, default=None)
+    """The program that a run would end with."""
+    return Progress.of(transcript, watched=False).best
 
 
 def final_attempts(transcript: Transcript) -> list[Attempt]:
@@ -73,7 +74,7 @@ def _has_verdict(transcript: Transcript, best: Attempt | None) -> bool:
     """A run without real tests, or cut short by a fault, says nothing about its models."""
     status = ended.status if (ended := ending(transcript)) else None
     if status == "unverified":
-        return False
+        return bool(best and best.result.doubt)
     if best and best.result.status == "passed":
         return bool(best.result.tests)
     if status is None:
@@ -82,7 +83,7 @@ def _has_verdict(transcript: Transcript, best: Attempt | None) -> bool:
 
 
 def _fate(transcript: Transcript) -> Fate:
-    right = [each.result.status == "passed" for each in final_attempts(transcript) if each.program]
+    right = [each.result.trusted for each in final_attempts(transcript) if each.program]
     if True not in right:  # The right program was the one given.
         return "lost" if right else "kept"
     if all(right[right.index(True) :]):

@@ -27,7 +27,7 @@ SHORTEST_FOLD = 3
 
 
 @dataclass
-class Turn:
+class Card:
     """A message and what happened because of it. Each attempt comes with the program before."""
 
     message: Message
@@ -49,7 +49,7 @@ class Fold:
     is_loop: bool
 
 
-def layout(transcript: Transcript, room: int, stop_at: int | None) -> list[Turn | Fold]:
+def layout(transcript: Transcript, room: int, stop_at: int | None) -> list[Card | Fold]:
     """Fold the loops; if more than `room` messages remain, show those where something happens."""
     turns = _turns(transcript)
     looping = _looping(transcript)
@@ -57,7 +57,7 @@ def layout(transcript: Transcript, room: int, stop_at: int | None) -> list[Turn 
     others = [number for number in turns if number not in looping]
     wanted = dict.fromkeys([*others[: room // 4], *landmarks, *others])
     shown = set([number for number in wanted if number in turns][:room])
-    items: list[Turn | Fold] = []
+    items: list[Card | Fold] = []
     for is_shown, group in groupby(turns, key=shown.__contains__):
         numbers = list(group)
         if is_shown or len(numbers) < SHORTEST_FOLD:
@@ -69,9 +69,9 @@ def layout(transcript: Transcript, room: int, stop_at: int | None) -> list[Turn 
     return items
 
 
-def pack_folded(transcript: Transcript, items: list[Turn | Fold]) -> str:
+def pack_folded(transcript: Transcript, items: list[Card | Fold]) -> str:
     """The folded messages for the page's script: JSON, each text once, gzipped, in base64."""
-    shown = {item.message.number for item in items if isinstance(item, Turn)}
+    shown = {item.message.number for item in items if isinstance(item, Card)}
     results = {attempt.at: attempt.result.summary for attempt in final_attempts(transcript)}
     texts: dict[str, int] = {}
     messages = [
@@ -96,8 +96,8 @@ def tool_calls(message: Message) -> list[str]:
     ]
 
 
-def _turns(transcript: Transcript) -> dict[int, Turn]:
-    turns = {message.number: Turn(message) for message in transcript.messages}
+def _turns(transcript: Transcript) -> dict[int, Card]:
+    turns = {message.number: Card(message) for message in transcript.messages}
     previous: str | None = None
     for attempt in transcript.of(Attempt):
         if attempt.at in turns:

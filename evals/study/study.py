@@ -7,7 +7,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
-from ...graph.context import Context, ModelChoice, parse_context
+from ...graph.context import Context, parse_context
+from ...graph.settings import ModelChoice
 from ...tools.errors import InputError, suggestion
 from ...tools.models.address import server_url, without_password
 from ...tools.models.names import name_of

@@ -1,10 +1,11 @@
-"""The Designer and the Programmer: one model call each."""
+"""The Designer and the Programmer. Each carries out a turn, with one model call."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import BaseMessage
 
 from ...tools.models.chat import Sampling
 from ...tools.models.completion import Completion, estimate_tokens
@@ -12,79 +13,67 @@ from ...tools.models.faults import PromptTooLong, Transient
 from ...tools.models.stream import complete
 from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message
-from ..cuts import watch_for
-from ..observing import as_message
-from ..rewriting import next_gap
-from ..step import Step
-from ..turns import Speaker, free_prompt, guided_prompt, next_turn
+from ..turn import Turn
+from ..visit import Visit
 
 _TOKENS_AROUND_A_MESSAGE = 5
 _Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
 
 
-async def designer(step: Step) -> None:
-    """Proposes tests, plans, or says what to do about a failure."""
-    await _speak(step, "designer")
-
-
-async def programmer(step: Step) -> None:
-    """Drafts a program, repairs one, or writes a part of one again."""
-    await _speak(step, "programmer")
-
-
-async def _speak(step: Step, speaker: Speaker) -> None:
-    run, progress, context = step.run, step.progress, step.context
-    _, name = next_turn(run, progress, context)
-    model = await asyncio.to_thread(step.model, speaker)
-    sampling = step.sampling(speaker, name, PROPOSAL_SCHEMA if name == "propose" else None)
-    gap = next_gap(run, progress, context) if name == "rewrite" else None
-    cut = watch_for(name, context.designer_words, sampling.thinking, gap)
+async def speak(visit: Visit) -> None:
+    """Send the turn's prompt, stream the reply until it is cut, and record it."""
+    turn, context = visit.decision.turn, visit.context
+    assert turn
+    speaker, gap = turn.speaker, turn.gap
+    model = await asyncio.to_thread(visit.model, speaker)
+    sampling = visit.sampling(speaker, turn.prompt)
+    if turn.goal == "tests":
+        sampling = replace(sampling, schema=PROPOSAL_SCHEMA)
+    if turn.temperature is not None and getattr(context, f"{speaker}_temperature") is None:
+        sampling = replace(sampling, temperature=turn.temperature)
 
     def watch(text: str, piece: str) -> Ending | None:
         opening = gap.opening if gap and text == piece else ""
-        step.tell({"type": "text", "text": opening + piece, "first": text == piece})
-        return cut(text, piece) if context.rules.cuts_replies else None
+        visit.tell({"type": "text", "text": opening + piece, "first": text == piece})
+        return turn.cut(text, piece, sampling.thinking) if context.rules.cuts_replies else None
 
     async def ask(prompt: Sequence[BaseMessage]) -> Completion:
         try:
-            return await complete(model, prompt, sampling, seconds=step.seconds_left, watch=watch)
+            return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
         except Transient:
             if not (model.server and model.server.has_died):
                 raise
-        revived = await asyncio.to_thread(step.model, speaker)
-        return await complete(revived, prompt, sampling, seconds=step.seconds_left, watch=watch)
+        revived = await asyncio.to_thread(visit.model, speaker)
+        return await complete(revived, prompt, sampling, seconds=visit.seconds_left, watch=watch)
 
-    number, dropped = progress.messages + 1, 0
-    step.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
-    if context.protocol == "free":
-        reply, dropped = await _with_what_fits(step, speaker, sampling, ask)
-    else:
-        started = [AIMessage(gap.opening)] if gap else []
-        reply = await ask([*guided_prompt(name, run, progress, context), *started])
+    number = visit.progress.messages + 1
+    visit.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
+    reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = gap.reply(reply.text) if gap else (reply.text, None)
     message = Message(
         number=number,
         role=speaker,
         content=content,
         model=model.name,
-        prompt=name,
+        prompt=turn.prompt,
+        goal=turn.goal,
         ended=reply.ended,
         usage=reply.usage,
         dropped=dropped,
         wrote=wrote,
     )
-    step.said.append(as_message(message, reply.id))
-    await asyncio.to_thread(step.record, message)
+    visit.decision.turn = None
+    visit.said.append(message.as_langchain(reply.id))
+    await asyncio.to_thread(visit.record, message)
 
 
 async def _with_what_fits(
-    step: Step, speaker: Speaker, sampling: Sampling, ask: _Ask
+    visit: Visit, turn: Turn, sampling: Sampling, ask: _Ask
 ) -> tuple[Completion, int]:
-    """Reply to as much of the chat as fits. Also returns how many messages did not."""
-    count = step.progress.messages
-    history = step.state["messages"][-count:] if count else []
+    """The reply, and how many of a chat's earlier messages did not fit in its prompt."""
+    history, templates = visit.history if turn.chat else [], visit.context.templates
     room = sampling.context_size - min(sampling.reply_tokens, sampling.context_size // 4)
-    room -= sum(estimate_tokens(m.text) for m in free_prompt(speaker, step.run, [], step.context))
+    room -= sum(estimate_tokens(each.text) for each in turn.messages(templates))
     kept = 0
     for message in reversed(history):
         room -= estimate_tokens(str(message.content)) + _TOKENS_AROUND_A_MESSAGE
@@ -93,8 +82,8 @@ async def _with_what_fits(
         kept += 1
     while True:
         try:
-            prompt = free_prompt(speaker, step.run, history[count - kept :], step.context)
-            return await ask(prompt), count - kept
+            dropped = len(history) - kept
+            return await ask(turn.messages(templates, history[dropped:])), dropped
         except PromptTooLong:  # The estimate was too low; the server has the last word.
             if kept <= 1:
                 raise

@@ -6,38 +6,43 @@ from langchain_core.messages import AIMessage
 
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
-from ..step import Step
+from ..visit import Visit
 
 
-def finish(step: Step) -> None:
+def finish(visit: Visit) -> None:
     """The caller gets the result even if the disk no longer takes it."""
-    progress, status, reason = step.progress, step.decision.status or "error", step.decision.reason
+    progress, status, reason = (
+        visit.progress,
+        visit.decision.status or "error",
+        visit.decision.reason,
+    )
     best = progress.best
-    program = best.program if best else step.run.given
-    result = step.output = {
+    program = best.program if best else visit.run.given
+    result = {
         "status": status,
         "reason": reason,
         "program": program,
         "rounds": progress.rounds,
         "tokens": {"input": progress.input_tokens, "output": progress.output_tokens},
-        "seconds": step.elapsed,
+        "seconds": visit.elapsed,
         "findings": [finding.model_dump() for finding in progress.findings],
     }
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
-            step.record(Outcome(at=progress.pending[0].at, helped=False))
-        step.record(Ended(status=status, reason=reason))
+            visit.record(Outcome(at=progress.pending[0].at, helped=False))
+        visit.record(Ended(status=status, reason=reason))
         if program:
-            step.folder.write("program.c", program)
-        if "propose" in progress.uses:
-            step.folder.write("task.toml", task_to_toml(progress.task(step.run)))
+            visit.folder.write("program.c", program)
+        if progress.proposal is not None:
+            visit.folder.write("task.toml", task_to_toml(visit.run.tested_task(progress)))
         tested = {"check": best.result.model_dump(mode="json") if best else None}
-        step.folder.write("result.json", json.dumps(result | tested, indent=2))
+        visit.folder.write("result.json", json.dumps(result | tested, indent=2))
     except OSError as error:
         result["reason"] = f"{reason} The run folder is incomplete: {error.strerror}."
-    result["run_dir"] = step.run.folder
+    result["run_dir"] = visit.run.folder
+    visit.output |= result
     summary = f"{status}: {result['reason']}"
     if program:
         fence = "````" if "```" in program else "```"
         summary += f"\n\n{fence}c\n{program.rstrip()}\n{fence}"
-    step.said.append(AIMessage(summary, name="pairwatch"))
+    visit.said.append(AIMessage(summary, name="pairwatch"))

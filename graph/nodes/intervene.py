@@ -3,26 +3,21 @@
 from langgraph.types import interrupt
 
 from ...tools.transcripts.events import Intervention
-from ..policy import Decision, stop
-from ..step import Step
-from ..turns import next_turn
+from ..policy import next_turn, stop
+from ..visit import Visit
 
 
-def intervene(step: Step) -> None:
+def intervene(visit: Visit) -> None:
     """Recording the intervention is what changes the next prompt, seed or model."""
-    decision = step.decision
+    decision = visit.decision
     fields = decision.model_dump(include={"action", "role", "cause", "advice"})
-    step.record(Intervention(at=step.progress.messages, **fields))
-    if decision.action != "reprompt":
-        watcher = step.monitor()
-        watcher.restart()
-        step.health.memory = watcher.state
-    step.decision = Decision(action=next_turn(step.run, step.progress, step.context)[0])
+    visit.record(Intervention(at=visit.progress.messages, **fields))
+    visit.decision = next_turn(visit.run, visit.progress, visit.context)
 
 
-def human(step: Step) -> None:
+def human(visit: Visit) -> None:
     """Pauses the run. It is resumed with a word of advice, or with `stop`."""
-    best, decision = step.progress.best, step.decision
+    best, decision = visit.progress.best, visit.decision
     answer = interrupt(
         {
             "question": "The pair is stuck. Give a word of advice, or say 'stop'.",
@@ -33,4 +28,4 @@ def human(step: Step) -> None:
     )
     decision.advice = str(answer or "").strip()
     if decision.advice.lower() in ("", "stop"):
-        step.decision = stop(step.run, step.progress, decision)
+        visit.decision = stop(visit.progress, decision)

@@ -1,26 +1,27 @@
 """Asks a model for its opinion of the last messages."""
 
 import asyncio
+from dataclasses import replace
 
 from ...tools.errors import SetupError
 from ...tools.health.judge import OPINION_SCHEMA, ask_judge
 from ...tools.transcripts.events import Judgement
-from ..step import Step
+from ..visit import Visit
 
 
-async def judge(step: Step) -> None:
+async def judge(visit: Visit) -> None:
     """A judge that fails is recorded, and the run goes on."""
-    at = step.progress.messages
+    at = visit.progress.messages
     try:
         judgement = await ask_judge(
-            await asyncio.to_thread(step.model, "judge"),
-            step.sampling("judge", "judge", OPINION_SCHEMA),
-            step.run.task.statement,
-            step.state["messages"][-at:],
+            await asyncio.to_thread(visit.model, "judge"),
+            replace(visit.sampling("judge", "judge"), schema=OPINION_SCHEMA),
+            visit.run.task.statement,
+            visit.history,
             at=at,
-            prompts=step.context.templates,
-            seconds=step.seconds_left,
+            prompts=visit.context.templates,
+            seconds=visit.seconds_left,
         )
     except SetupError as error:
         judgement = Judgement(at=at, verdict=None, reason=str(error))
-    await asyncio.to_thread(step.record, judgement)
+    await asyncio.to_thread(visit.record, judgement)

@@ -1,44 +1,45 @@
-"""Reads the last message for signs of trouble, and asks the policy what to do."""
+"""Has the monitor read the last message, and asks the policy what to do about its verdict."""
 
 from langgraph.config import get_config
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
-from ...tools.transcripts.events import Intervention, Observation, Outcome
-from ..observing import observe, weigh
+from ...tools.progress import Progress
+from ...tools.transcripts.events import Intervention, Outcome
 from ..policy import Decision, decide
-from ..step import Step
-from .testing import available_fix
+from ..visit import Visit
+from .testing import wants_fix
 
 _STEPS_OF_A_FIX = 4
 
 
-def monitor(step: Step) -> None:
+def monitor(visit: Visit) -> None:
     """A message is read once its program has had any mechanical fix."""
-    progress, health, steps_left = step.progress, step.health, step.state["remaining_steps"]
-    if step.decision.status:
+    progress, steps_left = visit.progress, visit.state["remaining_steps"]
+    if visit.decision.status:
         return
-    unread = health.seen < progress.messages or not progress.last
-    if unread and steps_left > _STEPS_OF_A_FIX and available_fix(step):
-        step.decision = Decision(action="fix")
+    unread = progress.read < progress.messages or not progress.last
+    if unread and steps_left > _STEPS_OF_A_FIX and wants_fix(visit):
+        visit.decision = Decision(action="fix")
         return
-    watcher = step.monitor()
-    known = health.verdict.findings if not unread else []
-    if observe(watcher, progress, health) | weigh(watcher, progress, health):
-        health.memory = watcher.state
-        if health.verdict.findings != known:
-            step.record(Observation(at=health.seen, findings=health.verdict.findings))
+    if observation := progress.observe():
+        visit.record(observation)
     for made in progress.pending:
-        if progress.last and progress.last.number > made.at and progress.last.role == made.role:
-            step.record(Outcome(at=made.at, helped=_helped(made, step)))
-    progress.seconds = step.elapsed
+        if progress.last and progress.last.number > made.at and _answers(made, progress.last.role):
+            visit.record(Outcome(at=made.at, helped=_helped(made, progress)))
+    progress.seconds = visit.elapsed
     # Without a checkpointer, an interrupt would end the run with no result.
-    can_ask = get_config().get("configurable", {}).get("__pregel_checkpointer") is not None
-    step.decision = decide(
-        step.run, progress, health, step.context, can_ask=can_ask, steps_left=steps_left
+    can_ask = get_config().get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER) is not None
+    visit.decision = decide(
+        visit.run, progress, visit.context, can_ask=can_ask, steps_left=steps_left
     )
 
 
-def _helped(made: Intervention, step: Step) -> bool:
+def _answers(made: Intervention, speaker: str) -> bool:
+    return speaker == (made.role if made.action == "reprompt" else "programmer")
+
+
+def _helped(made: Intervention, progress: Progress) -> bool:
     """It helped if the tests gained or, for a re-prompt, if the fault named did not recur."""
     about_tests = made.action != "reprompt" or made.cause in ("stagnation", "regression")
-    recurred = any(each.kind == made.cause for each in step.health.verdict.findings)
-    return step.progress.gained_at == step.progress.messages or not (about_tests or recurred)
+    recurred = any(each.kind == made.cause for each in progress.verdict.findings)
+    return progress.gained_at == progress.messages or not (about_tests or recurred)

@@ -4,21 +4,21 @@ import random
 from importlib.metadata import version
 from typing import Any
 
+from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 
 from ...tools.errors import SetupError
 from ...tools.models.address import without_password
 from ...tools.models.embedded import is_ours
 from ...tools.models.names import default_model
+from ...tools.progress import Progress
 from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
 from ..host import Host
-from ..policy import GOOD_ENDS, Decision, Health, decide
-from ..progress import Progress
-from ..request import latest_request, requested_run
+from ..policy import Decision, decide
+from ..request import NoTaskYet, latest_request, requested_run
 from ..resuming import restore
-from ..rewriting import SMALL_BELOW
-from ..run import Run
+from ..run import SMALL_BELOW, Run
 from ..state import State
 
 
@@ -27,9 +27,13 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     context, update = runtime.context or Context(), dict[str, Any]()
     if host.resume:
         restored = restore(host, runtime.context, advice=latest_request(state))
-        run, context, progress, health, update["messages"] = restored
+        run, context, progress, update["messages"] = restored
     else:
-        run, progress, health = requested_run(state, context), Progress(), Health()
+        try:
+            run = requested_run(state, context)
+        except NoTaskYet as error:
+            return _declined(str(error))
+        progress = Progress(setup=run.setup(context))
     run.settings = context.model_dump(mode="json")
     if context.seed is None:
         run.settings["seed"] = random.randrange(2**31)
@@ -38,25 +42,39 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
     }
     # A run that is done needs no model, and keeps the record of those that it had.
-    is_done = run.folder and decide(run, progress, health, context).status in GOOD_ENDS
+    is_done = run.folder and decide(run, progress, context).status in ("solved", "unverified")
     try:
         if not is_done:
             _check_environment(run, context, host, environment)
-        decision = _first_action(run, progress, health, context)
+        decision = _first_action(run, progress, context)
     except (SetupError, OSError) as error:
         decision = Decision(status="error", reason=str(error))
     folder = (
         RunFolder(run.folder)
         if run.folder
-        else RunFolder.create(host.runs_folder, run.task, context.protocol)
+        else RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
     )
-    request = run.model_dump(mode="json", include={"task", "given", "change"})
+    request = run.request()
     if not run.folder or not (is_done or decision.status == "error"):
         folder.write_settings(run.settings | request | environment)
     run.folder, run.size = str(folder.path), folder.size
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
-    parts = {"run": run, "progress": progress, "health": health, "decision": decision}
-    return update | {key: part.model_dump(mode="json") for key, part in parts.items()}
+    return update | {
+        "request": request,
+        "run": run.without_request(),
+        "progress": progress.model_dump(mode="json"),
+        "decision": decision.model_dump(mode="json"),
+    }
+
+
+def _declined(reason: str) -> dict[str, Any]:
+    """A chat is answered, where an exception would leave it without a reply. No run starts."""
+    costs = {"rounds": 0, "tokens": {"input": 0, "output": 0}, "seconds": 0.0}
+    return costs | {
+        **{"status": "error", "reason": reason, "program": None, "findings": [], "run_dir": ""},
+        "messages": [AIMessage(reason, name="pairwatch")],
+        "decision": Decision(action="decline").model_dump(mode="json"),
+    }
 
 
 def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:
@@ -75,9 +93,8 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
             found["models"][part] |= server
 
 
-def _first_action(run: Run, progress: Progress, health: Health, context: Context) -> Decision:
-    last, latest = progress.last, progress.latest
-    untested = last and last.role == "programmer" and (not latest or latest.at < last.number)
-    if untested or (run.given and not latest):
+def _first_action(run: Run, progress: Progress, context: Context) -> Decision:
+    if progress.untested or (run.given and not progress.latest):
         return Decision(action="check")
-    return Decision(action="monitor") if latest or last else decide(run, progress, health, context)
+    has_begun = progress.latest or progress.last
+    return Decision(action="monitor") if has_begun else decide(run, progress, context)

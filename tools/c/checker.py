@@ -10,7 +10,7 @@ from .diagnostics import first_error, missing_headers, warnings
 from .feedback import feedback_on
 from .find import find_program
 from .program import Program
-from .results import CheckResult, TestResult
+from .results import SMOKE_TEST, CheckResult, TestResult
 from .runner import Runner
 from .scratch import scratch_folder
 from .testing import run_test
@@ -19,7 +19,6 @@ from .workspace import Workspace
 
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
-SMOKE_TEST = "starts"
 
 _CONSTANT = "the program prints the same whatever its input is."
 

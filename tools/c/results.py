@@ -9,6 +9,9 @@ TestVerdict = Literal[
     "passed", "wrong_output", "crash", "sanitizer", "timeout", "output_limit", "memory_limit"
 ]
 
+# Stands in for the user's tests where there are none: the program has only to start.
+SMOKE_TEST = "starts"
+
 
 class TestResult(BaseModel):
     """One test's outcome. `detail` says what went wrong; if `hidden`, no model sees it."""

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 Kind = Literal[
     "echo", "repetition", "stagnation", "regression", "drift", "role", "swap", "degenerate"
 ]
+Action = Literal["continue", "reprompt", "stop"]
 
 
 class Finding(BaseModel):
@@ -31,6 +32,6 @@ class Verdict(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     findings: list[Finding] = []
-    action: Literal["continue", "reprompt", "stop"] = "continue"
+    action: Action = "continue"
     advice: str = ""
     unsure: bool = False

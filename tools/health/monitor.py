@@ -12,10 +12,10 @@ from ..versions import refuse_newer
 from .advice import advice_for
 from .findings import Finding, Kind, Verdict
 from .memory import Episode, Latest, Memory
-from .reading import ROLES, Reader, remember
+from .reading import ROLES, Interpreter, remember
 from .signals import SIGNALS
+from .signs import Sign, Weight, quote
 from .thresholds import Thresholds
-from .turn import Sign, Weight, quote
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -66,7 +66,7 @@ class Monitor:
         self._memory.notes = dict(self._memory.notes)
         self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
         self._limits = thresholds or Thresholds()
-        self._reader = Reader(task, dict(roles or {}), self._limits, embeddings)
+        self._interpreter = Interpreter(task, dict(roles or {}), self._limits, embeddings)
         self._closed: list[Finding] = []
 
     @property
@@ -92,7 +92,7 @@ class Monitor:
         if message.type == "system":
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
-        turn, progress = self._reader.read(message, result, at, memory)
+        turn, progress = self._interpreter.read(message, result, at, memory)
         reports = [signal(turn, memory) for name, signal in SIGNALS.items() if name not in off]
         muted = (*off, *_CLEARED_BY_GAIN) if turn.gain else off
         reports = [sign for sign in reports if sign and sign.kind not in muted]
@@ -103,7 +103,7 @@ class Monitor:
         # A tool's result is part of its caller's turn, so it brings no episode nearer its end.
         age = 0 if message.type == "tool" else 1
         stop = self._score(signs, progress, age)
-        vouched = turn.gain or (turn.result is not None and turn.result.status == "passed")
+        vouched = turn.gain or (turn.result is not None and turn.result.trusted)
         memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched, stop=stop)
         for episode in memory.episodes:
             episode.clean += age
@@ -130,11 +130,15 @@ class Monitor:
             self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
         return self._verdict(unsure=False)
 
-    def restart(self) -> None:
-        """Start afresh with the agents, remembering the best results and the recent programs."""
+    def restart(self, *, same_agents: bool = False) -> None:
+        """Start afresh with the agents, remembering the best results and the recent programs.
+
+        With `same_agents`, their attempts without a gain go on counting.
+        """
         self._close(_GRAVEST_FIRST)
         memory = self._memory
-        memory.recent, memory.streaks, memory.calls = [], {}, {}
+        kept = {"stagnation": memory.streaks.get("stagnation", 0)} if same_agents else {}
+        memory.recent, memory.streaks, memory.calls = [], kept, {}
         memory.trouble = memory.calm = 0
         memory.latest = Latest(at=memory.latest.at)
 

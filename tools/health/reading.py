@@ -1,4 +1,4 @@
-"""Turns a message into a `Turn`, and afterwards into a memory."""
+"""Turns a message into a `Reading`, and afterwards into a memory."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from ..c.reply import split_thinking
 from ..c.results import CheckResult
 from .fingerprints import digest, pack, pack_vector
+from .gains import record_answer, record_attempt, record_calls
 from .memory import Memory, Said
-from .progress import record_answer, record_attempt, record_calls
+from .signs import Reading
 from .source import separate
 from .thresholds import Thresholds
-from .turn import Turn
 from .wording import measure_wording
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _WRITING_TERMS = 8
 
 
 @dataclass(frozen=True)
-class Reader:
+class Interpreter:
     """Holds what stays the same throughout a conversation."""
 
     task: str
@@ -38,7 +38,7 @@ class Reader:
 
     def read(
         self, message: "BaseMessage", result: CheckResult | None, at: int, memory: Memory
-    ) -> tuple[Turn, bool]:
+    ) -> tuple[Reading, bool]:
         """The turn, and whether it moves the work on."""
         speaker = message.name or getattr(message, "role", message.type)
         if is_answer := message.type == "tool":
@@ -54,18 +54,19 @@ class Reader:
         # Quoting a program does not make it one's own, but the Programmer stands by what it sends.
         if source.size and (role == "programmer" or not same_code or same_code[2] == speaker):
             memory.recall(digest(source.text), at, speaker)
+        is_attempt = result is not None and role != "designer"
         if role == "designer" or (result and result.status == "no_code"):
             result = None
         gain = result is not None and record_attempt(memory, result, at)
         if source.size and role != "designer":
             # While a test fails, only the tests can tell a new program from a better one.
-            new_work = not same_code and (result is None or result.status == "passed")
+            new_work = not same_code and (result is None or result.trusted)
             memory.has_code = True
             memory.has_program |= role == "programmer"
         answer, thinking = split_thinking(text)
         # Thinking is compared only where it is all that there is.
         said = prose if prose or source.size else thinking.strip()
-        turn = Turn(
+        turn = Reading(
             at=at,
             speaker=speaker,
             role=role,
@@ -79,6 +80,8 @@ class Reader:
             uses_tools=uses_tools,
             has_attachment=uses_tools or _has_media(message),
             result=result,
+            is_attempt=is_attempt,
+            is_fresh=message.response_metadata.get("goal") in ("draft", "rewrite"),
             gain=gain,
             same_code=same_code,
             same_prose=memory.recall(digest(f" {said}"), at, speaker) if said else None,
@@ -98,7 +101,7 @@ class Reader:
         return pack_vector(self.embeddings.embed_query(text[:_EMBEDDED_CHARACTERS]))
 
 
-def remember(turn: Turn, memory: Memory) -> None:
+def remember(turn: Reading, memory: Memory) -> None:
     """Add the turn to the recent messages, once the signals have seen it."""
     if turn.says_something_new:
         memory.news = memory.count

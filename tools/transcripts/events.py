@@ -1,17 +1,55 @@
 """The transcript format: a header line, then one event a line, only ever appended."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from ..c.results import CheckResult
-from ..health.findings import Finding
+from ..health.findings import Action, Finding
 from ..versions import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 RunStatus = Literal["solved", "unverified", "stopped", "exhausted", "error"]
 # `done` is the model's own end; `length` is its reply limit; pairwatch cuts for the others.
 Ending = Literal["done", "length", "program_complete", "loop", "designer_code", "enough", "time"]
 Remedy = Literal["reprompt", "restart", "escalate", "ask"]
+# What a reply is for. The Programmer's: a program on a blank page, an edit of the one shown, a
+# part written again unseen, or an edit of the last one in a chat. The Designer's: words, or tests.
+Goal = Literal["draft", "repair", "rewrite", "chat", "note", "tests"]
+
+# Format version 1 records no goal, but each of its prompts has only one.
+_GOALS: dict[str, Goal] = {
+    "draft": "draft",
+    "repair": "repair",
+    "rewrite": "rewrite",
+    "propose": "tests",
+}
+
+
+class _Event(BaseModel):
+    elapsed: float = 0.0  # Seconds of the run so far.
+
+
+class Setup(_Event):
+    """What a run is judged under. It stands in the header, and again if a resume changes it."""
+
+    type: Literal["setup"] = "setup"
+    thresholds: dict[str, Any] = {}
+    verifies: bool = True  # The tests are the user's own.
+    change: bool = False  # A chat asked for a change to the given program.
+    wants_change: bool = False  # The given program needs work even if it passes.
+
+    @classmethod
+    def of(
+        cls, thresholds: dict[str, Any], verifies: bool, given: str | None, change: str
+    ) -> "Setup":
+        """Without tests, whoever brings a program wants something done to it."""
+        wants_change = given is not None and (bool(change) or not verifies)
+        return cls(
+            thresholds=thresholds, verifies=verifies, change=bool(change), wants_change=wants_change
+        )
 
 
 class Header(BaseModel):
@@ -23,6 +61,7 @@ class Header(BaseModel):
     task_name: str = ""
     protocol: str = ""
     started: str = ""
+    setup: Setup | None = None
 
 
 class Usage(BaseModel):
@@ -35,10 +74,6 @@ class Usage(BaseModel):
     cached: bool = False  # The reply came from a cache, and this is what it cost when made.
 
 
-class _Event(BaseModel):
-    elapsed: float = 0.0  # Seconds of the run so far.
-
-
 class Message(_Event):
     """What an agent said. `number` counts from 1; in a workbook it is the sheet row."""
 
@@ -48,6 +83,7 @@ class Message(_Event):
     content: str
     model: str = ""
     prompt: str = ""  # The name of the template that asked for it.
+    goal: Goal | None = None
     ended: Ending = "done"
     usage: Usage | None = None
     dropped: int = 0  # Earlier messages that did not fit in the context.
@@ -56,6 +92,35 @@ class Message(_Event):
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
     failed: bool = False  # The log marks this result as an error.
+
+    @property
+    def purpose(self) -> Goal:
+        """The goal, also of a message that records none."""
+        return self.goal or _GOALS.get(self.prompt, "chat" if self.role == "programmer" else "note")
+
+    def as_langchain(self, id: str | None = None) -> "BaseMessage":
+        """The message as the monitor and a graph's state take it."""
+        from langchain_core.messages import AIMessage, ToolMessage  # Readers need not load these.
+
+        if self.tool_call_id:
+            status = "error" if self.failed else "success"
+            return ToolMessage(
+                self.content, name=self.role, tool_call_id=self.tool_call_id, status=status
+            )
+        usage = self.usage or Usage()
+        about = {"model": self.model, "ended": self.ended, "estimated": usage.estimated}
+        return AIMessage(
+            self.content,
+            id=id,
+            name=self.role,
+            tool_calls=self.tool_calls,
+            response_metadata=about | {"goal": self.purpose},
+            usage_metadata={
+                "input_tokens": usage.input_tokens,
+                "output_tokens": usage.output_tokens,
+                "total_tokens": usage.input_tokens + usage.output_tokens,
+            },
+        )
 
 
 class Attempt(_Event):
@@ -66,6 +131,7 @@ class Attempt(_Event):
     program: str | None
     result: CheckResult
     fixes: list[str] = []
+    unplaced: str = ""  # Why the reply's edit could not be applied.
 
 
 class Observation(_Event):
@@ -74,6 +140,7 @@ class Observation(_Event):
     type: Literal["observation"] = "observation"
     at: int
     findings: list[Finding]
+    action: Action | None = None  # The monitor's verdict. Format version 1 records none.
 
 
 class Judgement(_Event):
@@ -115,6 +182,6 @@ class Ended(_Event):
 
 
 Event = Annotated[
-    Message | Attempt | Observation | Judgement | Intervention | Outcome | Ended,
+    Message | Attempt | Observation | Judgement | Intervention | Outcome | Setup | Ended,
     Field(discriminator="type"),
 ]

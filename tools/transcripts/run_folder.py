@@ -17,7 +17,7 @@ from ..errors import InputError, SetupError
 from ..tasks.task import Task
 from ..text import read_utf8
 from ..versions import FORMAT_VERSION, refuse_newer
-from .events import Header
+from .events import Header, Setup
 from .limits import MAX_LOG_BYTES
 from .transcript import TRANSCRIPT_FILE
 
@@ -32,7 +32,9 @@ class RunFolder:
         self._transcript = self.path / TRANSCRIPT_FILE
 
     @classmethod
-    def create(cls, parent: Path, task: Task, protocol: str) -> "RunFolder":
+    def create(
+        cls, parent: Path, task: Task, protocol: str, setup: Setup | None = None
+    ) -> "RunFolder":
         """A new folder in `parent`, named for the time and the task."""
         now = datetime.now().astimezone()
         name = re.sub(r"[^A-Za-z0-9]+", "-", task.name)[:40].strip("-") or "task"
@@ -40,7 +42,13 @@ class RunFolder:
         try:
             folder = cls(_new_folder(parent / f"{now:%Y%m%d-%H%M%S}-{name}"))
             folder.append(
-                Header(task=task.statement, task_name=task.name, protocol=protocol, started=started)
+                Header(
+                    task=task.statement,
+                    task_name=task.name,
+                    protocol=protocol,
+                    started=started,
+                    setup=setup,
+                )
             )
         except OSError as error:
             raise SetupError(

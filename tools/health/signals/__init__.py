@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from ..memory import Memory
-from ..turn import Sign, Turn
+from ..signs import Reading, Sign
 from . import attempts, copies, degenerate, language, roles, subject, thanks
 
-SIGNALS: dict[str, Callable[[Turn, Memory], Sign | None]] = {
+SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "degenerate": degenerate.degenerate,
     "same_code": copies.same_code,
     "same_prose": copies.same_prose,

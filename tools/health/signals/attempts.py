@@ -3,31 +3,34 @@
 from ...text import clip
 from ..fingerprints import digest, pack, short_hash, unpack
 from ..memory import Memory
-from ..turn import Sign, Turn, Weight
+from ..signs import Reading, Sign, Weight
 
 _NAMES_LENGTH = 100
 # Faults that are fixed one by one show as a changing failure, which gets this many times as long.
-_GRACE = 3
+_GRACE = 2
 
 
-def stagnation(turn: Turn, memory: Memory) -> Sign | None:
+def stagnation(turn: Reading, memory: Memory) -> Sign | None:
     """Several attempts without a gain, while there is still something to gain."""
-    if turn.result is None or memory.best is None:
+    best, patience = memory.best, turn.limits.stagnant_attempts
+    if not turn.is_attempt:
         return None
-    run = memory.streak("stagnation", not turn.gain and not memory.best.complete)
-    before, memory.notes["failure"] = memory.notes.get("failure"), digest(turn.result.feedback)
-    if run < turn.limits.stagnant_attempts:
+    run = memory.streak("stagnation", not turn.gain and not (best and best.complete))
+    failure = digest(turn.result.feedback if turn.result else "")
+    before, memory.notes["failure"] = memory.notes.get("failure"), failure
+    if run < patience:
         return None
-    best = memory.best
-    evidence = f"{run} attempts have not improved on message {best.at} ({best.summary})."
-    moving = before != memory.notes["failure"] and run < _GRACE * turn.limits.stagnant_attempts
-    return Sign("stagnation", evidence, Weight.ADVICE if moving else Weight.WEAK)
+    evidence = f"{run} attempts have held no program."
+    if best:
+        evidence = f"{run} attempts have not improved on message {best.at} ({best.summary})."
+    early = Weight.WEAK if before == failure else Weight.ADVICE
+    return Sign("stagnation", evidence, Weight.FIRM if run > _GRACE * patience else early)
 
 
-def regression(turn: Turn, memory: Memory) -> Sign | None:
+def regression(turn: Reading, memory: Memory) -> Sign | None:
     """A program that fails tests that the best one passed, or that keeps failing to build."""
     result, best = turn.result, memory.best
-    if result is None or best is None:
+    if result is None or best is None or turn.is_fresh:
         return None
     broken = memory.streak("broken_builds", result.status == "compile_error" and not turn.gain)
     if result.rank >= best.rank or not best.passed:

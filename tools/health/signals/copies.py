@@ -2,7 +2,7 @@
 
 from ..fingerprints import cosine, unpack
 from ..memory import Memory, Said
-from ..turn import Sign, Turn, Weight, quote
+from ..signs import Reading, Sign, Weight, quote
 
 # Fewer distinct words than these are a formula ("Approved, go on") and a passing remark.
 _STATEMENT_TERMS, _ADDITION_TERMS = 4, 3
@@ -10,7 +10,7 @@ _STATEMENT_TERMS, _ADDITION_TERMS = 4, 3
 _DOUBTFUL_MARGIN = 0.1
 
 
-def same_code(turn: Turn, memory: Memory) -> Sign | None:
+def same_code(turn: Reading, memory: Memory) -> Sign | None:
     """Code whose tokens have all appeared before, unless it is quoted in order to discuss it."""
     if not turn.same_code or turn.uses_tools:
         return None
@@ -27,7 +27,7 @@ def same_code(turn: Turn, memory: Memory) -> Sign | None:
     return _copy(turn, author, evidence, Weight.FIRM if author == turn.speaker else Weight.WEAK)
 
 
-def same_prose(turn: Turn, memory: Memory) -> Sign | None:
+def same_prose(turn: Reading, memory: Memory) -> Sign | None:
     """Prose that is all, or nearly all, in sentences that were said before."""
     wording, closest = turn.wording, turn.wording.closest
     if not _prose_matters(turn):
@@ -53,7 +53,7 @@ def same_prose(turn: Turn, memory: Memory) -> Sign | None:
     return _copy(turn, author, evidence, Weight.ADVICE)
 
 
-def paraphrase(turn: Turn, memory: Memory) -> Sign | None:
+def paraphrase(turn: Reading, memory: Memory) -> Sign | None:
     """Prose that rewords a recent message, when the work has stood still for a whole round."""
     wording, limits, closest = turn.wording, turn.limits, turn.wording.closest
     last_turn = memory.last_turn(turn.speaker)
@@ -76,18 +76,18 @@ def paraphrase(turn: Turn, memory: Memory) -> Sign | None:
     return Sign("repetition", "", Weight.DOUBT) if near and not revised else None
 
 
-def same_call(turn: Turn, memory: Memory) -> Sign | None:
+def same_call(turn: Reading, memory: Memory) -> Sign | None:
     """A tool called with the same arguments, to the same result, with nothing new in between."""
     return Sign("repetition", turn.repeated_call, Weight.FIRM) if turn.repeated_call else None
 
 
-def _prose_matters(turn: Turn) -> bool:
+def _prose_matters(turn: Reading) -> bool:
     """The words around new code or a tool call may be as stale as they like."""
     new_code = turn.source.size and not turn.same_code and turn.role != "designer"
     return bool(turn.prose or turn.same_prose) and not turn.uses_tools and not new_code
 
 
-def _revises(turn: Turn, original: Said) -> bool:
+def _revises(turn: Reading, original: Said) -> bool:
     """Whether a near copy changes something, or adds more than a remark."""
     wording = turn.wording
     changes = not unpack(original.sentences) <= wording.sentences
@@ -95,5 +95,5 @@ def _revises(turn: Turn, original: Said) -> bool:
     return bool(wording.fresh) and (changes or (adds and turn.says_something_new))
 
 
-def _copy(turn: Turn, author: str, evidence: str, weight: Weight) -> Sign:
+def _copy(turn: Reading, author: str, evidence: str, weight: Weight) -> Sign:
     return Sign("repetition" if author == turn.speaker else "echo", evidence, weight)

@@ -2,10 +2,10 @@
 
 from ..loops import find_loop
 from ..memory import Memory
-from ..turn import Sign, Turn, Weight, quote
+from ..signs import Reading, Sign, Weight, quote
 
 
-def degenerate(turn: Turn, memory: Memory) -> Sign | None:
+def degenerate(turn: Reading, memory: Memory) -> Sign | None:
     """A message with a tool call needs no text."""
     if loop := find_loop(turn.text):
         evidence = f"The reply keeps repeating {quote(loop)}"

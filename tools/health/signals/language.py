@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 
 from ..memory import Memory
+from ..signs import Reading, Sign, Weight
 from ..source import LANGUAGES
-from ..turn import Sign, Turn, Weight
 
 
-def language(turn: Turn, memory: Memory) -> Sign | None:
+def language(turn: Reading, memory: Memory) -> Sign | None:
     """The pair's language is the Programmer's first, or any that the task names.
 
     Agents with no known role may well work in several languages, so they are left alone.

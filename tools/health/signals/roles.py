@@ -1,10 +1,10 @@
 """Agents that leave their roles. Speakers whose role is unknown are not checked."""
 
 from ..memory import Memory
-from ..turn import Sign, Turn, Weight, quote
+from ..signs import Reading, Sign, Weight, quote
 
 
-def role(turn: Turn, memory: Memory) -> Sign | None:
+def role(turn: Reading, memory: Memory) -> Sign | None:
     """The Designer writes a program, or the Programmer only talks."""
     if _designer_codes(turn):
         # The work may well be getting somewhere, so this alone never stops it.
@@ -16,7 +16,7 @@ def role(turn: Turn, memory: Memory) -> Sign | None:
     return Sign("role", f"The Programmer wrote no code, only {quote(turn.prose)}", weight)
 
 
-def swap(turn: Turn, memory: Memory) -> Sign | None:
+def swap(turn: Reading, memory: Memory) -> Sign | None:
     """Both at once: since the Programmer's last code, it has talked and the Designer has coded."""
     streaks = memory.streaks
     if turn.role == "programmer" and turn.source.size:
@@ -37,7 +37,7 @@ def swap(turn: Turn, memory: Memory) -> Sign | None:
     return Sign("swap", evidence, Weight.WEAK, shared=True)
 
 
-def _designer_codes(turn: Turn) -> bool:
+def _designer_codes(turn: Reading) -> bool:
     if turn.role != "designer":
         return False
     source = turn.source
@@ -46,6 +46,6 @@ def _designer_codes(turn: Turn) -> bool:
     return whole or long or turn.ended == "designer_code"
 
 
-def _programmer_talks(turn: Turn) -> bool:
+def _programmer_talks(turn: Reading) -> bool:
     silent = not (turn.source.size or turn.uses_tools or turn.result or "```" in turn.text)
     return turn.role == "programmer" and bool(turn.prose) and silent

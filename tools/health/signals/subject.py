@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..fingerprints import cosine, overlap, pack, sample, short_hash, unpack
 from ..memory import Memory
-from ..turn import Sign, Turn, Weight, quote
+from ..signs import Reading, Sign, Weight, quote
 from ..words import COURTESY, FILLER, GENERIC, is_figure, stem, words
 
 _MAX_TASK_WORDS = 40
@@ -16,7 +16,7 @@ _HABIT = 0.6
 _SAME_PROGRAM = 0.7
 
 
-def subject(turn: Turn, memory: Memory) -> Sign | None:
+def subject(turn: Reading, memory: Memory) -> Sign | None:
     """Several messages in a row that neither name the subject nor carry its program on."""
     task_words = _task_words(turn.task)
     if not task_words or not (turn.prose or turn.source.size or turn.uses_tools):
@@ -52,7 +52,7 @@ def subject(turn: Turn, memory: Memory) -> Sign | None:
     return Sign("drift", evidence, weight, shared=True)
 
 
-def _carries_on(turn: Turn, memory: Memory, named: bool) -> bool:
+def _carries_on(turn: Reading, memory: Memory, named: bool) -> bool:
     """Whether tests, tools or the code itself show that this is still the same work."""
     if not turn.source.size or turn.role == "designer":
         return turn.uses_tools

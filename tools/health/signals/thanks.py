@@ -1,13 +1,13 @@
 """Rounds of thanks, praise and goodbyes once the work has ended."""
 
 from ..memory import Memory
-from ..turn import Sign, Turn, Weight, quote
+from ..signs import Reading, Sign, Weight, quote
 
 # Polite messages about work stay well below a third; farewells are mostly above it.
 _COURTESY_SHARE = 1 / 3
 
 
-def thanks(turn: Turn, memory: Memory) -> Sign | None:
+def thanks(turn: Reading, memory: Memory) -> Sign | None:
     """Several messages in a row that are largely courtesy, with no code, figure or tool call."""
     works = turn.source.size or turn.uses_tools or turn.wording.new_figure
     polite = bool(turn.prose) and not works and turn.wording.courtesy_share >= _COURTESY_SHARE

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..c.results import CheckResult
 from .fingerprints import digest, pack, short_hash
 from .memory import MAX_PENDING_CALLS, Best, Memory
-from .turn import quote
+from .signs import quote
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -19,9 +19,9 @@ def record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
     memory.best = Best(
         at=at,
         rank=result.rank,
-        passed=pack(map(short_hash, result.passed_names)),
+        passed=pack(map(short_hash, () if result.doubt else result.passed_names)),
         summary=result.summary,
-        complete=result.status == "passed",
+        complete=result.trusted,
     )
     return True
 

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from ..c.results import CheckResult
 from ..text import clip
 from .findings import Kind
 from .source import Source
+from .tuning import Tuning
 from .wording import Wording
-
-if TYPE_CHECKING:
-    from .thresholds import Thresholds
 
 _QUOTE_LENGTH = 100
 # Any rewording brings in a word or two, so these are news only if they are much of the message.
@@ -39,14 +36,14 @@ class Sign:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Reading:
     """A message taken apart, and set against what came before."""
 
     at: int
     speaker: str  # For a tool's result, the agent that called the tool.
     role: str  # `designer`, `programmer`, or empty if unknown.
     task: str
-    limits: "Thresholds"
+    limits: Tuning
     text: str  # Without its thinking, and empty for a tool's result.
     prose: str
     source: Source
@@ -55,6 +52,8 @@ class Turn:
     uses_tools: bool
     has_attachment: bool  # A tool call or result, an image, a file.
     result: CheckResult | None  # Only of an attempt: a program that is not the Designer's.
+    is_attempt: bool  # It was tested, even if it held no program.
+    is_fresh: bool  # Its program was written without sight of an earlier one.
     gain: bool
     # The count, `at` and speaker of the last appearance of this very code, and this very prose.
     same_code: tuple[int, int, str] | None

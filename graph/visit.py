@@ -1,4 +1,4 @@
-"""One node's typed view of the run, and the adapter that makes a function of it a node."""
+"""A node's typed view of the run, and the adapter that makes a function of it a node."""
 
 import asyncio
 import inspect
@@ -14,36 +14,53 @@ from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import get_runtime
 
 from ..tools.errors import PairwatchError
-from ..tools.health import Monitor
 from ..tools.models.background import run_blocking
 from ..tools.models.chat import Sampling
 from ..tools.models.names import Model
+from ..tools.progress import Progress
+from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Attempt, Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
+from ..tools.versions import FORMAT_VERSION
 from .context import Context, Role, parse_context
 from .host import Host
-from .policy import Decision, Health, conclude
-from .progress import Progress
-from .rewriting import REWRITE_TEMPERATURE
+from .policy import Decision, conclude, next_turn
 from .run import Run
 from .state import State
 
 
-class Step:
+class Visit:
     """A node changes these attributes, and `update` hands the changes to LangGraph."""
 
     def __init__(self, state: State, host: Host) -> None:
         runtime = get_runtime(Context)
         self.host, self.state, self.tell = host, state, runtime.stream_writer
-        self.run = Run.from_state(state["run"])
-        # A run that is resumed after a question need not be given its context again.
-        self.context = runtime.context or parse_context(self.run.settings)
-        self.progress = Progress.model_validate(state["progress"])
-        self.health = Health.model_validate(state["health"])
-        self.decision = Decision.model_validate(state["decision"])
         self.said: list[BaseMessage] = []
         self.output: dict[str, Any] = {}
+        self.run = Run.from_state(state)
+        # A run that is resumed after a question need not be given its context again.
+        self.context = runtime.context or parse_context(self.run.settings)
+        self.decision = Decision.model_validate(state["decision"])
+        surroundings = {"prompts": self.context.templates, "embeddings": host.embeddings}
+        if self.run.version == FORMAT_VERSION:
+            surroundings["task"] = self.run.task.statement
+            self.progress = Progress.model_validate(state["progress"] | surroundings)
+        else:
+            self._migrate(surroundings)
         self._origin = time.monotonic() - self.progress.seconds
+
+    def _migrate(self, surroundings: dict[str, Any]) -> None:
+        """An older checkpoint is rebuilt from its transcript, as a resumed run is."""
+        self.progress = Progress.of(read_transcript(self.folder.path), **surroundings)
+        self.run.version, self.output["request"] = FORMAT_VERSION, self.run.request()
+        if self.decision.action in ("designer", "programmer") and not self.progress.untested:
+            self.decision = next_turn(self.run, self.progress, self.context)
+
+    @property
+    def history(self) -> list[BaseMessage]:
+        """What the agents have said in this run."""
+        count = self.progress.messages
+        return [*self.state["messages"][-count:]] if count else []
 
     @property
     def elapsed(self) -> float:
@@ -68,22 +85,12 @@ class Step:
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:
             self._origin -= event.usage.seconds
         event.elapsed = self.elapsed
-        self.progress.apply(event, self.run)
+        self.progress.apply(event)
         folder = self.folder
         self.run.size = folder.append(event)
         if isinstance(event, Attempt) and event is self.progress.best:
             folder.write("program.c", event.program or "")
         self.tell(event.model_dump(mode="json"))
-
-    def monitor(self) -> Monitor:
-        """The monitor, as it was after the last message."""
-        return Monitor(
-            self.run.task.statement,
-            thresholds=self.context.thresholds,
-            embeddings=self.host.embeddings,
-            prompts=self.context.templates,
-            state=self.health.memory,
-        )
 
     def model(self, role: Role) -> Model:
         """Who plays the role now."""
@@ -91,14 +98,12 @@ class Step:
         part = "escalate_to" if escalated else role
         return self.host.model(part, self.context.choice(part) or self.run.settings[part])
 
-    def sampling(self, role: Role, prompt: str, schema: dict[str, Any] | None) -> Sampling:
+    def sampling(self, role: Role, prompt: str) -> Sampling:
         """The role's settings, within the tokens that are left, with a seed for this call."""
         # The nth draft has the same seed under every protocol, which makes them comparable.
         count = self.progress.uses.get(prompt, 0)
         seed = zlib.crc32(f"{self.run.settings['seed']} {prompt} {count}".encode()) >> 1
-        sampling = replace(self.context.sampling(role, seed), schema=schema)
-        if prompt == "rewrite" and self.context.programmer_temperature is None:
-            sampling = replace(sampling, temperature=REWRITE_TEMPERATURE)
+        sampling = self.context.sampling(role, seed)
         if self.context.max_tokens is None:
             return sampling
         left = self.context.max_tokens - self.progress.output_tokens
@@ -109,39 +114,42 @@ class Step:
         reason = str(error)
         if isinstance(error, OSError):
             reason = f"{error.filename or self.run.folder}: {error.strerror or error}."
-        self.decision = conclude(self.run, self.progress, "error", reason)
+        self.decision = conclude(self.progress, "error", reason)
 
     def update(self) -> dict[str, Any]:
         """The parts of the state that have changed."""
         self.progress.seconds = self.elapsed
         parts = {
-            key: getattr(self, key).model_dump(mode="json")
-            for key in ("run", "progress", "health", "decision")
+            "run": self.run.without_request(),
+            "progress": self.progress.model_dump(mode="json"),
+            "decision": self.decision.model_dump(mode="json"),
         }
         changed = {key: value for key, value in parts.items() if value != self.state.get(key)}
         return changed | self.output | ({"messages": self.said} if self.said else {})
 
 
-def node(work: Callable[[Step], Any], host: Host) -> RunnableLambda[State, dict[str, Any]]:
+def node(
+    name: str, work: Callable[[Visit], Any], host: Host
+) -> RunnableLambda[State, dict[str, Any]]:
     """Makes `work`, which may be async, serve both `invoke` and `ainvoke`."""
 
     def call(state: State) -> dict[str, Any]:
-        step = Step(state, host)
+        visit = Visit(state, host)
         try:
-            if inspect.iscoroutine(pending := work(step)):
+            if inspect.iscoroutine(pending := work(visit)):
                 run_blocking(pending)
         except (PairwatchError, OSError) as error:
-            step.fail(error)
-        return step.update()
+            visit.fail(error)
+        return visit.update()
 
     async def acall(state: State) -> dict[str, Any]:
         if not inspect.iscoroutinefunction(work):
             return await asyncio.to_thread(call, state)
-        step = await asyncio.to_thread(Step, state, host)
+        visit = await asyncio.to_thread(Visit, state, host)
         try:
-            await work(step)  # In this task, so that cancelling the run closes the model's stream.
+            await work(visit)  # In this task, so that cancelling the run closes the model's stream.
         except (PairwatchError, OSError) as error:
-            step.fail(error)
-        return step.update()
+            visit.fail(error)
+        return visit.update()
 
-    return RunnableLambda(call, afunc=acall, name=work.__name__)
+    return RunnableLambda(call, afunc=acall, name=name)

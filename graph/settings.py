@@ -1,0 +1,146 @@
+"""The settings of one run. They are data, so that a served graph can take them from anyone."""
+
+from typing import Annotated, Any, Literal, Self
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
+
+from ..prompts.templates import default_prompt, validate_prompt
+from ..tools.errors import suggestion
+from ..tools.health import Thresholds
+from ..tools.models.names import name_of
+
+
+def _name_or_object(model: Any) -> str | BaseChatModel | None:
+    if isinstance(model, str):
+        return model.strip() or None
+    if model is None or isinstance(model, BaseChatModel):
+        return model
+    raise ValueError("a model is a name or a LangChain chat model")
+
+
+ModelChoice = Annotated[
+    str | BaseChatModel | None,
+    PlainValidator(_name_or_object),
+    PlainSerializer(lambda model: model and name_of(model)),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "null"}]}),
+]
+_Temperature = Annotated[float | None, Field(ge=0, le=2)]
+_Tokens = Annotated[int | None, Field(ge=1)]
+_ContextSize = Annotated[int, Field(ge=256, le=2**20)]
+
+
+def _without_blanks(settings: dict[str, Any]) -> dict[str, Any]:
+    """A form sends null or "" for a field that was left alone or emptied. Both mean unset."""
+    return {
+        key: _without_blanks(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if value is not None and not (isinstance(value, str) and not value.strip())
+    }
+
+
+def _on(nodes: str, description: str, default: Any = None, **extra: str) -> Any:
+    """A setting that Studio shows on these nodes."""
+    shown: dict[str, Any] = {"langgraph_nodes": nodes.split(), **extra}
+    return Field(default=default, description=description, json_schema_extra=shown)
+
+
+def _prompt(name: str, nodes: str, description: str) -> Any:
+    return _on(nodes, description, default_prompt(name), langgraph_type="prompt")
+
+
+class Settings(BaseModel):
+    """All that a strategy may read. `Context` adds the choice of strategy."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: ModelChoice = _on("designer programmer judge", "The model of every role without one.")
+    designer: ModelChoice = _on("designer", "The Designer's model.")
+    programmer: ModelChoice = _on("programmer", "The Programmer's model.")
+    judge: ModelChoice = _on("judge", "The judge's model.")
+    escalate_to: ModelChoice = _on("intervene", "The model that takes over when restarts fail.")
+
+    seed: int | None = Field(default=None, description="Drawn at random and recorded, if unset.")
+    max_rounds: int = Field(default=20, ge=0, description="Attempts by the Programmer.")
+    max_tokens: int | None = Field(default=None, ge=0, description="Generated, by all roles.")
+    max_seconds: float | None = Field(default=None, ge=0, description="Downloads not counted.")
+
+    plan_first: bool = _on("designer", "Ask for a plan before the first draft.", False)
+    designer_words: Annotated[int, Field(ge=1)] = _on(
+        "designer", "A guided Designer is cut at the first sentence to end past this many.", 40
+    )
+    fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
+    judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
+    repair: Literal["auto", "whole", "part"] = _on(
+        "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
+    )
+    repairs: Annotated[int, Field(ge=1)] = _on(
+        "programmer", "Repairs without a gain before a fresh draft.", 1
+    )
+    reprompts: Annotated[int, Field(ge=0)] = _on(
+        "intervene", "Re-prompts of each agent between one gain and the next.", 1
+    )
+    restarts: Annotated[int, Field(ge=0)] = _on(
+        "intervene", "Restarts between one gain and the next.", 2
+    )
+    ask: bool = _on("human", "Ask a person before stopping. Needs a checkpointer.", False)
+    thresholds: Thresholds = _on("monitor", "Tunes the signals.", Thresholds())
+
+    designer_temperature: _Temperature = _on("designer", "By default, the protocol's.")
+    designer_context_size: _ContextSize = _on("designer", "In tokens.", 8192)
+    designer_reply_tokens: _Tokens = _on("designer", "The longest reply.")
+    designer_thinking: bool | None = _on("designer", "By default, only in free.")
+    programmer_temperature: _Temperature = _on("programmer", "By default, the protocol's.")
+    programmer_context_size: _ContextSize = _on("programmer", "In tokens.", 8192)
+    programmer_reply_tokens: _Tokens = _on("programmer", "The longest reply.")
+    programmer_thinking: bool | None = _on("programmer", "By default, only in free.")
+    judge_temperature: _Temperature = _on("judge", "0 gives the same verdict each time.", 0.0)
+    judge_context_size: _ContextSize = _on("judge", "In tokens.", 8192)
+    judge_reply_tokens: _Tokens = _on("judge", "The longest reply.")
+    judge_thinking: bool | None = _on("judge", "Off by default.", False)
+
+    system_prompt: str = _prompt("system", "designer programmer", "Opens every guided prompt.")
+    plan_prompt: str = _prompt("plan", "designer", "Asks for a plan.")
+    diagnose_prompt: str = _prompt("diagnose", "designer", "Asks what is wrong with a program.")
+    hint_prompt: str = _prompt("hint", "designer", "Asks how to get a failed test right.")
+    draft_prompt: str = _prompt("draft", "programmer", "Asks for a new program.")
+    repair_prompt: str = _prompt("repair", "programmer", "Asks for a corrected program.")
+    rewrite_prompt: str = _prompt("rewrite", "programmer", "Asks for one part again.")
+    judge_prompt: str = _prompt("judge", "judge", "Asks for a verdict.")
+    prompts: dict[str, str] = Field(default={}, description="Any template's text, by its name.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, settings: Any) -> Any:
+        if not isinstance(settings, dict):
+            return settings
+        for key in settings:
+            if key not in cls.model_fields:
+                raise ValueError(f"{key}: unknown key.{suggestion(str(key), cls.model_fields)}")
+        return _without_blanks(settings)
+
+    @model_validator(mode="after")
+    def _prompts_are_plain(self) -> Self:
+        for name, text in self.templates.items():
+            validate_prompt(name, text)
+        return self
+
+    @property
+    def templates(self) -> dict[str, str]:
+        """The prompts of this run, by name, as `render` takes them."""
+        keys = (key for key in Settings.model_fields if key.endswith("_prompt"))
+        return {key.removesuffix("_prompt"): getattr(self, key) for key in keys} | self.prompts
+
+    def choice(self, role: str) -> str | BaseChatModel | None:
+        """The model asked for in a role. With no `model`, one named role lends its own."""
+        if role == "escalate_to":
+            return self.escalate_to
+        return getattr(self, role) or self.model or self.designer or self.programmer

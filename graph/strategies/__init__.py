@@ -1,0 +1,10 @@
+"""The ways of getting a program, by the name that the setting `protocol` takes."""
+
+from . import free, guided, resample
+from .strategy import Strategy
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "guided": guided.Guided,
+    "resample": resample.Resample,
+    "free": free.Free,
+}

@@ -1,0 +1,23 @@
+"""The script of the study by Basu et al.: the two agents talk, and see no test results."""
+
+from ...tools.progress import Progress
+from ..turn import Turn
+from .strategy import Strategy
+
+
+class Free(Strategy):
+    """Nothing is cut, and a pass does not end it."""
+
+    intervenes = False
+    cuts_replies = False
+    ends_on_a_pass = False
+    temperature = None
+    thinking = True
+
+    def next(self, progress: Progress) -> Turn:
+        """They take turns, and the Designer never sees the task."""
+        values = {"task": "", "advice": self.guidance(progress)}
+        if progress.last and progress.last.role == "programmer":
+            return Turn(goal="note", prompt="free_designer", values=values, chat=True)
+        values["task"] = "\n\n".join(filter(None, [self.run.task.statement, self.run.given]))
+        return Turn(goal="chat", prompt="free_programmer", values=values, chat=True)

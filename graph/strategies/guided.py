@@ -1,0 +1,69 @@
+"""The default: a draft, a repair after a word from the Designer, then fresh drafts."""
+
+from ...tools.c.gap import Gap, likely_gaps
+from ...tools.progress import Progress
+from ...tools.transcripts.events import Attempt
+from ..turn import Turn
+from .strategy import Strategy
+
+# Only the logic is written at this temperature; the usual one gives the same mistake again.
+_REWRITE_TEMPERATURE = 0.8
+_HINT_WORDS = 12
+
+
+class Guided(Strategy):
+    """A small model copies what it is shown, so it writes one part again without seeing it."""
+
+    def next(self, progress: Progress) -> Turn:
+        """The Designer is asked once about each program that is to be mended."""
+        last, base, made = progress.last, progress.base, progress.intervention
+        reprompted = made.role if made and made.action == "reprompt" else None
+        if last and reprompted == "designer":
+            return self._designer(progress, last.prompt)
+        if not self.run.task.tests and progress.proposal is None:
+            return self._designer(progress, "propose")
+        asks_designer = progress.note is None and not reprompted
+        gap = base and self._gap(progress, base)
+        if not base or self._is_time_for_a_draft(progress, base, gap):
+            if asks_designer and self.settings.plan_first and not progress.rounds:
+                return self._designer(progress, "plan")
+            return self.turn(progress, "draft", "draft")
+        if not gap:
+            if asks_designer:
+                return self._designer(progress, "diagnose")
+            return self.turn(progress, "repair", "repair")
+        # Asked twice about one draft, a small Designer says the same again.
+        is_new = not last or last.purpose != "rewrite"
+        if asks_designer and is_new and base.result.status == "failed":
+            return self._designer(progress, "hint")
+        return self.turn(progress, "rewrite", "rewrite", gap=gap, temperature=_REWRITE_TEMPERATURE)
+
+    def _designer(self, progress: Progress, prompt: str) -> Turn:
+        words = self.settings.designer_words
+        words = min(words, _HINT_WORDS) if prompt == "hint" else words
+        return self.turn(progress, "tests" if prompt == "propose" else "note", prompt, words=words)
+
+    def _is_time_for_a_draft(self, progress: Progress, base: Attempt, gap: Gap | None) -> bool:
+        made, latest, limit = progress.intervention, progress.latest, self.settings.max_tokens
+        if progress.given or (made and made.cause == "regression"):
+            return False  # There is a program to go back to.
+        if gap and limit is not None and limit - progress.output_tokens < progress.draft_tokens:
+            return False  # The last tokens can still buy a part, where a draft would be cut off.
+        if not gap and made and (made.action, made.cause) == ("reprompt", "repetition"):
+            return True  # Shown its program again, it would copy it again.
+        # An edit that could not be placed gets one more try, with the reason.
+        allowed = self.settings.repairs + bool(latest and latest.unplaced)
+        # A model that has wasted its repairs on one draft gets more only for a compile error.
+        wasted = progress.ladder.futile_repairs if base.result.status == "failed" else 0
+        return max(progress.futile_repairs, wasted) >= allowed
+
+    def _gap(self, progress: Progress, base: Attempt) -> Gap | None:
+        """The part to write again, or None if the program is to be repaired whole."""
+        settings = self.settings
+        writer = "escalate_to" if progress.escalated and settings.escalate_to else "programmer"
+        copies = writer in self.run.small and not (settings.programmer_thinking or progress.given)
+        in_parts = copies if settings.repair == "auto" else settings.repair == "part"
+        if not in_parts or progress.awaits_change(base):
+            return None
+        gaps = likely_gaps(base.program or "", base.result)
+        return gaps[progress.futile_repairs % len(gaps)] if gaps else None

@@ -1,0 +1,17 @@
+"""Asks the same thing again until a program passes."""
+
+from ...tools.progress import Progress
+from ..turn import Turn
+from .strategy import Strategy
+
+
+class Resample(Strategy):
+    """What a user would do without pairwatch."""
+
+    has_designer = False
+    intervenes = False
+
+    def next(self, progress: Progress) -> Turn:
+        """A draft, or a repair of the program that was given."""
+        goal = "repair" if progress.given else "draft"
+        return self.turn(progress, goal, goal)

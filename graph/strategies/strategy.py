@@ -1,0 +1,96 @@
+"""What every strategy is: a choice of the next turn, and the material for its prompt."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ...prompts.templates import render
+from ...tools.c.feedback import feedback_on
+from ...tools.c.reply import split_thinking
+from ...tools.progress import Progress
+from ...tools.tasks import Case
+from ...tools.transcripts.events import Goal
+from ..run import Run
+from ..settings import Settings
+from ..turn import Turn
+
+# A longer example costs more to read than it teaches.
+_EXAMPLE_CHARACTERS = 300
+_CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Strategy(ABC):
+    """`temperature` and `thinking` are defaults; None leaves the temperature to the model."""
+
+    has_designer: ClassVar[bool] = True
+    intervenes: ClassVar[bool] = True  # Else the monitor's verdicts are only recorded.
+    cuts_replies: ClassVar[bool] = True
+    ends_on_a_pass: ClassVar[bool] = True
+    temperature: ClassVar[float | None] = 0.5
+    thinking: ClassVar[bool] = False
+
+    run: Run
+    settings: Settings
+
+    @abstractmethod
+    def next(self, progress: Progress) -> Turn:
+        """The turn that comes next."""
+
+    def turn(self, progress: Progress, goal: Goal, prompt: str, **options: Any) -> Turn:
+        """A turn whose template may use {task}, {program}, {feedback} and {advice}."""
+        base = progress.base if goal != "draft" else None
+        values = {
+            "task": self._describe_task(),
+            "program": (base.program or "").strip() if base else "",
+            "feedback": self._feedback(progress) if base else "",
+            "advice": "".join(f"{each}\n\n" for each in self._advice(progress, goal) if each),
+        }
+        usual = {"values": values, "words": self.settings.designer_words}
+        return Turn(goal=goal, prompt=prompt, **usual | options)
+
+    def guidance(self, progress: Progress) -> str:
+        """A person's advice, if there is any."""
+        return progress.guidance and self._render("guidance", guidance=progress.guidance)
+
+    def _describe_task(self) -> str:
+        """The statement, and the first short visible case, which shows the format of the output."""
+        statement = self.run.task.statement.strip()
+        for test in self.run.task.tests:
+            if isinstance(test, Case) and not test.hidden and test.match != "pattern":
+                given, wanted = test.input.strip("\n"), test.output.strip("\n")
+                if len(given) + len(wanted) <= _EXAMPLE_CHARACTERS:
+                    return f"{statement}\n\n{self._render('example', input=given, output=wanted)}"
+        return statement
+
+    def _feedback(self, progress: Progress) -> str:
+        base, latest = progress.base, progress.latest
+        assert base and latest
+        feedback = feedback_on(base.result, self.settings.templates)
+        if progress.awaits_change(base) and base.result.status == "passed":
+            feedback = self._render("feedback_change")
+        if latest.unplaced:
+            feedback += "\n" + self._render("feedback_edit", reason=latest.unplaced)
+        return feedback
+
+    def _advice(self, progress: Progress, goal: Goal) -> list[str]:
+        note = _without_code(progress.note or "") if goal not in ("note", "tests") else ""
+        made = progress.intervention
+        reprompt = made.advice if made and made.action == "reprompt" else ""
+        return [note and self._render("note", note=note), self.guidance(progress), reprompt]
+
+    def _render(self, name: str, **values: str) -> str:
+        return render(name, self.settings.templates, **values)
+
+
+def _without_code(reply: str) -> str:
+    """A Designer's words and any lines that it quotes, without thinking and without a program."""
+    answer = split_thinking(reply)[0]
+    for code in _CODE.finditer(answer):
+        if "#include" in code[0] or "main(" in code[0] or code[0].count("```") < 2:
+            words = answer[: code.start()].strip()
+            if words.endswith(":"):  # "Here is the code:" now leads nowhere.
+                words = words[: max(words.rfind(mark) for mark in ".!?\n") + 1]
+            return words.strip()
+    return answer.strip()

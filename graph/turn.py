@@ -1,0 +1,80 @@
+"""One agent's turn, as a strategy works it out: the prompt, when to cut, and what the reply is."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Literal
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from pydantic import BaseModel
+
+from ..prompts.templates import render
+from ..tools.c.find import program_is_complete
+from ..tools.c.gap import Gap
+from ..tools.c.reply import split_thinking
+from ..tools.health.loops import find_loop
+from ..tools.transcripts.events import Ending, Goal
+
+Speaker = Literal["designer", "programmer"]
+
+_LOOP_CHECK_EVERY = 100
+_LOOP_CHECK_TAIL = 12_000
+_PROGRAM_START = re.compile(r"^[ \t]*(?:#include\s*[<\"]|(?:int|void)\s+main\s*\()", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<!\d)[.!?]\s*\Z")
+
+
+class Turn(BaseModel):
+    """`prompt` names a template, so that one edited in Studio counts when a node is run again."""
+
+    goal: Goal  # Decides who speaks, and what is made of the reply.
+    prompt: str
+    values: dict[str, str]  # For the template's placeholders.
+    chat: bool = False  # The template is the system message, and the conversation follows it.
+    gap: Gap | None = None  # The reply is started for the model, up to this part.
+    words: int = 0  # A note is cut at the first sentence to end past this many.
+    temperature: float | None = None  # Unless the user has set the role's.
+
+    @property
+    def speaker(self) -> Speaker:
+        """Whose turn it is."""
+        return "designer" if self.goal in ("note", "tests") else "programmer"
+
+    def messages(
+        self, templates: Mapping[str, str], history: Sequence[BaseMessage] = ()
+    ) -> list[BaseMessage]:
+        """What the model is sent."""
+        text = render(self.prompt, templates, **self.values)
+        if not self.chat:
+            started = [AIMessage(self.gap.opening)] if self.gap else []
+            return [SystemMessage(render("system", templates)), HumanMessage(text), *started]
+        system = SystemMessage(f"{text}\n\n{self.values['advice']}".strip())
+        task = [HumanMessage(self.values["task"])] if self.values["task"] else []
+        heard = (_as_heard(str(each.content), each.name == self.speaker) for each in history)
+        return [system, *task, *heard]
+
+    def cut(self, text: str, piece: str, thinking: bool) -> Ending | None:
+        """Why the rest of a streaming reply is not worth waiting for, if it is not."""
+        is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
+        if is_due and find_loop(text[-_LOOP_CHECK_TAIL:]):
+            return "loop"
+        if self.goal == "tests" or (thinking and "</think" not in text):
+            return None  # Some servers leave out the opening tag.
+        if self.goal == "note":
+            return self._cut_note(split_thinking(text)[0])
+        if self.gap:
+            is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(text)
+        else:
+            is_whole = "`" in piece and program_is_complete(text, self.values["program"])
+        return "program_complete" if is_whole else None
+
+    def _cut_note(self, note: str) -> Ending | None:
+        if _PROGRAM_START.search(note):
+            return "designer_code"
+        ends_a_sentence = _SENTENCE_END.search(note[-8:]) and not note.count("```") % 2
+        return "enough" if ends_a_sentence and len(note.split()) >= self.words else None
+
+
+@lru_cache(maxsize=1024)  # Each turn shows the whole window again.
+def _as_heard(text: str, is_own: bool) -> BaseMessage:
+    said = split_thinking(text)[0].strip() or text
+    return AIMessage(said) if is_own else HumanMessage(said)
