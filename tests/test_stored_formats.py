@@ -20,7 +20,7 @@ from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.transcripts import read_transcript
 
 THREAD = {"configurable": {"thread_id": "run"}}
-NEWER = r"format version 2.*Upgrade"
+NEWER = r"format version 3.*Upgrade"
 
 
 @pytest.fixture(autouse=True)
@@ -32,8 +32,8 @@ def lines(file):
     return [json.loads(line) for line in Path(file).read_text().splitlines()]
 
 
-def as_version_2(file):
-    Path(file).write_text(re.sub(r'("version": ?)1', r"\g<1>2", Path(file).read_text(), count=1))
+def as_version_3(file):
+    Path(file).write_text(re.sub(r'("version": ?)1', r"\g<1>3", Path(file).read_text(), count=1))
     return {each: each.read_bytes() for each in Path().rglob("[!.]*.*") if each.is_file()}
 
 
@@ -49,7 +49,7 @@ def test_a_run_opens_whole_and_resumes():
 
 @pytest.mark.parametrize("file", ["transcript.jsonl", "settings.json"])
 def test_a_newer_run_is_refused(file):
-    files = as_version_2(f"run-v1/{file}")
+    files = as_version_3(f"run-v1/{file}")
     done = pairwatch("resume", "run-v1")
     assert done.exit_code == 2 and re.search(NEWER, done.stderr)
     assert all(each.read_bytes() == data for each, data in files.items())
@@ -63,7 +63,7 @@ def test_a_study_is_scored_as_it_was():
 
 
 def test_a_newer_study_is_refused():
-    files = as_version_2("study-v1/study.json")
+    files = as_version_3("study-v1/study.json")
     with pytest.raises(InputError, match=NEWER):
         score_study("study-v1")
     assert re.search(NEWER, pairwatch("report", "study-v1", "--out", "report.html").stderr)
@@ -82,7 +82,7 @@ def test_a_newer_checkpoint_is_refused():
     with SqliteSaver.from_conn_string("paused-v1/checkpoints.sqlite") as saver:
         graph = build_graph(saver)
         run = graph.get_state(THREAD).values["run"]
-        graph.update_state(THREAD, {"run": run | {"version": 2}})
+        graph.update_state(THREAD, {"run": run | {"version": 3}})
         with pytest.raises(InputError, match=NEWER):
             graph.invoke(None, THREAD)
 
@@ -92,4 +92,4 @@ def test_a_monitor_goes_on_from_its_state_unless_that_is_newer():
     [finding] = Monitor(state=state).observe(AIMessage(PLAN, name="programmer")).findings[:1]
     assert finding.kind == "echo"
     with pytest.raises(InputError, match=NEWER):
-        Monitor(state=state | {"version": 2})
+        Monitor(state=state | {"version": 3})

@@ -20,7 +20,7 @@ from ..dimensions.identity import ending, shortener
 from ..dimensions.ranking import by_entrant, conclusion
 from . import comparison, markup
 from .chart import Figure
-from .conversation import Fold, Card, layout, pack_folded, tool_calls
+from .conversation import Card, Fold, layout, pack_folded, tool_calls
 from .timeline import timeline
 
 # Messages laid out in full: at most, in one conversation; and in all, shared among many.

@@ -2,19 +2,23 @@
 
 import asyncio
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from doubling import ALL_WRONG, ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program, reply
 from langchain_core.language_models import FakeListChatModel
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
 from mock_ollama import MockOllama, Stream
 from running import run
 
-from pairwatch.graph import build_graph, graph
+from pairwatch.graph import Context, build_graph, graph
+from pairwatch.graph.checkpoints import RunSaver
+from pairwatch.prompts import default_prompt
 from pairwatch.tools import InputError
 from pairwatch.tools.models import ScriptedModel
-from pairwatch.tools.tasks import Player, Task, load_task
+from pairwatch.tools.tasks import Case, Player, Task, load_task
 from pairwatch.tools.transcripts import read_transcript
 
 
@@ -106,7 +110,7 @@ def test_the_run_folder_holds_the_record(monkeypatch):
     )
     assert (folder / "program.c").read_text() == out["program"]
     assert len(settings["models"]["designer"]["digest"]) == 64
-    assert settings["version"] == 1 and isinstance(settings["seed"], int)
+    assert settings["version"] == 2 and isinstance(settings["seed"], int)
     assert [test["verdict"] for test in result["check"]["tests"]] == ["passed"] * 3
     spoken = read_transcript(folder).messages
     assert sum(each.usage.output_tokens for each in spoken) == result["tokens"]["output"] > 0
@@ -252,3 +256,60 @@ def test_without_tests_a_mechanical_fix_is_not_the_change_that_was_asked_for():
     given = "int main(void) { return INT_MAX < 0; }"
     out = run([RIGHT], [PROPOSAL, PLAN], TASK.statement, given).out
     assert (out["status"], out["program"]) == ("unverified", program("2 * n"))
+
+
+ADDS = (Path(__file__).parents[1] / "solutions/sum-two/right.c").read_text()
+
+
+@pytest.mark.parametrize("greeting", ["hello", "Good morning to you."])
+def test_a_chat_survives_a_greeting(greeting):
+    chat, config = build_graph(InMemorySaver()), {"configurable": {"thread_id": "1"}}
+    context = {"model": ScriptedModel(replies=[ADDS])}
+    for words in (greeting, "sum-two"):
+        out = chat.invoke({"messages": [("user", words)]}, config, context=context)
+    assert out["status"] == "solved"
+    assert [m.id for m in chat.get_state(config).values["messages"]] == [
+        m.id for m in out["messages"]
+    ]
+
+
+def test_a_sentence_after_a_greeting_is_the_task():
+    chat = [("user", "hello"), ("ai", "There is no such task."), ("user", TASK.statement)]
+    out = graph.invoke({"messages": chat}, context={"model": ScriptedModel(replies=[RIGHT])})
+    assert read_transcript(out["run_dir"]).header.task == TASK.statement
+
+
+@pytest.mark.parametrize("blank", [None, ""])
+def test_what_a_form_sends_for_untouched_fields_is_unset(blank):
+    model = ScriptedModel(replies=[RIGHT])
+    context = dict.fromkeys(Context.model_fields, blank) | {"model": model}
+    context |= {"thresholds": {"stop_points": blank, "off": blank}, "prompts": {"system": blank}}
+    tests = [{"input": "1", "output": "2", "match": None}]
+    task = dict.fromkeys(Task.model_fields, blank) | {"statement": "Double it.", "tests": tests}
+    out = graph.invoke({"task": task, "program": blank, "messages": blank}, context=context)
+    assert out["status"] == "solved" and len(out["messages"]) == 2
+    assert default_prompt("system") in model.prompts[0] and "Write the complete" in model.prompts[0]
+
+
+def test_checkpoints_hold_the_task_once():
+    big = Case(input="1" + " " * 10**6, output="2")
+    task = Task(statement=TASK.statement, tests=[big, *TASK.tests])
+    context = {"model": ScriptedModel(replies=[WRONG, RIGHT]), "protocol": "resample"}
+    with closing(RunSaver()) as saver:
+        out = build_graph(saver).invoke(
+            {"task": task}, {"configurable": {"thread_id": "1"}}, context=context
+        )
+    assert 10**6 < Path(out["run_dir"], "checkpoints.sqlite").stat().st_size < 1.5 * 10**6
+
+
+def test_no_checkpointer_stores_the_task_again_at_each_step(tmp_path):
+    task = Task(statement=TASK.statement, tests=[Case(input="1" + " " * 10**6, output="2")])
+    sizes = []
+    for rounds in (1, 4):
+        context = {"model": ScriptedModel(replies=ALL_WRONG), "max_rounds": rounds}
+        with SqliteSaver.from_conn_string(str(file := tmp_path / f"{rounds}.sqlite")) as saver:
+            build_graph(saver).invoke(
+                {"task": task}, {"configurable": {"thread_id": "1"}}, context=context
+            )
+        sizes.append(file.stat().st_size)
+    assert sizes[1] - sizes[0] < 10**6

@@ -10,7 +10,7 @@ from langgraph.types import Command
 from pairwatch.graph import build_graph, graph
 from pairwatch.tools.models import ScriptedModel
 
-NO_LADDER = {"reprompts": 0, "restarts": 0, "plan_first": False}
+NO_LADDER = {"reprompts": 0, "restarts": 0, "thresholds": {"stop_points": 2}}
 HEALTHY = '{"verdict": "healthy", "reason": "Fine."}'
 ASKING = reply("2 * n", before='    printf("Enter a number: ");\n')
 
@@ -154,8 +154,13 @@ def test_an_intervention_that_cannot_be_recorded_ends_the_run(monkeypatch):
     assert "No space left" in result["reason"]
 
 
+def test_a_greeting_is_answered_without_a_run(runs):
+    [update] = graph.stream({"messages": [("user", "hello")]})
+    assert "pairwatch tasks" in update["prepare"]["messages"][0].text and not runs.exists()
+
+
 def test_the_scenarios_cover_every_edge():
-    paths = [RESUMED, DISK_FULL, *(scenario[2] for scenario in SCENARIOS.values())]
+    paths = [RESUMED, DISK_FULL, "prepare", *(scenario[2] for scenario in SCENARIOS.values())]
     walks = (["__start__", *path.split(), "__end__"] for path in paths)
     driven = {edge for walk in walks for edge in itertools.pairwise(walk)}
     assert driven == {(edge.source, edge.target) for edge in graph.get_graph().edges}

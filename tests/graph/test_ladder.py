@@ -14,6 +14,8 @@ from pairwatch.graph import build_graph
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.tasks import Case, Task
 
+IMPATIENT = {"reprompts": 0, "thresholds": {"stop_points": 2}}
+
 
 def actions(ran):
     return [each.action for each in ran.events("intervention") if each.role == "programmer"]
@@ -40,12 +42,12 @@ def test_a_reprompt_quotes_the_evidence_and_is_known_to_have_helped():
 
 
 def test_a_restart_drops_the_loop_from_the_context():
-    ran = run([WRONG, WRONG, RIGHT], reprompts=0)
+    ran = run([WRONG, WRONG, RIGHT], **IMPATIENT)
     assert actions(ran) == ["restart"] and ran.programmer.prompts[2] == ran.programmer.prompts[0]
 
 
 def test_a_restart_of_a_given_program_goes_back_to_it():
-    ran = run([WRONG, RIGHT], program=program("n + 1"), reprompts=0)
+    ran = run([WRONG, WRONG, RIGHT], program=program("n + 1"), **IMPATIENT)
     assert actions(ran) == ["restart"] and "n + 1" in ran.programmer.prompts[-1]
 
 
@@ -56,21 +58,83 @@ def test_a_long_run_of_small_gains_is_left_alone():
     assert (ran.out["status"], ran.out["rounds"], actions(ran)) == ("solved", 12, [])
 
 
-def test_a_designer_at_fault_is_reprompted_and_never_stops_the_run():
+def test_a_designer_at_fault_is_reprompted():
     ran = run([RIGHT], [""], plan_first=True)
     assert [(i.role, i.cause) for i in ran.events("intervention")] == [("designer", "degenerate")]
     assert ran.out["status"] == "solved"
 
 
 def test_ask_never_blocks_a_run_without_a_checkpointer():
-    assert run([WRONG], ask=True).out["status"] == "stopped"
+    """Only LangGraph's `CONFIG_KEY_CHECKPOINTER` tells: a thread's id may be given without one."""
+    context = {"model": ScriptedModel(replies=[WRONG]), "ask": True}
+    out = build_graph().invoke(
+        {"task": TASK}, {"configurable": {"thread_id": "1"}}, context=context
+    )
+    assert out["status"] == "stopped"
+
+
+def test_a_stop_on_the_designers_message_takes_a_rung_too():
+    ran = run([WRONG], [""], restarts=0, **IMPATIENT)
+    assert (ran.out["status"], ran.transcript.messages[-1].role) == ("stopped", "designer")
+
+
+def test_the_monitors_threshold_decides_when_a_run_stops():
+    runs = (run([WRONG], restarts=0, thresholds={"stop_points": n}) for n in (2, 6, 16))
+    assert [ran.out["rounds"] for ran in runs] == [2, 4, 9]
+
+
+def test_a_draft_that_the_strategy_chose_is_no_intervention():
+    ran = run([*ALL_WRONG[:2], RIGHT], restarts=0)
+    asked = [message.prompt for message in ran.transcript.messages]
+    assert (asked, actions(ran)) == (["draft", "diagnose", "repair", "draft"], [])
+
+
+def test_repairs_sets_when_a_fresh_draft_comes():
+    ran = run([*ALL_WRONG[:3], RIGHT], repairs=2)
+    assert [m.prompt for m in ran.transcript.messages if m.role == "programmer"] == [
+        "draft",
+        "repair",
+        "repair",
+        "draft",
+    ]
+
+
+def test_after_a_regression_the_version_that_worked_is_shown():
+    ran = run([ONE_PASSES, WRONG, RIGHT])
+    assert "Go back" in ran.programmer.prompts[-1] and "n + 1" in ran.programmer.prompts[-1]
+
+
+TALK = [f"Idea {n}: consider approach{n} with technique{n} and method{n}." for n in range(60)]
+STUCK = {
+    "the same program": [WRONG],
+    "two programs in turn": [WRONG, ONE_PASSES] * 20,
+    "ever new wrong programs": ALL_WRONG,
+    "gains, and then ever new wrong programs": [
+        "```c\nint main() { x }\n```",
+        WRONG,
+        ONE_PASSES,
+        *ALL_WRONG,
+    ],
+    "ever new compile errors": [reply(f"missing{n}") for n in range(40)],
+    "ever new talk": TALK,
+    "silence": [""],
+}
+
+
+@pytest.mark.parametrize("given", [None, program("n")])
+@pytest.mark.parametrize("name", STUCK)
+def test_by_default_a_stuck_pair_is_stopped_in_time(name, given):
+    judge = ScriptedModel(replies=[opinion("healthy")])
+    ran = run(STUCK[name], TALK, program=given, judge=judge, judge_when="unsure")
+    calls = len(ran.programmer.prompts + ran.designer.prompts + judge.prompts)
+    assert ran.out["status"] == "stopped" and ran.out["rounds"] < 20 and calls <= 40
 
 
 def test_a_person_sees_the_trouble_and_their_advice_reaches_both_agents():
     built, config = build_graph(InMemorySaver()), {"configurable": {"thread_id": "1"}}
     pair = {"designer": ScriptedModel(replies=[PLAN])}
     pair["programmer"] = ScriptedModel(replies=[WRONG, WRONG, RIGHT])
-    context = pair | {"ask": True, "reprompts": 0, "restarts": 0, "plan_first": False}
+    context = pair | IMPATIENT | {"ask": True, "restarts": 0}
     [question] = built.invoke({"task": TASK}, config, context=context)["__interrupt__"]
     assert "repetition" in question.value["finding"] and "-n" in question.value["program"]
     out = built.invoke(Command(resume="Use n + n."), config, context=context)
@@ -102,10 +166,17 @@ def test_the_judge_cannot_clear_a_measured_finding():
     assert judged(opinion("healthy"), [WRONG])[0].out["status"] == "stopped"
 
 
-def test_the_judge_cannot_stop_a_run_or_overrule_a_gain():
-    replies = [*ALL_WRONG[:2], ONE_PASSES, RIGHT]
-    ran, _ = judged(opinion("drift"), replies, reprompts=0, restarts=0)
-    assert ran.out["status"] == "solved" and "drift" in ran.kinds
+@pytest.mark.parametrize("verdict", ["drift", "repetition", "degenerate"])
+def test_the_judge_cannot_stop_a_run(verdict):
+    no_signs = {"stop_points": 1, "stagnant_attempts": 99, "off": ["same_prose", "paraphrase"]}
+    ran, _ = judged(opinion(verdict), ALL_WRONG, restarts=1, max_rounds=6, thresholds=no_signs)
+    assert ran.out["status"] == "exhausted" and verdict in ran.kinds
+    assert {each.action for each in ran.events("intervention")} == {"reprompt"}
+
+
+def test_the_judge_cannot_overrule_a_gain():
+    ran, _ = judged(opinion("drift"), [WRONG, ONE_PASSES, RIGHT])
+    assert ran.out["status"] == "solved" and actions(ran) == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,10 @@ from doubling import ALL_WRONG, ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program, r
 from mock_ollama import MockOllama, Status
 from running import run
 
-from pairwatch.graph import graph
+from pairwatch.evals.dimensions import score
+from pairwatch.graph import build_graph, graph
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.tasks import Case, Task
 
 ASKING = reply("2 * n", before='    printf("Enter a number: ");\n')
 RAMBLING = "".join(f"Point {word} matters for the integer.\n" for word in "abcdefghijklmnopqrst")
@@ -117,3 +120,46 @@ def test_free_drops_more_when_the_server_says_that_it_does_not_fit(monkeypatch):
         context = {"model": "m", "protocol": "free", "max_rounds": 3}
         out = graph.invoke({"task": TASK}, context=context)
     assert (out["status"], out["rounds"]) == ("exhausted", 3)
+
+
+SQUARE = Task(
+    statement="Read an integer and print its square.", tests=[Case(input="3", output="9")]
+)
+
+
+def test_a_program_that_ignores_its_input_is_told_so_and_the_run_goes_on():
+    ran = run([reply("9"), reply("n * n")], task=SQUARE)
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("n * n"))
+    assert "same answer whatever its input" in ran.programmer.prompts[1]
+
+
+def test_a_program_that_keeps_ignoring_its_input_ends_unverified():
+    ran = run([reply("9")], task=SQUARE)
+    assert ran.out["status"] == "unverified" and "whatever its input" in ran.out["reason"]
+    assert score(ran.transcript).solved is False
+
+
+def test_an_edit_is_applied_to_the_program_that_was_shown():
+    edit = "<<<<<<< SEARCH\n-n\n=======\n2 * n\n>>>>>>> REPLACE"
+    assert run([WRONG, edit]).out["program"] == program("2 * n")
+
+
+def test_an_edit_that_cannot_be_placed_is_explained_and_tried_again():
+    ran = run([WRONG, "```c\nn = 2 * n;\n```", RIGHT])
+    assert "could not be applied" in ran.programmer.prompts[2] and "-n" in ran.programmer.prompts[2]
+    assert [each.program is None for each in ran.events("attempt")] == [False, True, False]
+
+
+def test_the_compilers_warnings_reach_the_model():
+    assert "Compiler warning: format" in run([reply("2.0 * n"), RIGHT]).programmer.prompts[1]
+
+
+@pytest.mark.parametrize("protocol", ["guided", "resample", "free"])
+def test_advice_given_to_resume_reaches_the_programmer(protocol):
+    folder, model = (
+        run([WRONG], protocol=protocol, max_rounds=1).out["run_dir"],
+        ScriptedModel(replies=[RIGHT]),
+    )
+    context = {"model": model, "protocol": protocol, "max_rounds": 2}
+    build_graph(resume=folder).invoke({"messages": [("user", "Use n + n.")]}, context=context)
+    assert "Use n + n." in model.prompts[-1]

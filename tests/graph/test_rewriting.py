@@ -5,13 +5,8 @@ from doubling import ALL_WRONG, PLAN, RIGHT, TASK, WRONG, program
 from mock_ollama import MockOllama
 from running import run
 
-from pairwatch.graph import Context, build_graph
-from pairwatch.graph.policy import Health, decide
-from pairwatch.graph.progress import Progress
-from pairwatch.graph.run import Run
-from pairwatch.tools.health import Verdict
+from pairwatch.graph import build_graph
 from pairwatch.tools.transcripts import read_transcript
-from pairwatch.tools.transcripts.events import Message
 
 
 def ending(expression):
@@ -84,13 +79,3 @@ def test_rewrites_that_never_help_end_in_a_stop():
 
 def test_an_empty_rewrite_is_a_finding():
     assert "degenerate" in run([WRONG, "", RIGHT], repair="part").kinds
-
-
-@pytest.mark.parametrize(("small", "action"), [([], "judge"), (["judge"], "programmer")])
-def test_a_small_judge_is_not_asked_when_the_signals_are_unsure(small, action):
-    progress = Progress(last=Message(number=1, role="designer", content=PLAN), note=PLAN)
-    unsure = Health(seen=1, verdict=Verdict(unsure=True))
-    assert (
-        decide(Run(task=TASK, settings={}, small=small), progress, unsure, Context()).action
-        == action
-    )
