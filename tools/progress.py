@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, field_serializer
 
 from .c.results import SMOKE_TEST
+from .errors import InputError
 from .health.findings import Finding, Verdict
 from .health.monitor import Monitor
 from .health.thresholds import Thresholds
@@ -21,7 +22,7 @@ from .transcripts.events import (
     Setup,
     Usage,
 )
-from .transcripts.run_folder import SETTINGS_FILE, RunFolder
+from .transcripts.run_folder import RunFolder
 from .transcripts.transcript import Transcript
 
 
@@ -244,13 +245,13 @@ class Progress(BaseModel):
 
 def setup_of(transcript: Transcript) -> Setup:
     """What a run began under. Studies, and format version 1, have it only in `settings.json`."""
-    if transcript.header.setup:
-        return transcript.header.setup
-    source = Path(transcript.source)
-    folder = source if source.is_dir() else source.parent
-    if not (transcript.source and transcript.header.protocol and (folder / SETTINGS_FILE).exists()):
-        return Setup()
-    stored = RunFolder(folder).read_settings()
+    header, source = transcript.header, Path(transcript.source)
+    if header.setup or not header.protocol:
+        return header.setup or Setup()
+    try:
+        stored = RunFolder(source if source.is_dir() else source.parent).read_settings()
+    except InputError:
+        return Setup()  # The transcript was copied out of its folder.
     task, given = stored.get("task") or {}, stored.get("given")
     verifies = not task or (bool(task.get("tests")) and not task.get("proposed"))
     return Setup.of(stored.get("thresholds", {}), verifies, given, stored.get("change", ""))

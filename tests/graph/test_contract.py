@@ -292,7 +292,7 @@ def test_what_a_form_sends_for_untouched_fields_is_unset(blank):
 
 
 def test_checkpoints_hold_the_task_once():
-    big = Case(input="1" + " " * 10**6, output="2")
+    big = Case(name="big", input="1" + " " * 10**6, output="2")
     task = Task(statement=TASK.statement, tests=[big, *TASK.tests])
     context = {"model": ScriptedModel(replies=[WRONG, RIGHT]), "protocol": "resample"}
     with closing(RunSaver()) as saver:

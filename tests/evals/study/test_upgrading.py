@@ -153,8 +153,8 @@ def test_a_later_pairwatch_finds_the_runs_of_both_earlier_ones(server, tmp_path)
     for file in later.glob("tools/tasks/builtin/*/task.toml"):
         file.write_text(file.read_text() + "\n[[tests]]\noutput = 'more'\n")
     for file, field in [
-        ("graph/context.py", "max_rounds"),
-        ("tools/health/thresholds.py", "window"),
+        ("graph/settings.py", "max_rounds"),
+        ("tools/health/tuning.py", "window"),
         ("tools/tasks/task.py", "cpu_seconds"),
         ("tools/tasks/task.py", "hidden"),
     ]:
