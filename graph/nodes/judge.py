@@ -1,10 +1,9 @@
 """Asks a model for its opinion of the last messages."""
 
 import asyncio
-from dataclasses import replace
 
 from ...tools.errors import SetupError
-from ...tools.health.judge import OPINION_SCHEMA, ask_judge
+from ...tools.health.judge import ask_judge
 from ...tools.transcripts.events import Judgement
 from ..visit import Visit
 
@@ -15,7 +14,7 @@ async def judge(visit: Visit) -> None:
     try:
         judgement = await ask_judge(
             await asyncio.to_thread(visit.model, "judge"),
-            replace(visit.sampling("judge", "judge"), schema=OPINION_SCHEMA),
+            visit.sampling("judge", "judge"),
             visit.run.task.statement,
             visit.history,
             at=at,

@@ -1,20 +1,85 @@
+import gzip
 import json
+from collections import Counter
 
+import pytest
 from mock_ollama import MockOllama
 
-from pairwatch.evals.judge_agreement import main
+from pairwatch.evals.judge_agreement.__main__ import main
+from pairwatch.evals.judge_agreement.cases import agent_cases, study_cases, written_cases
 
 
-def test_verdicts_are_counted_against_the_labels(tmp_path, monkeypatch, capsys):
-    messages = [{"role": "assistant", "name": "programmer", "content": f"m{n}"} for n in range(12)]
+def recorded(task, group="team", outcome="success", faults=None):
+    said = [{"role": "assistant", "content": f"{task} step {n}"} for n in range(9)]
+    label = None if faults is None else {"human": faults}
+    messages = [{"role": "user", "content": task}, *said]
+    run = {"id": task, "set": group, "outcome": outcome, "label": label, "messages": messages}
+    return json.dumps(run) + "\n"
+
+
+@pytest.fixture
+def study(tmp_path):
+    messages = [{"role": "assistant", "name": "programmer", "content": f"m{n}."} for n in range(30)]
     (tmp_path / "logs").mkdir()
-    (tmp_path / "logs/chat.json").write_text(json.dumps(messages))
-    (tmp_path / "labels.toml").write_text("[chat]\ngame = [[1, 2]]\nloop = 6\n")
-    verdicts = [json.dumps({"verdict": v, "reason": "So."}) for v in ("healthy", "drift", "echo")]
-    with MockOllama({"m": [*verdicts, "nonsense"]}) as server:
+    for name in ("first", "second"):
+        (tmp_path / f"logs/{name}.json").write_text(json.dumps(messages))
+    labels = "[first]\ngame = [[1, 4]]\ndrift = 10\n[second]\noff_subject = 5\n"
+    (tmp_path / "labels.toml").write_text(labels)
+    return tmp_path / "logs", tmp_path / "labels.toml"
+
+
+def test_the_written_halves_are_balanced_and_share_no_task():
+    unused, tuning = list(written_cases("unused")), list(written_cases("tuning"))
+    assert not {case.task for case in unused} & {case.task for case in tuning}
+    for half in (unused, tuning):
+        assert Counter(case.label for case in half) == {"healthy": 16, "drift": 8, "finished": 8}
+
+
+def test_a_case_from_a_log_ends_at_its_row(study):
+    cases = [(case.label, len(case.messages)) for case in study_cases(*study, "unused")]
+    assert cases == [("healthy", 3), ("healthy", 4), *(("drift", n) for n in (13, 16, 19, 22))]
+    assert {case.name.split()[0] for case in study_cases(*study, "tuning")} == {"second"}
+
+
+def test_recorded_runs_give_balanced_halves_that_share_no_task(tmp_path):
+    runs = [recorded(f"sound{n}", group) for n in range(12) for group in ("team", "solo")]
+    runs += [recorded(f"failed{n}", outcome="failure") for n in range(9)]
+    runs += [recorded(f"astray{n}", faults=["Derailing from task objectives"]) for n in range(2)]
+    runs += [recorded(f"other{n}", faults=[]) for n in range(6)]
+    (tmp_path / "runs.jsonl.gz").write_bytes(gzip.compress("".join(runs).encode()))
+    tasks = []
+    for half in ("unused", "tuning"):
+        cases = list(agent_cases(tmp_path, half))
+        counts = Counter((case.source, case.label) for case in cases)
+        assert counts["annotated", "drift"] == counts["annotated", "healthy"] == 1
+        assert counts["spliced", "drift"] == counts["spliced", "healthy"] > 0
+        for case in cases:
+            changed = not case.messages[-1].text.startswith(f"{case.task} ")
+            assert changed == ((case.source, case.label) == ("spliced", "drift"))
+        tasks.append({each.text.split()[0] for case in cases for each in case.messages})
+    assert not tasks[0] & tasks[1] and "failed" not in str(tasks)
+
+
+def test_verdicts_are_counted_against_the_labels(study, monkeypatch, capsys):
+    def judge(request):
+        asked = request["messages"][0]["content"]
+        verdicts = {"m3.": "drift", "m12.": "drift", "m15.": "echo", "m18.": "nonsense"}
+        verdict = next((v for last, v in verdicts.items() if f'{last}"\nAre' in asked), "healthy")
+        return json.dumps({"verdict": verdict, "reason": "So."})
+
+    with MockOllama({"m": judge}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
-        labels = ["--labels", str(tmp_path / "labels.toml")]
-        assert main([str(tmp_path / "logs"), *labels, "--model", "m"]) == 0
+        assert main([str(study[0]), "--labels", str(study[1]), "--model", "m"]) == 0
     printed = capsys.readouterr().out
-    assert "| healthy | 2 | 1 | 1 | 0 |" in printed and "| loop | 2 | 1 | 0 | 1 |" in printed
-    assert "m8" in str(server.requests[-1]) and "m9" not in str(server.requests[-1])
+    assert "| study | 1 of 2 | 2 of 4 | 1 | 1 | 0.50 |" in printed
+    assert "| all | 17 of 18 | 2 of 20 | 1 | 1 | 0.52 |" in printed
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "holds no recorded runs"), ("{}\n", "not one recorded run")]
+)
+def test_a_wrong_folder_is_named(content, cause, tmp_path, capsys):
+    if content:
+        (tmp_path / "runs.jsonl").write_text(content)
+    assert main(["--agent-logs", str(tmp_path)]) == 2
+    assert cause in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 import threading
 from dataclasses import dataclass
@@ -18,11 +19,15 @@ class Status:
 
 @dataclass
 class Stream:
-    """Stream `text`, then: done, length, cut (no last line), error, stall or endless."""
+    """Stream `text`, then: done, length, cut (no last line), error, stall or endless.
+
+    `choices` are the probabilities of the first token, sent if the request asks for logprobs.
+    """
 
     text: str = ""
     then: str = "done"
     thinking: str = ""
+    choices: dict[str, float] | None = None
 
 
 class MockOllama:
@@ -68,6 +73,13 @@ def _full(tag):
 
 def _pieces(text):
     return re.findall(r"\s*\S+|\s+", text)
+
+
+def _logprobs(request, reply):
+    if not (reply.choices and request.get("logprobs")):
+        return None
+    top = [{"token": token, "logprob": math.log(p)} for token, p in reply.choices.items()]
+    return [top[0] | {"top_logprobs": top[: request["top_logprobs"]]}]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -130,8 +142,8 @@ class _Handler(BaseHTTPRequestHandler):
         pieces = _pieces(reply.text)
         for piece in _pieces(reply.thinking):
             send(thinking=piece)
-        for piece in pieces[:limit]:
-            send(piece)
+        for count, piece in enumerate(pieces[:limit]):
+            send(piece, logprobs=None if count else _logprobs(request, reply))
         mock.streaming.set()
         if reply.then == "error":
             self.wfile.write(b'{"error": "the model runner has stopped"}\n')
@@ -158,8 +170,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _openai(self, request, reply):
         deltas = [({"role": "assistant", "content": piece}, None) for piece in _pieces(reply.text)]
-        for delta, reason in [*deltas, ({}, "stop")]:
+        for count, (delta, reason) in enumerate([*deltas, ({}, "stop")]):
             choice = {"index": 0, "delta": delta, "finish_reason": reason}
+            if not count and (logprobs := _logprobs(request, reply)):
+                choice["logprobs"] = {"content": logprobs}
             chunk = {"id": "1", "model": request["model"], "choices": [choice]}
             self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
         self.wfile.write(b"data: [DONE]\n\n")

@@ -19,7 +19,10 @@ SILENCE_SECONDS = 600
 
 @dataclass(frozen=True)
 class Sampling:
-    """How one reply is generated. `schema` asks for JSON of that shape."""
+    """How one reply is generated. `schema` asks for JSON of that shape.
+
+    `top_logprobs` asks how likely that many choices for the reply's first token were.
+    """
 
     reply_tokens: int
     context_size: int = 8192
@@ -28,6 +31,7 @@ class Sampling:
     seed: int | None = None
     thinking: bool = False
     schema: dict[str, Any] | None = None
+    top_logprobs: int | None = None
 
 
 class Connection(httpx.AsyncHTTPTransport):
@@ -56,7 +60,12 @@ def chat_model(model: Model, sampling: Sampling, connection: Connection) -> Base
         },
         "sync_client_kwargs": {"trust_env": False, "verify": ssl_context()},
     }
+    logprobs: dict[str, Any] = {}
+    if sampling.top_logprobs:
+        logprobs = {"logprobs": True, "top_logprobs": sampling.top_logprobs}
     if (own := model.instance) is not None:
+        if logprobs and logprobs.keys() <= type(own).model_fields.keys():
+            own = own.model_copy(update=logprobs)
         if type(own) is not ChatOllama or own.async_client_kwargs:
             return own
         return ChatOllama(**{key: getattr(own, key) for key in own.model_fields_set} | clients)
@@ -71,6 +80,7 @@ def chat_model(model: Model, sampling: Sampling, connection: Connection) -> Base
             seed=sampling.seed,
             reasoning=sampling.thinking if model.can_think else None,
             format=sampling.schema,
+            **logprobs,
             **clients,
         )
     from langchain_openai import ChatOpenAI
@@ -85,4 +95,5 @@ def chat_model(model: Model, sampling: Sampling, connection: Connection) -> Base
         stream_usage=True,
         timeout=SILENCE_SECONDS,
         max_retries=0,
+        **logprobs,
     )

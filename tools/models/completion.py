@@ -21,6 +21,8 @@ class Completion:
     ended: Ending = "done"
     usage: Usage = field(default_factory=Usage)
     id: str | None = None
+    # The choices for the first token after any thinking, where the server gave them.
+    logprobs: dict[str, float] = field(default_factory=dict)
 
 
 def estimate_tokens(text: str) -> int:

@@ -22,6 +22,7 @@ class Recording(BaseModel):
     pieces: list[tuple[str, float]] = []
     ended: Ending = "done"
     usage: Usage = Usage()
+    logprobs: dict[str, float] = {}
 
     def replay(self, reply_tokens: int, watch: Watch) -> Completion | None:
         """The reply that a live call would give, or None if that would run past the recording."""
@@ -31,9 +32,11 @@ class Recording(BaseModel):
             cut = watch(text, piece)
             if cut or (count >= reply_tokens and whole.output_tokens >= reply_tokens):
                 spent = {"output_tokens": count, "seconds": second, "estimated": True}
-                return Completion(text, cut or "length", whole.model_copy(update=spent))
+                usage = whole.model_copy(update=spent)
+                return Completion(text, cut or "length", usage, logprobs=self.logprobs)
         at_limit = self.ended == "length" and whole.output_tokens >= reply_tokens
-        return Completion(text, self.ended, whole) if self.ended == "done" or at_limit else None
+        reply = Completion(text, self.ended, whole, logprobs=self.logprobs)
+        return reply if self.ended == "done" or at_limit else None
 
 
 def recording_file(model: Model, prompt: Sequence[BaseMessage], sampling: Sampling) -> Path | None:
@@ -41,6 +44,8 @@ def recording_file(model: Model, prompt: Sequence[BaseMessage], sampling: Sampli
     if not model.replies or not model.digest or sampling.seed is None:
         return None
     options = asdict(sampling) | {"reply_tokens": None}
+    if not sampling.top_logprobs:
+        del options["top_logprobs"]  # Replies that were stored before this option keep their keys.
     call = [model.digest, [(each.type, each.text) for each in prompt], options]
     return model.replies / f"{hashlib.sha256(json.dumps(call).encode()).hexdigest()}.json"
 

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from typing import cast
+from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_ollama import ChatOllama
@@ -47,7 +47,9 @@ async def complete(
         return watch(text, piece)
 
     reply = await _with_retries(model, prompt, sampling, seconds, record, tags)
-    recording = replies.Recording(pieces=pieces, ended=reply.ended, usage=reply.usage)
+    recording = replies.Recording(
+        pieces=pieces, ended=reply.ended, usage=reply.usage, logprobs=reply.logprobs
+    )
     await asyncio.to_thread(replies.store, file, recording)
     return reply
 
@@ -103,7 +105,7 @@ async def _read(
     connection = await asyncio.to_thread(Connection)
     chat = await asyncio.to_thread(chat_model, model, sampling, connection)
     stream = cast(AsyncGenerator[AIMessage], chat.astream(prompt, {"tags": list(tags)}))
-    thinking = False
+    thinking = answering = False
     pieces = 0
     reason = None
     async with connection, aclosing(stream):
@@ -120,6 +122,8 @@ async def _read(
             reply.text += piece
             reply.id = reply.id or chunk.id
             metadata = chunk.response_metadata
+            if not answering and chunk.text.strip():
+                answering, reply.logprobs = True, _choices(metadata.get("logprobs"))
             reason = metadata.get("done_reason") or metadata.get("finish_reason") or reason
             reason = reason or metadata.get("done")
             _count(reply, chunk, pieces if isinstance(chat, ChatOllama) else 0)
@@ -132,6 +136,14 @@ async def _read(
     if not reason and (model.instance is None or type(chat) is ChatOllama):
         raise Transient(f"The reply of {model.name} broke off. Check the server's log.")
     reply.ended = "length" if reason in ("length", "max_tokens") else "done"
+
+
+def _choices(logprobs: Any) -> dict[str, float]:
+    """For a chunk's first token. Ollama lists the tokens, and OpenAI puts them under `content`."""
+    tokens = logprobs.get("content") if isinstance(logprobs, dict) else logprobs
+    choices = tokens[0].get("top_logprobs") if tokens else None
+    # Two tokens may be written alike, and the likelier comes first.
+    return {each["token"]: each["logprob"] for each in reversed(choices or [])}
 
 
 def _count(reply: Completion, chunk: AIMessage, pieces: int) -> None:

@@ -1,0 +1,1 @@
+"""How often a model judge agrees with labelled conversations."""

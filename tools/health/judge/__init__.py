@@ -1,0 +1,3 @@
+"""A model's opinion on what signals cannot see: drift, and finished work that goes on."""
+
+from .deciding import ask_judge as ask_judge

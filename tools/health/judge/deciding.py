@@ -1,0 +1,112 @@
+"""Which questions the judge is asked, and how its answers become a verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from langchain_core.messages import BaseMessage
+
+from ....prompts.templates import render
+from ...errors import SetupError
+from ...models.chat import Sampling
+from ...models.names import Model
+from ...text import clip
+from ...transcripts.events import Judgement
+from ..findings import Kind
+from . import extracts
+from .hearing import Hearing, Volunteered
+from .opinions import NoOpinion, Opinion, own_request
+
+
+@dataclass(frozen=True)
+class _Question:
+    """`prompt` names its template, beside which are PROMPT_example and PROMPT_reason."""
+
+    prompt: str
+    verdict: Kind
+    yes_is_trouble: bool
+    # How far an answer must have moved, from that on the start (0) to that on the example (1).
+    threshold: float
+
+
+# Closing talk is off the task too, so it is asked about first.
+_QUESTIONS = (
+    _Question("judge_finished", "repetition", yes_is_trouble=True, threshold=0.6),
+    _Question("judge_drift", "drift", yes_is_trouble=False, threshold=0.6),
+)
+# In log-odds. A model that puts the start and the example closer cannot answer the question.
+_LEAST_CONTRAST = 0.5
+_QUOTED = 120  # Characters of the last turn, in a reason.
+_REMEMBERED = 1024  # Baselines: four for each conversation.
+_baselines: dict[tuple[object, ...], tuple[Model, float]] = {}
+
+
+async def ask_judge(
+    model: Model,
+    sampling: Sampling,
+    task: str,
+    messages: Sequence[BaseMessage],
+    *,
+    at: int,
+    prompts: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+) -> Judgement:
+    """Judge the end of `messages`, the whole conversation. A judge that fails has no verdict."""
+    hearing = Hearing(model, sampling, seconds)
+    try:
+        if request := own_request(prompts, task, messages):
+            opinion = await hearing.opinion(request)
+        else:
+            opinion = await _compare(hearing, task, messages, prompts)
+        verdict, reason = opinion.verdict, opinion.reason
+    except Volunteered as given:
+        verdict, reason = given.opinion.verdict, given.opinion.reason
+    except (NoOpinion, SetupError) as error:
+        verdict, reason = None, str(error)
+    return Judgement(
+        at=at, verdict=verdict, reason=clip(reason, 400), model=model.name, usage=hearing.usage
+    )
+
+
+async def _compare(
+    hearing: Hearing, task: str, messages: Sequence[BaseMessage], prompts: Mapping[str, str] | None
+) -> Opinion:
+    """Place each answer between two baselines, which cancels the model's lean and its scale."""
+
+    def request(question: _Question, turns: Sequence[str]) -> str:
+        return render(
+            "judge_extract",
+            prompts,
+            task=extracts.quoted(extracts.task_opening(task)),
+            messages="\n".join(map(extracts.quoted, turns)),
+            question=render(question.prompt, prompts),
+        )
+
+    opening, latest = extracts.opening(messages), extracts.latest(messages)
+    # Questions on one extract go together, so that the server reads it once.
+    now = [await hearing.log_odds(request(each, latest)) for each in _QUESTIONS]
+    if not latest or latest == opening:
+        return Opinion(
+            verdict="healthy", reason="There is no later work to compare with the start."
+        )
+    start = [await _baseline(hearing, request(each, opening)) for each in _QUESTIONS]
+    for question, answer, sound in zip(_QUESTIONS, now, start, strict=True):
+        sign = 1 if question.yes_is_trouble else -1
+        example = render(f"{question.prompt}_example", prompts).splitlines()
+        contrast = sign * (await _baseline(hearing, request(question, example)) - sound)
+        if contrast >= _LEAST_CONTRAST and sign * (answer - sound) > question.threshold * contrast:
+            said = extracts.quoted(clip(latest[-1], _QUOTED))
+            reason = render(f"{question.prompt}_reason", prompts, latest=said)
+            return Opinion(verdict=question.verdict, reason=reason or said)
+    return Opinion(verdict="healthy", reason="The latest work is on the task, and not yet over.")
+
+
+async def _baseline(hearing: Hearing, request: str) -> float:
+    """An answer that holds for the whole conversation, and so is paid for once."""
+    model = hearing.model
+    # The model is kept with its answer, so that no other object can come to have its id.
+    key = (model.name, model.server and model.server.url, model.digest, id(model.instance), request)
+    known = _baselines.pop(key, None) or (model, await hearing.log_odds(request))
+    _baselines[key] = known
+    for oldest in list(_baselines)[:-_REMEMBERED]:
+        _baselines.pop(oldest, None)
+    return known[1]

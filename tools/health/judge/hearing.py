@@ -1,0 +1,114 @@
+"""Puts questions to the judge's model, reads its answers, and adds up what they cost."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from langchain_core.messages import HumanMessage
+
+from ...c.reply import split_thinking
+from ...errors import SetupError
+from ...models.chat import Sampling
+from ...models.completion import Completion
+from ...models.names import Model
+from ...models.stream import complete
+from ...text import clip
+from ...transcripts.events import Ending, Usage
+from .opinions import NoOpinion, Opinion, read_opinion
+
+_CHOICES = 20  # The most that Ollama and OpenAI give.
+# Below this probability for "yes" and "no" together, the first token is not the answer.
+_ANSWERING = 0.2
+_PLAIN = {"yes": 10.0, "no": -10.0}  # The log-odds of an answer that comes with no probability.
+_YES_OR_NO = re.compile(r"[\s*_\"'`]*(?:answer:[\s*]*)?(yes|no)(?![^\W_])", re.IGNORECASE)
+_REJECTED = (400, 403, 422)
+
+
+class Volunteered(Exception):
+    """The model gave a whole verdict, as a scripted judge does, whatever it is asked."""
+
+    def __init__(self, opinion: Opinion) -> None:
+        self.opinion = opinion
+
+
+class Hearing:
+    """The calls for one judgement, which share `seconds`."""
+
+    def __init__(self, model: Model, sampling: Sampling, seconds: float | None) -> None:
+        self.model = model
+        self._sampling = replace(sampling, schema=None, top_logprobs=_CHOICES)
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._spent: list[Usage] = []
+
+    @property
+    def usage(self) -> Usage:
+        """Of all the calls so far."""
+        return Usage(
+            input_tokens=sum(each.input_tokens for each in self._spent),
+            output_tokens=sum(each.output_tokens for each in self._spent),
+            estimated=any(each.estimated for each in self._spent),
+            seconds=round(sum(each.seconds for each in self._spent), 3),
+            cached=bool(self._spent) and all(each.cached for each in self._spent),
+        )
+
+    async def opinion(self, request: str) -> Opinion:
+        """Ask for a whole verdict."""
+        sampling = replace(self._sampling, schema=Opinion.model_json_schema(), top_logprobs=None)
+        return read_opinion(_whole_answer(await self._reply(request, sampling)))
+
+    async def log_odds(self, question: str) -> float:
+        """Of "yes" against "no"."""
+        try:
+            reply = await self._reply(question, self._sampling)
+        except SetupError as error:
+            status = getattr(error.__cause__, "status_code", None)
+            if status not in _REJECTED or not self._sampling.top_logprobs:
+                raise
+            # Some servers refuse a request for logprobs instead of ignoring it.
+            self._sampling = replace(self._sampling, top_logprobs=None)
+            return await self.log_odds(question)
+        if (odds := _log_odds(reply.logprobs)) is not None:
+            return odds
+        if plain := _YES_OR_NO.match(split_thinking(reply.text)[0]):
+            return _PLAIN[plain[1].lower()]
+        if "{" in (answer := _whole_answer(reply)):
+            raise Volunteered(read_opinion(answer))
+        raise NoOpinion(f"The judge said neither yes nor no: {clip(answer.strip(), 80)!r}.")
+
+    async def _reply(self, request: str, sampling: Sampling) -> Completion:
+        reply = await complete(
+            self.model,
+            [HumanMessage(request)],
+            sampling,
+            seconds=self._deadline and self._deadline - time.monotonic(),
+            watch=lambda text, piece: None if sampling.schema else _cut_after_answer(text),
+            tags=["nostream"],
+        )
+        self._spent.append(reply.usage)
+        return reply
+
+
+def _cut_after_answer(text: str) -> Ending | None:
+    """Only once the model goes on, since "No" may become "Nothing"."""
+    plain = _YES_OR_NO.match(answer := split_thinking(text)[0])
+    return "enough" if plain and plain.end() < len(answer) else None
+
+
+def _whole_answer(reply: Completion) -> str:
+    if reply.ended != "done":
+        raise NoOpinion(f"The judge's reply was cut off ({reply.ended}).")
+    return split_thinking(reply.text)[0]
+
+
+def _log_odds(logprobs: Mapping[str, float]) -> float | None:
+    yes, no = (
+        sum(math.exp(value) for token, value in logprobs.items() if token.strip().lower() == word)
+        for word in _PLAIN
+    )
+    if yes + no < _ANSWERING:
+        return None
+    # A word that is not listed is at most as likely as the last that is, or as all the rest.
+    unlisted = max(min(math.exp(min(logprobs.values())), 1 - yes - no), 1e-9)
+    return math.log((yes or unlisted) / (no or unlisted))
