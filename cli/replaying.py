@@ -1,6 +1,7 @@
 """What `analyze` and `report` share: their options, and going through many logs."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ import typer
 
 from ..tools.errors import InputError, explain
 from .exits import Exit
-from .terminal import complain, err, plain
+from .terminal import complain, err, plain, show_notices
 
 if TYPE_CHECKING:
     from ..evals.replay import Analysis
@@ -22,7 +23,8 @@ MOST_JOBS = 8
 LogsArgument = Annotated[
     list[Path],
     typer.Argument(
-        metavar="PATH...", help="Runs, studies, workbooks, CSV or JSON logs, or folders of them."
+        metavar="PATH...",
+        help="Runs, studies, other agents' logs, folders of them, or - for standard input.",
     ),
 ]
 TaskOption = Annotated[
@@ -47,36 +49,47 @@ JobsOption = Annotated[
 
 
 class Logs:
-    """The logs under some paths. A bad one is reported and skipped, so the others still count."""
+    """The conversations under some paths. A bad one is reported and skipped, so the rest count."""
 
     def __init__(self, paths: list[Path]) -> None:
         self._paths = paths
-        self._failed = False
+        self.has_folder = False
+        self.skipped = 0
 
     def __iter__(self) -> Iterator["Transcript"]:
-        from ..tools.transcripts.logs import find_logs, read_log
+        from ..tools.transcripts.logs import find_logs, read_conversations, read_stream
 
         for path in self._paths:
             try:
-                found = find_logs(path)
+                found = [path] if is_standard_input(path) else find_logs(path)
             except InputError as error:
                 self.skip(error)
                 continue
+            self.has_folder |= found != [path]
             for log in found:
                 try:
-                    yield read_log(log)
+                    with show_notices():
+                        if is_standard_input(log):
+                            yield from read_stream(sys.stdin.buffer, self.skip)
+                        else:
+                            yield from read_conversations(log, self.skip)
                 except InputError as error:
                     self.skip(error)
 
     def skip(self, error: InputError) -> None:
         """Report a log that cannot be used."""
         complain(str(error))
-        self._failed = True
+        self.skipped += 1
 
     def exit_if_any_failed(self) -> None:
         """End the command with the code for bad input, once the good logs are done."""
-        if self._failed:
+        if self.skipped:
             raise typer.Exit(Exit.BAD_INPUT)
+
+
+def is_standard_input(path: Path) -> bool:
+    """Whether the argument was `-`."""
+    return str(path) == "-"
 
 
 def replayer(
@@ -92,7 +105,7 @@ def replayer(
     from ..tools.c.toolchain import find_toolchain
     from ..tools.tasks import load_task
 
-    thresholds = _thresholds(threshold or [], off or [])
+    thresholds = thresholds_from(threshold, off)
     loaded = None if task is None else load_task(task)
     toolchain = find_toolchain(sandbox, compiler) if loaded else None
 
@@ -111,18 +124,22 @@ def replayer(
     return with_options
 
 
-def _thresholds(settings: list[str], off: list[str]) -> "Thresholds":
+def thresholds_from(settings: list[str] | None, off: list[str] | None) -> "Thresholds | None":
+    """None if neither option was given, so that one of our runs is read under its own."""
     from pydantic import ValidationError
 
     from ..tools.health import Thresholds
 
+    if not settings and not off:
+        return None
     values: dict[str, str] = {}
-    for setting in settings:
+    for setting in settings or []:
         name, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--threshold {setting}: write it as NAME=VALUE.")
         values[name.strip().replace("-", "_")] = value.strip()
-    names = [name.strip() for each in [*off, values.get("off", "")] for name in each.split(",")]
+    lists = [*(off or []), values.get("off", "")]
+    names = [name.strip() for each in lists for name in each.split(",")]
     try:
         return Thresholds.model_validate({**values, "off": list(filter(None, names))})
     except ValidationError as error:

@@ -11,3 +11,11 @@ def refuse_too_many(source: str, messages: int) -> None:
     """Readers count cheaply and call this first, since making an entry costs far more."""
     if messages > MAX_MESSAGES:
         raise InputError(f"{source}: more than the limit of {MAX_MESSAGES:,} messages.")
+
+
+def refuse_too_large(source: str, size: int) -> None:
+    """`size` is in bytes, unpacked."""
+    if size > MAX_LOG_BYTES:
+        raise InputError(
+            f"{source}: larger than the limit of {MAX_LOG_BYTES // 2**20} MiB unpacked."
+        )

@@ -1,7 +1,10 @@
 """A log as a reader sees it: its bytes, its text, or its JSON records."""
 
+import gzip
+import io
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import PurePath
@@ -9,20 +12,25 @@ from typing import Any
 
 from ..errors import InputError
 from ..text import decode
-from .records import parse_records
+from .entries import BadRecord, Conversation, Entry
+from .limits import MAX_LOG_BYTES, refuse_too_large
+from .records import held, id_of, parse_records
 
 # Settings and summaries may come before the first record that shows the format.
 MAX_SAMPLES = 100
 
+_GZIP = b"\x1f\x8b"
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[\[{\]\"\d])")
 
 
 class LogFile:
     """Each view is made when a reader first asks for it."""
 
+    is_growing = False
+
     def __init__(self, source: str, data: bytes) -> None:
         self.source = source
-        self.data = data
+        self.data = _unzipped(source, data) if data.startswith(_GZIP) else data
         self.suffix = PurePath(source.lower().removesuffix(".gz")).suffix
         self._sampled: list[Any] = []
 
@@ -54,6 +62,58 @@ class LogFile:
         """The items of a JSON list, or the values of JSON Lines. They can be read once."""
         return chain(self._sampled, self._unread)
 
+    def conversations(
+        self, paths: Iterable[str], entries: Callable[[Iterable[Any]], Iterable[Entry]]
+    ) -> Iterator[Conversation]:
+        """One for each record if they hold their items at one of `paths`; else one of them all."""
+        if held(self.sample, *paths) is None:
+            yield Conversation(entries(self.records()))
+            return
+        for record in self.records():
+            yield Conversation(entries(items_of(record, *paths)), name=id_of(record))
+
     @cached_property
     def _unread(self) -> Iterator[Any]:
         return parse_records(self.text, self.source) if self.is_json else iter(())
+
+
+class GrowingLog(LogFile):
+    """JSON Lines that are parsed as they arrive."""
+
+    is_growing = True
+
+    def __init__(self, source: str, lines: Iterable[bytes]) -> None:
+        super().__init__(source, b"")
+        self._lines = lines
+
+    @property
+    def is_json(self) -> bool:
+        """Nothing else can be followed."""
+        return True
+
+    @cached_property
+    def _unread(self) -> Iterator[Any]:
+        for number, line in enumerate(self._lines, 1):
+            try:
+                yield from parse_records(decode(line, self.source), self.source, number)
+            except InputError as error:
+                if line.endswith(b"\n"):  # Else its writer was ended half way through it.
+                    advice = "Only a log with a JSON record on each line can be followed."
+                    raise InputError(f"{error} {advice}") from error
+
+
+def items_of(record: Any, *paths: str) -> Iterator[Any]:
+    """The conversation in a record. If it has none, that fails only when it is read."""
+    if (items := held(record, *paths)) is None:
+        raise BadRecord(f"unlike the others, holds no list such as `{paths[0]}`")
+    yield from items
+
+
+def _unzipped(source: str, data: bytes) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            unzipped = file.read(MAX_LOG_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{source}: cannot be unzipped: {error}.") from error
+    refuse_too_large(source, len(unzipped))
+    return unzipped

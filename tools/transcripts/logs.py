@@ -1,36 +1,114 @@
 """Finds logs, and reads each by what it holds."""
 
+import io
 import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO, NoReturn
 
 from ..errors import InputError, suggestion
-from ..text import read_bytes
-from .entries import assemble
-from .limits import MAX_LOG_BYTES
+from ..text import clip, read_bytes
+from .assembly import assemble
+from .entries import Conversation
+from .limits import MAX_LOG_BYTES, refuse_too_large
 from .log_file import LogFile
 from .readers import reader_for
 from .readers.tables import WORKBOOKS
-from .transcript import TRANSCRIPT_FILE, Transcript, read_transcript
+from .transcript import TRANSCRIPT_FILE, Transcript, parse_transcript, read_transcript
 
 STUDY_FILE = "study.json"
+STANDARD_INPUT = "<stdin>"
 
-_LOGS = {*WORKBOOKS, ".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
+_LOGS = {*WORKBOOKS, ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".traj"}
+_LONGEST_NAME = 100
 _OUR_HEADER = re.compile(rb'\W*\{[^\n]*?(?<!\\)"format": ?"pairwatch-transcript"')
+
+OnError = Callable[[InputError], None]
+
+
+def _raise(error: InputError) -> NoReturn:
+    raise error
 
 
 def read_log(path: Path | str) -> Transcript:
-    """Read a run folder, a transcript, a workbook, a CSV file or a list of messages in JSON."""
-    path = Path(path)
+    """Read a run folder, or a file that holds one conversation in any known format."""
+    return next(_read(Path(path), _raise, only_one=True))
+
+
+def read_conversations(path: Path | str, on_error: OnError = _raise) -> Iterator[Transcript]:
+    """Each conversation of a log, made when it is asked for.
+
+    Where there are several, `source` is the path, `#`, and the conversation's id or its place.
+    `on_error` is given the error of one that cannot be read; if it returns, the next is read.
+    """
+    return _read(Path(path), on_error, only_one=False)
+
+
+def read_stream(stream: BinaryIO, on_error: OnError = _raise) -> Iterator[Transcript]:
+    """As `read_conversations`, from all of standard input."""
+    data = stream.read(MAX_LOG_BYTES + 1)
+    refuse_too_large(STANDARD_INPUT, len(data))
+    return _transcripts(LogFile(STANDARD_INPUT, data), on_error, only_one=False)
+
+
+def existing(path: Path) -> Path:
+    """The path, or an error that suggests what was meant."""
     if not path.exists():
         beside = [each.name for each in path.parent.glob("*")]
         raise InputError(f"{path}: no such file or folder.{suggestion(path.name, beside)}")
-    if path.is_dir():
-        return read_transcript(path)
-    log = LogFile(str(path), read_bytes(path, MAX_LOG_BYTES))
-    if _OUR_HEADER.match(log.data):
-        return read_transcript(path)
-    [conversation] = reader_for(log).read(log)
-    return assemble(log.source, conversation)
+    return path
+
+
+def is_ours(start: bytes) -> bool:
+    """Whether a file starts with our header, even if someone saved it again as UTF-16."""
+    return bool(_OUR_HEADER.match(start[:4096].replace(b"\0", b"")))
+
+
+def with_sources(
+    source: str, conversations: Iterable[Conversation]
+) -> Iterator[tuple[str, Conversation]]:
+    """Each conversation, with a source that no other in the file has."""
+    taken: set[str] = set()
+    for place, conversation in enumerate(conversations, 1):
+        name = clip(conversation.name or str(place), _LONGEST_NAME)
+        while name in taken:
+            name += f"-{place}"
+        taken.add(name)
+        yield (source if conversation.name is None else f"{source}#{name}"), conversation
+
+
+def _read(path: Path, on_error: OnError, only_one: bool) -> Iterator[Transcript]:
+    if existing(path).is_dir():
+        return iter([read_transcript(path)])
+    return _transcripts(LogFile(str(path), read_bytes(path, MAX_LOG_BYTES)), on_error, only_one)
+
+
+def _transcripts(log: LogFile, on_error: OnError, only_one: bool) -> Iterator[Transcript]:
+    if is_ours(log.data):
+        header, events = parse_transcript(io.BytesIO(log.data), log.source)
+        yield Transcript(source=log.source, header=header, events=list(events))
+        return
+    found = with_sources(log.source, reader_for(log).read(log))
+    if not (ahead := list(islice(found, 1))):
+        raise InputError(f"{log.source}: holds no message from an agent.")
+    try:
+        ahead += islice(found, 1)
+        ahead = ahead if ahead[1:] else [(log.source, ahead[0][1])]
+    except InputError as error:  # A broken second record does not lose the first.
+        on_error(error)
+    if only_one and ahead[1:]:
+        raise InputError(
+            f"{log.source}: holds several conversations. Save each in a file of its own, or "
+            "read them with `read_conversations`."
+        )
+    for source, conversation in chain(ahead, found):
+        try:
+            transcript = assemble(source, conversation)
+        except InputError as error:
+            on_error(error)
+        else:
+            yield transcript
 
 
 def find_logs(path: Path) -> list[Path]:
@@ -53,6 +131,6 @@ def _logs_under(folder: Path) -> list[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             logs += _logs_under(path)
-        elif path.suffix.lower() in _LOGS:
+        elif Path(path.name.lower().removesuffix(".gz")).suffix in _LOGS:
             logs.append(path)
     return logs

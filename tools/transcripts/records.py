@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ..errors import InputError
@@ -15,16 +16,19 @@ _NEXT_VALUE = re.compile(r"\S")
 _COUNTED = object()
 
 
-def parse_records(text: str, source: str, first_line: int = 1) -> Iterator[Any]:
-    """The items of a JSON list, or else each value in the text, as they are asked for."""
+def parse_records(text: str, source: str, line: int | None = None) -> Iterator[Any]:
+    """The items of a JSON list, or else each value in the text, as they are asked for.
+
+    `line` says that the text is only that line of a log.
+    """
     try:
         if text.count("{") > limits.MAX_MESSAGES:
             _count_messages(text, source)
         for place, (value, is_last) in enumerate(_values(text)):
-            is_whole_list = place == 0 and is_last and isinstance(value, list)
+            is_whole_list = place == 0 and is_last and isinstance(value, list) and not line
             yield from (_tidy(item, 1) for item in value) if is_whole_list else [_tidy(value)]
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno + first_line - 1}, column {error.colno}"
+        place = f"line {line or error.lineno}, column {error.colno}"
         raise InputError(f"{source}, {place}: not valid JSON: {error.msg}.") from error
     except RecursionError as error:
         raise InputError(f"{source}: nested deeper than the limit of {MAX_NESTING}.") from error
@@ -58,6 +62,39 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def at(value: Any, path: str) -> Any:
+    """What lies at a path such as `choices.0.message`, or None."""
+    for key in path.split("."):
+        if key.isdigit():
+            value = next(iter(as_list(value)[int(key) :]), None)
+        else:
+            value = as_dict(value).get(key)
+    return value
+
+
+def held(record: Any, *paths: str) -> list[Any] | None:
+    """The conversation that a record is, or holds at one of `paths`. None if it is no such."""
+    if isinstance(record, list):
+        return None if isinstance(at(record, "0"), str) else record  # Else a role and its text.
+    lists = [found for path in paths if isinstance(found := at(record, path), list)]
+    return next(filter(None, lists), [] if lists else None)
+
+
+def first_item(record: Any, *paths: str) -> Any:
+    """The start of the conversation that a record holds, or else the record."""
+    return next(iter(held(record, *paths) or [record]))
+
+
+def id_of(record: Any) -> str:
+    """What a record calls the conversation that it holds."""
+    fields = as_dict(record)
+    if "task_id" in fields and "trial" in fields:
+        return f"{word(fields, 'task_id')}-{word(fields, 'trial')}"
+    return word(
+        fields, "id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id"
+    )
+
+
 def _values(text: str, **hooks: Any) -> Iterator[tuple[Any, bool]]:
     decoder, start = json.JSONDecoder(strict=False, **hooks), _NEXT_VALUE.search(text)
     while start:
@@ -78,8 +115,9 @@ def _count_messages(text: str, source: str) -> None:
         limits.refuse_too_many(source, side_by_side)
         return _COUNTED
 
-    for _ in _values(text, object_hook=count):
-        pass
+    with suppress(json.JSONDecodeError):  # What comes before the fault is still to be read.
+        for _ in _values(text, object_hook=count):
+            pass
 
 
 def _counted_in(items: list[Any]) -> int:

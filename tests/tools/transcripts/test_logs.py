@@ -72,7 +72,7 @@ def test_a_new_format_is_two_functions_and_a_line(tmp_path, monkeypatch):
         return [Conversation(Entry(number, *line[1:].split("> ")) for number, line in lines)]
 
     chat = save(tmp_path / "chat.irc", "<user> Add them.\n<ada> Done.\n")
-    with pytest.raises(InputError, match=r"(?s)not a log.*Looked for.*workbook.*JSON.*CSV"):
+    with pytest.raises(InputError, match=r"Looked for.*workbook.*Codex.*`role`.*CSV"):
         read_log(chat)
     monkeypatch.setattr(readers, "READERS", [*readers.READERS, readers.Reader("", recognise, read)])
     log = read_log(chat)

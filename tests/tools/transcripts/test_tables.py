@@ -3,7 +3,7 @@ import pytest
 from sample_logs import ADVICE, FIXED, SYSTEM, TASK, chat, csv_text, said, save, save_workbook
 
 from pairwatch.tools.errors import InputError
-from pairwatch.tools.transcripts import read_log
+from pairwatch.tools.transcripts import limits, read_log
 from pairwatch.tools.transcripts.readers import tables
 
 SAID = [("programmer", FIXED[2][1]), ("designer", ADVICE), ("programmer", FIXED[4][1])]
@@ -128,6 +128,6 @@ def test_a_workbook_is_measured_before_it_is_loaded(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="reaches cell CV200"):
         read_log(tmp_path / "sparse.xlsx")
     packed = save_workbook(tmp_path / "packed.xlsx", chat(*[f"{n:30000}" for n in range(40)]))
-    monkeypatch.setattr(tables, "MAX_LOG_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MAX_LOG_BYTES", 2**20)
     with pytest.raises(InputError, match="limit of 1 MiB unpacked"):
         read_log(packed)

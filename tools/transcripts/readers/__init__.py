@@ -4,9 +4,21 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...errors import InputError
+from ...text import clip
 from ..entries import Conversation
 from ..log_file import LogFile
-from . import message_lists, tables
+from ..records import as_dict
+from . import (
+    autogen,
+    claude_code,
+    codex,
+    message_lists,
+    mini_swe_agent,
+    openhands,
+    opentelemetry,
+    swe_agent,
+    tables,
+)
 
 
 class Reader(NamedTuple):
@@ -19,9 +31,16 @@ class Reader(NamedTuple):
 
 # The first that recognises a log reads it, so the general ones come last.
 READERS = [
-    Reader("a workbook (.xlsx, .xls, .ods)", tables.is_workbook, tables.read_workbook),
-    Reader("JSON messages (`role`, `content`)", message_lists.recognise, message_lists.read),
-    Reader("a CSV header (`role`, `content`)", tables.is_csv, tables.read_csv),
+    Reader("a workbook", tables.is_workbook, tables.read_workbook),
+    Reader("SWE-agent's `trajectory`", swe_agent.recognise, swe_agent.read),
+    Reader("mini-swe-agent's `trajectory_format`", mini_swe_agent.recognise, mini_swe_agent.read),
+    Reader("OpenHands events", openhands.recognise, openhands.read),
+    Reader("AutoGen messages", autogen.recognise, autogen.read),
+    Reader("a Claude Code session", claude_code.recognise, claude_code.read),
+    Reader("a Codex session", codex.recognise, codex.read),
+    Reader("OpenTelemetry spans", opentelemetry.recognise, opentelemetry.read),
+    Reader(message_lists.LOOKS_FOR, message_lists.recognise, message_lists.read),
+    Reader("a CSV header with `role` and `content`", tables.is_csv, tables.read_csv),
 ]
 
 
@@ -29,6 +48,12 @@ def reader_for(log: LogFile) -> Reader:
     """The first record that any reader recognises decides."""
     while not (reader := next((each for each in READERS if each.recognise(log)), None)):
         if not log.next_sample():
-            wanted = "".join(f"\n  {each.looks_for}" for each in READERS)
-            raise InputError(f"{log.source}: not a log in a known format. Looked for:{wanted}")
+            if log.is_json and log.sample is None:
+                raise InputError(f"{log.source}: holds no message from an agent.")
+            wanted = "; ".join(each.looks_for for each in READERS)
+            keys = clip(", ".join(as_dict(log.sample)), 200)
+            found = f" Found the keys: {keys}." if keys else ""
+            raise InputError(
+                f"{log.source}: not a log in a known format. Looked for: {wanted}.{found}"
+            )
     return reader

@@ -14,7 +14,7 @@ from ...errors import InputError, suggestion
 from ...text import clip
 from .. import limits
 from ..entries import Conversation, Entry
-from ..limits import MAX_LOG_BYTES, refuse_too_many
+from ..limits import MAX_LOG_BYTES, refuse_too_large, refuse_too_many
 from ..log_file import LogFile
 
 # A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
@@ -42,8 +42,8 @@ Row = tuple[int, Sequence[object]]
 
 
 def is_workbook(log: LogFile) -> bool:
-    """A workbook is known by its suffix."""
-    return log.suffix in WORKBOOKS
+    """By its suffix or, as on standard input, by the first bytes of an archive."""
+    return log.suffix in WORKBOOKS or log.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def read_workbook(log: LogFile) -> list[Conversation]:
@@ -109,9 +109,7 @@ def _count_records(body: str, style: dict[str, Any]) -> int:
 def _check_size(log: LogFile) -> None:
     if zipfile.is_zipfile(io.BytesIO(log.data)):
         with zipfile.ZipFile(io.BytesIO(log.data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_LOG_BYTES:
-                limit = f"{MAX_LOG_BYTES // 2**20} MiB unpacked"
-                raise InputError(f"{log.source}: larger than the limit of {limit}.")
+            refuse_too_large(log.source, sum(part.file_size for part in archive.infolist()))
             for name in archive.namelist():
                 with archive.open(name) as part:
                     _check_extent(log.source, part.read(4096))

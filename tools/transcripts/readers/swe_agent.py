@@ -1,0 +1,43 @@
+"""SWE-agent's `.traj`: steps of thought, action and observation, and the model's own history."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from ..chat_messages import text_of
+from ..entries import Conversation, Entry
+from ..log_file import LogFile
+from ..records import as_dict, as_list, at, id_of, word
+
+
+def recognise(log: LogFile) -> bool:
+    """A demonstration may have only the history."""
+    has_steps = {"action", "observation"} <= as_dict(at(log.sample, "trajectory.0")).keys()
+    return has_steps or any({"role", "action", "agent"} <= m.keys() for m in _history(log.sample))
+
+
+def read(log: LogFile) -> Iterator[Conversation]:
+    """Step n is messages 2n - 1 and 2n."""
+    for run in log.records():
+        task = next((m.get("content") for m in _history(run) if m.get("role") == "user"), "")
+        yield Conversation(_entries(run), text_of(task), id_of(run))
+
+
+def _history(run: Any) -> list[dict[str, Any]]:
+    messages = map(as_dict, as_list(at(run, "history")))
+    return [message for message in messages if not message.get("is_demo")]
+
+
+def _entries(run: Any) -> Iterator[Entry]:
+    steps = [as_dict(step) for step in as_list(at(run, "trajectory"))] or [
+        {**message, "observation": answer.get("content")}
+        for message, answer in pairwise([*_history(run), {}])
+        if message.get("role") == "assistant"
+    ]
+    for place, step in enumerate(steps, 1):
+        action = text_of(step.get("action")).strip()
+        calls = [{"name": "bash", "args": {"command": action}, "id": ""}] if action else []
+        thought = word(step, "thought") if action else word(step, "thought", "response", "content")
+        yield Entry(2 * place - 1, "assistant", thought.strip(), tool_calls=calls)
+        if action and step.get("observation") is not None:
+            yield Entry(2 * place, "tool", text_of(step["observation"]))
