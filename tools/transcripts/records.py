@@ -22,14 +22,16 @@ def parse_records(text: str, source: str, line: int | None = None) -> Iterator[A
     `line` says that the text is only that line of a log.
     """
     try:
-        if text.count("{") > limits.MAX_MESSAGES:
+        if text.count("{") + text.count("[") > limits.MAX_MESSAGES:
             _count_messages(text, source)
         for place, (value, is_last) in enumerate(_values(text)):
             is_whole_list = place == 0 and is_last and isinstance(value, list) and not line
             yield from (_tidy(item, 1) for item in value) if is_whole_list else [_tidy(value)]
     except json.JSONDecodeError as error:
         place = f"line {line or error.lineno}, column {error.colno}"
-        raise InputError(f"{source}, {place}: not valid JSON: {error.msg}.") from error
+        found = text[error.pos : error.pos + 20].partition("\n")[0]
+        cause = error.msg + (f", found {found!r}" if found else "")
+        raise InputError(f"{source}, {place}: not valid JSON: {cause}.") from error
     except RecursionError as error:
         raise InputError(f"{source}: nested deeper than the limit of {MAX_NESTING}.") from error
     except InputError:
@@ -50,6 +52,12 @@ def word(fields: dict[str, Any], *keys: str) -> str:
     """The first of these keys that holds a string or a whole number."""
     found = (fields.get(key) for key in keys)
     return next((str(value) for value in found if isinstance(value, str | int) and value != ""), "")
+
+
+def as_number(value: Any) -> float:
+    """The value as a number, also if an export has quoted it. Else 0."""
+    value = parse_embedded(value)
+    return value if isinstance(value, int | float) else 0
 
 
 def as_dict(value: Any) -> dict[str, Any]:
@@ -107,21 +115,24 @@ def _count_messages(text: str, source: str) -> None:
     """Refuse too many objects side by side, in any format, before any of them is kept."""
     side_by_side = 0
 
+    def objects_in(items: list[Any]) -> int:
+        if not items or type(items[0]) is not list:
+            return items.count(_COUNTED)
+        limits.refuse_too_many(source, len(items))  # Messages may be pairs of role and text.
+        return sum(objects_in(item) if type(item) is list else item is _COUNTED for item in items)
+
     def count(fields: dict[str, Any]) -> object:
         nonlocal side_by_side
         side_by_side += 1
         for value in fields.values():
-            side_by_side -= _counted_in(value) if type(value) is list else value is _COUNTED
+            side_by_side -= objects_in(value) if type(value) is list else value is _COUNTED
         limits.refuse_too_many(source, side_by_side)
         return _COUNTED
 
     with suppress(json.JSONDecodeError):  # What comes before the fault is still to be read.
-        for _ in _values(text, object_hook=count):
-            pass
-
-
-def _counted_in(items: list[Any]) -> int:
-    return sum(_counted_in(item) if type(item) is list else item is _COUNTED for item in items)
+        for value, _ in _values(text, object_hook=count):
+            if type(value) is list:
+                count({"": value})
 
 
 def _tidy(value: Any, depth: int = 0) -> Any:

@@ -65,7 +65,8 @@ def _span(fields: dict[str, Any], span_id: str) -> Span:
         start=word(
             fields, "startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time"
         ).zfill(32),
-        failed=(status or attributes.get("otel.status_code")) in (2, "STATUS_CODE_ERROR", "ERROR")
+        failed=(status or attributes.get("otel.status_code"))
+        in (2, "2", "STATUS_CODE_ERROR", "ERROR")
         or "error.type" in attributes,
         attributes=attributes,
         events=events + [(word(each, "event"), each) for each in logs],

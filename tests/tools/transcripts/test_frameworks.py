@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import io
 import json
+import re
 
 import agent_logs as logs
 import pytest
@@ -241,3 +242,26 @@ def test_spans_from_the_console_with_an_event_for_each_message():
 def test_a_trace_without_messages_says_how_to_record_them():
     with pytest.raises(InputError, match="CAPTURE_MESSAGE_CONTENT"):
         read([otlp_span("s", 1, {"gen_ai.operation.name": "chat"})])
+
+
+def test_a_bare_ag2_history_opens_with_its_task_but_a_programmers_first_reply_is_kept():
+    log = read(logs.ag2(TASK, STEPS)[0]["chat_history"])
+    assert log.header.task == TASK
+    assert_tells(log, STEPS)
+    pair = [say("assistant", "code", name="Programmer"), say("user", "advice", name="Designer")]
+    assert said(read(pair)) == [("programmer", "code"), ("designer", "advice")]
+
+
+@pytest.mark.parametrize("spelling", [r'"\2"', r"\2.0"])
+@pytest.mark.parametrize("writer", [logs.openhands_events, logs.codex_exec, logs.otlp], **by_name)
+def test_an_exit_code_may_be_quoted_or_have_a_point(writer, spelling):
+    text = re.sub(r'(code": )(\d)', rf"\1{spelling}", lines(writer(TASK, STEPS)))
+    assert_tells(read(map(json.loads, text.splitlines())), STEPS)
+
+
+def test_a_codex_message_with_an_image_is_read_once():
+    records = logs.codex(TASK, STEPS)
+    records[2]["payload"]["content"][:0] = logs.text("<image name=[Image #1]>") + logs.text(
+        "</image>"
+    )
+    assert_tells(read(records), STEPS)

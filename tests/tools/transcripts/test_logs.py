@@ -46,8 +46,10 @@ SAVERS = {
     "list.json": lambda path: save(path, MESSAGES),
     "object.json": lambda path: save(path, {"values": {"messages": MESSAGES}}),
     "lines.jsonl": lambda path: save(path, "\n".join(map(json.dumps, MESSAGES))),
+    "pairs.json": lambda path: save(path, FIXED),
+    "pairs.jsonl": lambda path: save(path, "\n".join(map(json.dumps, FIXED))),
     "quoted.csv": lambda path: save(path, csv_text(FIXED)),
-    "old.csv": lambda path: save(path, "role$content\n" + "\n".join(map("$".join, FIXED))),
+    "old.csv": lambda path: save(path, "role$content\n" + "\n".join(map('$"'.join, FIXED))),
     "book.xlsx": lambda path: save_workbook(path, FIXED),
 }
 

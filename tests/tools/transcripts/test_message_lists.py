@@ -131,6 +131,7 @@ def test_half_an_emoji_is_replaced(tmp_path):
         ('[{"role": "user", "content": "a"}, 2]', "message 2: expected an object"),
         ('{"name": "pairwatch"}', "not a log"),
         ('{"messages": []}\n{"messages": []}', "several conversations"),
+        ("```json\n[]", "line 1, column 1: not valid JSON: Expecting value, found '```json'"),
         ("[]", "no message from an agent"),
         ('{"messages": []}', "no message from an agent"),
         ("[" * 101 + "]" * 101, "nested deeper than the limit of 100"),

@@ -9,7 +9,7 @@ from typing import Any
 from ..chat_messages import text_of, tool_call, tool_result, usage_of
 from ..entries import BadRecord, Conversation, Entry, joined
 from ..log_file import LogFile
-from ..records import as_dict, as_list, at, first_item, word
+from ..records import as_dict, as_list, as_number, at, first_item, word
 from ..text_commands import with_text_commands
 
 _PATHS = ("messages", "task_result.messages", "message_thread", "llm_context.messages")
@@ -55,7 +55,7 @@ def _entries(messages: Iterable[Any]) -> Iterator[Entry]:
         if "call_id" in first:
             yield from (tool_result(number, as_dict(each)) for each in as_list(content))
         elif kind == "CodeExecutionEvent":
-            failed = bool(at(message, "result.exit_code"))
+            failed = as_number(at(message, "result.exit_code")) != 0
             yield Entry(number, "tool", text_of(at(message, "result.output")), failed=failed)
         elif "content" not in message:
             raise BadRecord(f"message {number}: it has no `content`")

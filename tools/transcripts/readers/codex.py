@@ -8,7 +8,7 @@ from typing import Any
 from ..chat_messages import is_message, message_entries, text_of, tool_result
 from ..entries import Conversation, Entry, joined
 from ..log_file import LogFile
-from ..records import as_dict, at, parse_embedded, word
+from ..records import as_dict, as_number, at, parse_embedded, word
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _EVENTS = {"user_message": "user", "agent_message": "assistant"}
@@ -17,6 +17,8 @@ _INJECTED = re.compile(
     r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|user_shell_command|skill"
     r"|subagent_notification)>|# AGENTS\.md instructions)"
 )
+# Only the item has these, around a pasted image.
+_IMAGE_TAG = re.compile(r"</?image\b[^<>]*>")
 # These lines differ each time that the same command gives the same output.
 _BOOKKEEPING = re.compile(r"^(?:Chunk ID|Wall time|Original token count): .*\n", re.MULTILINE)
 _ARGUMENTS = {
@@ -55,7 +57,7 @@ def _pieces(records: Iterable[Any]) -> Iterator[Entry]:
             elif entry.tool_calls:
                 yield entry
             elif entry.content.strip() and not _INJECTED.match(entry.content):
-                key = entry.chat_role, entry.content.strip()
+                key = entry.chat_role, _IMAGE_TAG.sub("", entry.content).strip()
                 unpaired[key] += side
                 if unpaired[key] * side > 0:
                     yield entry
@@ -82,7 +84,7 @@ def _finished(number: int, item: dict[str, Any]) -> list[Entry]:
         return []
     call = {"name": kind, "args": {key: item.get(key) for key in _ARGUMENTS[kind]}, "id": ""}
     output = item.get("aggregated_output") or item.get("result") or at(item, "error.message")
-    failed = item.get("status") == "failed" or bool(item.get("exit_code"))
+    failed = item.get("status") == "failed" or as_number(item.get("exit_code")) != 0
     result = tool_result(number, {"content": output, "is_error": failed})
     return [Entry(number, "assistant", "", tool_calls=[call]), result]
 
@@ -90,7 +92,7 @@ def _finished(number: int, item: dict[str, Any]) -> list[Entry]:
 def _unwrapped(result: Entry) -> Entry:
     match parse_embedded(result.content):
         case {"output": str(output), "metadata": {"exit_code": code}}:
-            result.content, result.failed = output, bool(code)
+            result.content, result.failed = output, as_number(code) != 0
         case _:
             head, label, output = result.content.partition("Output:\n")
             result.content = (_BOOKKEEPING.sub("", head) if label else head) + label + output

@@ -1,6 +1,7 @@
 """Lists of chat messages: bare, a message a line, or under a key, as most frameworks save them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from ..chat_messages import is_message, list_entries
@@ -11,7 +12,7 @@ from ..text_commands import with_text_commands
 
 # OpenHands logs a completion twice, and `fncall_messages` is the form with real tool calls.
 _LISTS = ("fncall_messages", "messages", "values.messages", "conversation", "conversations", "traj")
-# AG2 saves one agent's view of a chat under these, where the task has that agent's own role.
+# Chats of AG2 teams are saved under these.
 _TEAM_LISTS = ("chat_history", "history", "trajectory")
 _PATHS = (*_LISTS, *_TEAM_LISTS)
 _COLLECTIONS = ("conversations", "simulations", "runs", "results", "data")
@@ -34,7 +35,7 @@ def recognise(log: LogFile) -> bool:
 def read(log: LogFile) -> Iterator[Conversation]:
     """Numbered by their places in the list."""
     if is_message(log.sample):
-        yield Conversation(with_text_commands(list_entries(log.records())))
+        yield Conversation(with_text_commands(_opened(list_entries(log.records()), False)))
         return
     for record in (member for each in log.records() for member in _members(each)):
         task = word(_run(record), "prompt", "task")
@@ -59,11 +60,20 @@ def _entries(record: Any) -> Iterator[Entry]:
         word(as_dict(a), "id"): as_dict(a) for a in as_list(at(run, "snapshot.network.agents"))
     }
     is_team = held(record, *_LISTS) is None
-    for entry in list_entries([*items, reply] if is_new else items):
-        if is_team and entry.number == 1 and entry.name and entry.chat_role == "assistant":
-            entry.role, entry.name = "user", ""
+    for entry in _opened(list_entries([*items, reply] if is_new else items), is_team):
         if entry.chat_role == "assistant":
             agent = agents.get(entry.agent, {})
             entry.name = entry.name or word(agent, "name")
             entry.model = entry.model or word(agent, "model") or word(run, "model")
         yield entry
+
+
+def _opened(entries: Iterator[Entry], is_team: bool) -> Iterator[Entry]:
+    """AG2 saves a chat as its starter saw it: the task as `assistant`, the others as `user`."""
+    start = list(islice(entries, 1))
+    if start and start[0].name and start[0].chat_role == "assistant" and not start[0].tool_calls:
+        start += islice(entries, 1)
+        if is_team or any(entry.name and entry.chat_role == "user" for entry in start[1:]):
+            start[0].role = "user"
+    yield from start
+    yield from entries

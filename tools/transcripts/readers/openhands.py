@@ -6,7 +6,7 @@ from typing import Any
 from ..chat_messages import text_of, tool_call, tool_result
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, as_list, at, first_item, word
+from ..records import as_dict, as_list, as_number, at, first_item, word
 
 _PATHS = ("history", "events", "trajectory")
 # What the framework does for itself, and no model asked for.
@@ -84,7 +84,7 @@ def _observation(number: int, event: dict[str, Any]) -> Entry:
         name=word(about, "function_name"),
         tool_call_id=word(about, "tool_call_id"),
         # A command that is still running has the code -1.
-        failed=any(isinstance(code, int) and code > 0 for code in codes)
+        failed=any(as_number(code) > 0 for code in codes)
         or event["observation"] == "error"
         or at(event, "extras.error") is True,
     )
@@ -102,7 +102,7 @@ def _sdk_event(number: int, event: dict[str, Any]) -> Iterator[Entry]:
         case "ObservationEvent":
             seen = as_dict(event.get("observation"))
             result = tool_result(number, {"result": seen, **seen, **tool})
-            result.failed |= isinstance(seen.get("exit_code"), int) and seen["exit_code"] > 0
+            result.failed |= as_number(seen.get("exit_code")) > 0
             yield result
         case "AgentErrorEvent" | "UserRejectObservation":
             why = word(event, "error", "rejection_reason")

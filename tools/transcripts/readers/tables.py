@@ -100,7 +100,10 @@ def _csv_header(text: str) -> tuple[int, list[str], dict[str, Any]] | None:
 
 
 def _count_records(body: str, style: dict[str, Any]) -> int:
-    """Those with two cells or more, which an unquoted message's further lines seldom have."""
+    """Up to one past the limit. An old file's rows are known by their start, not by quotes."""
+    if style["delimiter"] == "$" and _UNQUOTED_ROW.match(body):
+        starts = (1 for line in _LINE.finditer(body) if _UNQUOTED_ROW.match(line[0]))
+        return sum(islice(starts, limits.MAX_MESSAGES + 1))
     rows = csv.reader((line[0] for line in _LINE.finditer(body)), **style)
     filled = (1 for cells in rows if any(cells[1:]))
     return sum(islice(filled, limits.MAX_MESSAGES + 1))
