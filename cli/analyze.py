@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, get_args
@@ -26,7 +27,7 @@ from .replaying import (
 from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
-    from ..evals.replay import Analysis
+    from ..evals.replay import Analysis, Judge
     from ..tools.health import Finding, Thresholds
     from ..tools.transcripts.events import Observation
     from ..tools.transcripts.growing import Tail
@@ -53,6 +54,10 @@ def analyze(
             help="Exit with 1 on this kind of finding, or on a stop. Repeatable.",
         ),
     ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Also ask this model about drift and finished work."),
+    ] = None,
     threshold: ThresholdOption = None,
     off: OffOption = None,
     jobs: JobsOption = None,
@@ -62,11 +67,13 @@ def analyze(
     """Replay logs through the monitor: its findings, where it would stop, and what that saves."""
     fatal, logs, summary = _fatal(fail_on or []), Logs(paths), _Summary()
     tail = _tail(paths, task) if follow else None
+    new_judge = _judges(judge)
     if tail:
         show = tell if as_json else say
-        analyses = _followed(tail, logs, thresholds_from(threshold, off), fatal, show)
+        analyses = _followed(tail, logs, thresholds_from(threshold, off), fatal, show, new_judge)
     else:
-        analyses = map(replayer(task, threshold, off, jobs, sandbox, compiler), logs)
+        replay = replayer(task, threshold, off, jobs, sandbox, compiler)
+        analyses = (replay(log, new_judge()) for log in logs)
     for analysis in analyses:
         summary.add(analysis)
         if as_json:
@@ -132,6 +139,17 @@ def _fatal(fail_on: list[str]) -> set[str]:
     return set(names)
 
 
+def _judges(name: str | None) -> Callable[[], "Judge | None"]:
+    """Makes a judge for each conversation."""
+    if name is None:
+        return lambda: None
+    from ..evals.second_opinion import SecondOpinion
+    from ..tools.models.names import resolve
+
+    with show_notices():
+        return partial(SecondOpinion, resolve(name, allow_downloads=True, allow_api=True))
+
+
 def _tail(paths: list[Path], task: str | None) -> "Tail":
     from ..tools.transcripts.growing import Tail
 
@@ -148,6 +166,7 @@ def _followed(
     thresholds: "Thresholds | None",
     fatal: set[str],
     show: Callable[[str, str], None],
+    new_judge: Callable[[], "Judge | None"],
 ) -> Iterator["Analysis"]:
     from ..evals.following import follow
 
@@ -155,7 +174,9 @@ def _followed(
         for source, header, events in tail.conversations(logs.skip):
             tell(f"Following {source}", "dim")
             try:
-                yield follow(source, header, events, thresholds, _announcer(fatal, show))
+                yield follow(
+                    source, header, events, thresholds, _announcer(fatal, show), new_judge()
+                )
             except InputError as error:
                 logs.skip(error)
 
@@ -174,7 +195,7 @@ def _announcer(
                 show(_line(finding), "")
         if seen.action == "stop" and not has_stopped:
             has_stopped = True
-            show(f"  {seen.at:<11} {'stop':<11} {_one_line(seen.findings[0].evidence)}", "yellow")
+            show(f"  {seen.at:<11} {'stop':<11} {_one_line(seen.reason)}", "yellow")
         return not fatal & {seen.action, *(finding.kind for finding in seen.findings)}
 
     return announce
@@ -192,10 +213,16 @@ def _listed(analysis: "Analysis", everything: bool) -> list[tuple[str, str]]:
 
 
 def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: bool) -> None:
+    from ..tools.transcripts.events import Judgement
+
     totals = f"{_count(analysis.messages, 'message')}, {_count(len(analysis.findings), 'finding')}"
     say(f"{analysis.source}: {totals}", "bold")
     for line, style in episodes:
         say(line, style)
+    judgements = analysis.transcript.of(Judgement)
+    if failed := [each for each in judgements if each.verdict is None]:
+        lost = f"{len(failed)} of {_count(len(judgements), 'judgement')} failed"
+        say(f"  {lost}: {_one_line(failed[0].reason)}", "red")
     if analysis.first_passing:
         say(f"  The first right program is at {analysis.first_passing}.", "green")
     elif tested:

@@ -13,7 +13,7 @@ from .exits import Exit
 from .terminal import complain, err, plain, show_notices
 
 if TYPE_CHECKING:
-    from ..evals.replay import Analysis
+    from ..evals.replay import Analysis, Judge
     from ..tools.health import Thresholds
     from ..tools.transcripts import Transcript
 
@@ -99,7 +99,7 @@ def replayer(
     jobs: int | None,
     sandbox: str | None,
     compiler: str | None,
-) -> Callable[["Transcript"], "Analysis"]:
+) -> Callable[..., "Analysis"]:
     """Check the options once, and return `replay` with them applied."""
     from ..evals.replay import replay
     from ..tools.c.toolchain import find_toolchain
@@ -109,7 +109,7 @@ def replayer(
     loaded = None if task is None else load_task(task)
     toolchain = find_toolchain(sandbox, compiler) if loaded else None
 
-    def with_options(transcript: "Transcript") -> "Analysis":
+    def with_options(transcript: "Transcript", judge: "Judge | None" = None) -> "Analysis":
         name = Path(transcript.source).name
         with err.status(plain(name)) as status:
             return replay(
@@ -117,6 +117,7 @@ def replayer(
                 loaded,
                 thresholds=thresholds,
                 toolchain=toolchain,
+                judge=judge,
                 jobs=jobs or min(os.cpu_count() or 1, MOST_JOBS),
                 on_tested=lambda done, of: status.update(plain(f"{name}: {done} of {of} tested")),
             )

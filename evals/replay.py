@@ -18,7 +18,10 @@ from ..tools.health.findings import Finding
 from ..tools.progress import Progress, setup_of
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
-from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation, Setup
+from ..tools.transcripts.events import Attempt, Ended, Event, Judgement, Message, Observation, Setup
+
+# Called once the monitor has read a message. `SecondOpinion` is one.
+Judge = Callable[[Progress], Judgement | None]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,22 @@ class Analysis:
     findings: list[Finding]
     transcript: Transcript
     reason: str = ""  # For the stop: what repeated, and where.
+
+    @classmethod
+    def of(cls, observed: Transcript, progress: Progress) -> "Analysis":
+        """Of a transcript that holds the monitor's observations, and its fold."""
+        passing = (each.at for each in observed.of(Attempt) if progress.answers(each))
+        stop = next((seen for seen in observed.of(Observation) if seen.action == "stop"), None)
+        return cls(
+            source=observed.source,
+            messages=len(observed.messages),
+            first_passing=next(filter(None, passing), None) if progress.setup.verifies else None,
+            stop_at=stop and stop.at,
+            saved=share_after(observed, stop and stop.at),
+            findings=progress.findings,
+            transcript=observed,
+            reason=stop.reason if stop else "",
+        )
 
     def as_json(self) -> dict[str, Any]:
         """Everything but the transcript."""
@@ -56,6 +75,7 @@ def replay(
     toolchain: Runner | None = None,
     jobs: int = 1,
     on_tested: Callable[[int, int], None] = lambda done, total: None,
+    judge: Judge | None = None,
 ) -> Analysis:
     """Programs run, `jobs` at once, only if there is a `task`; else recorded results stand.
 
@@ -71,30 +91,25 @@ def replay(
     statement = task.statement if task else transcript.header.task
     progress = Progress(task=statement, setup=setup, embeddings=embeddings)
     header = transcript.header.model_copy(update={"setup": setup})
-    enriched = transcript.model_copy(
-        update={"header": header, "events": [*observed(events, progress)]}
-    )
-    passing = [each.at for each in enriched.of(Attempt) if progress.answers(each)]
-    if passing and task and not task.verifies:
+    seen = [*observed(events, progress, judge)]
+    enriched = transcript.model_copy(update={"header": header, "events": seen})
+    if task and not task.verifies and any(map(progress.answers, enriched.of(Attempt))):
         enriched.events.append(Ended(status="unverified", reason="The task has no tests."))
-    stop = next((seen for seen in enriched.of(Observation) if seen.action == "stop"), None)
-    return Analysis(
-        source=transcript.source,
-        messages=len(transcript.messages),
-        first_passing=next(filter(None, passing), None) if setup.verifies else None,
-        stop_at=stop and stop.at,
-        saved=share_after(transcript, stop and stop.at),
-        findings=progress.findings,
-        transcript=enriched,
-        reason=stop.findings[0].evidence if stop else "",
-    )
+    return Analysis.of(enriched, progress)
 
 
-def observed(events: Iterable[Event], progress: Progress) -> Iterator[Event]:
+def observed(
+    events: Iterable[Event], progress: Progress, second_opinion: Judge | None = None
+) -> Iterator[Event]:
     """The events, folded into `progress`, with its monitor's observations for any recorded ones."""
 
     def news() -> Iterator[Event]:
-        if observation := progress.observe():
+        observation = progress.observe()
+        if second_opinion and (judgement := second_opinion(progress)):
+            progress.apply(judgement)
+            yield judgement
+            observation = progress.observe()
+        if observation:
             progress.apply(observation)
             yield observation
 

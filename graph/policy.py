@@ -72,7 +72,7 @@ def decide(
     if rung is None:
         return next_turn(run, progress, context)
     finding = verdict.findings[0]
-    trouble = Decision(role=speaker, cause=finding.kind, reason=finding.evidence)
+    trouble = Decision(role=speaker, cause=finding.kind, reason=verdict.reason)
     if rung == "stop":
         return stop(progress, trouble)
     advice = verdict.advice if rung == "reprompt" else ""
@@ -87,7 +87,7 @@ def next_turn(run: Run, progress: Progress, context: Context) -> Decision:
 
 def stop(progress: Progress, trouble: Decision) -> Decision:
     """End the run because of a finding."""
-    return conclude(progress, "stopped", f"Stopped for {trouble.cause}: {trouble.reason}")
+    return conclude(progress, "stopped", f"Stopped for {trouble.cause}. {trouble.reason}")
 
 
 def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:

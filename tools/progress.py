@@ -126,7 +126,10 @@ class Progress(BaseModel):
             self.read = last.number
         if self.verdict.findings in ([], self.reported):
             return None
-        return Observation(at=self.read, findings=self.verdict.findings, action=self.verdict.action)
+        verdict = self.verdict
+        return Observation(
+            at=self.read, findings=verdict.findings, action=verdict.action, reason=verdict.reason
+        )
 
     @property
     def messages(self) -> int:

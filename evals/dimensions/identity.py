@@ -53,7 +53,7 @@ def identity(transcript: Transcript) -> Identity:
     try:
         return Identity(
             source=transcript.source,
-            pair=f"{designer} : {programmer}" if designer and programmer else path.stem,
+            pair=f"{designer} : {programmer}" if designer and programmer else _log_name(path),
             designer=designer,
             programmer=programmer,
             task=cell.get("task") or task,
@@ -64,6 +64,12 @@ def identity(transcript: Transcript) -> Identity:
         )
     except ValidationError as error:
         raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
+
+
+def _log_name(path: Path) -> str:
+    """One of a file's several conversations is `FILE#ID`, and an id may hold slashes and dots."""
+    file, _, conversation = str(path).partition("#")
+    return path.stem if path.exists() or not conversation else f"{Path(file).stem}#{conversation}"
 
 
 def ending(transcript: Transcript) -> Ended | None:

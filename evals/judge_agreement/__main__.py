@@ -9,23 +9,19 @@ from pathlib import Path
 from typing import get_args
 
 from ...tools.errors import PairwatchError
-from ...tools.health.judge import ask_judge
-from ...tools.models.chat import Sampling
+from ...tools.health.judge import SAMPLING, ask_judge
 from ...tools.models.names import Model, default_model, resolve
 from ..command import failure
 from ..labelled.labels import STUDY_LABELS
 from .cases import Half, LabelledCase, agent_cases, study_cases, written_cases
 from .table import JudgedCase, table
 
-# As a live run asks by default. Only a call with a seed is cached.
-_SAMPLING = Sampling(reply_tokens=200, temperature=0.0, repeat_penalty=1.0, seed=1)
-
 
 def judge_cases(cases: Sequence[LabelledCase], model: Model) -> Iterator[JudgedCase]:
     """Tells of each case on standard error, since a real model takes a while."""
     for case in cases:
         judgement = asyncio.run(
-            ask_judge(model, _SAMPLING, case.task, case.messages, at=len(case.messages))
+            ask_judge(model, SAMPLING, case.task, case.messages, at=len(case.messages))
         )
         said = judgement.verdict or judgement.reason
         print(f"{case.source} {case.name!r}, {case.label}: {said!r}", file=sys.stderr)

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import agent_logs as logs
 import pytest
 from agent_logs import STEPS, STUCK, TASK, lines
+from mock_ollama import MockOllama
 from sample_logs import recorded_run, save, save_run
 from typer.testing import CliRunner
 
@@ -173,3 +174,21 @@ def test_a_live_stream_is_answered_before_it_ends_and_ctrl_c_ends_it_cleanly():
         follower.send_signal(signal.SIGINT)
         assert follower.wait(60) == 130
         assert b"Traceback" not in follower.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ('{"verdict": "drift", "reason": "Off the task."}', "Off the task."),
+        ("Hm", "judgements failed"),
+    ],
+)
+def test_a_judge_adds_its_opinion_or_its_failure(monkeypatch, reply, shown):
+    said = [
+        {"role": "assistant", "content": f"The total of week {n} is {n * 7}."} for n in range(13)
+    ]
+    log = json.dumps([{"role": "user", "content": "Give each week's total."}, *said])
+    with MockOllama({"judge": [reply]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        result = analyze("-", "--judge", "judge", given=log)
+    assert shown in result.stdout and "would not stop" in result.stdout

@@ -53,6 +53,8 @@ def _variations(inputs: list[str], source: str) -> Iterator[str]:
             )
         return chance.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, chance.choice(known)])
 
+    # A program that counts lines or words sees only the length.
+    yield from (f"{text.rstrip()}\n{text}" for text in inputs)
     for count in range(_VARIATIONS):
         text = inputs[count % len(inputs)]
         varied = _WORD.sub(other, text, count=1000)

@@ -26,7 +26,8 @@ class Verdict(BaseModel):
     """The monitor's reading of one message.
 
     `findings` are the episodes that this message opens or extends, the gravest first. `advice`
-    is a re-prompt for the agent at fault. `unsure` asks for a judge's opinion.
+    is a re-prompt for the agent at fault. `unsure` asks for a judge's opinion. `reason` says, for
+    a stop, what repeated and where.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -35,3 +36,4 @@ class Verdict(BaseModel):
     action: Action = "continue"
     advice: str = ""
     unsure: bool = False
+    reason: str = ""

@@ -1,15 +1,17 @@
 """All that the monitor carries from one message to the next. Every part is bounded."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from ..versions import FORMAT_VERSION
-from .findings import Finding
+from .findings import Action, Finding
 
 # Enough for a cycle of forty messages that each hold prose and a program.
 MAX_DIGESTS = 80
 MAX_PENDING_CALLS = 32
+# Steps with which a new one is compared.
+MAX_STEPS = 30
 
 
 class Said(BaseModel):
@@ -23,6 +25,18 @@ class Said(BaseModel):
     fresh: str
     pairs: str
     vector: str = ""
+
+
+class PastStep(NamedTuple):
+    """A call and its result, as digests. `asked` is the count of the message that made the call."""
+
+    number: int
+    at: int
+    asked: int
+    call: str
+    result: str
+    error: str  # Of the error's shape; empty if the call did not fail.
+    waits: bool
 
 
 class Best(BaseModel):
@@ -48,7 +62,8 @@ class Latest(BaseModel):
     at: int = 0
     speaker: str = ""
     vouched: bool = False  # Its tests gained or passed.
-    stop: bool = False
+    action: Action = "continue"
+    reason: str = ""
 
 
 class Memory(BaseModel):
@@ -60,10 +75,13 @@ class Memory(BaseModel):
     count: int = 0
     latest: Latest = Latest()
     recent: list[Said] = []
-    # The count, `at` and speaker with which a program, a text or a tool exchange last appeared.
+    # The count, `at` and speaker with which a program or a text last appeared.
     digests: dict[str, tuple[int, int, str]] = {}
     # By id, the digest, description and speaker of each tool call that awaits its result.
     calls: dict[str, tuple[str, str, str]] = {}
+    steps: list[PastStep] = []
+    runs_commands: bool = False  # Code in a message's text has been answered with its output.
+    speakers: list[str] = []  # The first three, which tell a pair from a team.
     best: Best | None = None
     # Whether anyone but the Designer has offered code, and whether the Programmer has.
     has_code: bool = False
@@ -72,6 +90,7 @@ class Memory(BaseModel):
     progressed: int = 0  # A gain in tests, a new program or a new tool result.
     wrote: int = 0  # A good deal of new text.
     news: int = 0  # Anything new at all.
+    asked: int = 0  # An agent spoke.
     doubted: int = 0  # A judge was asked for.
     episodes: list[Episode] = []
     trouble: int = 0
@@ -84,6 +103,11 @@ class Memory(BaseModel):
     def team_size(self) -> int:
         """How many agents have spoken lately, and at least two."""
         return max(2, len({said.speaker for said in self.recent}))
+
+    @property
+    def is_team(self) -> bool:
+        """Whether more than two agents have spoken."""
+        return len(self.speakers) > 2
 
     def streak(self, name: str, goes_on: bool) -> int:
         """Lengthen or end a named run of messages, and return its length."""

@@ -1,6 +1,6 @@
 """Reads a conversation one message at a time, and keeps the account of its episodes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
@@ -8,13 +8,15 @@ from pydantic import ValidationError
 from ...prompts.templates import validate_prompt
 from ..c.results import CheckResult
 from ..errors import InputError, explain
-from ..versions import refuse_newer
+from ..versions import FORMAT_VERSION, refuse_newer
 from .advice import advice_for
 from .findings import Finding, Kind, Verdict
+from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
 from .reading import ROLES, Interpreter, remember
 from .signals import SIGNALS
-from .signs import Sign, Weight, quote
+from .signs import Reading, Sign, Weight, quote
+from .steps import is_result
 from .thresholds import Thresholds
 
 if TYPE_CHECKING:
@@ -63,7 +65,7 @@ class Monitor:
             self._memory = Memory.model_validate(state or {})
         except ValidationError as error:
             raise InputError(f"not a monitor's state: {explain(error)}") from error
-        self._memory.notes = dict(self._memory.notes)
+        self._memory.notes, self._memory.version = dict(self._memory.notes), FORMAT_VERSION
         self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
         self._limits = thresholds or Thresholds()
         self._interpreter = Interpreter(task, dict(roles or {}), self._limits, embeddings)
@@ -81,18 +83,30 @@ class Monitor:
         return self._memory.model_dump(mode="json")
 
     def observe(
-        self, message: "BaseMessage", *, result: CheckResult | None = None, at: int | None = None
+        self,
+        message: "BaseMessage | Mapping[str, Any]",
+        *,
+        result: CheckResult | None = None,
+        at: int | None = None,
+        passed: Iterable[str] | None = None,
+        failed: Iterable[str] | None = None,
     ) -> Verdict:
-        """Read the next message. `result` is how its program fared in tests; `at` its number."""
-        if not hasattr(message, "response_metadata"):
-            raise InputError(f"observe takes a LangChain message, not {type(message).__name__}.")
+        """Read the next message, LangChain's or an OpenAI-style dict. `at` is its number.
+
+        If tests were run after it, give their names as `passed` and `failed`, or a `result`.
+        """
+        whole = whole_message(message)
+        if whole is None:
+            return Verdict()
+        if passed is not None or failed is not None:
+            result = result_of_tests(passed or (), failed or ())
         memory, off = self._memory, self._limits.off
         memory.count += 1
         at = memory.latest.at + 1 if at is None else at
-        if message.type == "system":
+        if whole.type == "system":
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
-        turn, progress = self._interpreter.read(message, result, at, memory)
+        turn, progress = self._interpreter.read(whole, result, at, memory)
         reports = [signal(turn, memory) for name, signal in SIGNALS.items() if name not in off]
         muted = (*off, *_CLEARED_BY_GAIN) if turn.gain else off
         reports = [sign for sign in reports if sign and sign.kind not in muted]
@@ -101,10 +115,16 @@ class Monitor:
 
         progress = turn.gain or (progress and all(sign.weight < Weight.FIRM for sign in signs))
         # A tool's result is part of its caller's turn, so it brings no episode nearer its end.
-        age = 0 if message.type == "tool" else 1
+        age = 0 if turn.step else 1
         stop = self._score(signs, progress, age)
         vouched = turn.gain or (turn.result is not None and turn.result.trusted)
-        memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched, stop=stop)
+        memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched)
+        if stop:
+            worst = max(signs, key=lambda sign: (sign.score, sign.weight))
+            memory.latest.action = "stop"
+            memory.latest.reason = f"At message {at}, {turn.speaker}: {worst.evidence}"
+        elif any(self._deserves_advice(sign, turn) for sign in signs):
+            memory.latest.action = "reprompt"
         for episode in memory.episodes:
             episode.clean += age
         for sign in signs:
@@ -115,6 +135,10 @@ class Monitor:
         if unsure := bool(reports) and not signs and not vouched and rested:
             memory.doubted = memory.count
         return self._verdict(unsure)
+
+    def is_result(self, message: "BaseMessage") -> bool:
+        """Whether the message, if it came next, would be read as the output of a command."""
+        return is_result(message, message.name or message.type, self._memory)
 
     def weigh(self, opinion: str, reason: str) -> Verdict:
         """Revise the last verdict by a judge's opinion: `healthy`, or a kind of finding.
@@ -128,6 +152,7 @@ class Monitor:
         settled = {*self._limits.off, *(f.kind for f in self._verdict(unsure=False).findings)}
         if kind and kind not in settled and latest.speaker and not latest.vouched:
             self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
+            latest.action = "stop" if latest.action == "stop" else "reprompt"
         return self._verdict(unsure=False)
 
     def restart(self, *, same_agents: bool = False) -> None:
@@ -138,14 +163,15 @@ class Monitor:
         self._close(_GRAVEST_FIRST)
         memory = self._memory
         kept = {"stagnation": memory.streaks.get("stagnation", 0)} if same_agents else {}
-        memory.recent, memory.streaks, memory.calls = [], kept, {}
+        memory.recent, memory.streaks, memory.calls, memory.steps = [], kept, {}, []
         memory.trouble = memory.calm = 0
         memory.latest = Latest(at=memory.latest.at)
 
     def _score(self, signs: list[Sign], progress: bool, age: int) -> bool:
         """Add this message's points of trouble, and return whether they call for a stop."""
         memory = self._memory
-        points = 0 if progress else min(sum(sign.weight for sign in signs), Weight.FIRM.value)
+        weights = sum(max(sign.weight, 0) for sign in signs)
+        points = 0 if progress else min(weights, Weight.FIRM.value)
         memory.calm = 0 if points else memory.calm + age
         if progress:
             memory.progressed = memory.news = memory.count
@@ -154,7 +180,14 @@ class Monitor:
         if progress or writes or memory.calm >= self._patience():
             memory.trouble = 0
         memory.trouble += points
-        return points > 0 and memory.trouble >= self._limits.stop_points
+        score = max([memory.trouble if points else 0, *(sign.score for sign in signs)])
+        return score >= self._limits.stop_points
+
+    def _deserves_advice(self, sign: Sign, turn: Reading) -> bool:
+        """Where the work is not known, one weak sign is usually a summary or a confirmation."""
+        if sign.weight == Weight.WEAK and not turn.role:
+            return self._memory.trouble > Weight.WEAK
+        return sign.weight > Weight.NOTE
 
     def _patience(self) -> int:
         return self._limits.clean_messages * self._memory.team_size // 2
@@ -187,10 +220,8 @@ class Monitor:
         if not findings:
             return Verdict(unsure=unsure)
         findings.sort(key=lambda each: (_is_judged(each), _GRAVEST_FIRST.index(each.kind)))
-        advice = advice_for(findings[0], self._prompts)
-        return Verdict(
-            findings=findings, action="stop" if latest.stop else "reprompt", advice=advice
-        )
+        advice = "" if latest.action == "continue" else advice_for(findings[0], self._prompts)
+        return Verdict(findings=findings, action=latest.action, advice=advice, reason=latest.reason)
 
 
 def _is_judged(report: Finding | Sign) -> bool:

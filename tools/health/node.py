@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.messages import BaseMessage
 
+OUR_NAME = "pairwatch"  # Of the messages that pass a verdict on, which are not read back.
 _ACTIONS = ("continue", "reprompt", "stop")
 
 
@@ -26,9 +27,9 @@ def monitor_node(
 ) -> Callable[..., dict[str, Any]]:
     """A node that reads the messages added since its last visit, and writes only `key`.
 
-    The host's state declares `key` as a dict. It gets a verdict's `action`, `advice`, `findings`
-    and `unsure`, and the monitor's `memory`, so threads share nothing. Without `task`, the
-    latest request by a person (a human message with no name) is the task.
+    The host's state declares `key` as a dict. It gets a verdict's fields and the monitor's
+    `memory`, so threads share nothing. Without `task`, the latest request by a person (a human
+    message with no name) is the task.
     """
     # Imported here to keep LangChain out of programs that only import this package.
     from langchain_core.messages import convert_to_messages
@@ -47,15 +48,20 @@ def monitor_node(
         watcher = build(subject, state=memory.get("monitor"))
         verdict, stopped = Verdict(), before.get("action") == "stop"
         for message in _unread(messages, memory):
-            if before.get("advice") and before["advice"] in message.text:
-                continue  # The host has passed our own advice on.
-            if message.type == "human" and not message.name:
-                # A person steers the subject, and by speaking after a stop, grants a new start.
-                subject, carried = task or message.text, watcher.state
-                if stopped or verdict.action == "stop":
+            is_advice = before.get("advice") and before["advice"] in message.text
+            if is_advice or message.name == OUR_NAME:
+                continue
+            is_unnamed = message.type == "human" and not message.name
+            if is_unnamed and (stopped or not watcher.is_result(message)):
+                # A person steers the subject, and may well ask for the same step again.
+                subject, carried = task or message.text, watcher.state | {"steps": []}
+                if stopped or verdict.action == "stop":  # Speaking now grants a new start.
                     verdict, stopped, carried = Verdict(), False, {"latest": carried["latest"]}
                 watcher = build(subject, state=carried)
-            verdict = max(watcher.observe(message), verdict, key=lambda v: _ACTIONS.index(v.action))
+                watcher.observe(message)  # What a person says is never the agents' fault.
+            else:
+                seen = watcher.observe(message)
+                verdict = max(seen, verdict, key=lambda each: _ACTIONS.index(each.action))
         memory = {
             "task": "" if task else subject,
             "read": len(messages),

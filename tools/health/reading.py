@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from ..c.reply import split_thinking
 from ..c.results import CheckResult
-from .fingerprints import digest, pack, pack_vector
-from .gains import record_answer, record_attempt, record_calls
-from .memory import Memory, Said
+from .fingerprints import digest, pack, pack_vector, short_hash
+from .memory import MAX_STEPS, Best, Memory, Said
 from .signs import Reading
 from .source import separate
+from .steps import command_in, is_result, record_calls, record_result
 from .thresholds import Thresholds
 from .wording import measure_wording
 
@@ -41,14 +41,24 @@ class Interpreter:
     ) -> tuple[Reading, bool]:
         """The turn, and whether it moves the work on."""
         speaker = message.name or getattr(message, "role", message.type)
-        if is_answer := message.type == "tool":
-            speaker, new_work, repeated_call = record_answer(memory, message, at)
-        else:
-            new_work, repeated_call = False, record_calls(memory, message, speaker)
         role = self.roles.get(speaker) or (speaker.lower() if speaker.lower() in ROLES else "")
-        text = "" if is_answer else message.text
+        step, command, repeated_call = None, "", ""
+        if message.type == "tool" or (not role and is_result(message, speaker, memory)):
+            step = record_result(memory, message, at)
+            speaker = step.caller
+            role = self.roles.get(speaker, "")
+        text = "" if step else message.text
+        answer, thinking = split_thinking(text)
         prose, source = separate(text, search_thinking=role != "designer")
-        uses_tools = is_answer or any(getattr(message, key, ()) for key in _CALL_FIELDS)
+        if not step:
+            # A C program is handed in, not run: what follows it is a person's or a partner's word.
+            command = "" if role or "C" in source.languages else command_in(answer)
+            repeated_call = record_calls(memory, message, speaker, command)
+            if speaker not in memory.speakers:
+                memory.speakers = [*memory.speakers, speaker][:3]
+        calls = any(getattr(message, key, ()) for key in _CALL_FIELDS)
+        uses_tools = bool(step or calls or (command and memory.runs_commands))
+        new_work = bool(step and step.is_new)
 
         same_code = memory.digests.get(digest(source.text))
         # Quoting a program does not make it one's own, but the Programmer stands by what it sends.
@@ -57,13 +67,12 @@ class Interpreter:
         is_attempt = result is not None and role != "designer"
         if role == "designer" or (result and result.status == "no_code"):
             result = None
-        gain = result is not None and record_attempt(memory, result, at)
-        if source.size and role != "designer":
+        gain = result is not None and _record_attempt(memory, result, at)
+        if source.size and role != "designer" and not uses_tools:
             # While a test fails, only the tests can tell a new program from a better one.
             new_work = not same_code and (result is None or result.trusted)
             memory.has_code = True
             memory.has_program |= role == "programmer"
-        answer, thinking = split_thinking(text)
         # Thinking is compared only where it is all that there is.
         said = prose if prose or source.size else thinking.strip()
         turn = Reading(
@@ -85,7 +94,8 @@ class Interpreter:
             gain=gain,
             same_code=same_code,
             same_prose=memory.recall(digest(f" {said}"), at, speaker) if said else None,
-            repeated_call=repeated_call,
+            repeated_call=repeated_call if uses_tools else "",
+            step=step,
             vector=self._embed(prose),
             task_vector=self._task_vector,
         )
@@ -103,9 +113,11 @@ class Interpreter:
 
 def remember(turn: Reading, memory: Memory) -> None:
     """Add the turn to the recent messages, once the signals have seen it."""
+    if turn.step:
+        memory.steps = [*memory.steps, turn.step.key][-MAX_STEPS:]
     if turn.says_something_new:
         memory.news = memory.count
-        if len(turn.wording.new) >= _WRITING_TERMS:
+        if len(turn.wording.new) >= _WRITING_TERMS and not turn.uses_tools:
             memory.wrote = memory.count
     said = Said(
         count=memory.count,
@@ -118,6 +130,18 @@ def remember(turn: Reading, memory: Memory) -> None:
         vector=turn.vector,
     )
     memory.recent = [*memory.recent, said][-turn.limits.window :]
+
+
+def _record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
+    """Keep the best attempt, and return whether this one is a gain."""
+    if memory.best and result.rank <= memory.best.rank:
+        return False
+    # A pass that is in doubt is nothing to go back to.
+    passed = pack(map(short_hash, () if result.doubt else result.passed_names))
+    memory.best = Best(
+        at=at, rank=result.rank, passed=passed, summary=result.summary, complete=result.trusted
+    )
+    return True
 
 
 def _has_media(message: "BaseMessage") -> bool:

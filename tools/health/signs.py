@@ -7,8 +7,12 @@ from ..c.results import CheckResult
 from ..text import clip
 from .findings import Kind
 from .source import Source
+from .steps import Exchange
 from .tuning import Tuning
 from .wording import Wording
+
+# The default of `stop_points`, so the score of a sign that has reached its own limit.
+FULL_SCORE = 6
 
 _QUOTE_LENGTH = 100
 # Any rewording brings in a word or two, so these are news only if they are much of the message.
@@ -18,7 +22,8 @@ _FEW_WORDS, _SHORT_SHARE = 3, 0.4
 class Weight(IntEnum):
     """The points that a sign adds towards a stop."""
 
-    DOUBT = -1  # No finding, but worth a judge's opinion.
+    DOUBT = -2  # No finding, but worth a judge's opinion.
+    NOTE = -1  # A finding, but advice would not help.
     ADVICE = 0  # Worth a re-prompt, never a stop.
     WEAK = 1
     FIRM = 2  # Counts even against a message that brings new work.
@@ -33,6 +38,7 @@ class Sign:
     weight: Weight
     shared: bool = False  # All speakers extend one episode.
     anew: bool = False  # It opens an episode even if one of its kind is open.
+    score: float = 0  # The points that it amounts to alone, if it keeps its own count.
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ class Reading:
     # The count, `at` and speaker of the last appearance of this very code, and this very prose.
     same_code: tuple[int, int, str] | None
     same_prose: tuple[int, int, str] | None
-    repeated_call: str  # A description of the tool exchange, if it brought nothing new.
+    repeated_call: str  # A call that is made again before its result has come.
+    step: Exchange | None  # If this message is a result.
     vector: str  # The packed embeddings of the prose and of the task, if there are any.
     task_vector: str
 

@@ -62,6 +62,26 @@ class Tuning(BaseModel):
         description="With embeddings, the cosine to the task from which a message is on its "
         "subject, whatever its words.",
     )
+    same_errors: int = Field(
+        default=5,
+        ge=2,
+        le=20,
+        description="Times that one error, in most of the last few steps, stops an agent. With "
+        "other work between, it takes one more. Agents often recover after three or four.",
+    )
+    same_results: int = Field(
+        default=5,
+        ge=2,
+        le=20,
+        description="Times that one result of one call stops an agent, whatever edits lie between. "
+        "If the result has changed before, it takes nearly twice as many.",
+    )
+    polls: int = Field(
+        default=40,
+        ge=2,
+        description="Steps in a row that only wait for a job, with no news of it, that stop an "
+        "agent. A build of an hour is seldom asked after more often.",
+    )
     thanks_messages: int = Field(
         default=3,
         ge=1,

@@ -141,6 +141,7 @@ class Observation(_Event):
     at: int
     findings: list[Finding]
     action: Action | None = None  # The monitor's verdict. Format version 1 records none.
+    reason: str = ""  # For a stop.
 
 
 class Judgement(_Event):

@@ -30,6 +30,7 @@ def test_a_constant_answer_is_doubted(body):
     ("body", "given", "output"),
     [
         ('puts("9");', "", "9"),
+        ("int c, n = 0; while ((c = getchar()) > 0) n += c == 10; putchar(48 + n);", "a\nb\n", "2"),
         (f'{READ} printf("%ld", n * n);', "3", "9"),
         (f'{READ} {DIVISORS} puts(n > 9999 && s == n ? "yes" : "no");', "10", "no"),
         (f'{READ} printf("%d", n * n == 152399025L * 4);', "10", "0"),

@@ -1,3 +1,5 @@
 """A model's opinion on what signals cannot see: drift, and finished work that goes on."""
 
-from .deciding import ask_judge as ask_judge
+from .deciding import SAMPLING, ask_judge, is_due
+
+__all__ = ["SAMPLING", "ask_judge", "is_due"]

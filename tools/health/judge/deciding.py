@@ -11,10 +11,15 @@ from ...models.chat import Sampling
 from ...models.names import Model
 from ...text import clip
 from ...transcripts.events import Judgement
-from ..findings import Kind
+from ..findings import Kind, Verdict
 from . import extracts
 from .hearing import Hearing, Volunteered
 from .opinions import NoOpinion, Opinion, own_request
+
+# As a run asks by default. Only a call with a seed is cached.
+SAMPLING = Sampling(reply_tokens=200, temperature=0.0, repeat_penalty=1.0, seed=1)
+# In messages. Drift among tool calls leaves no sign at all, so the judge also looks unasked.
+_LOOK_EVERY = 12
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,11 @@ _LEAST_CONTRAST = 0.5
 _QUOTED = 120  # Characters of the last turn, in a reason.
 _REMEMBERED = 1024  # Baselines: four for each conversation.
 _baselines: dict[tuple[object, ...], tuple[Model, float]] = {}
+
+
+def is_due(verdict: Verdict, unjudged: int) -> bool:
+    """Whether to ask about another agent's conversation, `unjudged` messages after last time."""
+    return verdict.action == "continue" and (verdict.unsure or unjudged >= _LOOK_EVERY)
 
 
 async def ask_judge(

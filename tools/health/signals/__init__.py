@@ -4,14 +4,15 @@ from collections.abc import Callable
 
 from ..memory import Memory
 from ..signs import Reading, Sign
-from . import attempts, copies, degenerate, language, roles, subject, thanks
+from . import attempts, calls, copies, degenerate, language, roles, subject, thanks
 
 SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "degenerate": degenerate.degenerate,
     "same_code": copies.same_code,
     "same_prose": copies.same_prose,
     "paraphrase": copies.paraphrase,
-    "same_call": copies.same_call,
+    "same_call": calls.same_call,
+    "same_error": calls.same_error,
     "thanks": thanks.thanks,
     "stagnation": attempts.stagnation,
     "regression": attempts.regression,

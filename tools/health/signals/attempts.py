@@ -16,6 +16,7 @@ def stagnation(turn: Reading, memory: Memory) -> Sign | None:
     if not turn.is_attempt:
         return None
     run = memory.streak("stagnation", not turn.gain and not (best and best.complete))
+    overdue = memory.streak("overdue", run > _GRACE * patience)
     failure = digest(turn.result.feedback if turn.result else "")
     before, memory.notes["failure"] = memory.notes.get("failure"), failure
     if run < patience:
@@ -23,8 +24,10 @@ def stagnation(turn: Reading, memory: Memory) -> Sign | None:
     evidence = f"{run} attempts have held no program."
     if best:
         evidence = f"{run} attempts have not improved on message {best.at} ({best.summary})."
-    early = Weight.WEAK if before == failure else Weight.ADVICE
-    return Sign("stagnation", evidence, Weight.FIRM if run > _GRACE * patience else early)
+    if not overdue:
+        return Sign("stagnation", evidence, Weight.WEAK if before == failure else Weight.ADVICE)
+    # It keeps its own count, since other work between two runs of the tests clears the monitor's.
+    return Sign("stagnation", evidence, Weight.FIRM, score=Weight.FIRM * overdue)
 
 
 def regression(turn: Reading, memory: Memory) -> Sign | None:

@@ -1,17 +1,23 @@
 """Saying again what has been said: another agent's is an echo, one's own a repetition."""
 
+from dataclasses import replace
+
 from ..fingerprints import cosine, unpack
 from ..memory import Memory, Said
-from ..signs import Reading, Sign, Weight, quote
+from ..signs import FULL_SCORE, Reading, Sign, Weight, quote
 
 # Fewer distinct words than these are a formula ("Approved, go on") and a passing remark.
 _STATEMENT_TERMS, _ADDITION_TERMS = 4, 3
 # How far below the threshold a likeness is still worth a judge's opinion.
 _DOUBTFUL_MARGIN = 0.1
+# Copies of its own code, with no new code between, that stop a member of a team.
+_TEAM_COPIES = 8
 
 
 def same_code(turn: Reading, memory: Memory) -> Sign | None:
     """Code whose tokens have all appeared before, unless it is quoted in order to discuss it."""
+    if turn.source.size and not turn.same_code:
+        memory.streak("team_copies", False)
     if not turn.same_code or turn.uses_tools:
         return None
     _, at, author = turn.same_code
@@ -23,14 +29,20 @@ def same_code(turn: Reading, memory: Memory) -> Sign | None:
         return None  # A standing command or setting, while the others move on.
     outcome = f" ({turn.result.summary})" if turn.result else ""
     evidence = f"The code is the same as in message {at}, comments and layout aside{outcome}."
+    is_own = author == turn.speaker
+    if memory.is_team and not turn.result:
+        # A team passes its code from phase to phase, and not every phase has to change it.
+        sign = _copy(turn, author, evidence, Weight.ADVICE if is_own else Weight.NOTE)
+        times = memory.streak("team_copies", True) if is_own else 0
+        return replace(sign, score=FULL_SCORE * times / _TEAM_COPIES)
     # Taking over another agent's program does change the work, once.
-    return _copy(turn, author, evidence, Weight.FIRM if author == turn.speaker else Weight.WEAK)
+    return _copy(turn, author, evidence, Weight.FIRM if is_own else Weight.WEAK)
 
 
 def same_prose(turn: Reading, memory: Memory) -> Sign | None:
     """Prose that is all, or nearly all, in sentences that were said before."""
     wording, closest = turn.wording, turn.wording.closest
-    if not _prose_matters(turn):
+    if not _prose_matters(turn, memory):
         return None
     if turn.same_prose:
         _, at, author = turn.same_prose
@@ -50,21 +62,27 @@ def same_prose(turn: Reading, memory: Memory) -> Sign | None:
     routine = author == turn.speaker and memory.progressed >= last_turn
     if routine or len(wording.terms) < _STATEMENT_TERMS:
         return None
-    return _copy(turn, author, evidence, Weight.ADVICE)
+    in_a_pair = turn.role or (author != turn.speaker and not memory.is_team)
+    return _copy(turn, author, evidence, Weight.ADVICE if in_a_pair else Weight.NOTE)
 
 
 def paraphrase(turn: Reading, memory: Memory) -> Sign | None:
     """Prose that rewords a recent message, when the work has stood still for a whole round."""
     wording, limits, closest = turn.wording, turn.limits, turn.wording.closest
     last_turn = memory.last_turn(turn.speaker)
-    if not closest or not _prose_matters(turn) or len(wording.terms) < _STATEMENT_TERMS:
+    if not closest or not _prose_matters(turn, memory) or len(wording.terms) < _STATEMENT_TERMS:
         return None
     if memory.progressed >= last_turn or turn.same_prose:
         return None
     # Where there is a program, talk has to move it. Elsewhere the talk is itself the work.
     alike = wording.similarity >= limits.reworded_similarity
     revised = wording.edited or wording.copied_share >= limits.copied_share
-    reworded = alike and memory.has_program and not (revised and turn.says_something_new)
+    reworded = (
+        alike
+        and memory.has_program
+        and not memory.is_team
+        and not (revised and turn.says_something_new)
+    )
     reworded |= memory.news <= last_turn and not turn.says_something_new
     if turn.vector and not (reworded or wording.new_figure or revised):
         closest = max(memory.recent, key=lambda said: cosine(turn.vector, said.vector))
@@ -76,14 +94,11 @@ def paraphrase(turn: Reading, memory: Memory) -> Sign | None:
     return Sign("repetition", "", Weight.DOUBT) if near and not revised else None
 
 
-def same_call(turn: Reading, memory: Memory) -> Sign | None:
-    """A tool called with the same arguments, to the same result, with nothing new in between."""
-    return Sign("repetition", turn.repeated_call, Weight.FIRM) if turn.repeated_call else None
-
-
-def _prose_matters(turn: Reading) -> bool:
-    """The words around new code or a tool call may be as stale as they like."""
-    new_code = turn.source.size and not turn.same_code and turn.role != "designer"
+def _prose_matters(turn: Reading, memory: Memory) -> bool:
+    """The words around a tool call, new code or a team's code may be as stale as they like."""
+    new_code = (
+        turn.source.size and (memory.is_team or not turn.same_code) and turn.role != "designer"
+    )
     return bool(turn.prose or turn.same_prose) and not turn.uses_tools and not new_code
 
 

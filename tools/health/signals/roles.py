@@ -9,7 +9,8 @@ def role(turn: Reading, memory: Memory) -> Sign | None:
     if _designer_codes(turn):
         # The work may well be getting somewhere, so this alone never stops it.
         return Sign("role", "The Designer wrote code instead of guidance.", Weight.ADVICE)
-    if not _programmer_talks(turn):
+    # In a larger team, a Programmer has other things to say too.
+    if not _programmer_talks(turn) or (memory.is_team and not turn.is_attempt):
         return None
     # Talk that adds something, such as a question or a plan, is allowed to take its time.
     weight = Weight.ADVICE if turn.says_something_new else Weight.WEAK

@@ -12,7 +12,8 @@ def thanks(turn: Reading, memory: Memory) -> Sign | None:
     works = turn.source.size or turn.uses_tools or turn.wording.new_figure
     polite = bool(turn.prose) and not works and turn.wording.courtesy_share >= _COURTESY_SHARE
     run = memory.streak("thanks", polite)
-    if run < turn.limits.thanks_messages + memory.team_size - 2:
+    usual = turn.limits.thanks_messages + memory.team_size - 2
+    if run < usual:
         return None
     evidence = f"{run} messages in a row only trade courtesies: {quote(turn.prose)}"
-    return Sign("repetition", evidence, Weight.FIRM, shared=True)
+    return Sign("repetition", evidence, Weight.FIRM if run > usual else Weight.WEAK, shared=True)

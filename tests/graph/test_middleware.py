@@ -1,0 +1,115 @@
+"""The monitor inside a real `create_agent`."""
+
+import asyncio
+import json
+from itertools import count
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+
+from pairwatch.graph.middleware import HealthMiddleware
+from pairwatch.tools.models import ScriptedModel
+
+IDS = count()
+ASK = {"messages": [("user", "Find the invoice")]}
+
+
+@tool
+def search(query: str) -> str:
+    """Search the archive."""
+    return f"Page about {query}" if query.startswith("page") else "Nothing matched those words."
+
+
+class Caller(BaseChatModel):
+    """`plan` gives the queries to make, from the messages so far. With none, it answers."""
+
+    plan: object
+
+    @property
+    def _llm_type(self):
+        return "caller"
+
+    def bind_tools(self, tools, **options):
+        return self
+
+    def _generate(self, messages, *arguments, **options):
+        calls = [
+            {"name": "search", "args": {"query": query}, "id": f"call{next(IDS)}"}
+            for query in self.plan(messages)
+        ]
+        said = AIMessage("" if calls else "The invoice is found.", tool_calls=calls)
+        return ChatResult(generations=[ChatGeneration(message=said)])
+
+
+def agent(plan, checkpointer=None, **settings):
+    middleware = [HealthMiddleware(**settings)]
+    return create_agent(
+        Caller(plan=plan), [search], middleware=middleware, checkpointer=checkpointer
+    )
+
+
+def run(app, asynchronous, given=ASK, thread="a"):
+    config = {"configurable": {"thread_id": thread}, "recursion_limit": 200}
+    return asyncio.run(app.ainvoke(given, config)) if asynchronous else app.invoke(given, config)
+
+
+def paging(pages):
+    return lambda messages: [f"page {len(messages)}"] if len(messages) < 2 * pages else []
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+@pytest.mark.parametrize("queries", [["invoice"], ["invoice", "bill", "receipt"]])
+def test_a_loop_is_advised_then_ended_with_every_call_answered(asynchronous, queries):
+    messages = run(agent(lambda messages: queries), asynchronous)["messages"]
+    assert any(each.type == "human" and "repeating" in each.text for each in messages)
+    assert messages[-1].type == "ai" and "again returns" in messages[-1].text
+    for place, message in enumerate(messages):
+        asked = [call["id"] for call in getattr(message, "tool_calls", ())]
+        answers = messages[place + 1 : place + 1 + len(asked)]
+        assert [each.tool_call_id for each in answers] == asked
+
+
+def test_a_model_that_takes_the_advice_finishes():
+    def plan(messages):
+        return [] if "repeating" in messages[-1].text else ["invoice"]
+
+    assert run(agent(plan), False)["messages"][-1].text == "The invoice is found."
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_sound_work_is_left_alone(asynchronous):
+    messages = run(agent(paging(15)), asynchronous)["messages"]
+    assert len(messages) == 32 and not any(each.name == "pairwatch" for each in messages)
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_threads_share_nothing_and_a_person_grants_a_new_start(asynchronous):
+    app = agent(lambda messages: ["invoice"], InMemorySaver())
+    first, other, again = (run(app, asynchronous, thread=name) for name in "aba")
+    assert len(first["messages"]) == len(other["messages"]) == len(again["messages"]) / 2
+    stored = app.get_state({"configurable": {"thread_id": "b"}}).values["health"]
+    assert json.loads(json.dumps(stored))["action"] == "stop"
+
+
+def test_a_person_may_ask_the_same_again():
+    app = agent(lambda said: ["page 1"] if said[-1].type == "human" else [], InMemorySaver())
+    for _ in range(8):
+        assert run(app, False)["messages"][-1].text == "The invoice is found."
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_judge_advises_and_never_stops(asynchronous):
+    judge = ScriptedModel(replies=[json.dumps({"verdict": "drift", "reason": "Only paging."})])
+    messages = run(agent(paging(20), judge=judge), asynchronous)["messages"]
+    assert 1 <= sum("Only paging." in each.text for each in messages) <= 4
+    assert messages[-1].text == "The invoice is found."
+
+
+def test_a_judge_that_fails_is_named_and_the_agent_goes_on(caplog):
+    messages = run(agent(paging(8), judge=ScriptedModel(replies=["Hmm"])), False)["messages"]
+    assert messages[-1].text == "The invoice is found." and "neither yes nor no" in caplog.text

@@ -1,0 +1,159 @@
+"""The signals for agents that act: calls, commands in text, and the caller's own tests."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessageChunk
+
+from pairwatch.tools.errors import InputError
+from pairwatch.tools.health import Monitor, Thresholds
+
+
+class Agent:
+    """Speaks in OpenAI-style dicts."""
+
+    def __init__(self, **thresholds):
+        self.monitor = Monitor("Mend the parser", thresholds=Thresholds(**thresholds))
+        self.verdicts = []
+
+    def hear(self, **message):
+        self.verdicts.append(self.monitor.observe(message))
+
+    def call(self, tool, result, **arguments):
+        made = {"id": "1", "function": {"name": tool, "arguments": json.dumps(arguments)}}
+        self.hear(role="assistant", content=None, tool_calls=[made | {"type": "function"}])
+        self.hear(role="tool", content=result, tool_call_id="1")
+
+    def shell(self, command, output, code=0):
+        self.hear(role="assistant", content=f"Let me look further.\n```bash\n{command}\n```")
+        self.hear(
+            role="user", content=f"<returncode>{code}</returncode>\n<output>{output}</output>"
+        )
+
+    @property
+    def actions(self):
+        return {verdict.action for verdict in self.verdicts}
+
+    @property
+    def reason(self):
+        return next(verdict.reason for verdict in self.verdicts if verdict.action == "stop")
+
+
+def test_edits_that_never_change_the_failure_are_stopped_with_the_place():
+    agent = Agent()
+    for number in range(8):
+        agent.call("edit", f"Line {number} now reads x + {number}", line=number)
+        agent.call("run", f"FAILED test_parse in 0.{number}1s", command="pytest")
+    assert "reprompt" in agent.actions
+    assert "pytest" in agent.reason and "messages 4, 8, 12" in agent.reason
+
+
+def test_edits_that_keep_changing_the_failure_go_on():
+    agent = Agent()
+    for number in range(12):
+        agent.call("edit", f"Line {number} now reads x + {number}", line=number)
+        agent.call("run", f"{12 - number} failed, {number} passed", command="pytest")
+    assert agent.actions == {"continue"}
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Error: no file 'src/a{n}.c'",
+        "Error: denied (request id req_{n}f3a)",
+        "Error at 12:0{n}:11: the gateway is down",
+        "Error: attempt {n} was refused",
+    ],
+)
+def test_one_error_is_stopped_whatever_the_arguments_and_its_noise(error):
+    agent = Agent()
+    for number in range(5):
+        agent.call("open", error.format(n=number), path=f"src/a{number}.c")
+    assert "stop" in agent.actions
+
+
+def test_thinking_between_repeats_hides_nothing():
+    agent = Agent()
+    for number in range(6):
+        agent.call("think", "Your thought has been logged.", thought=f"Perhaps idea {number}")
+        agent.call("search", "nothing matched the words", query="parser")
+    assert "stop" in agent.actions
+
+
+def test_output_in_user_turns_is_no_speech_and_like_words_are_no_repeat():
+    agent = Agent()
+    for number in range(15):
+        agent.shell(f"sed -i s/a/b/ part{number}.py", "")
+    assert agent.actions == {"continue"} and not agent.monitor.findings
+    for _ in range(5):
+        agent.shell("python run.py", "ImportError: no module named lexer", code=1)
+    assert "run.py" in agent.reason
+
+
+@pytest.mark.parametrize("state", ["pending", "compiling", '{"status": "uploading"}'])
+def test_polling_has_its_own_patience_and_limit(state):
+    agent = Agent(polls=20)
+    for _ in range(11):
+        agent.call("job", state, id=7)
+    assert agent.actions == {"continue"}
+    for _ in range(9):
+        agent.call("job", state, id=7)
+    assert "stop" in agent.actions
+
+
+def test_a_supervisor_may_hand_off_again_and_again():
+    agent = Agent()
+    for topic in ("tokens", "comments", "strings", "numbers", "errors", "unicode", "speed"):
+        agent.call("transfer_to_coder", "Successfully transferred to coder")
+        agent.hear(role="assistant", name="coder", content=f"The parser handles {topic} now.")
+    assert "stop" not in agent.actions
+
+
+def test_the_callers_own_tests_show_a_regression_and_stagnation():
+    monitor = Monitor("Mend the parser")
+
+    def attempt(number, passed, failed):
+        message = {"role": "assistant", "content": f"```rust\nfn parse() {{ {number} }}\n```"}
+        return monitor.observe(message, passed=passed, failed=failed)
+
+    attempt(0, ["empty", "nested"], ["deep"])
+    assert "nested" in attempt(1, ["empty"], ["nested", "deep"]).advice
+    assert "stop" in [attempt(n, ["empty", "nested"], ["deep"]).action for n in range(2, 12)]
+
+
+def test_pieces_of_a_stream_are_not_messages():
+    monitor = Monitor("Mend the parser")
+    for _ in range(20):
+        assert monitor.observe(AIMessageChunk("")).findings == []
+        assert monitor.observe({"delta": {"content": "the"}}).findings == []
+    assert monitor.state["count"] == 0
+
+
+@pytest.mark.parametrize("message", [7, {"content": "no role"}, {"role": "king", "content": "x"}])
+def test_what_is_no_message_is_refused_by_name(message):
+    with pytest.raises(InputError, match="message"):
+        Monitor().observe(message)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.text(max_size=30)), max_size=20), st.data())
+def test_steps_survive_a_stored_state(steps, data):
+    whole, parted = Agent(), Agent()
+    pause = data.draw(st.integers(0, len(steps)))
+    for number, (tool, result) in enumerate(steps):
+        if number == pause:
+            stored = json.loads(json.dumps(parted.monitor.state))
+            parted.monitor = Monitor("Mend the parser", state=stored)
+        whole.call(tool, result)
+        parted.call(tool, result)
+    assert whole.verdicts == parted.verdicts
+
+
+def test_the_state_stops_growing():
+    agent, sizes = Agent(), []
+    for number in range(600):
+        agent.call("open", f"text {number * 7919}" * 50, path=f"file{number}")
+        sizes.append(len(json.dumps(agent.monitor.state)) if number in (199, 599) else 0)
+    assert sizes[599] < 1.05 * sizes[199]

@@ -1,0 +1,65 @@
+"""Takes messages and test results in the forms that other people's agents have them."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..c.results import CheckResult, TestResult
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+_ENDINGS = ("finish_reason", "done_reason", "stop_reason")
+
+
+def whole_message(message: Any) -> "BaseMessage | None":
+    """A LangChain message, or None for a piece of a stream. The sum of all chunks is whole."""
+    if hasattr(message, "response_metadata"):
+        if not message.type.endswith("Chunk"):
+            return message
+        ended = getattr(message, "chunk_position", None) == "last"
+        ended |= any(message.response_metadata.get(key) for key in _ENDINGS)
+        return (
+            message if ended and (message.content or getattr(message, "tool_calls", ())) else None
+        )
+    fields = message.model_dump(exclude_none=True) if hasattr(message, "model_dump") else message
+    if not isinstance(fields, Mapping):
+        raise InputError(
+            f"observe takes a dict or a LangChain message, not {type(message).__name__}."
+        )
+    if "delta" in fields or fields.get("object") == "chat.completion.chunk":
+        return None
+    return _from_dict(fields)
+
+
+def result_of_tests(passed: Iterable[str], failed: Iterable[str]) -> CheckResult:
+    """The caller's own tests, in any language. With no test at all, nothing could be built."""
+    if isinstance(passed, str) or isinstance(failed, str):
+        raise InputError("`passed` and `failed` are lists of the tests' names.")
+    failures = sorted(set(map(str, failed)))
+    tests = [TestResult(name=name, verdict="wrong_output") for name in failures]
+    tests += [TestResult(name=name, verdict="passed") for name in {*map(str, passed)} - {*failures}]
+    status = "failed" if failures else "passed" if tests else "compile_error"
+    return CheckResult(status=status, tests=tuple(tests), feedback=" ".join(failures))
+
+
+def _from_dict(fields: Mapping[str, Any]) -> "BaseMessage":
+    # Imported here to keep LangChain out of programs that only import this package.
+    from langchain_core.messages import AIMessage, convert_to_messages
+    from langchain_core.messages.tool import default_tool_parser
+
+    content, name = fields.get("content") or "", fields.get("name")
+    try:
+        if fields.get("role") != "assistant":
+            return convert_to_messages([{"tool_call_id": "", **fields, "content": content}])[0]
+        # LangChain's own conversion refuses arguments that are not JSON, which models do write.
+        made = [each for each in fields.get("tool_calls") or () if "function" in each]
+        as_text = [each for each in made if isinstance(each["function"].get("arguments"), str)]
+        calls, broken = default_tool_parser(as_text)
+        others = [each for each in fields.get("tool_calls") or () if each not in as_text]
+        [rest] = convert_to_messages([{"role": "assistant", "content": "", "tool_calls": others}])
+        calls += getattr(rest, "tool_calls", [])
+        return AIMessage(content, name=name, tool_calls=calls, invalid_tool_calls=broken)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        said = str(error).partition("\n")[0]
+        raise InputError(f"not a message with `role` and `content`: {said:.200}") from error
