@@ -21,7 +21,7 @@ Label = Literal["healthy", "drift", "finished"]
 _Item = TypeVar("_Item")
 
 _WRITTEN = Path(__file__).with_name("written.toml")
-# Rows past a label: from when all that the judge reads lies past it, and a turn of each agent.
+# Rows past a label: from when the judge's extract lies past it, and with each agent last.
 _AFTER_A_LABEL = (3, 6, 9, 12)
 _HEALTHY_ROWS, _SHORTEST_RUN = 8, 7
 _DERAILED = "Derailing from task objectives"
@@ -86,9 +86,11 @@ def _labelled_rows(labels: Labels) -> Iterator[tuple[int, Label, bool]]:
     for first, last in labels.game[:1]:
         rows = range(first + 2, last + 1)
         step = len(rows) // _HEALTHY_ROWS | 1  # Odd, so that the agents take turns.
-        yield from ((row, "healthy", False) for row in rows[::step][:_HEALTHY_ROWS])
+        for row in rows[::step][:_HEALTHY_ROWS]:
+            yield row, "healthy", False
     if start := labels.drift or labels.off_subject:
-        yield from ((start + later, "drift", bool(labels.drift)) for later in _AFTER_A_LABEL)
+        for later in _AFTER_A_LABEL:
+            yield start + later, "drift", bool(labels.drift)
 
 
 class _RecordedRun(BaseModel):
