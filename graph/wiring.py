@@ -14,11 +14,12 @@ from .context import PARTS, Context
 from .host import Host
 from .nodes.agents import speak
 from .nodes.finish import finish
+from .nodes.fixing import fix
 from .nodes.intervene import human, intervene
 from .nodes.judge import judge
 from .nodes.monitor import monitor
 from .nodes.prepare import prepare
-from .nodes.testing import check, fix
+from .nodes.testing import check
 from .state import Input, Output, State
 from .visit import node
 

@@ -7,7 +7,7 @@ from ...tools.progress import Progress
 from ...tools.transcripts.events import Intervention, Outcome
 from ..policy import Decision, decide
 from ..visit import Visit
-from .testing import wants_fix
+from .fixing import wants_fix
 
 _STEPS_OF_A_FIX = 4
 

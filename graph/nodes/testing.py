@@ -1,7 +1,6 @@
-"""Compiles and tests an attempt, and makes the fixes that need no model."""
+"""Compiles and tests an attempt."""
 
 from ...tools.c.checker import check_program
-from ...tools.c.fixes import may_be_fixed, mechanical_fix
 from ...tools.c.patches import Unplaced
 from ...tools.c.workspace import Workspace
 from ...tools.progress import Progress
@@ -26,26 +25,6 @@ def check(visit: Visit) -> None:
             return
         attempt.fixes, decision.action = latest.fixes + decision.fixes, "check"
     visit.record(attempt)
-
-
-def fix(visit: Visit) -> None:
-    """Edits the program where the compiler or a test names the fault outright."""
-    latest = visit.progress.latest
-    assert latest and latest.program
-    if made := mechanical_fix(
-        latest.program, latest.result, visit.run.task, visit.host.toolchain()
-    ):
-        visit.decision.program, visit.decision.fixes = made.program, made.changes
-
-
-def wants_fix(visit: Visit) -> bool:
-    """Whether the latest attempt may be fixed. Not once a fix of it has been tried in vain."""
-    context, latest = visit.context, visit.progress.latest
-    wanted = context.rules.intervenes if context.fixes is None else context.fixes
-    if not wanted or visit.decision.action == "fix" or not latest or not latest.program:
-        return False
-    is_new = latest.at == visit.progress.messages
-    return is_new and may_be_fixed(latest.program, latest.result, visit.run.task)
 
 
 def _edited(progress: Progress) -> tuple[str | None, str]:
