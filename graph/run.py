@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..tools.progress import Progress
+from ..tools.projects.baseline import Baseline
 from ..tools.tasks import Task
 from ..tools.tasks.loading import task_from_data
 from ..tools.tasks.proposals import read_proposals
@@ -16,7 +17,7 @@ from .settings import Settings
 # In billions of parameters. SmolLM2-1.7B returned the programs that it was shown all but unchanged.
 SMALL_BELOW = 3
 
-_REQUEST = {"task", "given", "change"}
+_REQUEST = {"task", "given", "change", "baseline"}
 
 
 class Run(BaseModel):
@@ -26,6 +27,7 @@ class Run(BaseModel):
     task: Task
     given: str | None = None
     change: str = ""
+    baseline: Baseline | None = None  # Set for a project, whose "programs" are diffs against it.
     settings: dict[str, Any] = {}  # The context, with the seed and the models' names filled in.
     small: list[str] = []  # The roles whose models are known to be small.
     folder: str = ""

@@ -1,5 +1,6 @@
 """The ways of getting a program, by the name that the setting `protocol` takes."""
 
+from ..run import Run
 from . import free, guided, resample
 from .strategy import Strategy
 
@@ -8,3 +9,8 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "resample": resample.Resample,
     "free": free.Free,
 }
+
+
+def strategy_for(run: Run, protocol: str) -> type[Strategy]:
+    """What chooses the run's turns."""
+    return STRATEGIES[protocol]
