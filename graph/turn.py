@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ..prompts.templates import render
 from ..tools.c.find import program_is_complete
 from ..tools.c.gap import Gap
-from ..tools.c.reply import split_thinking
+from ..tools.c.reply import counted_part, split_thinking
 from ..tools.health.loops import find_loop
 from ..tools.transcripts.events import Ending, Goal
 
@@ -49,23 +49,36 @@ class Turn(BaseModel):
             return [SystemMessage(render("system", templates)), HumanMessage(text), *started]
         system = SystemMessage(f"{text}\n\n{self.values['advice']}".strip())
         task = [HumanMessage(self.values["task"])] if self.values["task"] else []
-        heard = (_as_heard(str(each.content), each.name == self.speaker) for each in history)
+        heard = [_as_heard(each.text, each.name == self.speaker, _ended(each)) for each in history]
+        if task and heard and heard[0].type == "human":  # Some templates want strict turns.
+            task = [HumanMessage(f"{task[0].text}\n\n{heard.pop(0).text}")]
         return [system, *task, *heard]
 
     def cut(self, text: str, piece: str, thinking: bool) -> Ending | None:
-        """Why the rest of a streaming reply is not worth waiting for, if it is not."""
+        """Why the rest of a reply is not worth waiting for. It may still be `thinking`."""
         is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
         if is_due and find_loop(text[-_LOOP_CHECK_TAIL:]):
             return "loop"
-        if self.goal == "tests" or (thinking and "</think" not in text):
-            return None  # Some servers leave out the opening tag.
+        if self.goal == "tests" or thinking:
+            return None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
         if self.gap:
-            is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(text)
+            is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(
+                split_thinking(text)[0]
+            )
         else:
             is_whole = "`" in piece and program_is_complete(text, self.values["program"])
         return "program_complete" if is_whole else None
+
+    def content(self, written: str) -> tuple[str, tuple[int, int] | None]:
+        """The message that a reply makes, and where the model's part is, if it wrote only part."""
+        answer, thinking = split_thinking(written)
+        if not self.gap or not answer.strip():
+            return written, None
+        thought = f"<think>{thinking}\n</think>\n" if thinking.strip() else ""
+        whole, own = self.gap.reply(answer)
+        return thought + whole, own and (own[0] + len(thought), own[1] + len(thought))
 
     def _cut_note(self, note: str) -> Ending | None:
         if _PROGRAM_START.search(note):
@@ -74,7 +87,12 @@ class Turn(BaseModel):
         return "enough" if ends_a_sentence and len(note.split()) >= self.words else None
 
 
+def _ended(message: BaseMessage) -> Ending:
+    return message.response_metadata.get("ended", "done")
+
+
 @lru_cache(maxsize=1024)  # Each turn shows the whole window again.
-def _as_heard(text: str, is_own: bool) -> BaseMessage:
-    said = split_thinking(text)[0].strip() or text
+def _as_heard(text: str, is_own: bool, ended: Ending) -> BaseMessage:
+    # Servers refuse an empty message, and leaving it out would break the order of turns.
+    said = split_thinking(counted_part(text, ended == "done"))[0].strip() or "..."
     return AIMessage(said) if is_own else HumanMessage(said)

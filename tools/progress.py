@@ -69,6 +69,9 @@ class Progress(BaseModel):
     uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
     rounds: int = 0
     draft_tokens: int = 0  # What the last draft took.
+    overruns: dict[str, int] = {}  # By role: the tokens of its longest reply that ran out of room.
+    shortages: dict[str, str] = {}  # By role: why its last reply did, in words for the user.
+    quirks: dict[str, list[str]] = {}  # By role.
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
@@ -188,10 +191,13 @@ class Progress(BaseModel):
         self.uses[message.prompt] = self.uses.get(message.prompt, 0) + 1
         usage, goal = message.usage or Usage(), message.purpose
         self._spend(usage)
+        self._size_up(message, usage.output_tokens)
         if goal == "tests":
-            self.proposal = message.content
+            self.proposal = message.answer
         elif goal == "note":
-            self.note = message.content
+            # Of a reply that is all thinking, only the conclusion is advice.
+            said = message.answer
+            self.note = said if said == message.content else said.strip().rpartition("\n\n")[2]
         elif goal == "draft":
             self.rounds += 1
             self.base, self.futile_repairs, self.draft_tokens = None, 0, usage.output_tokens
@@ -199,6 +205,18 @@ class Progress(BaseModel):
             self.rounds += 1
             self.futile_repairs += 1
             self.ladder.futile_repairs += 1
+
+    def _size_up(self, message: Message, tokens: int) -> None:
+        role = message.role
+        if message.quirks:
+            self.quirks[role] = message.quirks
+        self.shortages.pop(role, None)
+        if message.limit:
+            self.overruns[role] = max(self.overruns.get(role, 0), tokens)
+            self.shortages[role] = (
+                f"The {role.title()}'s last reply ran out of room after {tokens} tokens. "
+                f"Raise {message.limit}."
+            )
 
     def _weigh(self, attempt: Attempt) -> None:
         self.latest = attempt
@@ -242,7 +260,8 @@ class Progress(BaseModel):
             self.base = self.best if self.given else None
             return
         self.base, self.ladder = self.best, Ladder()
-        self.escalated |= action == "escalate"
+        if action == "escalate":
+            self.escalated, self.quirks = True, {}
         self.guidance = intervention.advice or self.guidance
 
 

@@ -35,7 +35,8 @@ async def speak(visit: Visit) -> None:
     def watch(text: str, piece: str) -> Ending | None:
         opening = gap.opening if gap and text == piece else ""
         visit.tell({"type": "text", "text": opening + piece, "first": text == piece})
-        return turn.cut(text, piece, sampling.thinking) if context.rules.cuts_replies else None
+        thinking = sampling.thinking and "</think" not in text
+        return turn.cut(text, piece, thinking) if context.rules.cuts_replies else None
 
     async def ask(prompt: Sequence[BaseMessage]) -> Completion:
         try:
@@ -49,7 +50,7 @@ async def speak(visit: Visit) -> None:
     number = visit.progress.messages + 1
     visit.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
-    content, wrote = gap.reply(reply.text) if gap else (reply.text, None)
+    content, wrote = turn.content(reply.text)
     message = Message(
         number=number,
         role=speaker,

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from .tokens import scan
 
-_THINK_TAG = re.compile(r"(?<![\"`])<(/?)think(?:ing)?>", re.IGNORECASE)
+# After a quotation mark a tag is only being mentioned, unless the mark ends a fence.
+_THINK_TAG = re.compile(r"<(?:(?<![\"`]<)|(?<=```<))(/?)think(?:ing)?>", re.IGNORECASE)
 # Models open a fence at the end of a sentence and close one at the end of a line of code.
 _OPENING = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)([^\n`]*+)\n", re.MULTILINE)
 _FILE_NAME = re.compile(r"(?<![\w.-])([\w-]+\.[ch])(?![\w-]|\.\w)")
@@ -50,6 +51,14 @@ def split_thinking(text: str) -> tuple[str, str]:
         inside, position = not closing, tag.end()
     (thinking if inside else answer).append(text[position:])
     return "".join(answer), "\n".join(thinking)
+
+
+def counted_part(text: str, finished: bool) -> str:
+    """A reply, as far as it may be acted on. Thinking alone counts only if the reply finished."""
+    answer, thinking = split_thinking(text)
+    if answer.strip():
+        return text
+    return thinking if finished else ""
 
 
 def split_reply(text: str) -> Reply:

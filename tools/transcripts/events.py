@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from ..c.reply import counted_part
 from ..c.results import CheckResult
 from ..health.findings import Action, Finding
 from ..versions import FORMAT_VERSION
@@ -69,6 +70,7 @@ class Usage(BaseModel):
 
     input_tokens: int = 0
     output_tokens: int = 0
+    thinking_tokens: int = 0  # They are among the output tokens.
     estimated: bool = False
     seconds: float = 0.0
     cached: bool = False  # The reply came from a cache, and this is what it cost when made.
@@ -86,6 +88,8 @@ class Message(_Event):
     goal: Goal | None = None
     ended: Ending = "done"
     usage: Usage | None = None
+    limit: str = ""  # What would have to be raised, if the reply ran out of room.
+    quirks: list[str] = []  # What calls have shown so far of the model and its server.
     dropped: int = 0  # Earlier messages that did not fit in the context.
     # The model's part of `content`, if pairwatch gave the rest.
     wrote: tuple[int, int] | None = None
@@ -97,6 +101,11 @@ class Message(_Event):
     def purpose(self) -> Goal:
         """The goal, also of a message that records none."""
         return self.goal or _GOALS.get(self.prompt, "chat" if self.role == "programmer" else "note")
+
+    @property
+    def answer(self) -> str:
+        """The content, unless it is only a thought that was cut short."""
+        return counted_part(self.content, self.ended == "done")
 
     def as_langchain(self, id: str | None = None) -> "BaseMessage":
         """The message as the monitor and a graph's state take it."""
