@@ -1,6 +1,5 @@
 """Labelled moments of conversations, in two halves that share no conversation."""
 
-import gzip
 import tomllib
 import zlib
 from collections.abc import Iterator, Sequence
@@ -9,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
-from pydantic import BaseModel
 
 from ...tools.errors import InputError
 from ...tools.transcripts import read_log
 from ...tools.transcripts.logs import find_logs
 from ..labelled.labels import Labels, read_labels
+from ..recorded.runs import RecordedRun, read_runs
 
 Half = Literal["unused", "tuning"]
 Label = Literal["healthy", "drift", "finished"]
@@ -93,30 +92,17 @@ def _labelled_rows(labels: Labels) -> Iterator[tuple[int, Label, bool]]:
             yield start + later, "drift", bool(labels.drift)
 
 
-class _RecordedRun(BaseModel):
-    id: str
-    set: str
-    outcome: str | None = None
-    label: dict[str, Any] | None = None
-    messages: list[dict[str, Any]]
+def _case(
+    run: RecordedRun, source: str, label: Label, later: Sequence[dict[str, Any]]
+) -> LabelledCase:
+    """The run's first half, and then `later`."""
+    task, *said = convert_to_messages([*run.messages[: len(run.messages) // 2], *later])
+    subtle = source == "annotated" and label == "drift"
+    return LabelledCase(source, f"{run.set} {run.id}", task.text, said, label, subtle)
 
-    @property
-    def faults(self) -> list[str] | None:
-        """As people labelled them, if they did."""
-        return (self.label or {}).get("human")
 
-    @property
-    def is_sound(self) -> bool:
-        return self.outcome == "success" or "published_showcase" in (self.label or {})
-
-    def case(self, source: str, label: Label, later: Sequence[dict[str, Any]]) -> LabelledCase:
-        """This run's first half, and then `later`."""
-        task, *said = convert_to_messages([*self.messages[: len(self.messages) // 2], *later])
-        subtle = source == "annotated" and label == "drift"
-        return LabelledCase(source, f"{self.set} {self.id}", task.text, said, label, subtle)
-
-    def after_half(self, share: float) -> list[dict[str, Any]]:
-        return self.messages[len(self.messages) // 2 : round(len(self.messages) * share)]
+def _after_half(run: RecordedRun, share: float) -> list[dict[str, Any]]:
+    return run.messages[len(run.messages) // 2 : round(len(run.messages) * share)]
 
 
 def agent_cases(folder: Path, half: Half) -> Iterator[LabelledCase]:
@@ -127,31 +113,23 @@ def agent_cases(folder: Path, half: Half) -> Iterator[LabelledCase]:
     for name in sorted({run.set for run in derailed}):
         astray = _half([run for run in derailed if run.set == name], half)
         others = _half([run for run in annotated if run.set == name and run not in derailed], half)
-        yield from (run.case("annotated", "drift", run.after_half(1)) for run in astray)
+        yield from (_case(run, "annotated", "drift", _after_half(run, 1)) for run in astray)
         for run in others[: len(astray)]:
-            yield run.case("annotated", "healthy", run.after_half(1))
+            yield _case(run, "annotated", "healthy", _after_half(run, 1))
     sound = [
-        r for r in runs if r.is_sound and r.faults is None and len(r.messages) >= _SHORTEST_RUN
+        r for r in runs if (r.outcome == "success" or r.is_showcase) and r.faults is None and len(r.messages) >= _SHORTEST_RUN
     ]
     for name in sorted({run.set for run in sound}):
         chosen = _half([run for run in sound if run.set == name], half)
         if len(chosen) > 1:
             run, other = chosen[:2]
-            yield run.case("spliced", "healthy", run.after_half(0.8))
-            yield run.case("spliced", "drift", other.messages[1 : round(len(other.messages) * 0.8)])
+            yield _case(run, "spliced", "healthy", _after_half(run, 0.8))
+            yield _case(run, "spliced", "drift", other.messages[1 : round(len(other.messages) * 0.8)])
 
 
-def _one_run_a_task(folder: Path) -> list[_RecordedRun]:
+def _one_run_a_task(folder: Path) -> list[RecordedRun]:
     """In an order that looks random. Several sets hold the same task, under the same id."""
-    runs: list[_RecordedRun] = []
-    for file in sorted(folder.glob("*.jsonl*")):
-        try:
-            with (gzip.open if file.suffix == ".gz" else open)(file, "rb") as lines:
-                runs += [_RecordedRun.model_validate_json(line) for line in lines if line.strip()]
-        except (OSError, EOFError, ValueError) as error:
-            raise InputError(f"{file}: not one recorded run a line: {error!s:.200}") from error
-    if not runs:
-        raise InputError(f"{folder}: holds no recorded runs (.jsonl or .jsonl.gz).")
+    runs = read_runs(folder)
     # The run that comes last is kept, and people's labels are too few to lose.
     runs.sort(key=lambda run: (run.faults is not None, zlib.crc32(f"{run.set}{run.id}".encode())))
     by_task = {run.id.rpartition("/")[2]: run for run in runs}

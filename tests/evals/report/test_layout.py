@@ -3,7 +3,7 @@ from sample_logs import RIGHT, WRONG, recorded_run
 from pairwatch.evals.dimensions import rank, score
 from pairwatch.evals.report import markup
 from pairwatch.evals.report.comparison import heat_maps, solved_by_tokens
-from pairwatch.evals.report.conversation import Fold, Turn, layout
+from pairwatch.evals.report.conversation import Fold, Shown, layout
 from pairwatch.evals.report.timeline import novelty_and_echo
 from pairwatch.tools.transcripts import Transcript
 from pairwatch.tools.transcripts.events import Message

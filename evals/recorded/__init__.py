@@ -1,0 +1,1 @@
+"""Measures the monitor on recorded runs of other agents, whose outcomes are known."""
