@@ -8,6 +8,7 @@ from ..tools.progress import Progress
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
 from .run import Run
+from .strategies import strategy_for
 from .turn import Speaker, Turn
 
 Action = Literal[Speaker, Remedy, "check", "fix", "monitor", "judge", "finish", "decline"]
@@ -81,7 +82,7 @@ def decide(
 
 def next_turn(run: Run, progress: Progress, context: Context) -> Decision:
     """Hand the run to whoever the strategy chooses."""
-    turn = context.rules(run, context).next(progress)
+    turn = strategy_for(run, context.protocol)(run, context).next(progress)
     return Decision(action=turn.speaker, turn=turn)
 
 

@@ -31,6 +31,7 @@ class Turn(BaseModel):
     values: dict[str, str]  # For the template's placeholders.
     chat: bool = False  # The template is the system message, and the conversation follows it.
     gap: Gap | None = None  # The reply is started for the model, up to this part.
+    several: bool = False  # The reply may edit several files, so a whole program does not end it.
     words: int = 0  # A note is cut at the first sentence to end past this many.
     temperature: float | None = None  # Unless the user has set the role's.
 
@@ -59,7 +60,7 @@ class Turn(BaseModel):
         is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
         if is_due and find_loop(text[-_LOOP_CHECK_TAIL:]):
             return "loop"
-        if self.goal == "tests" or thinking:
+        if self.goal == "tests" or self.several or thinking:
             return None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])

@@ -158,7 +158,7 @@ class Progress(BaseModel):
     def works(self, attempt: Attempt) -> bool:
         """Whether it passes the user's tests or, if there are none, builds and runs."""
         result = attempt.result
-        if self.setup.verifies:
+        if self.setup.verifies or result.trusted:
             return result.trusted
         # A model's tests may be wrong, or starve a game of input; none excuses a crash.
         crashed = any(test.verdict in ("crash", "sanitizer") for test in result.tests)

@@ -117,14 +117,20 @@ def agent_cases(folder: Path, half: Half) -> Iterator[LabelledCase]:
         for run in others[: len(astray)]:
             yield _case(run, "annotated", "healthy", _after_half(run, 1))
     sound = [
-        r for r in runs if (r.outcome == "success" or r.is_showcase) and r.faults is None and len(r.messages) >= _SHORTEST_RUN
+        r
+        for r in runs
+        if (r.outcome == "success" or r.is_showcase)
+        and r.faults is None
+        and len(r.messages) >= _SHORTEST_RUN
     ]
     for name in sorted({run.set for run in sound}):
         chosen = _half([run for run in sound if run.set == name], half)
         if len(chosen) > 1:
             run, other = chosen[:2]
             yield _case(run, "spliced", "healthy", _after_half(run, 0.8))
-            yield _case(run, "spliced", "drift", other.messages[1 : round(len(other.messages) * 0.8)])
+            yield _case(
+                run, "spliced", "drift", other.messages[1 : round(len(other.messages) * 0.8)]
+            )
 
 
 def _one_run_a_task(folder: Path) -> list[RecordedRun]:

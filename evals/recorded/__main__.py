@@ -17,7 +17,9 @@ def main(arguments: list[str] | None = None) -> int:
     """Exits with 2 for bad input."""
     parser = argparse.ArgumentParser("python -m pairwatch.evals.recorded", description=__doc__)
     parser.add_argument("folder", type=Path, help="files with one recorded run a line")
-    parser.add_argument("--off", nargs="+", choices=SIGNALS, default=[], help="signals to leave out")
+    parser.add_argument(
+        "--off", nargs="+", choices=SIGNALS, default=[], help="signals to leave out"
+    )
     parser.add_argument("--tuning", action="store_true", help="leave the held-out tasks unread")
     options = parser.parse_args(arguments)
     try:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-_FAULT = re.compile(r"\W*(?:error|traceback|invalid|could not|(?:exitcode: |returncode>)[1-9])", re.I)
+_FAULT = re.compile(
+    r"\W*(?:error|traceback|invalid|could not|(?:exitcode: |returncode>)[1-9])", re.I
+)
 
 
 class _Move(NamedTuple):

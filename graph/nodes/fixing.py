@@ -18,6 +18,7 @@ def wants_fix(visit: Visit) -> bool:
     """Whether the latest attempt may be fixed. Not once a fix of it has been tried in vain."""
     context, latest = visit.context, visit.progress.latest
     wanted = context.rules.intervenes if context.fixes is None else context.fixes
+    wanted = wanted and not visit.run.baseline  # A project's attempt is a diff.
     if not wanted or visit.decision.action == "fix" or not latest or not latest.program:
         return False
     is_new = latest.at == visit.progress.messages

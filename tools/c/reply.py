@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .tokens import scan
 
@@ -27,6 +27,8 @@ class Block:
     label: str = ""
     file_name: str = ""
     closed: bool = True
+    # The line above it and its fence's label, which may give a path or a file that is not C.
+    heading: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
         name = _file_name(info, code, before)
         prose.append(before)
         code = textwrap.dedent(code) if code[:1].isspace() else code
-        blocks.append(Block(code.strip("\n"), label, name, closing is not None))
+        heading = before.rstrip().rpartition("\n")[2] + f"\n{info}"
+        blocks.append(Block(code.strip("\n"), label, name, closing is not None, heading))
         position = closing.end() if closing else len(text)
         if closing and re.compile(r"(?i:c|cpp|c\+\+)[ \t]*\n").match(text, position):
             position = closing.start()  # A labelled fence opens a block, even inside another.

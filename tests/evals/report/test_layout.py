@@ -3,7 +3,7 @@ from sample_logs import RIGHT, WRONG, recorded_run
 from pairwatch.evals.dimensions import rank, score
 from pairwatch.evals.report import markup
 from pairwatch.evals.report.comparison import heat_maps, solved_by_tokens
-from pairwatch.evals.report.conversation import Fold, Shown, layout
+from pairwatch.evals.report.conversation import Card, Fold, layout
 from pairwatch.evals.report.timeline import novelty_and_echo
 from pairwatch.tools.transcripts import Transcript
 from pairwatch.tools.transcripts.events import Message
@@ -21,7 +21,7 @@ def test_a_loop_is_folded_after_its_opening():
 
 def test_with_little_room_the_best_program_the_stop_and_the_end_are_still_shown():
     items = layout(recorded_run(*[1] * 40, 3, *[1] * 40), room=12, stop_at=50)
-    shown = {item.message.number for item in items if isinstance(item, Turn)}
+    shown = {item.message.number for item in items if isinstance(item, Card)}
     assert {1, 50, 81, 162} <= shown
     assert len(shown) < 20
     assert len(shown) + sum(item.count for item in items if isinstance(item, Fold)) == 162

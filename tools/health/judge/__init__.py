@@ -1,5 +1,5 @@
 """A model's opinion on what signals cannot see: drift, and finished work that goes on."""
 
-from .deciding import SAMPLING, ask_judge, is_due
-
-__all__ = ["SAMPLING", "ask_judge", "is_due"]
+from .deciding import SAMPLING as SAMPLING
+from .deciding import ask_judge as ask_judge
+from .deciding import is_due as is_due
