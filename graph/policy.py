@@ -94,6 +94,8 @@ def stop(progress: Progress, trouble: Decision) -> Decision:
 def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     """End the run. A program that will do outranks `why`, unless that is an error."""
     best = progress.best
+    if status != "error":
+        why = " ".join([why, *progress.shortages.values()])
     if status == "error" or best is None:
         return Decision(
             status=status, reason=why + " No reply held a program." * (status != "error")

@@ -59,6 +59,7 @@ class Server(_Table):
     models: list[str] | None = None
     concurrency: _Count = 1
     max_loaded: _Count = 2  # The least that lets a pair take turns without reloading.
+    gpus: Annotated[StrictInt, Field(ge=0)] = 0  # Asked of Ray, for a node's own server.
 
     def __str__(self) -> str:
         return without_password(self.address) if self.address else "the default server"

@@ -63,7 +63,8 @@ class Guided(Strategy):
         writer = "escalate_to" if progress.escalated and settings.escalate_to else "programmer"
         copies = writer in self.run.small and not (settings.programmer_thinking or progress.given)
         in_parts = copies if settings.repair == "auto" else settings.repair == "part"
-        if not in_parts or progress.awaits_change(base):
+        can_start = "no_start" not in progress.quirks.get("programmer", ())
+        if not (in_parts and can_start) or progress.awaits_change(base):
             return None
         gaps = likely_gaps(base.program or "", base.result)
         return gaps[progress.futile_repairs % len(gaps)] if gaps else None
