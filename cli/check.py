@@ -1,44 +1,134 @@
-"""`pairwatch check`: test a C file, or a model's reply."""
+"""`pairwatch check`: test C files, or a model's reply."""
 
 import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from ..tools.errors import InputError
+from ..tools.spreadsheet import write_csv
+from ..tools.text import clip
 from .exits import Exit
-from .options import CompilerOption, JsonOption, SandboxOption, TaskArgument
-from .terminal import print_json, say
+from .options import (
+    CflagsOption,
+    CompilerOption,
+    JsonOption,
+    MatchOption,
+    SandboxOption,
+    TaskArgument,
+)
+from .terminal import print_json, say, show_notices
+
+if TYPE_CHECKING:
+    from ..tools.c import CheckResult
+    from ..tools.tasks import Task
+
+_COLUMNS = ("file", "status", "passed", "tests", "fault")
+_COLOURS = {"passed": "green", "unverified": "yellow"}
 
 
 def check(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A C file, or a model's reply.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE_OR_FOLDER...", help="C files, or models' replies."),
+    ],
     task: TaskArgument,
     as_json: JsonOption = False,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
+    cflags: CflagsOption = None,
+    match: MatchOption = None,
+    csv: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv", help="Also write a row for each file, with every verdict."
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, max=256, metavar="N", help="Files at a time. Default: one a core."),
+    ] = None,
 ) -> None:
-    """Compile a program in the sandbox and run a task's tests on it."""
-    from ..tools import c
+    """Compile programs in the sandbox and run a task's tests on them."""
+    from ..tools.c.submissions import check_file, check_files, find_submissions
+    from ..tools.c.toolchain import find_toolchain
     from ..tools.tasks import load_task
-    from ..tools.text import read_text
 
-    loaded = load_task(task)
-    result = c.check(read_text(file), loaded, sandbox=sandbox, compiler=compiler)
-    if as_json:
-        print_json(result.model_dump())
-    else:
-        for test in result.tests:
-            colour = "green" if test.verdict == "passed" else "red"
-            say(f"{test.verdict:<13} {test.name}{' (hidden)' * test.hidden}", colour)
-            if test.detail:
-                say(textwrap.indent(test.detail, "    "))
-        for note in (*result.warnings, *result.notes):
-            say(note, "yellow")
-        say(f"{result.status}: {result.summary if result.tests else result.feedback}", "bold")
-    if result.status != "passed":
+    if task.lower().endswith(".c") and Path(task).is_file():
+        raise InputError(f"{task} is a program. The task comes last.")
+    with show_notices(), ExitStack() as stack:
+        loaded = load_task(task, cflags=cflags, match=match, needs_statement=False)
+        found, runner = find_submissions(files), find_toolchain(sandbox, compiler)
+        is_one = len(files) == 1 and not files[0].is_dir()
+        results: Iterable[CheckResult] = (
+            [check_file(found[0], loaded, runner)]
+            if is_one
+            else check_files(found, loaded, runner, jobs)
+        )
+        sheet = stack.enter_context(_open_sheet(csv, loaded)) if csv else None
+        counts, width = Counter[str](), max(len(str(file)) for file in found)
+        for file, result in zip(found, results, strict=True):
+            counts[_status(result, loaded)] += 1
+            if sheet:
+                write_csv(sheet, [_row(file, result, loaded)])
+            if as_json:
+                print_json(({} if is_one else {"file": str(file)}) | result.model_dump())
+            elif is_one:
+                _show_tests(result, loaded)
+            else:
+                _, status, passed, tests, fault, *_ = _row(file, result, loaded)
+                line = f"{file!s:<{width}}  {status:<13} {f'{passed}/{tests}':>7}  "
+                say((line + clip(str(fault), 100)).rstrip(), _COLOURS.get(str(status), "red"))
+    if not (is_one or as_json):
+        totals = (f"{count} {status}" for status, count in counts.most_common())
+        say(f"{len(found)} checked: {', '.join(totals)}", "bold")
+    if counts.keys() - {"passed", "unverified"}:
         raise typer.Exit(Exit.FAILED)
-    if doubt := result.doubt or ("" if loaded.verifies else "the task has no tests of yours."):
-        if not as_json:
-            say(f"unverified: {doubt}", "yellow")
+    if counts["unverified"]:
         raise typer.Exit(Exit.UNVERIFIED)
+
+
+def _doubt(result: "CheckResult", task: "Task") -> str:
+    untested = "" if task.verifies else "the task has no tests of yours."
+    return result.doubt or untested if result.status == "passed" else ""
+
+
+def _status(result: "CheckResult", task: "Task") -> str:
+    return "unverified" if _doubt(result, task) else result.status
+
+
+def _show_tests(result: "CheckResult", task: "Task") -> None:
+    for test in result.tests:
+        colour = "green" if test.verdict == "passed" else "red"
+        say(f"{test.verdict:<13} {test.name}{' (hidden)' * test.hidden}", colour)
+        if test.detail:
+            say(textwrap.indent(test.detail, "    "))
+    for note in (*result.warnings, *result.notes):
+        say(note, "yellow")
+    say(f"{result.status}: {result.summary if result.tests else result.feedback}", "bold")
+    if doubt := _doubt(result, task):
+        say(f"unverified: {doubt}", "yellow")
+
+
+def _row(file: Path, result: "CheckResult", task: "Task") -> list[object]:
+    verdicts = {test.name: test.verdict for test in result.tests}
+    failures = (f"{name}: {verdict}" for name, verdict in verdicts.items() if verdict != "passed")
+    fault = next(failures, "") or _doubt(result, task) or " ".join(result.feedback.split())
+    own = [verdicts.get(test.name, "") for test in task.tests]
+    return [str(file), _status(result, task), own.count("passed"), len(own), fault, *own]
+
+
+def _open_sheet(path: Path, task: "Task") -> TextIO:
+    # A forgotten name would otherwise make the first program the file to overwrite.
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"--csv {path}: the name has to end in .csv.")
+    try:
+        sheet = path.open("w", encoding="utf-8", errors="replace", newline="")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+    write_csv(sheet, [[*_COLUMNS, *(test.name for test in task.tests)]])
+    return sheet

@@ -8,7 +8,8 @@ TaskArgument = Annotated[
     str,
     typer.Argument(
         metavar="TASK",
-        help="A built-in name, a task.toml, a folder of cases, or a sentence in quotes.",
+        help="A built-in name, a task file, a folder or zip of tests, a contest package, or a "
+        "sentence in quotes.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -22,4 +23,15 @@ SandboxOption = Annotated[
 ]
 CompilerOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The C compiler. Default: CC, gcc or clang.")
+]
+CflagsOption = Annotated[
+    str | None,
+    typer.Option(metavar="FLAGS", help='The compiler\'s flags, such as "-ansi -pedantic -Werror".'),
+]
+MatchOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HOW",
+        help="How outputs are compared: strict (bytes), exact (lines) or tokens (words).",
+    ),
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .options import JsonOption
-from .terminal import print_json, say
+from .terminal import print_json, say, show_notices
 
 
 def tasks(
@@ -16,11 +16,9 @@ def tasks(
     from ..tools.tasks import Case, builtin_tasks, load_task
 
     levels = ["easy", "medium", "hard", ""]
-    for task in (
-        [load_task(name)]
-        if name
-        else sorted(builtin_tasks(), key=lambda task: levels.index(task.level))
-    ):
+    with show_notices():
+        shown = [load_task(name)] if name else builtin_tasks()
+    for task in sorted(shown, key=lambda task: levels.index(task.level)):
         played = not all(isinstance(test, Case) for test in task.tests)
         if as_json:
             fields = task.model_dump(include={"name", "level", "summary", "statement"})

@@ -38,7 +38,7 @@ def check_program(program: str | None, task: Task, runner: Runner) -> CheckResul
     if remembered:
         return remembered[0]
     with scratch_folder() as folder:
-        build = runner.build(Workspace.of(program), folder)
+        build = runner.build(Workspace.of(program), folder, cflags=task.cflags)
         if build.executable:
             result = _tested(program, build.executable, task, runner)
         else:
@@ -104,7 +104,7 @@ def _run_sanitized(
 ) -> tuple[list[TestResult], list[str]]:
     """The results, if the sanitizers work here, and any notes."""
     with scratch_folder() as folder:
-        executable = runner.build(Workspace.of(program), folder, sanitized=True).executable
+        executable = runner.build(Workspace.of(program), folder, True, task.cflags).executable
         if executable is None:
             return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
         sanitized = Program(program, executable, task, runner, True)

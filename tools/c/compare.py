@@ -1,6 +1,6 @@
 """Decides whether a program's output is the expected one."""
 
-import math
+import re
 
 import regex
 
@@ -10,15 +10,21 @@ from ..tasks.task import Case
 _PATTERN_SECONDS = 2
 
 
-def output_matches(case: Case, output: str) -> bool:
-    """Compare in the way that the case asks for."""
+def output_matches(case: Case, output: str, wanted: str | None = None) -> bool:
+    """Compare in the way that the case asks for, with its `output` or another `wanted` text."""
+    wanted = case.output if wanted is None else wanted
     if case.match == "pattern":
-        return found(case.output, output)
-    if case.match == "exact" and not case.tolerance:
-        return lines(output) == lines(case.output)
-    wanted, given = case.output.split(), output.split()
-    return len(wanted) == len(given) and all(
-        a == b or _close(a, b, case.tolerance) for a, b in zip(wanted, given, strict=True)
+        return found(f"(?i){wanted}" if case.ignore_case else wanted, output)
+    if case.ignore_case:
+        wanted, output = wanted.lower(), output.lower()
+    if wanted == output:
+        return True
+    if case.match == "exact" and not case.has_tolerance:
+        return lines(output) == lines(wanted)
+    split = re.compile(r"(\s+)").split if case.match == "strict" else str.split
+    due, given = split(wanted), split(output)
+    return len(due) == len(given) and all(
+        a == b or _close(a, b, case) for a, b in zip(due, given, strict=True)
     )
 
 
@@ -35,9 +41,14 @@ def lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.rstrip().split("\n")]
 
 
-def _close(wanted: str, given: str, tolerance: float) -> bool:
+def _close(wanted: str, given: str, case: Case) -> bool:
     try:
-        numbers = float(wanted), float(given)
+        due, number = float(wanted), float(given)
     except ValueError:
         return False
-    return tolerance > 0 and math.isclose(*numbers, rel_tol=tolerance, abs_tol=tolerance)
+    allowed = max(
+        case.tolerance * max(1, abs(due), abs(number)),
+        case.absolute_tolerance,
+        case.relative_tolerance * abs(due),
+    )
+    return case.has_tolerance and (due == number or abs(due - number) <= allowed < float("inf"))

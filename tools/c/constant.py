@@ -2,13 +2,13 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from tree_sitter import Node
 
 from ..tasks.task import Case, Task
-from .program import Failure, Program, built, output_of
+from .program import Effects, Failure, Program, built
 from .runner import Runner
 from .syntax import READS, calls, parse, reads_input, spliced, text_of, walk
 
@@ -20,23 +20,51 @@ _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 def ignores_its_input(source: str, program: Program, task: Task, runner: Runner) -> bool:
     """Whether varied inputs never change the output, and no rare input plausibly would."""
     cases = [test for test in task.tests if isinstance(test, Case)]
-    inputs = [case.input for case in cases if case.input.strip()][:_CASES]
-    answers = {case.output.strip() for case in cases if case.match != "pattern"}
-    if not task.verifies or not inputs or len(answers) > 1:
+    fed = [case for case in cases if "".join(_given(case)).strip()][:_CASES]
+    answers = {
+        (*(text.strip() for text in case.expected), case.exit_code or 0)
+        for case in cases
+        if case.match != "pattern"
+    }
+    if not task.verifies or not fed or len(answers) > 1:
         return False
-    usual = (output_of(program, inputs[0]) or "").split()
-    for text in [*(case.input for case in cases), *_variations(inputs, source)]:
+    usual = _answer(program, fed[0])
+    for case in [*cases, *_variations(fed, source)]:
         try:
-            if program.run(text, hurry=True).split() != usual:
+            if _words(program.run_case(case, hurry=True)) != usual:
                 return False
         except Failure as failure:
             # A varied input may be one that the task rules out, so a crash shows nothing.
             if failure.verdict != "crash":
                 return False
-    return not (_uses_input(source) and _has_another_answer(source, inputs[0], usual, task, runner))
+    uses_input = _uses_input(source) or (fed[0].args and re.search(r"\bargv\s*\[\s*[^\]]", source))
+    return not (uses_input and _has_another_answer(source, fed[0], usual, task, runner))
 
 
-def _variations(inputs: list[str], source: str) -> Iterator[str]:
+def _given(case: Case) -> list[str]:
+    return [case.input, *case.args, *case.files.values()]
+
+
+def _words(effects: Effects) -> list[str]:
+    return " ".join([effects.stdout, *effects.files.values(), str(effects.status or "")]).split()
+
+
+def _answer(program: Program, case: Case) -> list[str]:
+    try:
+        return _words(program.run_case(case, hurry=True))
+    except Failure:
+        return []
+
+
+def _changed(case: Case, change: Callable[[str], str]) -> Case:
+    """An argument that names a file stays as it is."""
+    names = {*case.files, *case.output_files}
+    args = tuple(each if each in names else change(each) for each in case.args)
+    files = {name: change(text) for name, text in case.files.items()}
+    return case.model_copy(update={"input": change(case.input), "args": args, "files": files})
+
+
+def _variations(cases: list[Case], source: str) -> Iterator[Case]:
     """Numbers stay numbers and words stay words. Some are those that the program itself names."""
     chance, known = random.Random(0), sorted(set(_WORD.findall(source)))
     numbers = [word for word in known if word.isdigit() and len(word) < 10] or ["0"]
@@ -53,13 +81,14 @@ def _variations(inputs: list[str], source: str) -> Iterator[str]:
             )
         return chance.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, chance.choice(known)])
 
-    # A program that counts lines or words sees only the length.
-    yield from (f"{text.rstrip()}\n{text}" for text in inputs)
-    for count in range(_VARIATIONS):
-        text = inputs[count % len(inputs)]
+    def vary(text: str) -> str:
         varied = _WORD.sub(other, text, count=1000)
         # Symbols alone, such as brackets or a maze, can only be put in another order.
-        yield varied if varied != text else "".join(chance.sample(text[:1000], len(text[:1000])))
+        return varied if varied != text else "".join(chance.sample(text[:1000], len(text[:1000])))
+
+    # A program that counts lines or words sees only the length.
+    yield from (_changed(case, lambda text: f"{text.rstrip()}\n{text}") for case in cases)
+    yield from (_changed(cases[count % len(cases)], vary) for count in range(_VARIATIONS))
 
 
 def _uses_input(source: str) -> bool:
@@ -74,7 +103,7 @@ def _uses_input(source: str) -> bool:
 
 
 def _has_another_answer(
-    source: str, text: str, usual: list[str], task: Task, runner: Runner
+    source: str, case: Case, usual: list[str], task: Task, runner: Runner
 ) -> bool:
     """A right program that nearly always says "no" says "yes" once a decision is reversed."""
     for decision in islice(_decisions(source), _REVERSALS):
@@ -82,7 +111,7 @@ def _has_another_answer(
         with built(
             spliced(source, (*span, f"(!({text_of(decision, source)}))")), task, runner
         ) as other:
-            if other and (output := output_of(other, text)) and output.split() != usual:
+            if other and _answer(other, case) not in ([], usual):
                 return True
     return False
 

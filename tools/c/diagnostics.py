@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from ..tasks.bytes_as_text import spelt_out
 from ..text import clip
 
 _QUOTE_LIMIT = 240
@@ -17,7 +18,8 @@ _UNDEFINED = re.compile(
 
 def quote(text: str) -> str:
     """Text as a short string literal, so that white space and control codes can be seen."""
-    return json.dumps(clip(text, _QUOTE_LIMIT), ensure_ascii=False)
+    literal = json.dumps(clip(text, _QUOTE_LIMIT), ensure_ascii=False)
+    return spelt_out(literal).replace("\ufeff", "\\ufeff")
 
 
 def first_error(log: str, source: str) -> str:

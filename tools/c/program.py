@@ -1,19 +1,19 @@
 """A compiled program, run on an input or played turn by turn."""
 
-import os
 import re
 import signal
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..tasks.task import Task
+from ..tasks.bytes_as_text import as_bytes, as_text
+from ..tasks.task import Case, Task
 from .diagnostics import quote, sanitizer_report, source_line
 from .results import TestVerdict
-from .runner import Runner
-from .sandbox.process import MAX_THREADS, Limits, Process
+from .runner import Launch, Runner, Running
+from .sandbox.process import MAX_THREADS, Limits
 from .scratch import scratch_folder
 from .workspace import Workspace
 
@@ -21,6 +21,7 @@ DEFAULT_CLOCK = 1_700_000_000
 # Below every system's pipe capacity, so that sending never blocks.
 MAX_LINE_BYTES = 16_000
 _SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
+_LEAK = re.compile(r"\npairwatch-unfreed: (\d{1,20})\n")
 
 
 class Failure(Exception):
@@ -30,6 +31,16 @@ class Failure(Exception):
         super().__init__(detail)
         self.verdict: TestVerdict = verdict
         self.source_line = source_line
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What one run printed, returned and wrote."""
+
+    stdout: str
+    stderr: str
+    status: int
+    files: dict[str, str]
 
 
 class Program:
@@ -45,45 +56,45 @@ class Program:
             if sanitized
             else Limits(seconds, memory, output_bytes=output)
         )
+        self._is_untested = not task.verifies
         self.sanitized = sanitized
         self.unfreed_bytes = 0
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
         """Give the program all its input at once, and return its output."""
-        # Made in the program's own folder, so that it may open the file again as /dev/stdin.
-        with self._folder() as folder, tempfile.TemporaryFile(dir=folder) as stdin:
-            stdin.write(text.encode(errors="replace"))
-            stdin.seek(0)
-            with self._process(folder, stdin.fileno(), clock, hurry, played=False) as process:
-                process.wait()
-        self._raise_if_failed(process)
-        return process.stdout.decode(errors="replace")
+        given = Case.model_construct(input=text)
+        return self.run_case(given, clock=clock, hurry=hurry).stdout
+
+    def run_case(self, case: Case, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Effects:
+        """Run it with the case's input, arguments and files. Nothing is compared."""
+        launch = Launch(
+            as_bytes(case.input),
+            [as_bytes(each) for each in case.args],
+            {name: as_bytes(text) for name, text in case.files.items()},
+            list(case.output_files),
+            _environment(clock, hurry),
+        )
+        with self._toolchain.launch(self._executable, self._limits, launch) as process:
+            process.wait()
+            self._raise_if_failed(process, any_status=case.exit_code is not None)
+            written = {name: process.file(name) for name in case.output_files}
+        return Effects(
+            as_text(process.stdout),
+            _LEAK.sub("", as_text(process.stderr)),
+            process.status or 0,
+            {name: as_text(data) for name, data in written.items() if data is not None},
+        )
 
     @contextmanager
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
-        reading, writing = os.pipe()
-        with (
-            os.fdopen(reading, "rb"),
-            os.fdopen(writing, "wb", buffering=0),
-            self._folder() as folder,
-            self._process(folder, reading, clock, hurry, played=True) as process,
-        ):
-            yield Session(self, process, writing)
+        launch = Launch(None, environment=_environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"})
+        with self._toolchain.launch(self._executable, self._limits, launch) as process:
+            yield Session(self, process)
 
-    def _folder(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(dir=self._executable.parent)
-
-    def _process(self, folder: str, stdin: int, clock: int, hurry: bool, played: bool) -> Process:
-        environment = {"PAIRWATCH_CLOCK": str(clock)}
-        environment |= {"PAIRWATCH_HURRY": "1"} if hurry else {}
-        environment |= {"PAIRWATCH_PLAYED": "1"} if played else {}
-        executable, limits = self._executable, self._limits
-        return self._toolchain.start(executable, Path(folder), limits, stdin, **environment)
-
-    def _raise_if_failed(self, process: Process) -> None:
+    def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
         errors = process.stderr.decode(errors="replace")
-        if leak := re.search(r"^pairwatch-unfreed: (\d{1,20})$", errors, re.MULTILINE):
+        if leak := _LEAK.search(errors):
             self.unfreed_bytes = max(self.unfreed_bytes, int(leak[1]))
         if process.breach:
             raise Failure(process.breach, self._describe_breach(process))
@@ -95,9 +106,12 @@ class Program:
             raise Failure("sanitizer", report.fault + (f"\n{blamed}" if line else "."), blamed)
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
-        raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
+        # With no tests to say otherwise, a tool may print its usage and refuse to go on.
+        refuses = self._is_untested and (process.stdout or _LEAK.sub("", errors))
+        if not (any_status or refuses):
+            raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
 
-    def _describe_breach(self, process: Process) -> str:
+    def _describe_breach(self, process: Running) -> str:
         if process.breach == "timeout":
             return f"The program did not finish within {self._limits.cpu_seconds} seconds."
         if process.breach == "memory_limit":
@@ -109,18 +123,23 @@ class Program:
         return f"The program printed without end: {quote(ending)}"
 
 
+def _environment(clock: int, hurry: bool) -> dict[str, str]:
+    return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
+
+
 @contextmanager
 def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
-        executable = runner.build(Workspace.of(source), folder).executable
+        executable = runner.build(Workspace.of(source), folder, cflags=task.cflags).executable
         yield executable and Program(source, executable, task, runner, False)
 
 
-def output_of(program: Program, text: str) -> str | None:
-    """What it prints for this input, or None if it crashes or breaks a limit."""
+def output_of(program: Program, given: Case | str) -> str | None:
+    """What it prints for this case or input, or None if it crashes or breaks a limit."""
+    case = given if isinstance(given, Case) else Case.model_construct(input=given)
     try:
-        return program.run(text, hurry=True)
+        return program.run_case(case, hurry=True).stdout
     except Failure:
         return None
 
@@ -128,8 +147,8 @@ def output_of(program: Program, text: str) -> str | None:
 class Session:
     """A game in progress. `opening` is what the program printed before it first waited."""
 
-    def __init__(self, program: Program, process: Process, pipe: int) -> None:
-        self._program, self._process, self._pipe = program, process, pipe
+    def __init__(self, program: Program, process: Running) -> None:
+        self._program, self._process = program, process
         self._seen = 0
         self.opening = self._next_output()
 
@@ -145,7 +164,7 @@ class Session:
             raise InputError(f"A test sends a line of more than {MAX_LINE_BYTES} bytes.")
         if not self.waiting:
             raise AssertionError(f"The program ended before it read {quote(str(line))}.")
-        os.write(self._pipe, data)
+        self._process.send(data)
         return self._next_output()
 
     def _next_output(self) -> str:

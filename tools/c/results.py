@@ -24,6 +24,7 @@ class TestResult(BaseModel):
     hidden: bool = False
     detail: str = ""
     source_line: str = ""  # The line of the program that a sanitizer blames, with its number.
+    closeness: float = 0.0  # Of a case's wrong output to the expected one, from 0 to 1.
 
 
 class CheckResult(BaseModel):
@@ -54,6 +55,17 @@ class CheckResult(BaseModel):
         """Orders attempts: a higher rank is a better program."""
         stage = ("no_code", "compile_error", "failed", "passed").index(self.status)
         return stage - bool(self.doubt), len(self.passed_names)
+
+    @property
+    def closeness(self) -> float:
+        """From 0 to 1: how near the outputs are to those expected."""
+        scores = [1 if test.verdict == "passed" else test.closeness for test in self.tests]
+        return sum(scores) / max(len(scores), 1)
+
+    @property
+    def fine_rank(self) -> tuple[int, int, int]:
+        """The rank, then closeness in fifths, so that a chance likeness is seldom a gain."""
+        return *self.rank, int(5 * self.closeness)
 
     @property
     def summary(self) -> str:

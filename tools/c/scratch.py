@@ -2,15 +2,24 @@
 
 import secrets
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-# The shell reads a pipe that only we hold, which closes however we end. It tries twice, since a
-# compiler may still be writing.
-_SWEEPER = 'read _; rm -rf -- "$0"* || { sleep 1; rm -rf -- "$0"*; }'
+# It reads a pipe that only we hold, which closes however we end. It tries twice, since a compiler
+# may still be writing.
+_SWEEPER = """
+import sys
+sys.stdin.read()
+import glob, shutil, time
+for pause in (0, 1):
+    for folder in glob.glob(glob.escape(sys.argv[1]) + "*"):
+        time.sleep(pause)
+        shutil.rmtree(folder, ignore_errors=True)
+"""
 _sweepers: list[subprocess.Popen[bytes]] = []
 
 
@@ -27,11 +36,11 @@ def _swept_prefix(parent: Path) -> str:
     """Whatever in `parent` has a name that starts with this is removed when this process ends."""
     prefix = f"pairwatch-{secrets.token_hex(8)}-"
     sweeper = subprocess.Popen(
-        ["/bin/sh", "-c", _SWEEPER, parent / prefix],
+        [sys.executable, "-I", "-S", "-c", _SWEEPER, parent / prefix],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        cwd="/",
+        cwd=parent.anchor,
         start_new_session=True,
     )
     _sweepers.append(sweeper)

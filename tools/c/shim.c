@@ -1,5 +1,6 @@
 /* Linked into every tested program, so that it can be played and replayed. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/select.h>
@@ -11,7 +12,7 @@
 #define OVERRIDABLE __attribute__((weak))
 
 static double epoch, started, skipped;
-static int hurry;
+static int hurry, naps = -1;
 
 static double now(void) {
     struct timespec value;
@@ -35,10 +36,20 @@ OVERRIDABLE clock_t clock(void) {
     return CLOCKS_PER_SEC * (hurry ? since_start() : used.tv_sec + used.tv_nsec / 1e9);
 }
 
+/* Without /proc, a sleep looks like a read. So a byte is added to a file at the start, and before
+ * and after each sleep: while its size is odd, the program is blocked only by its input. */
+static void mark_nap(void) {
+    if (naps >= 0 && write(naps, "", 1) < 0) naps = -1;
+}
+
 static int rest(double seconds) {
     struct timespec span = {seconds, (seconds - (time_t)seconds) * 1e9};
     skipped += seconds;
-    return hurry ? 0 : pselect(0, NULL, NULL, NULL, &span, NULL);
+    if (hurry) return 0;
+    mark_nap();
+    int failed = pselect(0, NULL, NULL, NULL, &span, NULL);
+    mark_nap();
+    return failed;
 }
 
 OVERRIDABLE unsigned sleep(unsigned seconds) { return rest(seconds) ? 1 : 0; }
@@ -87,16 +98,22 @@ __attribute__((destructor)) static void report_leak(void) {
 }
 #endif
 
-__attribute__((constructor)) static void set_up(void) {
-    static char input[BUFSIZ], output[BUFSIZ];
+__attribute__((constructor)) static void set_up(int count, char **arguments) {
+    static char input[BUFSIZ], output[BUFSIZ], name[] = "./program";
     const char *start = getenv("PAIRWATCH_CLOCK");
     epoch = start ? strtod(start, NULL) : 0;
     hurry = getenv("PAIRWATCH_HURRY") != NULL;
     started = now();
+#if defined(__GLIBC__) || defined(__APPLE__)
+    /* A usage message would otherwise name a temporary folder. */
+    if (count) arguments[0] = name;
+#endif
     setvbuf(stdin, input, _IOFBF, sizeof input);
     /* On a pipe, a question would stay in the buffer while the program waits for its answer. */
     if (getenv("PAIRWATCH_PLAYED")) setvbuf(stdout, NULL, _IONBF, 0);
     else setvbuf(stdout, output, _IOFBF, sizeof output);
+    if (getenv("PAIRWATCH_PLAYED")) naps = open(".pairwatch-naps", O_WRONLY | O_CREAT, 0600);
+    mark_nap();
 #ifdef SANITIZED
     allocated_at_start = __sanitizer_get_current_allocated_bytes();
 #endif

@@ -2,18 +2,25 @@
 
 from ..errors import InputError, PairwatchError
 from ..tasks.task import Case, Dialogue, Player, Test
+from .closeness import closeness
 from .compare import found, lines, output_matches
 from .diagnostics import quote
 from .program import Failure, Program
 from .results import TestResult
 
-_SHOWN_WHOLE = 200
+_SHOWN_WHOLE, _FILES_SHOWN = 200, 3
+
+
+class _Mismatch(AssertionError):
+    def __init__(self, detail: str, closeness: float) -> None:
+        super().__init__(detail)
+        self.closeness = closeness
 
 
 def run_test(test: Test, program: Program) -> TestResult:
     """The test's verdict, with a detail that says exactly what went wrong."""
-    given = f"Input: {quote(test.input)}\n" if isinstance(test, Case) else ""
-    line = ""
+    given = _given(test) if isinstance(test, Case) else ""
+    line, near = "", 0.0
     try:
         if isinstance(test, Case):
             _run_case(test, program)
@@ -25,27 +32,57 @@ def run_test(test: Test, program: Program) -> TestResult:
         verdict, detail, line = failure.verdict, f"{given}{failure}", failure.source_line
     except AssertionError as wrong:
         verdict, detail = "wrong_output", f"{given}{wrong}" or "The player rejected the program."
+        near = wrong.closeness if isinstance(wrong, _Mismatch) else 0.0
     else:
         verdict, detail = "passed", ""
     return TestResult(
-        name=test.name, hidden=test.hidden, verdict=verdict, detail=detail, source_line=line
+        name=test.name,
+        hidden=test.hidden,
+        verdict=verdict,
+        detail=detail,
+        source_line=line,
+        closeness=near,
     )
 
 
+def _given(case: Case) -> str:
+    told = [f"Arguments: {', '.join(map(quote, case.args))}"] if case.args else []
+    told += [f"File {name}: {quote(text)}" for name, text in case.files.items()][:_FILES_SHOWN]
+    told += [f"Input: {quote(case.input)}"] if case.input or not told else []
+    return "".join(f"{line}\n" for line in told)
+
+
 def _run_case(case: Case, program: Program) -> None:
-    output = program.run(case.input)
-    if output_matches(case, output):
+    effects = program.run_case(case)
+    if not case.any_output:
+        _compare(case, "output", case.output, effects.stdout)
+    if case.stderr is not None:
+        _compare(case, "error output", case.stderr, effects.stderr)
+    for name, wanted in case.output_files.items():
+        if name not in effects.files:
+            raise AssertionError(f"The program did not write the file {name}.")
+        _compare(case, f"content of {name}", wanted, effects.files[name])
+    if case.exit_code not in (None, effects.status):
+        raise AssertionError(
+            f"The program exited with status {effects.status} instead of {case.exit_code}."
+        )
+
+
+def _compare(case: Case, place: str, wanted: str, given: str) -> None:
+    if output_matches(case, given, wanted):
         return
     if case.match == "pattern":
-        raise AssertionError(f"Expected output matching: {case.output}\nActual: {quote(output)}")
-    wanted, given, place = case.output, output, "output"
-    if case.match == "exact" and len(wanted) > _SHOWN_WHOLE:
+        raise AssertionError(f"Expected {place} matching: {wanted}\nActual: {quote(given)}")
+    near = closeness(wanted, given)
+    if case.match != "tokens" and len(wanted) > _SHOWN_WHOLE:
         # A quote is clipped, so start it where the two part.
-        pairs = enumerate(zip([*lines(wanted), None], [*lines(given), ""], strict=False))
-        first = next((index for index, (a, b) in pairs if a != b), 0)
-        wanted, given = ("\n".join(lines(text)[first:]) for text in (wanted, given))
-        place = f"output from line {first + 1}"
-    raise AssertionError(f"Expected {place}: {quote(wanted)}\nActual {place}: {quote(given)}")
+        due, got = (t.split("\n") if case.match == "strict" else lines(t) for t in (wanted, given))
+        pairs = enumerate(zip(due, got, strict=False))
+        differ = (index for index, (a, b) in pairs if not output_matches(case, b, a))
+        first = next(differ, min(len(due), len(got)) - (case.match == "strict"))
+        wanted, given = "\n".join(due[first:]), "\n".join(got[first:])
+        place += f" from line {first + 1}"
+    raise _Mismatch(f"Expected {place}: {quote(wanted)}\nActual {place}: {quote(given)}", near)
 
 
 def _run_dialogue(dialogue: Dialogue, program: Program) -> None:

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import InputError, SetupError
-from .outline import functions
+from .building import POISON, has_void_main, language_flags, write_files
+from .native_run import NativeRun, native_run
 from .own_code import build_own
-from .runner import Build
+from .runner import Build, Launch
 from .sandbox.process import Limits, Process
 from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
 from .scratch import scratch_folder
@@ -22,16 +24,8 @@ from .workspace import PROGRAM_FILE, Workspace
 _SHIM = Path(__file__).parent / "shim.c"
 _TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1024, address_mb=1536)
 _ROOM_TO_BUILD = 16 * 2**20
-# Newer compilers refuse old-style C that is still taught, unless they are told otherwise.
-_DIALECT = (
-    "-std=gnu17",
-    "-Wall",
-    "-Wno-error=implicit-int",
-    "-Wno-error=implicit-function-declaration",
-)
 _SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-# Fills variables with a pattern, so that a program which passed on a lucky zero fails.
-_POISON = "-ftrivial-auto-var-init=pattern"
+_VOID_MAIN = "-Dmain=void_main"
 _ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:handle_abort=1",
@@ -57,32 +51,48 @@ class Toolchain:
     @cached_property
     def sanitizer_flags(self) -> tuple[str, ...]:
         """The flags for a sanitized build; empty if no such build works here."""
-        for flags in ((*_SANITIZE, _POISON), _SANITIZE):
+        for flags in ((*_SANITIZE, POISON), _SANITIZE):
             with scratch_folder() as folder:
-                built = self._compile(Workspace.of("int main(void) {}"), folder, flags).executable
+                empty = Workspace.of("int main(void) {}")
+                built = self._compile(empty, folder, language_flags(""), flags).executable
                 if built and self._runs_sanitized(built):
                     return flags
         return ()
 
-    def start(
-        self, executable: Path, folder: Path, limits: Limits, stdin: int, **environment: str
-    ) -> Process:
+    def launch(
+        self, executable: Path, limits: Limits, launch: Launch
+    ) -> AbstractContextManager[NativeRun]:
         """Start a built program in the sandbox."""
         libraries = self.compiler.resolve().parent.parent / "lib"
-        return self.sandbox.start(
-            [executable],
-            folder,
-            limits,
-            stdin=stdin,
-            readable=["/dev/urandom", libraries, *_OWN_STATE],
-            environment=_ENVIRONMENT | environment,
-        )
 
-    def build(self, workspace: Workspace, folder: Path, sanitized: bool = False) -> Build:
+        def start(folder: Path, stdin: int) -> Process:
+            return self.sandbox.start(
+                [executable, *map(os.fsdecode, launch.args)],
+                folder,
+                limits,
+                stdin=stdin,
+                readable=["/dev/urandom", libraries, *_OWN_STATE],
+                environment={**_ENVIRONMENT, **launch.environment},
+            )
+
+        return native_run(launch, executable.parent, start)
+
+    def build(
+        self, workspace: Workspace, folder: Path, sanitized: bool = False, cflags: str = ""
+    ) -> Build:
         """Compile and link the workspace's sources in `folder`."""
         if sanitized and not self.sanitizer_flags:
             return Build(None)
-        return self._compile(workspace, folder, self.sanitizer_flags if sanitized else ())
+        flags = language_flags(cflags, sanitized)
+        sanitizers = self.sanitizer_flags if sanitized else ()
+        if not has_void_main(workspace):
+            return self._compile(workspace, folder, flags, sanitizers)
+        # The user's flags judge the program as it is written.
+        if cflags and not (build := self._compile(workspace, folder, flags)).executable:
+            return build
+        # A `void main` would exit with whatever was left in a register, so the shim calls it.
+        flags += [_VOID_MAIN, *["-w"] * bool(cflags)]
+        return self._compile(workspace, folder, flags, sanitizers)
 
     def source_line(self, executable: Path, offsets: Sequence[str]) -> int | None:
         """The line of the program in which the first of these code addresses lies."""
@@ -92,17 +102,14 @@ class Toolchain:
         line = re.search(rf"{PROGRAM_FILE}:(\d+)", log)
         return int(line[1]) if line else None
 
-    def _compile(self, workspace: Workspace, folder: Path, sanitizers: Sequence[str]) -> Build:
-        for file in workspace.files:
-            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file.name).write_text(file.text, encoding="utf-8", errors="replace")
-        sources = [file.name for file in workspace.files if file.name.endswith(".c")]
-        # A `void main` would exit with whatever was left in a register, so the shim calls it.
-        renamed = ["-Dmain=void_main"] * any(_has_void_main(f.text) for f in workspace.files)
-        variant = ["-DSANITIZED"] * bool(sanitizers) + ["-DVOID_MAIN"] * bool(renamed)
+    def _compile(
+        self, workspace: Workspace, folder: Path, flags: list[str], sanitizers: Sequence[str] = ()
+    ) -> Build:
+        sources = write_files(workspace, folder)
+        variant = ["-DSANITIZED"] * bool(sanitizers) + ["-DVOID_MAIN"] * (_VOID_MAIN in flags)
         shim = build_own(_SHIM, self.compiler, "-c", *variant)
-        command = [self.compiler, *_DIALECT, "-pipe", *sanitizers, *renamed, *sources, shim]
-        log, process = self._run_tool([*command, "-o", "program", "-lm", "-pthread"], folder, shim)
+        command = [self.compiler, *sources, shim, *flags, *sanitizers, "-pipe", "-o", "program"]
+        log, process = self._run_tool([*command, "-lm", "-lpthread"], folder, shim)
         if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
             raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
         if process.status or process.breach:
@@ -113,7 +120,7 @@ class Toolchain:
 
     def _runs_sanitized(self, executable: Path) -> bool:
         limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
-        with self.start(executable, executable.parent, limits, subprocess.DEVNULL) as process:
+        with self.launch(executable, limits, Launch(b"")) as process:
             process.wait()
         return process.status == 0
 
@@ -143,11 +150,6 @@ class Toolchain:
         if process.breach:
             log += f"\nerror: the compiler was stopped ({process.breach.replace('_', ' ')})"
         return log, process
-
-
-def _has_void_main(source: str) -> bool:
-    main = functions(source).get("main") if "void" in source else None
-    return bool(main and re.match(r"void\s+main\b", source[main.start : main.body]))
 
 
 def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:

@@ -1,9 +1,9 @@
 """Makes a Task from a name, a sentence, a task file or a folder of cases."""
 
 import importlib
+import logging
 import re
 import sys
-import tomllib
 import types
 from collections.abc import Callable
 from functools import cache
@@ -14,10 +14,15 @@ import tomli_w
 from pydantic import ValidationError
 
 from ..errors import InputError, explain, suggestion
-from ..text import clip, read_text
-from .task import MAX_TESTS, Case, Dialogue, Player, Step, Task, player_name
+from ..text import read_text
+from .formats.reading import read_task, with_match
+from .formats.statements import read_samples
+from .formats.task_file import read_task_file
+from .task import Case, Dialogue, Player, Step, Task, player_name
 
+_log = logging.getLogger(__name__)
 _BUILTIN = Path(__file__).parent / "builtin"
+_MATCHES = ("exact", "strict", "tokens")
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
 # Pydantic speaks of Python's types; whoever wrote the task thinks of its keys.
 _REWORDINGS = {
@@ -36,22 +41,47 @@ def builtin_tasks() -> list[Task]:
     return [_builtin(name) for name in _builtin_names()]
 
 
-def load_task(task: Task | str | Path) -> Task:
-    """Take a built-in name, a `task.toml`, a folder of cases, or a sentence."""
+def load_task(
+    task: Task | str | Path,
+    *,
+    cflags: str | None = None,
+    match: str | None = None,
+    needs_statement: bool = True,
+) -> Task:
+    """Take a built-in name, a file, a folder or a sentence. `cflags` and `match` override."""
+    if match not in (None, *_MATCHES):
+        raise InputError(
+            f"There is no way of matching called {match!a}: use {', '.join(_MATCHES)}."
+        )
+    return _overridden(_load(task, match == "strict", needs_statement), cflags, match)
+
+
+def _load(task: Task | str | Path, strict: bool, needs_statement: bool) -> Task:
     if isinstance(task, Task) or (isinstance(task, str) and task in _builtin_names()):
         return task_from_data(task)
     path = Path(task)
     if str(task).strip() and _exists(path):
-        return _from_folder(path) if path.is_dir() else _from_file(path)
-    if isinstance(task, Path) or re.fullmatch(r".*\.toml|\.*/.*|\S*/\S*", task):
+        return _from_path(path, strict, needs_statement)
+    if isinstance(task, Path) or re.fullmatch(
+        r".*\.toml|\S*\.(?:zip|json|md)|\.*/.*|\S*/\S*", task
+    ):
         beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
         hint = suggestion(path.name, beside + _builtin_names())
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return task_from_data(task)
 
 
+def requested_task(task: Task | str | dict[str, Any]) -> Task:
+    """A graph's input, which may come from a stranger. Only Python can hand over a `Task`."""
+    if isinstance(task, dict) and task.get("cflags"):
+        raise InputError(
+            "The task: cflags cannot be sent as data. Give a Task from Python, or use --cflags."
+        )
+    return task_from_data(task)
+
+
 def task_from_data(task: Task | str | dict[str, Any]) -> Task:
-    """As `load_task`, for input that may come from a stranger: it never opens a file of theirs."""
+    """As `load_task`, for a task that was stored or sent: it opens no file and loads no code."""
     if isinstance(task, Task):
         return task
     if not isinstance(task, str):
@@ -70,7 +100,8 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
             f"There is no built-in task '{text}'.{suggestion(text.lower(), _builtin_names())} "
             "`pairwatch tasks` lists them; a task of your own is a whole sentence."
         )
-    return _validated({"statement": text}, "The task")
+    samples = read_samples(text[:100_000])
+    return _validated({"statement": text} | ({"tests": samples} if samples else {}), "The task")
 
 
 def load_players(stored: dict[str, Any], source: Path) -> None:
@@ -83,7 +114,12 @@ def load_players(stored: dict[str, Any], source: Path) -> None:
 def task_to_toml(task: Task) -> str:
     """The text of a task file, for a task whose tests are all cases."""
     fields = task.model_dump(mode="json", exclude_defaults=True)
-    tables = ["[[tests]]\n" + tomli_w.dumps(test) for test in fields.pop("tests", [])]
+    tests = fields.pop("tests", [])
+    tests = [
+        test if test.get("any_output") else test | {"output": test.get("output", "")}
+        for test in tests
+    ]
+    tables = ["[[tests]]\n" + re.sub(r"(?m)^\[", "[tests.", tomli_w.dumps(t)) for t in tests]
     return "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
 
 
@@ -94,7 +130,8 @@ def _builtin_names() -> list[str]:
 
 @cache
 def _builtin(name: str) -> Task:
-    return _from_file(_BUILTIN / name / "task.toml")
+    path = _BUILTIN / name / "task.toml"
+    return _with_players({"name": name} | read_task_file(read_text(path), path), path)
 
 
 def _exists(path: Path) -> bool:
@@ -114,23 +151,41 @@ def _validated(fields: object, source: object) -> Task:
         raise InputError(f"{source}: {faults}") from error
 
 
-def _from_file(path: Path) -> Task:
-    if path.name.lower() == "statement.md":
-        return _from_folder(path.parent)
-    text = read_text(path)
-    try:
-        fields = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        # Escaped, since the cause may be a curly quote or a no-break space.
-        at = re.search(r"at line (\d+)", str(error))
-        line = ": " + clip(ascii(text.split("\n")[int(at[1]) - 1]), 120) if at else ""
-        raise InputError(f"{path}: not a task file in TOML: {error}{line}") from error
-    fields.setdefault("name", path.resolve().parent.name if path.stem == "task" else path.stem)
+def _with_players(fields: dict[str, Any], source: Path) -> Task:
     tests = fields.get("tests")
     for test in tests if isinstance(tests, list) else []:
         if isinstance(test, dict) and isinstance(test.get("play"), str):
-            test["play"] = _player(test["play"], path)
-    return _validated(fields, path)
+            if not source.is_file():
+                raise InputError(
+                    f"{source}: its player is code. Unpack the zip, and read it first."
+                )
+            test["play"] = _player(test["play"], source)
+    return _validated(fields, source)
+
+
+def _from_path(path: Path, strict: bool, needs_statement: bool) -> Task:
+    found = read_task(path, strict, needs_statement)
+    task = _with_players(found.fields, found.source)
+    count, hidden = len(task.tests), sum(test.hidden for test in task.tests)
+    _log.info("%s: found %d test%s, %d hidden.", path, count, "s" * (count != 1), hidden)
+    strictly = (t for t in task.tests if isinstance(t, Case) and (strict or t.match == "strict"))
+    if case := next((each for each in strictly if re.search("\r\n|^\ufeff", each.output)), None):
+        _log.warning(
+            "The output of the test %a has Windows line ends or a byte order mark, which strict "
+            "matching asks of the program too.",
+            case.name,
+        )
+    return task
+
+
+def _overridden(task: Task, cflags: str | None, match: str | None) -> Task:
+    if cflags is None and match is None:
+        return task
+    fields = dict(task) | ({} if cflags is None else {"cflags": cflags})
+    if match is not None:
+        tests = [with_match(dict(t), match) if isinstance(t, Case) else t for t in task.tests]
+        fields |= {"match": match, "tests": tests}
+    return _validated(fields, "The task")
 
 
 def _player(reference: str, task_file: Path) -> Callable[..., None]:
@@ -161,36 +216,3 @@ def _module_from(path: Path, source: str) -> types.ModuleType:
     module.__file__ = str(path)
     exec(compile(source, path, "exec"), vars(module))
     return module
-
-
-def _from_folder(folder: Path) -> Task:
-    files = {path.name.lower(): path for path in folder.iterdir() if path.name[0] != "."}
-    if "task.toml" in files:
-        return _from_file(files["task.toml"])
-    if "statement.md" not in files:
-        raise InputError(f"{folder}: a task folder holds task.toml or statement.md.")
-    stems = {Path(name).stem for name in files if name.endswith((".in", ".out", ".ans"))}
-    stems -= set() if "a.in" in files else {"a"}  # a.out is the compiler's.
-    if len(stems) > MAX_TESTS:
-        raise InputError(f"{folder}: it holds {len(stems):,} cases. The limit is {MAX_TESTS:,}.")
-    cases: list[dict[str, Any]] = []
-    for stem in sorted(stems, key=_natural_order):
-        given = files.get(f"{stem}.in")
-        wanted = files.get(f"{stem}.ans") or files.get(f"{stem}.out")
-        if not given or not wanted:
-            missing = f"{stem}.out (or .ans)" if given else f"{stem}.in"
-            raise InputError(f"{given or wanted}: there is no {missing} beside it.")
-        cases.append({"name": given.stem, "input": read_text(given), "output": read_text(wanted)})
-    # Otherwise the user's cases would be passed over in silence.
-    if not cases and (stray := min([*folder.glob("*/*.in"), *folder.glob("*.in.*")], default=None)):
-        raise InputError(f"{stray}: a case is NAME.in and NAME.out, beside statement.md.")
-    # The last third is kept from the models, so that a memorised answer fails.
-    for case in cases[max(1, len(cases) * 2 // 3) :]:
-        case["hidden"] = True
-    statement = read_text(files["statement.md"]).strip()
-    fields = {"name": folder.resolve().name, "statement": statement, "tests": cases}
-    return _validated(fields, folder)
-
-
-def _natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), name)

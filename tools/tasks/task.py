@@ -1,5 +1,6 @@
 """A task: a statement, and the tests that a program has to pass."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
@@ -17,8 +18,12 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
+
+from .cflags import split_flags
 
 MAX_TESTS = 1000
+Match = Literal["exact", "strict", "tokens", "pattern"]
 
 # A stored task names its players. A name is only ever looked up here, among the functions that
 # this process has already been handed, so data from a stranger cannot bring code with it.
@@ -51,6 +56,34 @@ def _valid_pattern(pattern: str) -> str:
     return pattern
 
 
+def _inside(name: str) -> str:
+    parts = name.split("/")
+    if {"", ".", ".."} & set(parts) or regex.search(r"[\\:\x00-\x1f]", name) or len(parts) > 8:
+        raise ValueError("a file's name stays inside the program's folder, as 'data/in.txt' does")
+    return name
+
+
+def _valid_flags(flags: str) -> str:
+    split_flags(flags)
+    return flags
+
+
+def _words(args: Any) -> Any:
+    return shlex.split(args) if isinstance(args, str) else args
+
+
+def _one_line(flags: Any) -> Any:
+    return shlex.join(map(str, flags)) if isinstance(flags, list | tuple) else flags
+
+
+_Files = dict[Annotated[str, Field(max_length=200), AfterValidator(_inside)], str]
+_Args = Annotated[
+    tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...],
+    BeforeValidator(_words),
+    Field(max_length=1000),
+]
+
+
 class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -61,17 +94,63 @@ class _Test(_Strict):
 
 
 class Case(_Test):
-    """Input, and the output expected for it. A `tolerance` implies matching by tokens."""
+    """One run of the program: what it is given, and what is expected of it."""
 
     input: str = ""
-    output: str
-    match: Literal["exact", "tokens", "pattern"] = "exact"
+    output: str = ""
+    match: Match = "exact"
     tolerance: float = Field(default=0.0, ge=0)
+    absolute_tolerance: float = Field(default=0.0, ge=0)
+    relative_tolerance: float = Field(default=0.0, ge=0)
+    ignore_case: bool = False
+    args: _Args = ()
+    files: _Files = Field(default={}, max_length=100)
+    output_files: _Files = Field(default={}, max_length=100)
+    exit_code: int | None = Field(default=None, ge=0, le=255)
+    stderr: str | None = None
+    any_output: bool = False  # Set where `output` is left out.
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.input, self.output, self.args))
+
+    @property
+    def has_tolerance(self) -> bool:
+        """Whether numbers may be a little off."""
+        return bool(self.tolerance or self.absolute_tolerance or self.relative_tolerance)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `input` and `output` are all there is to it."""
+        has_more = self.args or self.files or self.output_files or self.exit_code or self.stderr
+        return not (has_more or self.any_output)
+
+    @property
+    def expected(self) -> tuple[str, ...]:
+        """Every text that the program has to produce."""
+        return self.output, self.stderr or "", *self.output_files.values()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expects_something(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or "output" in fields:
+            return fields
+        if fields.get("output_files") or any(
+            fields.get(key) is not None for key in ("exit_code", "stderr")
+        ):
+            return fields | {"any_output": True}
+        if fields.keys() <= cls.model_fields.keys():  # Else the misspelt key is named.
+            raise ValueError("a case needs output, output_files, exit_code or stderr.")
+        return fields
 
     @model_validator(mode="after")
-    def _pattern_compiles(self) -> Self:
-        if self.match == "pattern":
-            _valid_pattern(self.output)
+    def _can_be_run(self) -> Self:
+        for pattern in self.expected if self.match == "pattern" else ():
+            _valid_pattern(pattern)
+        names = {*self.files, *self.output_files}
+        if both := [a for a in names if any(b.startswith(f"{a}/") for b in names)]:
+            raise ValueError(f"'{both[0]}' is both a file and a folder.")
+        if len("".join(self.args).encode()) > 100_000:
+            raise ValueError("args: they are too long. The limit is 100,000 bytes.")
         return self
 
 
@@ -126,6 +205,13 @@ class Task(_Strict):
     cpu_seconds: int = Field(default=2, ge=1, le=60)
     memory_mb: int = Field(default=256, ge=16, le=2048)
     output_mb: int = Field(default=4, ge=1, le=256)
+    match: Match = "exact"  # For the cases that do not say.
+    # Left out of the schema, since a served graph takes no flags.
+    cflags: SkipJsonSchema[
+        Annotated[
+            str, Field(max_length=2000), BeforeValidator(_one_line), AfterValidator(_valid_flags)
+        ]
+    ] = ""
 
     def __hash__(self) -> int:
         return hash((self.statement, self.tests))
@@ -138,17 +224,23 @@ class Task(_Strict):
     @property
     def output_limit(self) -> int:
         """In bytes: `output_mb`, or more if a case expects nearly that much."""
-        expected = (len(test.output.encode()) for test in self.tests if isinstance(test, Case))
+        cases = (test for test in self.tests if isinstance(test, Case))
+        expected = (len((case.output + (case.stderr or "")).encode()) for case in cases)
         return max(self.output_mb * 2**20, 2 * max(expected, default=0))
 
     @model_validator(mode="after")
-    def _name_tests(self) -> Self:
-        tests = tuple(
-            test if test.name else test.model_copy(update={"name": f"test-{number}"})
-            for number, test in enumerate(self.tests, 1)
-        )
+    def _complete_tests(self) -> Self:
+        tests = tuple(self._completed(test, number) for number, test in enumerate(self.tests, 1))
         names = Counter(test.name for test in tests)
         if twice := next((name for name, count in names.items() if count > 1), None):
             raise ValueError(f"two tests are named '{twice}'")
         object.__setattr__(self, "tests", tests)
         return self
+
+    def _completed(self, test: Test, number: int) -> Test:
+        if not test.name:
+            test = test.model_copy(update={"name": f"test-{number}"})
+        if isinstance(test, Case) and self.match != "exact":
+            says = "match" in test.model_fields_set or test.has_tolerance
+            return test if says else Case.model_validate(dict(test) | {"match": self.match})
+        return test

@@ -106,8 +106,9 @@ def test_a_folders_cases_are_in_natural_order_and_the_last_third_is_hidden(tmp_p
         (["1.in", "1.out"], "holds task.toml or statement.md"),
         (["statement.md", "1.in"], "there is no 1.out"),
         (["statement.md", "1.out"], "there is no 1.in"),
-        (["statement.md", "tests/1.in", "tests/1.out"], "1.in: a case is NAME.in"),
-        (["statement.md", "1.in.txt", "1.out.txt"], "1.in.txt: a case is NAME.in"),
+        (["statement.md", "tests/1.in", "tests/2.out"], "there is no 1.out"),
+        (["statement.md", "ex1/1.in", "ex1/1.out"], "look like some: ex1/1.in, ex1/1.out"),
+        (["statement.md", "tests/1.q", "tests/1.r"], "look like some: tests/1.q, tests/1.r"),
     ],
 )
 def test_a_mistake_in_a_folder_is_named(tmp_path, names, fault):

@@ -49,7 +49,7 @@ class Process:
         self._wrapped = wrapped
         self.limits = limits
         self.breach: Breach | None = None
-        self._stdin = stdin
+        self._stdin, self._folder = stdin, folder
         self._child = subprocess.Popen(
             command,
             cwd=folder,
@@ -96,7 +96,7 @@ class Process:
             if breach := self._breach(asleep):
                 self.breach = breach
                 self._kill()
-            elif for_input and watch.waits_for_input(self._pid, self._stdin):
+            elif for_input and watch.waits_for_input(self._pid, self._stdin, self._folder):
                 break
         while not self._flooded() and self._gather(0):
             pass

@@ -49,16 +49,25 @@ def is_busy(pid: int) -> bool:
     return False
 
 
-def waits_for_input(pid: int, stdin: int) -> bool:
+def waits_for_input(pid: int, stdin: int, folder: Path) -> bool:
     """Whether the process has read all that the pipe `stdin` held, and is blocked for more."""
     # In this order: with input unread, it may still look blocked from the turn before.
     if not pid or _has_unread_input(stdin):
         return False
     if not (_INPUT_CALLS and _proc(pid, "syscall")):
-        return _state(pid) in ("S", "I")  # Here a sleep cannot be told from a read.
+        marks = _nap_marks(folder)
+        return marks % 2 == 1 and _state(pid) in ("S", "I") and _nap_marks(folder) == marks
     if _reads(pid, pid, stdin):
         return True
     return any(_reads(pid, each, stdin) for each in _threads(pid)) and not is_busy(pid)
+
+
+def _nap_marks(folder: Path) -> int:
+    """Odd once the program has started, unless it sleeps. shim.c writes them."""
+    try:
+        return (folder / ".pairwatch-naps").stat().st_size
+    except OSError:
+        return 0
 
 
 def _reads(pid: int, thread: int, pipe: int) -> bool:

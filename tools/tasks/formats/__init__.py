@@ -1,0 +1,1 @@
+"""Reads tasks as people have them: folders of cases, contest packages, samples, zips."""

@@ -1,0 +1,130 @@
+"""The files of a folder or a zip, by name, read within one limit of size."""
+
+import os
+import posixpath
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from ...errors import InputError
+from ...text import MAX_FILE_BYTES, decode, read_bytes
+from ..bytes_as_text import as_text
+
+MAX_FILES = 20_000
+MAX_TASK_BYTES = 64 * 2**20
+
+_Readers = dict[str, Callable[[], bytes]]
+
+
+class Bundle:
+    """A name has `/` between its parts. `path` is the folder or the zip."""
+
+    def __init__(self, path: Path, readers: _Readers, name: str) -> None:
+        self.path, self.name, self._readers = path, name, readers
+        self._by_lower_case = {each.lower(): each for each in readers}
+        self._room = MAX_TASK_BYTES
+        self.names = sorted(readers, key=natural_order)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._readers
+
+    def find(self, *names: str) -> str | None:
+        """The first of these that is here, in any case of letters."""
+        return next(filter(None, (self._by_lower_case.get(each.lower()) for each in names)), None)
+
+    def text(self, name: str, exact: bool = False) -> str:
+        """The file's text, with plain line ends, or `exact` to the byte."""
+        data = self._readers[name]()
+        self._room -= len(data)
+        if self._room < 0:
+            limit = MAX_TASK_BYTES // 2**20
+            raise InputError(f"{self.path}: its tests are larger than the limit of {limit} MiB.")
+        return as_text(data) if exact else decode(data, self.path / name)
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts 2 before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
+
+
+@contextmanager
+def open_bundle(path: Path) -> Iterator[Bundle]:
+    """A zip is read where it is, and nothing of it is written to the disk."""
+    if path.is_dir():
+        yield Bundle(path, _folder_readers(path), path.resolve().name)
+        return
+    try:
+        with zipfile.ZipFile(path) as archive:
+            readers, name = _zip_readers(archive, path), path.stem
+            # A folder that was zipped is the one thing in its zip.
+            while len({each.partition("/")[0] for each in readers}) == 1 and "/" in min(readers):
+                readers = {each.partition("/")[2]: read for each, read in readers.items()}
+            yield Bundle(path, readers, name)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+        raise InputError(f"{path}: not a zip that can be read: {error}.") from error
+
+
+def _is_shown(name: str) -> bool:
+    return not (name.startswith(".") or name == "__MACOSX") or name == ".timelimit"
+
+
+def _refuse_too_many(path: Path, count: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{path}: it holds more than the limit of {MAX_FILES:,} files.")
+
+
+def _folder_readers(folder: Path) -> _Readers:
+    readers, seen, count = _Readers(), set[Path](), 0
+    for place, folders, files in os.walk(folder, followlinks=True):
+        here = Path(place)
+        is_new = here.resolve() not in seen  # A link may lead in a circle.
+        seen.add(here.resolve())
+        folders[:] = sorted(filter(_is_shown, folders)) if is_new else []
+        _refuse_too_many(folder, count := count + len(folders) + len(files))
+        for file in (here / name for name in files if is_new and _is_shown(name)):
+            if file.is_file() or not file.exists():  # Not a pipe. A broken link is named if read.
+                readers[file.relative_to(folder).as_posix()] = partial(read_bytes, file)
+    return readers
+
+
+def _zip_readers(archive: zipfile.ZipFile, path: Path) -> _Readers:
+    _refuse_too_many(path, len(archive.infolist()))
+    entries = dict(_entries(archive.infolist(), path))
+
+    def read(name: str, links: int = 0) -> bytes:
+        entry = entries[name]
+        if entry.file_size > MAX_FILE_BYTES:
+            limit = MAX_FILE_BYTES // 2**20
+            raise InputError(f"{path / name}: larger than the limit of {limit} MiB.")
+        if entry.flag_bits & 1:
+            raise InputError(f"{path}: it has a password. Unpack it first.")
+        # Python unpacks the other methods without a bound.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{path}: it is not packed with deflate. Unpack it first.")
+        with archive.open(entry) as file:
+            data = file.read(entry.file_size + 1)
+        if not stat.S_ISLNK(entry.external_attr >> 16):
+            return data
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), as_text(data)))
+        if target not in entries or links > 8:
+            raise InputError(f"{path / name}: a link that leads to no file of the zip.")
+        return read(target, links + 1)
+
+    return {name: partial(read, name) for name in entries}
+
+
+def _entries(
+    entries: Iterable[zipfile.ZipInfo], path: Path
+) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    for entry in entries:
+        name = entry.filename.replace("\\", "/")
+        if re.match(r"/|\w:", name) or ".." in name.split("/"):
+            raise InputError(f"{path}: the name {name!a} leads outside the zip.")
+        clean = posixpath.normpath(name)
+        if not name.endswith("/") and all(map(_is_shown, clean.split("/"))):
+            yield clean, entry

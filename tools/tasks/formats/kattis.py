@@ -1,0 +1,164 @@
+"""Problem packages of Kattis, the ICPC and DOMjudge."""
+
+import math
+import posixpath
+import re
+from typing import Any
+
+import yaml
+
+from ...errors import InputError
+from ..task import MAX_TESTS
+from .bundle import Bundle
+from .statements import read_statement
+
+_STATEMENT = re.compile(r"(?:problem_)?statement/problem(?:\.([\w-]+))?\.(?:tex|md)")
+_TOLERANCES = {
+    "float_tolerance": ("absolute_tolerance", "relative_tolerance"),
+    "float_absolute_tolerance": ("absolute_tolerance",),
+    "float_relative_tolerance": ("relative_tolerance",),
+}
+_MAX_YAML_CHARACTERS = 100_000
+
+
+def is_package(bundle: Bundle) -> bool:
+    """By its settings. An old package may have none."""
+    has_data = any(name.startswith("data/") for name in bundle.names)
+    return "problem.yaml" in bundle or (has_data and any(map(_STATEMENT.fullmatch, bundle.names)))
+
+
+def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]]:
+    """The task's keys, and the tests' files that were passed over."""
+    # Packages are downloaded, and what a link leads to would be shown to a model.
+    for name in bundle.names if bundle.path.is_dir() else ():
+        if not (bundle.path / name).resolve().is_relative_to(bundle.path.resolve()):
+            raise InputError(f"{bundle.path / name}: a link that leads out of the package.")
+    problem = _settings(bundle, "problem.yaml")
+    _refuse_other_judges(bundle, problem)
+    inputs = [n for n in bundle.names if re.fullmatch(r"data/(?:sample|secret)/.*\.in", n)]
+    inputs = [name for name in inputs if ".files/" not in name]
+    if len(inputs) > MAX_TESTS:
+        raise InputError(
+            f"{bundle.path}: it holds {len(inputs):,} cases. The limit is {MAX_TESTS:,}."
+        )
+    groups = {"": {"flags": _words(problem.get("validator_flags"))}}
+    cases = [_case(bundle, name.removesuffix(".in"), groups, exact) for name in inputs]
+    used = {name.removesuffix(".in") for name in inputs}
+    unused = [
+        name
+        for name in bundle.names
+        if re.fullmatch(r"data/(?!invalid_|valid_)(?!.*\.files/).*\.(?:in|ans|interaction)", name)
+        and name.rpartition(".")[0] not in used
+    ]
+    # Judges optimise, and their time limits count on it.
+    fields = {"tests": cases, "cflags": "-O2 -Wall"} | _limits(bundle, problem)
+    found = [each for name in bundle.names if (each := _STATEMENT.fullmatch(name))]
+    if statement := min(found, key=lambda each: each[1] not in (None, "en"), default=None):
+        fields["statement"] = read_statement(bundle, statement[0])
+    return fields, unused
+
+
+def within_limits(seconds: float | None, megabytes: float | None) -> dict[str, int]:
+    """A judge's limits as a task's keys, as near as those go."""
+    limits = {"cpu_seconds": min(max(math.ceil(seconds), 1), 60)} if seconds else {}
+    return limits | ({"memory_mb": min(max(int(megabytes), 16), 2048)} if megabytes else {})
+
+
+def _settings(bundle: Bundle, *names: str) -> dict[str, Any]:
+    if not (name := bundle.find(*names)):
+        return {}
+    try:
+        text = bundle.text(name)
+        # Aliases could make a few lines stand for gigabytes.
+        if len(text) > _MAX_YAML_CHARACTERS or any(
+            isinstance(token, yaml.AliasToken) for token in yaml.scan(text)
+        ):
+            raise yaml.YAMLError("it is too long, or uses aliases")
+        settings = yaml.safe_load(text) or {}
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{bundle.path / name}: cannot be read as YAML: {cause}") from error
+    if not isinstance(settings, dict):
+        raise InputError(f"{bundle.path / name}: lines of `key: value` are needed.")
+    return settings
+
+
+def _words(value: object) -> list[str]:
+    return [str(each) for each in value] if isinstance(value, list) else str(value or "").split()
+
+
+def _refuse_other_judges(bundle: Bundle, problem: dict[str, Any]) -> None:
+    kinds = _words(problem.get("type")) + _words(problem.get("validation"))
+    for kind in ("interactive", "multi-pass", "submit-answer"):
+        if kind in kinds:
+            raise InputError(f"{bundle.path}: the problem is {kind}, which pairwatch cannot judge.")
+    # In the first format, validators count only with `validation: custom`.
+    folders = "output_validators?" if "custom" in kinds else "output_validator"
+    own = (re.match(rf"{folders}/[^/]+", name) for name in bundle.names)
+    if (validator := next(filter(None, own), None)) or "custom" in kinds:
+        raise InputError(
+            f"{bundle.path}: the problem needs its own output validator"
+            f"{f' ({validator[0]})' if validator else ''}, which pairwatch does not run."
+        )
+    if any(name.startswith(("include/c/", "include/default/")) for name in bundle.names):
+        raise InputError(f"{bundle.path}: pairwatch cannot add the files of include/ to a program.")
+
+
+def _case(bundle: Bundle, stem: str, groups: dict[str, Any], exact: bool) -> dict[str, Any]:
+    if f"{stem}.ans" not in bundle:
+        raise InputError(f"{bundle.path / stem}.in: there is no .ans file beside it.")
+    settings = _group(bundle, posixpath.dirname(stem), groups) | _settings(bundle, f"{stem}.yaml")
+    own = settings.get("output_validator_args") or settings.get("output_validator_flags")
+    case = _matching(settings["flags"] + _words(own), bundle)
+    case |= {"name": stem.removeprefix("data/"), "hidden": stem.startswith("data/secret/")}
+    case |= {"input": bundle.text(f"{stem}.in", exact), "output": bundle.text(f"{stem}.ans", exact)}
+    given = [name for name in bundle.names if name.startswith(f"{stem}.files/")]
+    files = {name.removeprefix(f"{stem}.files/"): bundle.text(name, exact) for name in given}
+    return case | {"args": _words(settings.get("args")), "files": files}
+
+
+def _group(bundle: Bundle, folder: str, known: dict[str, Any]) -> dict[str, Any]:
+    """A folder's settings, over those of the folders above it."""
+    if folder not in known:
+        own = _settings(bundle, f"{folder}/test_group.yaml", f"{folder}/testdata.yaml")
+        known[folder] = _group(bundle, posixpath.dirname(folder), known) | own
+    return known[folder]
+
+
+def _matching(flags: list[str], bundle: Bundle) -> dict[str, Any]:
+    """The default validator's flags as a case's keys."""
+    case: dict[str, Any] = {"match": "tokens", "ignore_case": True}
+    words = iter(flags)
+    for flag in words:
+        if flag == "case_sensitive":
+            case["ignore_case"] = False
+        elif flag == "space_change_sensitive":
+            case["match"] = "strict"
+        elif flag in _TOLERANCES:
+            case |= dict.fromkeys(_TOLERANCES[flag], _number(next(words, ""), flag, bundle))
+        else:
+            raise InputError(f"{bundle.path}: the default validator has no flag {flag!a}.")
+    return case
+
+
+def _limits(bundle: Bundle, problem: dict[str, Any]) -> dict[str, int]:
+    given = problem.get("limits")
+    limits = {"memory": 2048, "output": 8} | (given if isinstance(given, dict) else {})
+    if ".timelimit" in bundle:
+        limits.setdefault("time_limit", bundle.text(".timelimit"))
+    if "domjudge-problem.ini" in bundle:
+        for seconds in re.findall(r"timelimit\W+([\d.]+)", bundle.text("domjudge-problem.ini")):
+            limits.setdefault("time_limit", seconds)
+    seconds, memory, output = (
+        _number(limits.get(key) or 0, key, bundle) for key in ("time_limit", "memory", "output")
+    )
+    return within_limits(seconds, memory) | {"output_mb": min(max(int(output), 1), 256)}
+
+
+def _number(value: Any, key: str, bundle: Bundle) -> float:
+    try:
+        if 0 <= (number := float(value)) < math.inf:
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{bundle.path}: {key} needs a number, not {str(value).strip()!a}.")
