@@ -1,17 +1,13 @@
 """Writes rows as CSV or JSON Lines."""
 
-import csv
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...tools.errors import InputError
+from ...tools.spreadsheet import write_csv
 from .row import Row
 
 ROW_FORMATS = (".csv", ".jsonl")
-
-# Where a cell starts: spreadsheets in much of Europe split a line at `;`, whatever the quotes.
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
 def write_rows(rows: Sequence[Row], path: Path) -> None:
@@ -23,12 +19,7 @@ def write_rows(rows: Sequence[Row], path: Path) -> None:
             if path.suffix.lower() == ".jsonl":
                 file.writelines(row.model_dump_json() + "\n" for row in rows)
             else:
-                writer = csv.writer(file)
-                writer.writerow((type(rows[0]) if rows else Row).model_fields)
-                writer.writerows([_inert(value) for _, value in row] for row in rows)
+                write_csv(file, [(type(rows[0]) if rows else Row).model_fields])
+                write_csv(file, ([value for _, value in row] for row in rows))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
-
-
-def _inert(value: object) -> object:
-    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

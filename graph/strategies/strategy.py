@@ -58,7 +58,8 @@ class Strategy(ABC):
         """The statement, and the first short visible case, which shows the format of the output."""
         statement = self.run.task.statement.strip()
         for test in self.run.task.tests:
-            if isinstance(test, Case) and not test.hidden and test.match != "pattern":
+            is_plain = isinstance(test, Case) and test.is_plain and test.match != "pattern"
+            if isinstance(test, Case) and is_plain and not test.hidden:
                 given, wanted = test.input.strip("\n"), test.output.strip("\n")
                 if len(given) + len(wanted) <= _EXAMPLE_CHARACTERS:
                     return f"{statement}\n\n{self._render('example', input=given, output=wanted)}"

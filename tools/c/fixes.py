@@ -84,7 +84,7 @@ def _visible(task: Task) -> list[Case]:
 
 def _outputs(program: str, cases: list[Case], task: Task, runner: Runner) -> list[str | None]:
     with built(program, task, runner) as ready:
-        return [ready and output_of(ready, case.input) for case in cases]
+        return [ready and output_of(ready, case) for case in cases]
 
 
 def _keeps_the_answer(case: Case, before: str | None, after: str | None) -> bool:
