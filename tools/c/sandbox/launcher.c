@@ -2,7 +2,8 @@
  *
  *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH]... -- COMMAND...
  *
- * FLAGS holds `l` for Landlock, `s` for seccomp, and `f` to allow child processes.
+ * FLAGS holds `l` for Landlock, `s` for seccomp, `f` to allow child processes, and `b` to allow
+ * what a build needs. `b` is only for a child of projects/supervisor.c, which vets some of that.
  * The kernel's constants are spelt out, since its headers may be old or not installed. */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (64 << 20)
+#define MAX_BUILT_BYTES (512 << 20)
 
 static void die(const char *what) {
     fprintf(stderr, "%s: %s\n", what, strerror(errno));
@@ -36,15 +38,17 @@ static void limit(int resource, rlim_t soft, rlim_t hard) {
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF };
 enum {
-    EXECUTE = 1, WRITE_FILE = 2, READ_FILE = 4, READ_DIR = 8, REMOVE_FILE = 1 << 5,
-    MAKE_FILE = 1 << 8, REFER = 1 << 13, TRUNCATE = 1 << 14
+    EXECUTE = 1, WRITE_FILE = 2, READ_FILE = 4, READ_DIR = 8, REMOVE_DIR = 1 << 4,
+    REMOVE_FILE = 1 << 5, MAKE_DIR = 1 << 7, MAKE_FILE = 1 << 8, MAKE_FIFO = 1 << 10,
+    MAKE_LINK = 1 << 12, REFER = 1 << 13, TRUNCATE = 1 << 14
 };
 
-static void restrict_files(char **rules) {
+static void restrict_files(char **rules, int builds) {
     long abi = syscall(CREATE_RULESET, NULL, 0, 1);
     if (abi < 1) die("this kernel offers no Landlock");
     uint64_t handled = (REFER - 1) | (abi > 1 ? REFER : 0) | (abi > 2 ? TRUNCATE : 0);
@@ -58,6 +62,8 @@ static void restrict_files(char **rules) {
         if (rule.fd < 0 || fstat(rule.fd, &status)) continue;
         rule.access = READ_FILE | READ_DIR;
         rule.access |= **rules == 'w' ? WRITE_FILE | TRUNCATE | MAKE_FILE | REMOVE_FILE : EXECUTE;
+        if (builds && **rules == 'w')
+            rule.access |= MAKE_DIR | REMOVE_DIR | MAKE_FIFO | MAKE_LINK | REFER;
         if (!S_ISDIR(status.st_mode)) rule.access &= EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
         rule.access &= handled;
         if (syscall(ADD_RULE, ruleset, 1, &rule, 0)) die(*rules);
@@ -84,9 +90,26 @@ static const int HARMLESS[] = {
 #endif
 };
 
+/* What shells, make and CMake need besides. Landlock or the mounts bound their paths. */
+static const int FOR_BUILDS[] = {
+    SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_linkat, SYS_renameat2, SYS_fchdir, SYS_statfs,
+    SYS_fstatfs, SYS_fdatasync, SYS_flock, SYS_sendfile, SYS_waitid, SYS_getpgid, SYS_getsid,
+    SYS_getgroups, SYS_getresuid, SYS_getresgid, SYS_setresuid, SYS_setresgid, SYS_setuid,
+    SYS_setgid, SYS_getpriority, SYS_setrlimit, SYS_getitimer, SYS_rt_sigpending,
+    SYS_rt_sigtimedwait, SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_eventfd2,
+    SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_shutdown, SYS_getsockname,
+    SYS_getpeername,
+    /* The supervisor decides on each of these. */
+    SYS_fchmod, SYS_fchmodat, SYS_utimensat, SYS_kill, SYS_tkill, SYS_tgkill,
+#ifdef __x86_64__
+    SYS_chmod, SYS_mkdir, SYS_rmdir, SYS_mknod, SYS_symlink, SYS_link, SYS_creat, SYS_getpgrp,
+    SYS_epoll_wait,
+#endif
+};
+
 enum { LOAD = 0x20, AND = 0x54, IF_EQUAL = 0x15, RETURN = 0x06 };
 enum { ALLOW = 0x7fff0000, FAIL_WITH = 0x00050000, CALL_AT = 0, ARCH_AT = 4, ARGUMENTS_AT = 16 };
-static struct step { uint16_t code; uint8_t yes, no; uint32_t value; } filter[512];
+static struct step { uint16_t code; uint8_t yes, no; uint32_t value; } filter[1024];
 static unsigned short steps;
 
 static void add(uint16_t code, uint8_t yes, uint8_t no, uint32_t value) {
@@ -112,7 +135,27 @@ static void allow_open(int call, int flags) {
     always(call, ALLOW);
 }
 
-static void restrict_calls(int may_fork) {
+static void allow(const int *calls, size_t count) {
+    add(LOAD, 0, 0, CALL_AT);
+    for (size_t i = 0; i < count; i++) {
+        add(IF_EQUAL, 0, 1, calls[i]);
+        add(RETURN, 0, 0, ALLOW);
+    }
+}
+
+static void allow_builds(void) {
+    allow(FOR_BUILDS, sizeof FOR_BUILDS / sizeof *FOR_BUILDS);
+    /* These do nothing and succeed: every process stays in the group that the supervisor ends. */
+    always(SYS_setpgid, FAIL_WITH), always(SYS_setsid, FAIL_WITH);
+    always(SYS_fchown, FAIL_WITH), always(SYS_fchownat, FAIL_WITH);
+    always(SYS_getxattr, FAIL_WITH | ENOTSUP), always(SYS_lgetxattr, FAIL_WITH | ENOTSUP);
+    when(SYS_socketpair, 1, 0xf, SOCK_STREAM, ALLOW);
+    for (int command = F_GETLK; command <= F_SETLKW; command++)
+        when(SYS_fcntl, 1, ~0u, command, ALLOW);
+    when(SYS_ioctl, 1, ~0u, FIONBIO, ALLOW), when(SYS_ioctl, 1, ~0u, FIOCLEX, ALLOW);
+}
+
+static void restrict_calls(int may_fork, int builds) {
     add(LOAD, 0, 0, ARCH_AT);
 #ifdef __x86_64__
     add(IF_EQUAL, 1, 0, 0xc000003e);
@@ -120,11 +163,8 @@ static void restrict_calls(int may_fork) {
     add(IF_EQUAL, 1, 0, 0xc00000b7);
 #endif
     add(RETURN, 0, 0, FAIL_WITH | ENOSYS);
-    add(LOAD, 0, 0, CALL_AT);
-    for (size_t i = 0; i < sizeof HARMLESS / sizeof *HARMLESS; i++) {
-        add(IF_EQUAL, 0, 1, HARMLESS[i]);
-        add(RETURN, 0, 0, ALLOW);
-    }
+    allow(HARMLESS, sizeof HARMLESS / sizeof *HARMLESS);
+    if (builds) allow_builds();
     allow_open(SYS_openat, 2);
 #ifdef __x86_64__
     allow_open(SYS_open, 1);
@@ -151,10 +191,11 @@ static void restrict_calls(int may_fork) {
 
 static void confine(char **rules, const char *flags) {
     uint32_t header[2] = {0x20080522, 0}, no_capabilities[6] = {0};
+    int builds = strchr(flags, 'b') != NULL;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) die("no_new_privs");
-    if (strchr(flags, 'l')) restrict_files(rules);
+    if (strchr(flags, 'l')) restrict_files(rules, builds);
     if (syscall(SYS_capset, header, no_capabilities)) die("capset");
-    restrict_calls(strchr(flags, 'f') != NULL);
+    restrict_calls(strchr(flags, 'f') != NULL, builds);
 }
 
 static void end_with(pid_t parent) {
@@ -174,11 +215,13 @@ int main(int argc, char **argv) {
     rlim_t seconds = atoi(argv[3]), address_space = (rlim_t)atoi(argv[4]) << 20;
     char **command = argv + 5;
     while (strcmp(*command++, "--")) continue;
-    end_with(atoi(argv[2]));
+    int builds = strchr(argv[1], 'b') != NULL;
+    rlim_t file_bytes = builds ? MAX_BUILT_BYTES : MAX_FILE_BYTES, files = builds ? 1024 : 256;
+    end_with(builds ? getppid() : atoi(argv[2]));
     limit(RLIMIT_CPU, seconds, seconds + 1);
     limit(RLIMIT_CORE, 0, 0);
-    limit(RLIMIT_FSIZE, MAX_FILE_BYTES, MAX_FILE_BYTES);
-    limit(RLIMIT_NOFILE, 256, 256);
+    limit(RLIMIT_FSIZE, file_bytes, file_bytes);
+    limit(RLIMIT_NOFILE, files, files);
     if (address_space) limit(RLIMIT_AS, address_space, address_space);
     if (strchr(argv[1], 's')) confine(argv + 5, argv[1]);
     execv(*command, command);
