@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
+from ..errors import InputError
 from .outline import defined_names, definitions, functions, missing_names
 from .reply import Block
 from .syntax import parse, spliced, text_of, walk
@@ -51,6 +53,34 @@ def join(blocks: Sequence[Block]) -> str:
     first = min((each.start for each in functions(program).values()), default=0)
     helpers = "".join(f"{part}\n\n" for part in parts[:-1])
     return spliced(program, (first, first, helpers)).strip("\n") + "\n"
+
+
+def join_files(files: Sequence[tuple[str, str]]) -> str:
+    """A person's own files, each a path and its text, as one program. Nothing is left out."""
+    blocks = [Block(text, "c", PurePath(name).name) for name, text in files]
+    mains = [name for name, text in files if "main" in functions(text)]
+    if len(mains) != 1:
+        found = f"{' and '.join(mains)} each have" if mains else "none of the files has"
+        raise InputError(f"One program has one `main`, but {found} one.")
+    by_name = {block.file_name: block for block in blocks}
+    if len(by_name) < len(blocks):
+        raise InputError("Two of the files have the same name. Use --project for such a program.")
+    used, taken = set[Block](), set[str]()
+
+    def inlined(block: Block | None, line: str = "") -> str:
+        if block is None or block in used:
+            return line * (block is None)
+        used.add(block)
+        return LOCAL_INCLUDE.sub(lambda found: inlined(by_name.get(found[1]), found[0]), block.code)
+
+    parts: list[str] = []
+    included = {name for block in blocks for name in LOCAL_INCLUDE.findall(block.code)}
+    for block in sorted(
+        blocks, key=lambda b: (b.file_name in included, "main" in functions(b.code))
+    ):
+        parts.append(_with_own_statics(inlined(block), taken, len(parts) + 1).strip("\n"))
+        taken |= defined_names(parts[-1])
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _how_whole(block: Block) -> tuple[bool, bool, bool, bool, int]:

@@ -15,6 +15,8 @@ from .tokens import block_end
 _NAMES = ("identifier", "type_identifier")
 _TAGGED = ("struct_specifier", "union_specifier", "enum_specifier")
 _GROUPS = ("ERROR", "preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif")
+# What a header wraps itself in for C++. Its closing brace is left over, and passed by.
+_LINKAGE = re.compile(r'extern\s*"C"\s*\{')
 # Outside a function, the parser takes `else if (x) {` for one that returns an `else`.
 _KEYWORDS = ("if", "for", "while", "switch")
 
@@ -70,7 +72,7 @@ def missing_names(source: str) -> set[str]:
 
 
 def _top_level(source: str) -> Iterator[Node]:
-    waiting = parse(source).children[::-1]
+    waiting = parse(_LINKAGE.sub(lambda found: " " * len(found[0]), source)).children[::-1]
     while waiting:
         node = waiting.pop()
         if node.type not in _GROUPS:

@@ -11,7 +11,7 @@ from .tokens import places_of, scan, tokens
 _SEARCH = re.compile(r"^[ \t]*<{4,} *SEARCH.*\n", re.MULTILINE)
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t]*\n", re.MULTILINE)
 _REPLACE = re.compile(r"^[ \t]*>{4,} *REPLACE.*", re.MULTILINE)
-_FILE = re.compile(r"[\w./-]+\.[ch]\b")
+PATH = re.compile(r"(?<![\w./-])[\w./-]*(?:\w\.[A-Za-z]\w*|[Mm]akefile)\b")
 _DIFF_START = re.compile(r"^(?:@@.*@@|--- .*\n\+\+\+ |```(?:diff|patch|udiff)\b)", re.MULTILINE)
 
 
@@ -75,7 +75,7 @@ def _search_and_replace(answer: str) -> Iterator[Patch]:
     before, *parts = _SEARCH.split(answer)
     file = ""
     for part in parts:
-        file = "".join(_FILE.findall("\n".join(before.rstrip().split("\n")[-2:]))[-1:]) or file
+        file = "".join(PATH.findall("\n".join(before.rstrip().split("\n")[-2:]))[-1:]) or file
         edit, *rest = _REPLACE.split(part, 1)
         halves = _DIVIDER.split(edit, 1)
         if not rest or len(halves) != 2:
@@ -106,5 +106,5 @@ def _hunks(answer: str) -> Iterator[Patch]:
             yield Patch("\n".join(old), "\n".join(new), file, line)
         old, new, inside = [], [], opens
         fenced = opens if text.startswith("```") else fenced
-        file = "".join(_FILE.findall(text)[:1]) if is_header else file
+        file = "".join(PATH.findall(text)[:1]) if is_header else file
         line = int(at[1]) if (at := re.match(r"@@ -(\d{1,9})", text)) else 0
