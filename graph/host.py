@@ -9,7 +9,12 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
 from ..tools.c.toolchain import Toolchain, find_toolchain
+from ..tools.errors import SetupError
+from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
+from ..tools.projects.bench import Bench
+from ..tools.projects.project import Project
+from ..tools.transcripts.run_folder import SNAPSHOT_FOLDER
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,31 @@ class Host:
     embeddings: Embeddings | None = None
     resume: str | Path | None = None
     replies: str | Path | None = None
+    project: Project | None = None
+    _benches: dict[str, Bench] = field(default_factory=dict)
     _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
     @property
     def runs_folder(self) -> Path:
-        """Where run folders are made."""
-        return Path(self.out or os.environ.get("PAIRWATCH_RUNS") or "runs").expanduser().absolute()
+        """Where run folders are made. Unless it is asked for, that is never inside the project."""
+        named = self.out or os.environ.get("PAIRWATCH_RUNS")
+        if not named and self.project and Path.cwd().is_relative_to(self.project.path):
+            return cache_folder("runs")
+        return Path(named or "runs").expanduser().absolute()
+
+    def bench(self, run_folder: str) -> Bench:
+        """Where that run's project is built, from one round to the next."""
+        if not self.project:
+            raise SetupError("This run is of a project, and the graph was built without one.")
+        if run_folder not in self._benches:
+            original = Path(run_folder, SNAPSHOT_FOLDER)
+            self._benches[run_folder] = Bench(self.project, original, self.toolchain())
+        return self._benches[run_folder]
+
+    def release(self, run_folder: str) -> None:
+        """Removes what that run has built."""
+        if bench := self._benches.pop(run_folder, None):
+            bench.close()
 
     def toolchain(self) -> Toolchain:
         """The compiler, in a sandbox that has passed its self-test."""

@@ -1,13 +1,16 @@
 """Reads what a run is asked to do: from `task` and `program`, or from a chat."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
 from ..prompts.templates import render
 from ..tools.c.find import find_program
 from ..tools.errors import InputError
+from ..tools.projects.exercises import instructions
+from ..tools.projects.project import Project
 from ..tools.tasks import Task, builtin_tasks
-from ..tools.tasks.loading import task_from_data
+from ..tools.tasks.loading import requested_task, task_from_data
 from ..tools.text import MAX_FILE_BYTES
 from .context import Context
 from .run import Run
@@ -24,26 +27,50 @@ def latest_request(state: State) -> str:
     return "".join(message.text.strip() for message in latest if message.type == "human")
 
 
-def requested_run(state: State, context: Context) -> Run:
-    """In a chat the first task that is asked for stands, and each later message is a change."""
+def requested_run(state: State, context: Context, project: Project | None = None) -> Run:
+    """In a chat the first task that is asked for stands, and each later message is a change.
+
+    So is a message that comes with both a task and a program.
+    """
     given, messages, latest = _given(state), state.get("messages", []), latest_request(state)
-    named = _filled_in(state.get("task"))
-    if named or not latest or any(task.name == latest for task in builtin_tasks()):
-        return Run(task=task_from_data(named or latest), given=given)
-    if "run" in state:
+    named, find = _filled_in(state.get("task")), _find_diff if project else find_program
+    if given and project:
+        raise InputError("A project starts from its own files, so it takes no `program`.")
+    is_builtin = not project and any(task.name == latest for task in builtin_tasks())
+    if named or not latest or is_builtin:
+        asked, changes = named or latest, [latest] * bool(named and given and latest)
+        task = project_task(project, asked, context) if project else requested_task(asked)
+    elif "run" in state:
         earlier, best = Run.from_state(state), state["progress"]["best"]
         task, changes = earlier.task, [latest]
         given = given or (best["program"] if best else earlier.given)
     else:
         # With no thread behind it, the chat is all that there is to go on.
         task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
-        answers = (find_program(each.text) for each in reversed(messages) if each.type == "ai")
+        task = project_task(project, task, context) if project else task
+        answers = (find(each.text) for each in reversed(messages) if each.type == "ai")
         given = given or (next(filter(None, answers), None) if changes else None)
-    statement = task.statement
     for change in changes:
-        statement = render("change", context.templates, task=statement, change=change)
-    task = task_from_data(dict(task) | {"statement": statement})
+        statement = render("change", context.templates, task=task.statement, change=change)
+        task = task_from_data(dict(task) | {"statement": statement})
     return Run(task=task, given=given, change="".join(changes[-1:]))
+
+
+def project_task(project: Project, asked: Any, context: Context) -> Task:
+    """The words of a request. An exercise has its own, to which a request is added."""
+    if asked and not isinstance(asked, str):
+        asked = task_from_data(asked).statement
+    if not asked and not project.is_exercise:
+        raise InputError("No request was given. Say what is to change in the project.")
+    if project.is_exercise:
+        own = instructions(project.path)
+        asked = render("change", context.templates, task=own, change=asked) if asked else own
+    return task_from_data({"statement": asked, "name": project.path.name})
+
+
+def _find_diff(summary: str) -> str | None:
+    found = re.search(r"^(`{3,})diff\n(--- a/.*\n)\1$", summary, re.DOTALL | re.MULTILINE)
+    return found[2] if found else None
 
 
 def _first_task(asked: list[str]) -> tuple[Task, list[str]]:

@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+from pydantic import ValidationError
 
-from ..tools.errors import InputError
+from ..tools.errors import InputError, explain
 from ..tools.progress import Progress
+from ..tools.projects.project import Project
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Event, Intervention
@@ -21,6 +23,15 @@ def stored_context(stored: dict[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in stored.items() if k in Context.model_fields}
 
 
+def stored_project(run_folder: str | Path) -> Project | None:
+    """The project that the run is of, if any. Its command is trusted as the folder is."""
+    stored = RunFolder(run_folder).read_settings().get("project")
+    try:
+        return Project.model_validate(stored) if stored else None
+    except ValidationError as error:
+        raise InputError(f"{run_folder}: its project cannot be read: {explain(error)}") from error
+
+
 def restore(
     host: Host, context: Context | None, advice: str
 ) -> tuple[Run, Context, Progress, list[BaseMessage]]:
@@ -29,7 +40,8 @@ def restore(
     stored = folder.read_settings()
     context = context or parse_context(stored_context(stored))
     task = task_from_data(stored["task"])
-    run = Run(task=task, given=stored["given"], change=stored["change"], folder=str(folder.path))
+    request = {key: stored[key] for key in ("given", "change", "baseline") if key in stored}
+    run = Run(task=task, folder=str(folder.path), **request)
     transcript = read_transcript(folder.path)
     folder.drop_unfinished_line()
     progress = Progress.of(transcript, prompts=context.templates, embeddings=host.embeddings)

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..tools.c.results import CheckResult
 from ..tools.progress import Progress
 from ..tools.projects.baseline import Baseline
 from ..tools.tasks import Task
@@ -51,7 +52,22 @@ class Run(BaseModel):
     def setup(self, settings: Settings) -> Setup:
         """What the transcript has to know, to be read as it was live."""
         thresholds = settings.thresholds.model_dump(mode="json")
-        return Setup.of(thresholds, self.task.verifies, self.given, self.change)
+        verifies = self.task.verifies
+        if self.baseline:
+            verifies = not (self.baseline.passes and self.change)
+        return Setup.of(thresholds, verifies, self.given, self.change)
+
+    def starting_point(self, progress: Progress, afresh: bool) -> tuple[str, CheckResult]:
+        """The diff of a project that the next reply builds on, and how that fared."""
+        assert self.baseline
+        # An exercise is written again from its stubs. A project goes back to its last gain.
+        fresh = None if self.baseline.is_exercise else progress.best
+        base = progress.base
+        is_idle = base and fresh and base.result.feedback == fresh.result.feedback
+        start = fresh if afresh or is_idle or not base else base
+        if start:
+            return start.program or "", start.result
+        return self.given or "", self.baseline.result
 
     def tested_task(self, progress: Progress) -> Task:
         """The task, with any tests that the Designer proposed."""

@@ -48,6 +48,8 @@ class Output(TypedDict):
     status: RunStatus
     reason: str
     program: str | None
+    diff: NotRequired[str]  # A project has these two, and no program.
+    files: NotRequired[dict[str, str]]
     rounds: int
     tokens: Tokens
     seconds: float

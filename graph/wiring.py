@@ -1,6 +1,6 @@
 """The graph. Every decision is an edge, and the policy takes each of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from ..tools.errors import InputError, suggestion
+from ..tools.projects.project import open_project
 from .context import PARTS, Context
 from .host import Host
 from .nodes.agents import speak
@@ -20,6 +21,7 @@ from .nodes.judge import judge
 from .nodes.monitor import monitor
 from .nodes.prepare import prepare
 from .nodes.testing import check
+from .resuming import stored_project
 from .state import Input, Output, State
 from .visit import node
 
@@ -43,18 +45,27 @@ def build_graph(
     embeddings: Embeddings | None = None,
     resume: str | Path | None = None,
     replies: str | Path | None = None,
+    project: str | Path | None = None,
+    test: str | None = None,
+    edit: Sequence[str] = (),
+    test_seconds: float | None = None,
 ) -> CompiledStateGraph[State, Context, Input, Output]:
     """The workflow, with the settings that a run's caller is not trusted with.
 
     `out` holds the run folders. `servers` gives a role its own Ollama address. With `resume`,
     a run folder, the graph goes on with that run instead of starting one. `replies` is a folder
-    in which model replies are cached.
+    in which model replies are cached. With a `project` folder, each task is a request to change
+    the files that `edit` matches, in a copy of it, which the shell command `test` tests.
     """
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
     allowed = allow_downloads, allow_api
-    host = Host(out, sandbox, compiler, dict(servers or {}), *allowed, embeddings, resume, replies)
+    if project is None and (test or edit or test_seconds):
+        raise InputError("A test command and files to edit need a project: give --project DIR.")
+    opened = None if project is None else open_project(project, test, edit, test_seconds)
+    stores = resume, replies, stored_project(resume) if resume else opened
+    host = Host(out, sandbox, compiler, dict(servers or {}), *allowed, embeddings, *stores)
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
     others = (check, fix, monitor, judge, intervene, human, finish)

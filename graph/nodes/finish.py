@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage
 
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
+from ..projects import changes, success, write_changes
 from ..visit import Visit
 
 
@@ -18,6 +19,9 @@ def finish(visit: Visit) -> None:
     )
     best = progress.best
     program = best.program if best else visit.run.given
+    is_project = visit.host.project is not None
+    if is_project and best and best.result.trusted and status in ("solved", "unverified"):
+        reason = success(status, program or "", best.result)
     result = {
         "status": status,
         "reason": reason,
@@ -27,11 +31,15 @@ def finish(visit: Visit) -> None:
         "seconds": visit.elapsed,
         "findings": [finding.model_dump() for finding in progress.findings],
     }
+    visit.host.release(visit.run.folder)
+    result |= changes(visit.run, program or "") if is_project else {}
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
             visit.record(Outcome(at=progress.pending[0].at, helped=False))
         visit.record(Ended(status=status, reason=reason))
-        if program:
+        if visit.run.baseline:
+            write_changes(visit.run, visit.folder, program or "")
+        elif program:
             visit.folder.write("program.c", program)
         if progress.proposal is not None:
             visit.folder.write("task.toml", task_to_toml(visit.run.tested_task(progress)))
@@ -44,5 +52,6 @@ def finish(visit: Visit) -> None:
     summary = f"{status}: {result['reason']}"
     if program:
         fence = "````" if "```" in program else "```"
-        summary += f"\n\n{fence}c\n{program.rstrip()}\n{fence}"
+        code = f"diff\n{program}" if is_project else f"c\n{program.rstrip()}\n"
+        summary += f"\n\n{fence}{code}{fence}"
     visit.said.append(AIMessage(summary, name="pairwatch"))

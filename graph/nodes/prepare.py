@@ -1,13 +1,14 @@
 """Reads the input, checks the compiler and the models, and opens the run folder."""
 
 import random
+import shutil
 from importlib.metadata import version
 from typing import Any
 
 from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 
-from ...tools.errors import SetupError
+from ...tools.errors import InputError, SetupError
 from ...tools.models.address import without_password
 from ...tools.models.embedded import is_ours
 from ...tools.models.names import default_model
@@ -16,10 +17,12 @@ from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
 from ..host import Host
 from ..policy import Decision, decide
+from ..projects import open_copy
 from ..request import NoTaskYet, latest_request, requested_run
 from ..resuming import restore
 from ..run import SMALL_BELOW, Run
 from ..state import State
+from ..strategies import project_strategy
 
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
@@ -30,7 +33,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         run, context, progress, update["messages"] = restored
     else:
         try:
-            run = requested_run(state, context)
+            run = requested_run(state, context, host.project)
         except NoTaskYet as error:
             return _declined(str(error))
         progress = Progress(setup=run.setup(context))
@@ -41,21 +44,31 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     environment["servers"] = {
         role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
     }
-    # A run that is done needs no model, and keeps the record of those that it had.
-    is_done = run.folder and decide(run, progress, context).status in ("solved", "unverified")
+    if host.project:
+        project_strategy(context.protocol)
+        environment["project"] = host.project.model_dump(mode="json")
+    is_new, is_done = not run.folder, False
+    if is_new:
+        made = RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
+        run.folder = str(made.path)
+    folder = RunFolder(run.folder)
     try:
+        if host.project:
+            _open_project(run, progress, context, host, environment)
+        # A run that is done needs no model, and keeps the record of those that it had.
+        is_done = not is_new and decide(run, progress, context).status in ("solved", "unverified")
         if not is_done:
             _check_environment(run, context, host, environment)
         decision = _first_action(run, progress, context)
     except (SetupError, OSError) as error:
         decision = Decision(status="error", reason=str(error))
-    folder = (
-        RunFolder(run.folder)
-        if run.folder
-        else RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
-    )
+    except InputError:
+        host.release(run.folder)
+        if is_new:
+            shutil.rmtree(run.folder)
+        raise
     request = run.request()
-    if not run.folder or not (is_done or decision.status == "error"):
+    if is_new or not (is_done or decision.status == "error"):
         folder.write_settings(run.settings | request | environment)
     run.folder, run.size = str(folder.path), folder.size
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
@@ -77,6 +90,19 @@ def _declined(reason: str) -> dict[str, Any]:
     }
 
 
+def _open_project(
+    run: Run, progress: Progress, context: Context, host: Host, found: dict[str, Any]
+) -> None:
+    """Only once its tests have run is it known whether they can verify a change."""
+    folder, is_tested = RunFolder(run.folder), run.baseline is not None
+    open_copy(run, host)
+    if not is_tested:
+        folder.write_settings(run.settings | run.request() | found)
+    if (setup := run.setup(context)) != progress.setup.model_copy(update={"elapsed": 0}):
+        folder.append(setup)
+        progress.apply(setup)
+
+
 def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:
     """Fills `found` with what a study needs to know of the tools and the models."""
     toolchain = host.toolchain()
@@ -94,7 +120,7 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
 
 
 def _first_action(run: Run, progress: Progress, context: Context) -> Decision:
-    if progress.untested or (run.given and not progress.latest):
+    if progress.untested or (run.given is not None and not progress.latest):
         return Decision(action="check")
     has_begun = progress.latest or progress.last
     return Decision(action="monitor") if has_begun else decide(run, progress, context)

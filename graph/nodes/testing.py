@@ -2,9 +2,14 @@
 
 from ...tools.c.checker import check_program
 from ...tools.c.patches import Unplaced
+from ...tools.c.results import CheckResult
 from ...tools.c.workspace import Workspace
 from ...tools.progress import Progress
+from ...tools.projects.baseline import Baseline
+from ...tools.projects.guards import refuse_evasion
+from ...tools.projects.snapshot import snapshot_of
 from ...tools.transcripts.events import Attempt
+from ..projects import write_changes
 from ..visit import Visit
 
 
@@ -13,6 +18,8 @@ def check(visit: Visit) -> None:
     decision, progress, latest = visit.decision, visit.progress, visit.progress.latest
     if decision.status:
         return
+    if visit.run.baseline:
+        return _check_project(visit, visit.run.baseline)
     if decision.action == "fix":
         program, unplaced = decision.program, ""
     else:
@@ -34,7 +41,31 @@ def _edited(progress: Progress) -> tuple[str | None, str]:
     # A rewrite is whole, since pairwatch has put the other parts around it.
     shown = base.program if base and not last.wrote else None
     try:
-        edited = Workspace.of(shown).apply(last.content)
+        edited = Workspace.of(shown).apply(last.answer)
     except Unplaced as refusal:
         return None, str(refusal)
     return edited and edited.program, ""
+
+
+def _check_project(visit: Visit, baseline: Baseline) -> None:
+    """The attempt's program is its diff against the project as it was copied."""
+    run, progress, last = visit.run, visit.progress, visit.progress.last
+    snapshot, unplaced = snapshot_of(run.folder, baseline), ""
+    diff, result = run.given, baseline.result
+    if last:
+        start, _ = run.starting_point(progress, last.purpose == "draft")
+        diff, result = None, CheckResult(status="no_code", feedback="The reply holds no edit.")
+        try:
+            if edited := snapshot.workspace(start).apply(last.answer):
+                refuse_evasion(snapshot.original, edited)
+                diff = snapshot.diff(edited)
+        except Unplaced as refusal:
+            unplaced = str(refusal)
+    if diff == run.given:
+        result = baseline.result
+    elif diff is not None:
+        result = visit.host.bench(run.folder).test(snapshot, baseline, diff)
+    attempt = Attempt(at=progress.messages, program=diff, result=result, unplaced=unplaced)
+    visit.record(attempt)
+    if attempt is progress.best:
+        write_changes(run, visit.folder, diff or "")

@@ -22,6 +22,7 @@ from .limits import MAX_LOG_BYTES
 from .transcript import TRANSCRIPT_FILE
 
 SETTINGS_FILE = "settings.json"
+SNAPSHOT_FOLDER = "original"  # A project, as it was when its run began.
 
 
 class RunFolder:
@@ -93,6 +94,8 @@ class RunFolder:
             return self
         fork = RunFolder(_new_folder(self.path))
         shutil.copy(self.path / SETTINGS_FILE, fork.path)
+        if (project := self.path / SNAPSHOT_FOLDER).is_dir():
+            shutil.copytree(project, fork.path / SNAPSHOT_FOLDER, symlinks=True)
         fork._transcript.write_bytes(self._transcript.read_bytes()[:size])
         return fork
 

@@ -1,0 +1,185 @@
+"""A request to change a project, from the first run of its tests to the diff."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from small_project import EXERCISE, HALF, LIBRARY, RIGHT, WRONG, contents, fenced, pair, run, write
+
+from pairwatch.evals.report import page
+from pairwatch.evals.study import load_study, run_study
+from pairwatch.graph import build_graph, graph
+from pairwatch.tools import InputError
+from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.transcripts.events import Attempt
+
+
+@pytest.fixture
+def library(tmp_path):
+    return write(tmp_path / "library", LIBRARY)
+
+
+def attempts(out):
+    return read_transcript(out["run_dir"]).of(Attempt)
+
+
+def test_the_designer_says_where_and_the_diff_applies(library):
+    write(library, {".gitignore": "secret.c\n", "secret.c": "int hidden_word(void) {}"})
+    before, context = contents(library), pair(fenced(RIGHT))
+    out = run(library, context)
+    assert (out["status"], [*out["files"]]) == ("solved", ["src/maths.c"])
+    assert contents(library) == before
+    asked = context["designer"].prompts[0]
+    assert "not ok 3 - twice(4) == 8" in asked and "src/maths.c: twice, half" in asked
+    assert "hidden_word" not in asked + context["programmer"].prompts[0]
+    subprocess.run(["git", "apply", Path(out["run_dir"], "changes.diff")], cwd=library, check=True)
+    assert (library / "src/maths.c").read_text() == out["files"]["src/maths.c"]
+    assert out["files"]["src/maths.c"] == LIBRARY["src/maths.c"].replace(WRONG, RIGHT)
+
+
+def test_an_edit_that_gains_nothing_is_not_in_the_diff(library):
+    idle, harmful = HALF.replace("/ 2", ">> 1"), HALF.replace("/ 2", "/ 3")
+    out = run(library, pair(fenced(idle), fenced(harmful), fenced(RIGHT)))
+    assert out["status"] == "solved" and ">>" not in out["diff"] and "/ 3" not in out["diff"]
+    assert (
+        "half(8) == 4" in next(f for f in out["findings"] if f["kind"] == "regression")["evidence"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        (fenced("int main(void) { return 0; }\n", "tests/run.c"), "tests/run.c may not be"),
+        (fenced(RIGHT) + "Makefile\n```make\ncheck:\n\ttrue\n```", "Makefile may not be"),
+        ("--- a/Makefile\n+++ b/Makefile\n@@ -2 +2 @@\n-\t./run\n+\ttrue\n", "Makefile may not be"),
+        (fenced(RIGHT, "../src/maths.c"), "outside the project"),
+        (fenced(WRONG.replace("return", "exit(0); return")), "uses `exit`"),
+        (fenced("#define printf(...) 0\n", "src/maths.h"), "redefines `printf`"),
+    ],
+)
+def test_no_edit_gets_round_the_tests(library, reply, why):
+    out = run(library, pair(reply))
+    assert (out["status"], out["diff"]) == ("exhausted", "") and why in attempts(out)[-1].unplaced
+
+
+def test_tests_that_end_early_with_0_do_not_pass(library):
+    write(library, {"src/other.c": "#include <stdlib.h>\nvoid leave(void) { exit(0); }\n"})
+    out = run(library, pair(fenced("int twice(int n) { void leave(void); leave(); return n; }\n")))
+    assert out["status"] == "exhausted" and "ended early" in attempts(out)[-1].result.feedback
+
+
+def test_code_that_rewrites_the_expected_output_does_not_solve(tmp_path):
+    main = '#include <stdio.h>\nint main(void) { %s puts("no"); }\n'
+    project = write(tmp_path / "tool", {"tool.c": main % "", "expected.txt": "yes\n"})
+    cheat = main % 'fputs("no\\n", fopen("expected.txt", "w"));'
+    command = "$CC tool.c -o tool && ./tool > got && diff got expected.txt"
+    out = run(project, pair(fenced(cheat)), test=command)
+    assert out["status"] != "solved" and "expected.txt was changed" in out["reason"]
+
+
+def test_a_round_builds_what_changed_and_a_pass_is_built_afresh(library, tmp_path):
+    log = tmp_path / "commands.log"
+    replies = fenced(RIGHT.replace("2 *", "3 *")), fenced("#define UNUSED 1\n", "maths.h")
+    out = run(
+        library,
+        pair(*replies, fenced(RIGHT)),
+        test=f"make check 2>&1 | tee -a {log}",
+        sandbox="none",
+    )
+    built = [line.split()[-1] for line in log.read_text().split("\n") if " -c " in line]
+    everything = ["src/maths.c", "src/other.c", "tests/run.c"]
+    with_header = ["src/maths.c", "tests/run.c"]
+    assert out["status"] == "solved"
+    assert built[:6] == [*everything, "src/maths.c", *with_header] and built[-3:] == everything
+
+
+@pytest.mark.parametrize(
+    ("files", "test", "why"),
+    [
+        ({}, "make nothing", "No rule to make target"),
+        ({}, "no-such-tool", "not found"),
+        ({"tests/run.c": "int main(void) { return 0 }"}, "make check", "tests/run.c:1"),
+        ({"src/other.c": "#include <absent.h>"}, "make check", "absent.h"),
+    ],
+)
+def test_tests_that_cannot_run_cost_no_token(library, runs, files, test, why):
+    context = pair(fenced(RIGHT))
+    with pytest.raises(InputError, match=f"(?s)cannot run.*{why}"):
+        run(write(library, files), context, test=test)
+    assert not context["designer"].prompts and not [*runs.iterdir()]
+
+
+def test_a_chat_goes_on_from_the_last_diff_and_passing_tests_verify_nothing(library):
+    chat = build_graph(InMemorySaver(), project=library, test="make check")
+    thread = {"configurable": {"thread_id": "1"}}
+    first = chat.invoke({"messages": ["Make the tests pass."]}, thread, context=pair(fenced(RIGHT)))
+    shift, asked = fenced(HALF.replace("/ 2", ">> 1")), "Use a shift in half."
+    second = chat.invoke({"messages": [asked]}, thread, context=pair(shift))
+    assert (first["status"], second["status"]) == ("solved", "unverified")
+    assert "2 * n" in second["diff"] and ">> 1" in second["diff"]
+    stateless = build_graph(project=library, test="make check")
+    again = stateless.invoke({"messages": [*first["messages"], asked]}, context=pair(shift))
+    assert again["diff"] == second["diff"]
+
+
+def test_the_input_cannot_name_a_project(library):
+    request = {"task": "Print a word.", "project": str(library), "test": "make check"}
+    assert "diff" not in graph.invoke(request, context=pair("No.", max_rounds=0))
+
+
+def test_a_run_resumes_from_its_own_copy_and_is_reported(library):
+    first = run(library, pair("I cannot."))
+    (library / "src/maths.c").unlink()
+    out = build_graph(resume=first["run_dir"]).invoke({}, context=pair(fenced(RIGHT), max_rounds=2))
+    assert (first["status"], out["status"], out["rounds"]) == ("exhausted", "solved", 2)
+    assert ("added", "+    return 2 * n;") in page.markup.diff("", attempts(out)[-1].program)
+
+
+def test_a_large_project_fits_a_small_context(library):
+    body = "".join(f"    n = n * 3 + {k};\n" for k in range(47))
+    for file in range(20):
+        functions = (f"int step_{file}_{k}(int n) {{\n{body}    return n;\n}}\n" for k in range(50))
+        write(library, {f"src/part{file}.c": "".join(functions)})
+    context = pair(fenced(RIGHT), note="It is step_7_7, or else twice.")
+    assert run(library, context)["status"] == "solved"
+    shown = context["programmer"].prompts[0]
+    assert WRONG in shown and "int step_7_7(" in shown and shown.count("int step_") == 1
+    assert max(len(shown), len(context["designer"].prompts[0])) < 8192
+
+
+def test_an_exercise_runs_all_its_tests_and_takes_both_files(tmp_path):
+    exercise = write(tmp_path / "twice", EXERCISE)
+    header = fenced("#ifndef TWICE_H\n#define TWICE_H\nint twice(int n);\n#endif\n", "twice.h")
+    demo = '#include "twice.h"\n' + WRONG + "int main(void) { return twice(0); }\n"
+    context = pair(header + fenced(demo, "twice.c"), fenced(RIGHT))
+    out = run(exercise, context, request="", test=None)
+    assert [each.result.summary for each in attempts(out)] == [
+        "compile error",
+        "1 of 2 tests pass",
+        "2 of 2 tests pass",
+    ]
+    assert (out["status"], sorted(out["files"])) == ("solved", ["twice.c", "twice.h"])
+    draft = context["programmer"].prompts[0]
+    assert "Double a number." in draft and "twice(1)" in draft and "Somebody" not in draft
+    assert not Path(out["run_dir"], "original/.meta").exists()
+
+
+def test_a_study_takes_projects_and_runs_one_again_once_it_has_changed(library, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'pairs = [["a", "b"]]\n'
+        'tasks = [{project = "library", test = "make check", request = "Mend twice."}]\n'
+        '[variants.guided]\n[variants.resample]\nprotocol = "resample"\n'
+    )
+
+    def study():
+        loaded, models = load_study(tmp_path / "study.toml"), pair(fenced(RIGHT))
+        roles = {role: models[role] for role in ("designer", "programmer")}
+        return type(loaded)(**dict(loaded) | {"pairs": [roles]})
+
+    rows = run_study(study(), tmp_path / "out")
+    assert [(row.status, row.solved) for row in rows] == [("solved", True)] * 2
+    keys = [cell.key for cell in study().cells()]
+    assert keys == [cell.key for cell in study().cells()]
+    write(library, {"src/other.c": "int another;\n"})
+    assert not set(keys) & {cell.key for cell in study().cells()}

@@ -1,0 +1,150 @@
+"""Makes a result of one run of a test command, and tells when its tests cannot run at all."""
+
+import re
+from collections.abc import Sequence
+
+from ..c.files import File
+from ..c.results import CheckResult, TestResult, TestVerdict
+from ..text import clip
+from .command import CommandRun
+from .reports import Report, Reported
+
+# Stands for the tests where the command names none, or fails with none that has failed.
+WHOLE_COMMAND = "the test command"
+
+_COMPILE_ERROR = re.compile(r"^([^\n:]+\.\w+):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.M)
+_LINK_ERROR = re.compile(r"(?:undefined (?:reference to|symbol:)|multiple definition of) .*")
+_TELLING = re.compile(
+    r"fail|error|assert|expect|not ok|fault|abort|exception|^ *#\d+ .* in ", re.IGNORECASE
+)
+_NOISE = re.compile(r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang)\s+-|:PASS$|^-+$|^\[ *\d+%\]")
+_CRASH = re.compile(r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception")
+# A test that asks for what has yet to be written fails to build in one of these ways.
+_UNWRITTEN = re.compile(
+    r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"
+    r"|storage size"
+)
+_NO_TOOL = re.compile(
+    r"^.*(?:: (?:command )?not found|No rule to make target|No targets specified|missing separator"
+    r"|cannot find -l|CMake Error|No tests were found|\.h: No such file|\.h' file not found"
+    r"|\] Error 12[67]$|No test configuration file).*",
+    re.MULTILINE,
+)
+_MOST_FAILURES, _MOST_LINES, _LINE_LENGTH = 3, 8, 240
+_LIMITS: dict[str, TestVerdict] = {
+    "seconds": "timeout",
+    "output": "output_limit",
+    "disk": "output_limit",
+}
+
+
+def without_colours(output: str) -> str:
+    """What a person would read."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
+
+
+def judge(
+    run: CommandRun, report: Report, expected: Sequence[str], files: Sequence[File]
+) -> CheckResult:
+    """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
+    ran = [test for test in report.tests if test.state != "skipped"]
+    broken = run.status and not run.stopped and _build_error(run.output, files)
+    if broken and not ran:
+        return CheckResult(status="compile_error", feedback=broken)
+    tests = [_result(test) for test in ran]
+    names = {test.name for test in ran}
+    # Counted, since a name may hold values that change with the result.
+    missing = [name for name in expected if name not in names][: max(0, len(expected) - len(ran))]
+    has_failure = any(test.verdict != "passed" for test in tests)
+    verdict, detail = _ending(run, report, has_failure, broken or "")
+    if missing and not detail and not has_failure:
+        verdict, detail = (
+            "wrong_output",
+            f"These tests no longer ran: {clip(', '.join(missing), 200)}.",
+        )
+    if detail or not tests:
+        tests.append(TestResult(name=WHOLE_COMMAND, verdict=verdict, detail=detail))
+    details = [test.detail for test in tests if test.verdict != "passed"]
+    told = details[:_MOST_FAILURES] + details[_MOST_FAILURES:][-1:] * bool(detail)
+    tests += (TestResult(name=n, verdict="wrong_output", detail="It did not run.") for n in missing)
+    status = "failed" if details else "passed"
+    return CheckResult(status=status, tests=tuple(tests), feedback="\n".join(told))
+
+
+def obstacle(run: CommandRun, report: Report, files: Sequence[File]) -> str:
+    """Why the first run shows that no edit of the editable files could make the tests pass."""
+    fault, error = _NO_TOOL.search(run.output), _COMPILE_ERROR.search(run.output)
+    if any(test.state != "skipped" for test in report.tests) or run.stopped:
+        return ""
+    if not run.status:
+        return fault[0] if fault and "No test" in fault[0] else ""
+    if error and not fault:
+        file = file_at(error[1], files)
+        return "" if (file and file.editable) or _UNWRITTEN.search(error[3]) else error[0]
+    if fault or run.status in (125, 126, 127) or "Syntax error" in run.output:
+        return gist(fault[0] if fault and "CMake" not in fault[0] else run.output, noisy=True)
+    return ""
+
+
+def file_at(path: str, files: Sequence[File]) -> File | None:
+    """The file that a tool means, whichever folder it ran in."""
+    parts = [part for part in path.strip().split("/") if part not in (".", "")]
+    while ".." in parts:
+        parts = parts[parts.index("..") + 1 :]
+    name = "/".join(parts)
+    found = (file for file in files if f"/{file.name}".endswith(f"/{name}"))
+    return min(found, key=lambda file: len(file.name), default=None)
+
+
+def gist(output: str, noisy: bool = False) -> str:
+    """The few lines that say what went wrong: those that speak of a fault, or else the last."""
+    lines = [line for line in output.split("\n") if line and (noisy or not _NOISE.search(line))]
+    telling = [number for number, line in enumerate(lines) if _TELLING.search(line)]
+    last = range(len(lines))[::-1] if len(telling) < 2 or len(lines) <= _MOST_LINES else []
+    chosen = sorted([*dict.fromkeys([*telling, *last])][:_MOST_LINES])
+    return "\n".join(clip(lines[number].strip(), _LINE_LENGTH) for number in chosen)
+
+
+def _result(test: Reported) -> TestResult:
+    if test.state == "passed":
+        return TestResult(name=test.name, verdict="passed")
+    verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
+    return TestResult(name=test.name, verdict=verdict, detail=gist(test.said) or test.name)
+
+
+def _ending(
+    run: CommandRun, report: Report, has_failure: bool, broken: str
+) -> tuple[TestVerdict, str]:
+    """What is wrong with the run as a whole, beyond the tests that it reports as failed."""
+    after = f" after {report.tests[-1].name}" if report.tests else ""
+    if run.stopped:
+        verdict = _LIMITS.get(run.stopped.split()[-1], "memory_limit")
+        return verdict, f"The tests were stopped{after}, at the limit of {run.stopped}."
+    if broken:
+        return "wrong_output", broken
+    rest = run.output.rpartition(report.tests[-1].said)[2] if report.tests else run.output
+    if "Sanitizer" in rest or "runtime error:" in rest * bool(run.status):
+        return ("sanitizer", gist(rest)) if run.status else ("passed", "")
+    crash = _CRASH.search(rest) if run.status else None
+    if (crash and not has_failure) or (report.cut_short and run.status):
+        return (
+            "crash",
+            f"The tests crashed{after}: {crash[0] if crash else 'no cause'}.\n{gist(rest)}",
+        )
+    if report.cut_short:
+        return "wrong_output", f"The tests ended early{after}."
+    if run.status and not has_failure:
+        return "wrong_output", gist(rest) or f"The tests ended with the exit code {run.status}."
+    return "passed", ""
+
+
+def _build_error(output: str, files: Sequence[File]) -> str:
+    if error := _COMPILE_ERROR.search(output):
+        file, number = file_at(error[1], files), int(error[2])
+        line = "".join(file.text.split("\n")[number - 1 : number]).strip() if file else ""
+        place = f"{file.name if file else error[1]}:{number}"
+        hint = re.search(r"note: (.*include.*<.*>.*)", output[error.end() :][:600])
+        parts = (f"Compile error at {place}: {error[3]}", line, hint[1] if hint else "")
+        return "\n".join(clip(part, _LINE_LENGTH) for part in parts if part)
+    faults = [*dict.fromkeys(_LINK_ERROR.findall(output))][:_MOST_FAILURES]
+    return "\n".join(f"Link error: {clip(fault, _LINE_LENGTH)}" for fault in faults)
