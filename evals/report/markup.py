@@ -14,6 +14,7 @@ from pygments.lexers.c_cpp import CLexer
 from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
 from ...tools.c.reply import split_reply
+from ...tools.projects.diffs import is_diff
 
 # Above this, text is shown plain: colouring and comparing it would take seconds a message.
 MAX_STYLED_CHARACTERS = 40_000
@@ -48,7 +49,10 @@ def prose(text: str) -> Markup:
 def diff(before: str, after: str) -> list[tuple[str, str]]:
     """The lines of a unified diff, each with its class: `added`, `removed`, `hunk` or none."""
     old, new = (text[:MAX_STYLED_CHARACTERS].splitlines() for text in (before, after))
-    lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
+    if is_diff(after):  # A project's attempt is one already, against the original.
+        lines = after.splitlines()
+    else:
+        lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
     return [({"+": "added", "-": "removed", "@": "hunk"}.get(line[0], ""), line) for line in lines]
 
 

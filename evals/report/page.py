@@ -11,6 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from ...tools.c.reply import split_thinking
+from ...tools.projects.diffs import is_diff
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Intervention, Outcome
 from ..dimensions import Row, rank
@@ -117,6 +118,7 @@ def _environment(short: Callable[[str], str]) -> Environment:
         "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
         "total": lambda rows, key: _total([getattr(row, key) for row in rows]),
     }
+    environment.tests["diff"] = is_diff
     environment.tests["fold"] = lambda item: isinstance(item, Fold)
     return environment
 

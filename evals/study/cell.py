@@ -12,6 +12,7 @@ from ...tools.models.names import name_of
 from ...tools.tasks import Task
 from ...tools.text import clip
 from .keys import flat, run_hash, version_1_hash
+from .projects import ProjectTask
 
 
 def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
@@ -46,6 +47,14 @@ class Cell:
             "seed": self.context.seed,
             "variant": self.variant,
         }
+
+    @property
+    def stored_task(self) -> dict[str, Any]:
+        """What a run's settings hold of the task."""
+        stored = {"task": self.task.model_dump(mode="json")}
+        if isinstance(self.task, ProjectTask):
+            stored["project"] = self.task.project.model_dump(mode="json")
+        return stored
 
     @cached_property
     def models(self) -> dict[str, str | BaseChatModel]:

@@ -79,7 +79,7 @@ class StudyFolder:
         path, drafts = self.runs / self._name(cell), self.path / f".{cell.key}"
         if not path.exists():
             run = RunFolder.create(drafts, cell.task, cell.context.protocol)
-            request = {"task": cell.task.model_dump(mode="json"), "given": None, "change": ""}
+            request = cell.stored_task | {"given": None, "change": ""}
             run.write_settings(cell.context.model_dump(mode="json") | request)
             _sign(run.path, cell.labels | {"chosen": cell.chosen}, [])
             run.path.rename(path)

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from ...tools.tasks import Task, builtin_tasks, players
 from ...tools.text import read_text, read_utf8
+from .projects import ProjectTask
 
 _VERSION_1 = json.loads(read_utf8(Path(__file__).with_name("version_1.json")))
 _DESCRIPTIONS = ("summary", "level")  # No model sees them.
@@ -47,6 +48,8 @@ def _hash(*parts: object) -> str:
 
 def _task(task: Task) -> Any:
     """A built-in task stays the same task, whatever becomes of its tests."""
+    if isinstance(task, ProjectTask):
+        return task.identity
     if not any(task is builtin for builtin in builtin_tasks()):
         return _fields(task)
     if not (first := _VERSION_1["tasks"].get(task.name)):

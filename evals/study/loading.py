@@ -33,6 +33,8 @@ def load_study(path: str | Path) -> Study:
 
 def _beside(file: Path, task: Any) -> Any:
     """A path from the study's folder; a sentence or a misspelt name stays as it is."""
+    if isinstance(task, dict) and isinstance(task.get("project"), str):
+        return task | {"project": file.parent / Path(task["project"]).expanduser()}
     if not isinstance(task, str) or not task.strip():
         return task
     path = file.parent / os.path.expanduser(task.replace("\\", "/"))  # noqa: PTH111

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
 from ...graph.context import Context, parse_context
 from ...graph.settings import ModelChoice
+from ...graph.strategies import project_strategy
 from ...tools.errors import InputError, suggestion
 from ...tools.models.address import server_url, without_password
 from ...tools.models.names import name_of
+from ...tools.projects.exercises import is_exercise
 from ...tools.tasks import Task, load_task
 from .cell import Cell, is_served, task_label
+from .projects import ProjectTask, load_project_task
 
 _SET_BY = {"designer": "pairs", "programmer": "pairs", "model": "pairs", "seed": "seeds"}
 _Count = Annotated[StrictInt, Field(ge=1)]
@@ -66,6 +70,10 @@ class Server(_Table):
 
 
 def _task(task: Any) -> Any:
+    if isinstance(task, str | Path) and is_exercise(task):
+        task = {"project": task}
+    if isinstance(task, dict) and "project" in task:
+        return load_project_task(task)
     return task if isinstance(task, dict | list | int | float) else load_task(task)
 
 
@@ -109,7 +117,9 @@ class Study(_Table):
         variants = {f"variants.{name}": each for name, each in self.variants.items()}
         for place, settings in ({"settings": {}} | variants).items():
             try:
-                _context(self.settings, settings)
+                protocol = _context(self.settings, settings).protocol
+                if any(isinstance(task, ProjectTask) for task in self.tasks):
+                    project_strategy(protocol)
             except InputError as error:
                 raise ValueError(f"{place}: {error}") from error
         if all(server.models is not None for server in self.servers):

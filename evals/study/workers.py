@@ -78,7 +78,7 @@ class Workers:
         }
         # A stored task names its players as the process that stored it knew them.
         run = RunFolder(folder)
-        run.write_settings(run.read_settings() | {"task": cell.task.model_dump(mode="json")})
+        run.write_settings(run.read_settings() | cell.stored_task)
         graph = build_graph(**self.options, servers=servers, resume=folder)
 
         async def until_stopped() -> None:

@@ -1,0 +1,53 @@
+"""A project or an exercise as one of a study's tasks."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ...graph.context import Context
+from ...graph.request import project_task
+from ...tools.errors import InputError, explain
+from ...tools.projects.copying import digest, listing
+from ...tools.projects.project import Project, open_project
+from ...tools.tasks import Task
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    project: Path
+    request: str = ""
+    name: str = ""
+    test: str | None = None
+    edit: list[str] | str = []
+    test_seconds: float | None = None
+
+
+class ProjectTask(Task):
+    """Its statement is the request. It is stored as a plain task, with the project beside it."""
+
+    project: Project = Field(exclude=True)
+
+    @property
+    def verifies(self) -> bool:
+        """As far as can be known before its tests have run."""
+        return True
+
+    @cached_property
+    def identity(self) -> list[Any]:
+        """What it holds and how it is tested. Its path is left out, so that a study can move."""
+        contents = digest(self.project.path, listing(self.project))
+        return [self.statement, contents, self.project.test, self.project.edit]
+
+
+def load_project_task(fields: dict[str, Any]) -> ProjectTask:
+    """From a table with `project`, and any of `request`, `test`, `edit` and `name`."""
+    try:
+        entry = _Entry.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(explain(error, _Entry.model_fields)) from error
+    project = open_project(entry.project, entry.test, entry.edit, entry.test_seconds)
+    task = project_task(project, entry.request, Context())
+    return ProjectTask(statement=task.statement, name=entry.name or task.name, project=project)
