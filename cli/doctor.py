@@ -15,7 +15,7 @@ from .terminal import print_json, say, show_notices, tell
 def doctor(
     fetch: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODEL", help="First download an Ollama tag or hf:ORG/REPO."),
+        typer.Option(metavar="MODEL", help="First fetch an Ollama tag, hf:ORG/REPO or FILE.gguf."),
     ] = None,
     as_json: JsonOption = False,
     sandbox: SandboxOption = None,
@@ -27,6 +27,8 @@ def doctor(
         "sandbox": lambda: _sandbox(sandbox, compiler),
         "server": _server,
         "models": _models,
+        "device": _device,
+        **({"openai": _endpoint} if os.environ.get("OPENAI_BASE_URL") else {}),
         "cache": _cache,
     }
     report: dict[str, dict[str, object]] = {}
@@ -61,23 +63,15 @@ def _sandbox(sandbox: str | None, compiler: str | None) -> str:
     return "none: programs run with your rights" if name == "none" else f"{name}: self-test passed"
 
 
-def _nothing_to_ask() -> bool:
-    from ..tools.models import embedded
-    from ..tools.models.address import DEFAULT_URL
-
-    return not (
-        os.environ.get("OLLAMA_HOST") or embedded.installed() or embedded.answers(DEFAULT_URL)
-    )
-
-
 def _server() -> str:
     from ..tools.models import embedded
-    from ..tools.models.server import find_server
+    from ..tools.models.server import find_server, is_at_hand
 
-    if _nothing_to_ask():
+    if not is_at_hand():
         return "none yet: the first run downloads Ollama from conda-forge"
     server = find_server()
     server.models()
+    server.warn_if_old()
     place = (
         f"started for each run from {embedded.installed()}" if server.started else server.address
     )
@@ -85,11 +79,11 @@ def _server() -> str:
 
 
 def _models() -> str:
-    from ..tools.models.names import DEFAULT_MODELS, suitable_model
-    from ..tools.models.server import find_server
+    from ..tools.models.choosing import DEFAULT_MODELS, suitable_model
+    from ..tools.models.server import find_server, is_at_hand
 
     download = f"a run that names none downloads {DEFAULT_MODELS[0]}"
-    if _nothing_to_ask():
+    if not is_at_hand():
         return f"none yet: {download}"
     server = find_server()
     try:
@@ -97,6 +91,39 @@ def _models() -> str:
     except SetupError:
         raise SetupError("unknown, since the server does not answer") from None
     return f"{names or 'none'}; " + (f"the default is {default}" if default else download)
+
+
+def _device() -> str:
+    from ..tools.models import embedded, hardware
+    from ..tools.models.server import find_server, is_at_hand
+
+    if not is_at_hand():
+        if hardware.has_cuda():
+            return "the GPU: the first run installs Ollama's CUDA build"
+        return "the CPU: there is no NVIDIA driver. For another GPU, install Ollama yourself"
+    server = find_server()
+    if server.started:
+        if embedded.build() == "CPU" and hardware.has_cuda():
+            return "the CPU, although there is an NVIDIA driver: the CUDA build did not install"
+        return embedded.devices() or "unknown, since the server's log names none"
+    try:
+        shares = server.gpu_shares()
+    except SetupError:
+        raise SetupError("unknown, since the server does not answer") from None
+    places = {0.0: "on the CPU", 1.0: "on the GPU"}
+    found = (f"{tag} {places.get(s, f'{s:.0%} on the GPU')}" for tag, s in shares.items())
+    return ", ".join(found) or "unknown until the server has loaded a model"
+
+
+def _endpoint() -> str:
+    from ..tools.models.endpoint import find_endpoint
+
+    found = find_endpoint(os.environ["OPENAI_BASE_URL"], "")
+    if not found.models:
+        return f"{found.address} answers, but lists no model: it may be loading, or want a key"
+    names = ", ".join(f"openai:{name}" for name in found.models[:10])
+    context = f", with a context of {found.context} tokens" if found.context else ""
+    return f"{found.address} has {names}{context}"
 
 
 def _cache() -> str:
@@ -112,7 +139,8 @@ def _fetch(model: str) -> None:
     from ..tools.models.server import find_server
     from .terminal import err
 
-    if not model.startswith("hf:"):
+    is_file = model.lower().endswith(".gguf") and not model.startswith("hf.co/")
+    if not (model.startswith("hf:") or is_file):
         server = find_server()
         tell(f"Downloading {model} to the server at {server.address}.")
         columns = (*Progress.get_default_columns(), DownloadColumn())
@@ -120,4 +148,6 @@ def _fetch(model: str) -> None:
             bar = progress.add_task("", total=None)
             for part in client.pull(model, stream=True):
                 progress.update(bar, total=part.total, completed=part.completed)
-    resolve(model, allow_downloads=True, allow_api=True)
+    tag = resolve(model, allow_downloads=True, allow_api=True).tag
+    if is_file:
+        tell(f"Its tag is {tag}.")

@@ -1,4 +1,4 @@
-"""Shows a run on stderr as it happens: each message, with its tests and findings beside it."""
+"""Shows a run on stderr as it happens: each message, with its tests and findings below it."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,16 +6,18 @@ from typing import Any, Self
 
 from rich.console import Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.syntax import Syntax
-from rich.table import Table
 from rich.text import Text
 
 from ..tools.c import CheckResult
+from ..tools.c.reply import split_thinking
 from .terminal import err, plain, printable, tell
 
 _COLOURS = {"designer": "magenta", "programmer": "cyan"}
-_SIDE_BY_SIDE_FROM = 80
+_THOUGHT_LINES = 3  # Shown while a model thinks. The transcript has it all.
+_THOUGHT_NOTICE_EVERY = 250  # Tokens, off a terminal.
 _CUTS = {
     "length": "ran out of room",
     "loop": "cut: it loops",
@@ -29,31 +31,45 @@ class _Turn:
     title: str
     colour: str = "white"
     text: str = ""
+    pieces: int = 0  # Streamed so far; a piece is a token, or nearly.
+    is_thinking: bool = False
     remarks: list[Text] = field(default_factory=list)
 
     def render(self, lines: int | None = None) -> RenderableType:
         """With `lines`, only the end of the text, since a live display cannot scroll."""
-        shown = [*enumerate(printable(self.text).strip().split("\n"))][-(lines or 0) :]
-        hidden = printable(self.text).strip().split("\n")[: shown[0][0]]
+        answer, thought = split_thinking(printable(self.text))
+        if lines:
+            lines = max(lines - sum(each.plain.count("\n") + 1 for each in self.remarks), 1)
+        shown = [*enumerate(answer.strip().split("\n"))][-(lines or 0) :]
+        hidden = answer.strip().split("\n")[: shown[0][0]]
         in_code = "\n".join(hidden).count("```") % 2
         parts = re.split(r"```.*\n?", "\n".join(line for _, line in shown))
-        body = [
+        body: list[RenderableType] = [
             Syntax(part.strip("\n"), "c", theme="ansi_dark", word_wrap=True)
             if (index + in_code) % 2
             else Text(part.strip("\n"))
             for index, part in enumerate(parts)
             if part.strip()
         ]
+        if thought.strip() and not body:
+            end = Text(" ".join(thought[-_THOUGHT_LINES * err.width :].split()), "dim")
+            count = f" {self.pieces} tokens" if lines else ""
+            body = [
+                Text(f"thinking...{count}", "italic"),
+                *end.wrap(err, err.width - 4)[-_THOUGHT_LINES:],
+            ]
         panel = Panel(
             Group(*body), title=plain(self.title), title_align="left", border_style=self.colour
         )
-        if err.width < _SIDE_BY_SIDE_FROM:
-            return Group(panel, *self.remarks)
-        grid = Table.grid(expand=True, padding=(0, 1))
-        grid.add_column(ratio=5)
-        grid.add_column(ratio=3, overflow="fold")
-        grid.add_row(panel, Group(Text(), *self.remarks))
-        return grid
+        return Group(panel, *(Padding(remark, (0, 2)) for remark in self.remarks))
+
+    def hear(self, piece: str, first: bool) -> None:
+        """A call that is tried again starts its text again."""
+        if first:
+            self.text, self.pieces, self.is_thinking = "", 0, piece.lstrip().startswith("<think")
+        self.text += piece
+        self.pieces += 1
+        self.is_thinking &= "</think" not in self.text[-len(piece) - 8 :]
 
 
 class ConversationView:
@@ -76,11 +92,16 @@ class ConversationView:
             case "started":
                 self.run_dir = event["run_dir"]
             case "speaking":
+                if self._live and self._turn and not self._turn.text and not self._turn.remarks:
+                    self._turn = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
                 self._open(_Turn(title, _COLOURS[event["role"]]))
             case "text" if self._turn:
-                # A call that is tried again starts its text again.
-                self._turn.text = ("" if event["first"] else self._turn.text) + event["text"]
+                turn = self._turn
+                turn.hear(event["text"], event["first"])
+                is_due = event["first"] or not turn.pieces % _THOUGHT_NOTICE_EVERY
+                if turn.is_thinking and is_due and not err.is_terminal:
+                    tell("  > thinking" + f", {turn.pieces} tokens so far" * (turn.pieces > 1))
             case "message" if not err.is_terminal:
                 tell(event["content"].strip())
             case "message" if self._turn:
@@ -97,8 +118,9 @@ class ConversationView:
 
     def close(self) -> None:
         """Print the current message whole."""
-        if self._live and self._turn:
+        if self._live:
             self._live.stop()
+        if self._live and self._turn:
             err.print(self._turn.render())
         self._live = None
 
@@ -123,6 +145,7 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
         case "message":
             usage = event["usage"]
             cost = f"{'~' * usage['estimated']}{usage['output_tokens']} tokens"
+            cost += f" ({thought} of thinking)" if (thought := usage["thinking_tokens"]) else ""
             dropped = event["dropped"] and f"{event['dropped']} earlier messages did not fit"
             part = event["wrote"] and "wrote one part again"
             facts = [cost, f"{usage['seconds']:.0f} s", part, _CUTS.get(event["ended"]), dropped]

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ..tools.errors import InputError, explain
 from ..tools.health import Thresholds
-from ..tools.models.chat import Sampling
+from ..tools.models.sampling import THINKING_TOKENS, Sampling
 from .settings import Settings
 from .strategies import STRATEGIES, Strategy
 
@@ -15,8 +15,7 @@ Role = Literal["designer", "programmer", "judge"]
 
 PARTS = ("designer", "programmer", "judge", "escalate_to")
 
-_REPLY_TOKENS, _THINKING_TOKENS = 2048, 2048
-_JUDGE_TOKENS = 200
+_REPLY_TOKENS, _JUDGE_TOKENS = 2048, 200
 
 
 def _known_strategy(name: str) -> str:
@@ -26,7 +25,7 @@ def _known_strategy(name: str) -> str:
 
 
 class Context(Settings):
-    """A model is an Ollama tag, `hf:ORG/REPO`, `openai:NAME` or, from Python, a chat model."""
+    """A model is an Ollama tag, `hf:ORG/REPO`, `PROVIDER:NAME` or, from Python, a chat model."""
 
     protocol: Annotated[str, AfterValidator(_known_strategy)] = Field(
         default="guided", json_schema_extra={"enum": [*STRATEGIES]}
@@ -53,9 +52,11 @@ class Context(Settings):
         """The role's settings, with the protocol's defaults filled in."""
         temperature, thinking = (getattr(self, f"{role}_{k}") for k in ("temperature", "thinking"))
         thinking = self.rules.thinking if thinking is None else thinking
-        usual = (_JUDGE_TOKENS if role == "judge" else _REPLY_TOKENS) + _THINKING_TOKENS * thinking
+        usual = (_JUDGE_TOKENS if role == "judge" else _REPLY_TOKENS) + THINKING_TOKENS * thinking
+        chosen = getattr(self, f"{role}_reply_tokens")
         return Sampling(
-            reply_tokens=getattr(self, f"{role}_reply_tokens") or usual,
+            reply_tokens=chosen or usual,
+            is_fixed=chosen is not None,
             context_size=getattr(self, f"{role}_context_size"),
             temperature=self.rules.temperature if temperature is None else temperature,
             # Ollama's default penalty punishes a program for using a name twice.

@@ -15,8 +15,8 @@ from langgraph.runtime import get_runtime
 
 from ..tools.errors import PairwatchError
 from ..tools.models.background import run_blocking
-from ..tools.models.chat import Sampling
-from ..tools.models.names import Model
+from ..tools.models.model import Model
+from ..tools.models.sampling import CONTEXT_SIZE, Sampling
 from ..tools.progress import Progress
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Attempt, Event, Judgement, Message
@@ -25,7 +25,7 @@ from ..tools.versions import FORMAT_VERSION
 from .context import Context, Role, parse_context
 from .host import Host
 from .policy import Decision, conclude, next_turn
-from .run import Run
+from .run import SMALL_BELOW, Run
 from .state import State
 
 
@@ -92,22 +92,49 @@ class Visit:
             folder.write("program.c", event.program or "")
         self.tell(event.model_dump(mode="json"))
 
-    def model(self, role: Role) -> Model:
-        """Who plays the role now."""
+    def part(self, role: str) -> str:
+        """The setting that names the role's model now."""
         escalated = self.progress.escalated and self.context.escalate_to and role != "judge"
-        part = "escalate_to" if escalated else role
-        return self.host.model(part, self.context.choice(part) or self.run.settings[part])
+        return "escalate_to" if escalated else role
 
-    def sampling(self, role: Role, prompt: str) -> Sampling:
-        """The role's settings, within the tokens that are left, with a seed for this call."""
+    def model(self, role: Role) -> Model:
+        """Who plays the role now, with what the run has learnt of it in any role."""
+        part, settings = self.part(role), self.run.settings
+        model = self.host.model(part, self.context.choice(part) or settings[part])
+        for other, quirks in self.progress.quirks.items():
+            played = self.part(other)
+            is_namesake = settings.get(played) == model.name and not model.instance
+            if played == part or (
+                is_namesake and self.host.server(played) == self.host.server(part)
+            ):
+                model.quirks.update(quirks)
+        return model
+
+    def replace_model(self, name: str, other: str) -> None:
+        """Give `other` every part of the default model `name`, here and in the run's folder."""
+        stored = self.folder.read_settings()
+        for part in self.context.parts:
+            if not self.context.choice(part) and self.run.settings[part] == name:
+                model = self.host.find_model(part, other)
+                self.run.settings[part] = stored[part] = other
+                stored["models"][part] |= {"name": other, "digest": model.digest}
+                if model.billions and model.billions < SMALL_BELOW:
+                    self.run.small.append(part)
+        self.folder.write_settings(stored)
+
+    def sampling(self, role: Role, prompt: str, model: Model) -> Sampling:
+        """The role's settings, with a seed for this call, and more room after a reply ran out."""
         # The nth draft has the same seed under every protocol, which makes them comparable.
         count = self.progress.uses.get(prompt, 0)
         seed = zlib.crc32(f"{self.run.settings['seed']} {prompt} {count}".encode()) >> 1
         sampling = self.context.sampling(role, seed)
-        if self.context.max_tokens is None:
-            return sampling
-        left = self.context.max_tokens - self.progress.output_tokens
-        return replace(sampling, reply_tokens=min(sampling.reply_tokens, left))
+        if (endpoint := model.endpoint) and endpoint.context:
+            # Such a server is not sent the setting, which can then only ask for less.
+            chosen = sampling.context_size if sampling.context_size != CONTEXT_SIZE else 2**20
+            sampling = replace(sampling, context_size=min(endpoint.context, chosen))
+        limit = self.context.max_tokens
+        sampling = sampling.within(None if limit is None else limit - self.progress.output_tokens)
+        return sampling.grown(2 * self.progress.overruns.get(role, 0))
 
     def fail(self, error: Exception) -> None:
         """Send the run to its end, with its best program."""

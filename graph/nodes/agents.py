@@ -1,51 +1,74 @@
 """The Designer and the Programmer. Each carries out a turn, with one model call."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from ...tools.models.chat import Sampling
-from ...tools.models.completion import Completion, estimate_tokens
-from ...tools.models.faults import PromptTooLong, Transient
+from ...tools.models.choosing import suitable_model
+from ...tools.models.completion import TOKENS_AROUND_A_MESSAGE, Completion, estimate_tokens
+from ...tools.models.faults import CannotLoad, PromptTooLong, StartRefused, Transient
+from ...tools.models.model import Model
+from ...tools.models.quirks import may_be_thinking
+from ...tools.models.sampling import Sampling
+from ...tools.models.server import listed_as
 from ...tools.models.stream import complete
 from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message
+from ..strategies import strategy_for
 from ..turn import Turn
 from ..visit import Visit
 
-_TOKENS_AROUND_A_MESSAGE = 5
+log = logging.getLogger("pairwatch")
+
 _Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
 
 
 async def speak(visit: Visit) -> None:
-    """Send the turn's prompt, stream the reply until it is cut, and record it."""
-    turn, context = visit.decision.turn, visit.context
+    """Carry out the turn, in another way if the server cannot, and record the reply."""
+    turn = visit.decision.turn
     assert turn
-    speaker, gap = turn.speaker, turn.gap
-    model = await asyncio.to_thread(visit.model, speaker)
-    sampling = visit.sampling(speaker, turn.prompt)
+    revived = False
+    while True:
+        model = await asyncio.to_thread(visit.model, turn.speaker)
+        try:
+            return await _take_turn(visit, turn, model)
+        except StartRefused:
+            if not turn.gap:
+                raise
+            strategy = strategy_for(visit.run, visit.context.protocol)(visit.run, visit.context)
+            turn = strategy.turn(visit.progress, "repair", "repair")
+        except CannotLoad:
+            if not await asyncio.to_thread(_take_smaller, visit, turn, model):
+                raise
+        except Transient:
+            if revived or not (model.server and model.server.has_died):
+                raise
+            revived = True
+
+
+async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
+    """Send the turn's prompt, and stream the reply until it is cut."""
+    context, speaker, gap = visit.context, turn.speaker, turn.gap
+    sampling = visit.sampling(speaker, turn.prompt, model)
     if turn.goal == "tests":
         sampling = replace(sampling, schema=PROPOSAL_SCHEMA)
     if turn.temperature is not None and getattr(context, f"{speaker}_temperature") is None:
         sampling = replace(sampling, temperature=turn.temperature)
 
     def watch(text: str, piece: str) -> Ending | None:
-        opening = gap.opening if gap and text == piece else ""
-        visit.tell({"type": "text", "text": opening + piece, "first": text == piece})
-        thinking = sampling.thinking and "</think" not in text
-        return turn.cut(text, piece, thinking) if context.rules.cuts_replies else None
+        opening = gap.opening if gap else ""
+        first = text == piece
+        visit.tell({"type": "text", "text": opening * first + piece, "first": first})
+        if not context.rules.cuts_replies:
+            return None
+        return turn.cut(text, piece, may_be_thinking(model, sampling, text, started=bool(gap)))
 
     async def ask(prompt: Sequence[BaseMessage]) -> Completion:
-        try:
-            return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
-        except Transient:
-            if not (model.server and model.server.has_died):
-                raise
-        revived = await asyncio.to_thread(visit.model, speaker)
-        return await complete(revived, prompt, sampling, seconds=visit.seconds_left, watch=watch)
+        return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
 
     number = visit.progress.messages + 1
     visit.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
@@ -60,6 +83,8 @@ async def speak(visit: Visit) -> None:
         goal=turn.goal,
         ended=reply.ended,
         usage=reply.usage,
+        limit=_limit_reached(speaker, model, sampling, reply),
+        quirks=sorted(model.quirks),
         dropped=dropped,
         wrote=wrote,
     )
@@ -77,11 +102,13 @@ async def _with_what_fits(
     room -= sum(estimate_tokens(each.text) for each in turn.messages(templates))
     kept = 0
     for message in reversed(history):
-        room -= estimate_tokens(str(message.content)) + _TOKENS_AROUND_A_MESSAGE
+        room -= estimate_tokens(str(message.content)) + TOKENS_AROUND_A_MESSAGE
         if kept and room < 0:
             break
         kept += 1
     while True:
+        # Some chat templates refuse a conversation that opens with the model's own words.
+        kept -= 1 < kept < len(history) and history[-kept].name == turn.speaker
         try:
             dropped = len(history) - kept
             return await ask(turn.messages(templates, history[dropped:])), dropped
@@ -89,3 +116,26 @@ async def _with_what_fits(
             if kept <= 1:
                 raise
             kept = kept * 3 // 4
+
+
+def _limit_reached(role: str, model: Model, sampling: Sampling, reply: Completion) -> str:
+    """What stood in the way of a longer reply. A spent budget is reported as such, elsewhere."""
+    spent, setting = reply.usage.output_tokens, f"{role}_reply_tokens"
+    if reply.ended != "length" or (sampling.budget is not None and spent >= sampling.budget):
+        return ""
+    if spent >= sampling.reply_tokens:
+        return setting
+    if model.server:
+        return f"{role}_context_size, which bounds {setting}"
+    return f"the {'context size of the server' if model.endpoint else 'limit of the model'} itself"
+
+
+def _take_smaller(visit: Visit, turn: Turn, model: Model) -> bool:
+    """Replace a model that does not load, if it was pairwatch that chose it."""
+    if not model.server or visit.context.choice(visit.part(turn.speaker)):
+        return False
+    smaller = suitable_model(model.server, smaller_than=listed_as(model.tag))
+    if smaller:
+        log.warning("%s does not load; using %s.", model.name, smaller)
+        visit.replace_model(model.name, smaller)
+    return bool(smaller)

@@ -12,9 +12,10 @@ async def judge(visit: Visit) -> None:
     """A judge that fails is recorded, and the run goes on."""
     at = visit.progress.messages
     try:
+        model = await asyncio.to_thread(visit.model, "judge")
         judgement = await ask_judge(
-            await asyncio.to_thread(visit.model, "judge"),
-            visit.sampling("judge", "judge"),
+            model,
+            visit.sampling("judge", "judge", model),
             visit.run.task.statement,
             visit.history,
             at=at,

@@ -1,5 +1,6 @@
-"""Reads a server's address in the forms that people give OLLAMA_HOST."""
+"""Reads a server's address in the forms that people give OLLAMA_HOST and OPENAI_BASE_URL."""
 
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from ..errors import InputError
@@ -8,7 +9,31 @@ DEFAULT_URL = "http://127.0.0.1:11434"
 
 
 def server_url(address: str) -> str:
-    """The base URL that `address` means."""
+    """The base URL of the Ollama server that `address` means."""
+    return _url(address, 11434, DEFAULT_URL).removesuffix("/v1").removesuffix("/api")
+
+
+def api_url(address: str) -> str:
+    """The base URL of the OpenAI-compatible server that `address` means."""
+    return _url(address, 80, "http://127.0.0.1:8080/v1").removesuffix("/chat/completions")
+
+
+def is_loopback(url: str) -> bool:
+    """Whether the server is on this machine."""
+    host = urlsplit(url).hostname or ""
+    return host in ("localhost", "::1") or host.startswith("127.")
+
+
+def is_local(url: str) -> bool:
+    """Whether the server is on this machine or its network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".localhost", ".internal"))
+
+
+def _url(address: str, usual_port: int, example: str) -> str:
     text = address.strip().strip("'\"").strip()
     if text.isdigit():
         text = f":{text}"
@@ -16,20 +41,20 @@ def server_url(address: str) -> str:
         text = f"[{text}]"
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
-        # Whoever writes http://myhost means Ollama's port; https means a proxy in front of it.
-        port = parts.port or (443 if parts.scheme == "https" else 11434)
+        # Whoever writes http://myhost means the usual port; https means a proxy in front of it.
+        port = parts.port or (443 if parts.scheme == "https" else usual_port)
         if parts.scheme not in ("http", "https") or " " in text:
             raise ValueError("not a web address")
     except ValueError as error:
         raise InputError(
-            f"'{without_password(text)}' is not a server address. Write it as {DEFAULT_URL}."
+            f"'{without_password(text)}' is not a server address. Write it as {example}."
         ) from error
     # A server listens on "every address"; a client has to pick one.
     host = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(
         parts.hostname, parts.hostname or ""
     )
     login = "".join(parts.netloc.rpartition("@")[:2])
-    path = parts.path.rstrip("/").removesuffix("/v1").removesuffix("/api")
+    path = parts.path.rstrip("/")
     return f"{parts.scheme}://{login}{f'[{host}]' if ':' in host else host}:{port}{path}"
 
 

@@ -8,6 +8,7 @@ from ..transcripts.events import Ending, Usage
 
 # SmolLM2's replies come to 2.9 in C and 4.6 in English, and most of a prompt is C.
 _CHARACTERS_PER_TOKEN = 3.2
+TOKENS_AROUND_A_MESSAGE = 5
 
 Watch = Callable[[str, str], Ending | None]
 """Given the text so far and its newest piece, says why to cut the reply, or None."""

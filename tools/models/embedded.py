@@ -5,9 +5,11 @@ import atexit
 import contextlib
 import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,14 +19,15 @@ from filelock import FileLock, Timeout
 
 from ..errors import SetupError
 from ..home import cache_folder
+from . import hardware
 
 log = logging.getLogger("pairwatch")
 
-_PACKAGE = "ollama * cpu*"
-_START_SECONDS = 60
-# The shell reads a pipe that only we hold. However we end, the pipe closes, and the shell kills
-# its process group: the server and the server's model runners.
-_KEEPER = '("$0" serve; kill -KILL 0) & read _; kill -KILL 0'
+# By the folder that each is installed in. An older CUDA build would cut long prompts in silence.
+_PACKAGES = {"install": "ollama * cpu*", "install-cuda": "ollama >=0.12.6 cuda*"}
+_BINARIES = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")
+_START_SECONDS, _DISCOVERY_SECONDS = 60, 5
+_KEEPER = Path(__file__).with_name("keeper.py")
 _keepers: dict[str, subprocess.Popen[bytes]] = {}
 
 
@@ -61,17 +64,34 @@ def is_running(url: str) -> bool:
 
 def installed() -> Path | None:
     """The user's `ollama`, or else the one that pairwatch has set up."""
-    ours = cache_folder("ollama") / "install"
-    path = shutil.which("ollama") or ((ours / ".complete").exists() and ours / "bin" / "ollama")
-    return Path(path) if path else None
+    if theirs := shutil.which("ollama"):
+        return Path(theirs)
+    return next(filter(None, map(_binary, _prefixes())), None)
+
+
+def build() -> str:
+    """Which of pairwatch's own builds is installed: `CUDA` or `CPU`. Empty for the user's own."""
+    binary, home = installed(), cache_folder("ollama")
+    if not binary or not binary.is_relative_to(home):
+        return ""
+    return "CUDA" if binary.is_relative_to(home / "install-cuda") else "CPU"
+
+
+def devices() -> str:
+    """Where the server that was last started runs models, by its log. Empty if it does not say."""
+    deadline = time.monotonic() + _DISCOVERY_SECONDS
+    while time.monotonic() < deadline:
+        said = (cache_folder("ollama") / "server.log").read_text(errors="replace")
+        if found := re.findall(r'msg="inference compute".* library=(\S+)', said):
+            return "the CPU" if found == ["cpu"] else f"the GPU ({', '.join(found)})"
+        time.sleep(0.1)
+    return ""
 
 
 def start() -> str:
     """Start a server on a free loopback port, and return its URL."""
-    if os.name != "posix":
-        raise SetupError("No Ollama server is running. Start Ollama, or run pairwatch inside WSL2.")
     home = cache_folder("ollama")
-    binary = installed() or _install(home / "install")
+    binary = Path(shutil.which("ollama") or _best_build())
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     environment = {**os.environ, "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
@@ -79,7 +99,8 @@ def start() -> str:
         # A starting server deletes the files that no model uses yet, such as another run's import.
         environment["OLLAMA_NOPRUNE"] = "1"
         if binary.is_relative_to(home):
-            environment |= {"HOME": str(home), "OLLAMA_MODELS": str(cache_folder("models"))}
+            environment |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+            environment["OLLAMA_MODELS"] = str(cache_folder("models"))
             with contextlib.suppress(Timeout):
                 stack.enter_context(store_lock().acquire(blocking=False))
                 del environment["OLLAMA_NOPRUNE"]
@@ -89,7 +110,7 @@ def start() -> str:
 def _serve(binary: Path, url: str, environment: dict[str, str], log_file: Path) -> str:
     with log_file.open("wb") as output:
         keeper = _keepers[url] = subprocess.Popen(
-            ["/bin/sh", "-c", _KEEPER, binary],
+            [sys.executable, "-I", "-S", _KEEPER, binary],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -114,6 +135,27 @@ def _stop(keeper: subprocess.Popen[bytes]) -> None:
     keeper.wait()
 
 
+def _prefixes() -> list[Path]:
+    """Of the builds that suit this machine, the best first."""
+    names = ["install-cuda", "install"] if hardware.has_cuda() else ["install"]
+    return [cache_folder("ollama") / name for name in names]
+
+
+def _binary(prefix: Path) -> Path | None:
+    found = (prefix / name for name in _BINARIES if (prefix / name).exists())
+    return next(found, None) if (prefix / ".complete").exists() else None
+
+
+def _best_build() -> Path:
+    *better, plain = _prefixes()
+    for prefix in better:
+        try:
+            return _binary(prefix) or _install(prefix)
+        except SetupError as error:
+            log.warning("The CUDA build is not to be had, so the CPU it is. %s", error)
+    return _binary(plain) or _install(plain)
+
+
 def _install(prefix: Path) -> Path:
     from rattler import Gateway, VirtualPackage, install, solve
 
@@ -121,7 +163,7 @@ def _install(prefix: Path) -> Path:
         packages = cache_folder("downloads") / "conda"
         records = await solve(
             ["conda-forge"],
-            [_PACKAGE],
+            [_PACKAGES[prefix.name]],
             gateway=Gateway(cache_dir=packages / "index"),
             virtual_packages=VirtualPackage.detect(),
         )
@@ -141,4 +183,4 @@ def _install(prefix: Path) -> Path:
                     "Install Ollama yourself, or set OLLAMA_HOST to a running server."
                 ) from error
             (prefix / ".complete").touch()
-    return prefix / "bin" / "ollama"
+    return _binary(prefix) or prefix / _BINARIES[0]

@@ -1,28 +1,24 @@
-"""Fetches a model from Hugging Face into an Ollama server."""
+"""Brings a model from Hugging Face, or from a GGUF file, into an Ollama server."""
 
 import hashlib
+import json
 import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError, SetupError
+from ..errors import InputError, PairwatchError, SetupError
 from ..home import cache_folder
+from ..text import read_text
 from .embedded import drop_half_made_files, store_lock
-from .server import OllamaServer, checked
+from .gguf import read_metadata
+from .server import OllamaServer, checked, is_older
+from .template import layout_of
+from .weights import check_architecture, choose_files
 
 log = logging.getLogger("pairwatch")
 
-_GGUF_PREFERENCE = ("q4_k_m", "q8_0", "")
-_WEIGHT_FILES = re.compile(r"model[\w-]*\.safetensors|[\w.]+\.json|tokenizer\.model|\w+\.jinja")
-_CHATML_STOPS = ["<|im_end|>", "<|im_start|>"]
-# A last message from the assistant is left open, for the model to continue.
-_CHATML = """\
-{{- range $i, $m := .Messages }}{{ $last := eq (len (slice $.Messages $i)) 1 }}\
-<|im_start|>{{ $m.Role }}
-{{ $m.Content }}{{ if not (and $last (eq $m.Role "assistant")) }}<|im_end|>
-{{ if $last }}<|im_start|>assistant
-{{ end }}{{ end }}{{ end }}"""
+_RUNS_LLAMA_SERVER = (0, 30)  # From here on, Ollama joins split files and renders Jinja.
 
 
 class Refused(SetupError):
@@ -30,50 +26,93 @@ class Refused(SetupError):
 
 
 def tag_for(repository: str) -> str:
-    """The name under which a repository's model is kept in Ollama."""
-    if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repository, re.ASCII):
-        raise InputError(f"'hf:{repository}' is not of the form hf:ORG/REPO.")
-    return f"hf-{repository.lower()}:latest"
+    """The name under which ORG/REPO or ORG/REPO:QUANT is kept in Ollama."""
+    if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*(?::\w+)?", repository, re.ASCII):
+        raise InputError(f"'hf:{repository}' is not of the form hf:ORG/REPO or hf:ORG/REPO:QUANT.")
+    return f"hf-{repository.lower()}" + ":latest" * (":" not in repository)
+
+
+def file_tag(file: Path) -> str:
+    """The name under which a GGUF file is kept in Ollama. A changed file gets another."""
+    try:
+        about = file.stat()
+        identity = f"{file.resolve()} {about.st_size} {about.st_mtime_ns}"
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}.") from error
+    stem = "-".join(re.findall(r"[a-z0-9]+", file.stem.lower()))[:60] or "model"
+    return f"gguf-{stem}:{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def fetch(repository: str, server: OllamaServer) -> None:
     """Download and import the model, unless the server has it. Whole files survive a kill."""
     tag = tag_for(repository)
     with store_lock():
-        if tag in server.models():
-            return
-        drop_half_made_files()
-        files = _download(repository)
-        log.warning("Importing %s into Ollama, which may take a few minutes.", repository)
-        chatml = any(_mentions_chatml(file) for file in files)
-        with server.client(timeout=None) as client:
-            client.create(
-                tag,
-                files={
-                    file.name: _upload(server, file) for file in files if file.suffix != ".jinja"
-                },
-                quantize=None if files[0].suffix == ".gguf" else "q8_0",
-                template=_CHATML if chatml else None,
-                parameters={"stop": _CHATML_STOPS} if chatml else None,
+        if tag not in server.models():
+            drop_half_made_files()
+            takes_parts = not is_older(server.version(), _RUNS_LLAMA_SERVER)
+            _import(repository, tag, _download(repository, takes_parts), server)
+
+
+def import_file(file: Path, server: OllamaServer) -> None:
+    """Import a GGUF file. Given one part of a split file, take all that lie beside it."""
+    files = [file]
+    if split := re.fullmatch(r"(.*)-\d{5}-of-(\d{5})\.gguf", file.name):
+        if is_older(server.version(), _RUNS_LLAMA_SERVER):
+            raise SetupError(
+                f"{file} is one part of a split file, which needs Ollama 0.30 or later. "
+                "`llama-gguf-split --merge` joins the parts."
             )
-            if (client.show(tag).template or "").strip() in ("", "{{ .Prompt }}"):
-                client.delete(tag)
-                raise SetupError(
-                    f"Ollama does not know the chat template of {repository}. "
-                    "Use the model's Ollama tag instead."
-                )
+        parts = range(1, max(int(split[2]), 1) + 1)
+        files = [file.with_name(f"{split[1]}-{n:05}-of-{split[2]}.gguf") for n in parts]
+    for part in files:
+        try:
+            read_metadata(part)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{part}: {getattr(error, 'strerror', error)}.") from error
+    with store_lock():
+        _import(str(file), file_tag(file), files, server)
 
 
-def _download(repository: str) -> list[Path]:
+def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> None:
+    log.warning("Importing %s into Ollama, which may take a few minutes.", source)
+    layout, is_gguf = layout_of(files), files[0].suffix.lower() == ".gguf"
+    with server.client(timeout=None) as client:
+        client.create(
+            tag,
+            files={file.name: _upload(server, file) for file in files if file.suffix != ".jinja"},
+            quantize=None if is_gguf else "q8_0",
+            template=layout and layout.template,
+            parameters={"stop": layout.stops} if layout and layout.stops else None,
+        )
+        if (client.show(tag).template or "").strip() in ("", "{{ .Prompt }}"):
+            client.delete(tag)
+            raise SetupError(
+                f"{source} has no chat template that Ollama can use. If it is a base model, take "
+                "its instruction-tuned version; otherwise, its Ollama tag."
+            )
+
+
+def _download(source: str, takes_parts: bool) -> list[Path]:
     import huggingface_hub as hub
     from huggingface_hub.errors import HfHubHTTPError
 
+    repository, _, quantisation = source.partition(":")
     folder = cache_folder("downloads")
+
+    def get(name: str) -> Path:
+        return Path(hub.hf_hub_download(repository, name, cache_dir=folder))
+
     try:
-        names = _choose([each.rfilename for each in hub.model_info(repository).siblings or []])
-        if names:
-            log.warning("Downloading %s from Hugging Face to %s.", repository, folder)
-            return [Path(hub.hf_hub_download(repository, n, cache_dir=folder)) for n in names]
+        listed = [each.rfilename for each in hub.model_info(repository).siblings or []]
+        names = choose_files(repository, listed, quantisation, takes_parts)
+        if "config.json" in names:
+            config = json.loads(read_text(get("config.json")))
+            check_architecture(repository, config.get("architectures") or [])
+        what = f" ({names[0]})" if names[0].endswith(".gguf") else ""
+        log.warning("Downloading %s%s from Hugging Face to %s.", repository, what, folder)
+        return [get(name) for name in names]
+    except PairwatchError:
+        raise
     except Exception as error:  # The hub's client raises errors of several HTTP libraries.
         status = error.response.status_code if isinstance(error, HfHubHTTPError) else 0
         if status in (401, 403, 404):
@@ -84,23 +123,6 @@ def _download(repository: str) -> list[Path]:
         raise SetupError(
             f"{repository} could not be downloaded: {error!s:.300}. Run again to carry on."
         ) from error
-    raise SetupError(f"{repository} holds neither a single-file GGUF nor safetensors weights.")
-
-
-def _choose(names: list[str]) -> list[str]:
-    whole = [n for n in names if n.endswith(".gguf") and not re.search(r"-of-\d|mmproj", n)]
-    for quantisation in _GGUF_PREFERENCE:
-        if matching := [name for name in whole if quantisation in name.lower()]:
-            return matching[:1]
-    weights = [name for name in names if _WEIGHT_FILES.fullmatch(name)]
-    return weights if any(name.endswith(".safetensors") for name in weights) else []
-
-
-def _mentions_chatml(file: Path) -> bool:
-    if file.suffix not in (".gguf", ".jinja") and file.name != "tokenizer_config.json":
-        return False
-    with file.open("rb") as opened:
-        return b"<|im_start|>assistant" in opened.read(32 * 2**20)  # A GGUF's metadata is first.
 
 
 def _upload(server: OllamaServer, file: Path) -> str:

@@ -2,41 +2,24 @@
 
 import logging
 import os
-import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
 from ..errors import SetupError, suggestion
-from . import hub
-from .address import DEFAULT_URL
-from .server import OllamaServer, find_server
+from . import hub, quirks
+from .choosing import DEFAULT_MODELS, suitable_model
+from .endpoint import find_endpoint
+from .faults import words_of
+from .model import Model
+from .providers import provided_model, provider_of
+from .server import OllamaServer, billions, find_server, is_at_hand, listed_as, missing_model
 
 log = logging.getLogger("pairwatch")
 
-DEFAULT_MODELS = (
-    "hf:Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
-    "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct",
-)
 OBJECT_PREFIX = "python:"
-# In billions of parameters: smaller models do not write C, and larger ones may not fit.
-_SMALLEST, _LARGEST_PREFERRED = 1, 16
-
-
-@dataclass(frozen=True)
-class Model:
-    """On an Ollama `server` under `tag`, or an `instance`, or else on an OpenAI-style server."""
-
-    name: str
-    tag: str = ""
-    server: OllamaServer | None = None
-    digest: str = ""
-    can_think: bool = False
-    billions: float | None = None  # Of parameters, where the server says.
-    instance: BaseChatModel | None = None
-    replies: Path | None = None  # A folder in which its replies are cached.
+_ALLOW_API = "Allow that with PAIRWATCH_ALLOW_API=1 or build_graph(allow_api=True)."
+_ALLOW_DOWNLOADS = "allow it with PAIRWATCH_ALLOW_DOWNLOADS=1 or build_graph(allow_downloads=True)."
 
 
 def name_of(model: str | BaseChatModel) -> str:
@@ -53,47 +36,30 @@ def resolve(
     *,
     allow_downloads: bool = False,
     allow_api: bool = False,
+    allow_files: bool | None = None,
 ) -> Model:
-    """Check that the model can be used, fetching it first if that is allowed."""
+    """Check that the model can be used, fetching it first if that is allowed.
+
+    Unless `allow_files` says otherwise, whoever allows downloads allows a GGUF file.
+    """
     if not isinstance(model, str):
         return Model(name_of(model), instance=model)
     if model.startswith(OBJECT_PREFIX):
         raise SetupError(f"{model} was a Python object. Pass it in the context again.")
-    if model.startswith("openai:"):
-        return _openai(model, allow_api)
-    server = find_server(address)
-    repository = model.removeprefix("hf:") if model.startswith("hf:") else None
-    tag = hub.tag_for(repository) if repository is not None else model
-    key = tag.lower() if ":" in tag.rpartition("/")[2] else f"{tag.lower()}:latest"
-    listed = server.models()
-    if repository and key not in listed:
-        if not allow_downloads and model not in DEFAULT_MODELS:
-            raise SetupError(
-                f"{model} would have to be downloaded. Run `pairwatch doctor --fetch {model}`, or "
-                "allow it with PAIRWATCH_ALLOW_DOWNLOADS=1 or build_graph(allow_downloads=True)."
-            )
-        hub.fetch(repository, server)
-        listed = server.models()
-    if key not in listed:
-        raise SetupError(missing_model(tag, server) + suggestion(key, listed))
-    if listed[key].get("remote_host") and not allow_api:
-        raise SetupError(f"{model} runs in a cloud. {_ALLOW_API}")
-    can_think = "thinking" in server.capabilities(tag)
-    return Model(
-        model, tag, server, listed[key].get("digest", ""), can_think, _billions(listed[key])
-    )
-
-
-def missing_model(tag: str, server: OllamaServer) -> str:
-    """Says that the server lacks a model, and gives the command that fetches it."""
-    if not re.fullmatch(r"\w[\w./:-]*", tag):
-        return f"{tag!r:.80} is not the name of a model."
-    if server.started:
-        cure = f"`pairwatch doctor --fetch {tag}` (which does `ollama pull {tag}`)"
-    else:
-        host = "" if server.url == DEFAULT_URL else f"OLLAMA_HOST={server.address} "
-        cure = f"`{host}ollama pull {tag}`"
-    return f"The Ollama server has no model '{tag}'. Fetch it with {cure}."
+    provider = provider_of(model)
+    if provider == "openai" or (provider and not _is_listed(model, address)):
+        if not allow_api:
+            raise SetupError(f"{model} may spend an API key. {_ALLOW_API}")
+        if provider == "huggingface" and not allow_downloads:
+            raise SetupError(f"{model} may have to be downloaded: {_ALLOW_DOWNLOADS}")
+        return _provided(model, provider, address)
+    if model.startswith("hf:"):
+        return _from_hub(model, address, allow_downloads, allow_api)
+    if model.lower().endswith(".gguf") and not _is_listed(model, address):
+        return _from_file(model, address, allow_downloads if allow_files is None else allow_files)
+    is_prefixed = model.startswith("ollama:") and not _is_listed(model, address)
+    tag = model.removeprefix("ollama:") if is_prefixed else model
+    return _on_ollama(model, tag, find_server(address), allow_api)
 
 
 def default_model(address: str | None = None) -> str:
@@ -110,40 +76,78 @@ def default_model(address: str | None = None) -> str:
     return name
 
 
-def suitable_model(server: OllamaServer) -> str | None:
-    """Prefers a model trained on code, then the largest of a size that most machines can run."""
-    ranked: list[tuple[Any, ...]] = []
-    for tag, listing in server.models().items():
-        size = _billions(listing) or _SMALLEST
-        if size < _SMALLEST or listing.get("remote_host") or re.search(r"embed|[-:]base\b", tag):
-            continue
-        fits = size <= _LARGEST_PREFERRED
-        ranked.append((fits, "code" in tag, size if fits else -size, tag))
-    defaults = {hub.tag_for(name.removeprefix("hf:")): name for name in DEFAULT_MODELS}
-    for *_, tag in sorted(ranked, reverse=True):
-        if "completion" in server.capabilities(tag):
-            return defaults.get(tag, tag)
-    return None
-
-
-def _billions(listing: dict[str, Any]) -> float | None:
-    written = (listing.get("details") or {}).get("parameter_size") or ""
-    size = re.fullmatch(r"(\d+(?:\.\d+)?)([MB])", written)
-    return float(size[1]) / (1000 if size[2] == "M" else 1) if size else None
-
-
-_ALLOW_API = "Allow that with PAIRWATCH_ALLOW_API=1 or build_graph(allow_api=True)."
-
-
-def _openai(name: str, allow_api: bool) -> Model:
-    if not allow_api:
-        raise SetupError(f"{name} may spend an API key. {_ALLOW_API}")
+def _is_listed(name: str, address: str | None) -> bool:
+    """A tag that the server has outranks any other reading of a name."""
     try:
-        import langchain_openai  # noqa: F401
-    except ImportError:
+        return is_at_hand(address) and listed_as(name) in find_server(address).models()
+    except SetupError:
+        return False
+
+
+def _from_hub(name: str, address: str | None, allow_downloads: bool, allow_api: bool) -> Model:
+    repository = name.removeprefix("hf:")
+    tag, server = hub.tag_for(repository), find_server(address)
+    if tag not in server.models():
+        if not allow_downloads and name not in DEFAULT_MODELS:
+            raise SetupError(
+                f"{name} would have to be downloaded. Run `pairwatch doctor --fetch {name}`, or "
+                + _ALLOW_DOWNLOADS
+            )
+        hub.fetch(repository, server)
+    return _on_ollama(name, tag, server, allow_api)
+
+
+def _from_file(name: str, address: str | None, is_allowed: bool) -> Model:
+    if not is_allowed:
         raise SetupError(
-            f'{name} needs the openai extra: run `pip install ".[openai]"` in the clone.'
-        ) from None
-    if not any(os.environ.get(key) for key in ("OPENAI_API_KEY", "OPENAI_BASE_URL")):
-        raise SetupError(f"{name} needs OPENAI_BASE_URL (a server of yours) or OPENAI_API_KEY.")
-    return Model(name, name.removeprefix("openai:"))
+            "A context cannot name a file. Import it with `pairwatch doctor --fetch FILE` and name "
+            "the tag that this gives, or allow it with build_graph(allow_downloads=True)."
+        )
+    file = Path(name).expanduser().absolute()
+    tag, server = hub.file_tag(file), find_server(address)
+    if tag not in server.models():
+        hub.import_file(file, server)
+    return _on_ollama(str(file), tag, server, allow_api=False)
+
+
+def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Model:
+    listed, key = server.models(), listed_as(tag)
+    if key not in listed:
+        raise SetupError(missing_model(tag, server) + suggestion(key, listed))
+    if listed[key].get("remote_host") and not allow_api:
+        raise SetupError(f"{name} runs in a cloud. {_ALLOW_API}")
+    server.warn_if_old()
+    can_think, details = "thinking" in server.capabilities(tag), server.details(tag)
+    template = details.get("template") or ""
+    # gpt-oss has no switch, only a level.
+    has_levels = (details.get("details") or {}).get("family") in ("gptoss", "gpt-oss")
+    return Model(
+        name,
+        tag,
+        server,
+        listed[key].get("digest", ""),
+        can_think,
+        billions(listed[key]),
+        # A template that closes the thought itself has switched it off.
+        may_spill=can_think or template.count("<think>") > template.count("</think>"),
+        quirks={quirks.THINKS} if can_think and has_levels else set(),
+    )
+
+
+def _provided(name: str, provider: str, address: str | None) -> Model:
+    tag = name.partition(":")[2]
+    if provider == "openai":
+        if address := address or os.environ.get("OPENAI_BASE_URL", "").strip("'\" "):
+            found = find_endpoint(address, tag)
+            return Model(name, tag, billions=found.billions, endpoint=found, may_spill=True)
+        if not os.environ.get("OPENAI_API_KEY"):
+            raise SetupError(f"{name} needs OPENAI_BASE_URL (a server of yours) or OPENAI_API_KEY.")
+    elif address:
+        log.warning("The role's server is not used for %s, whose package has its own.", name)
+    try:
+        provided_model(provider, tag)
+    except SetupError:
+        raise
+    except Exception as error:  # Each package has its own way to say that a key is missing.
+        raise SetupError(f"{name} cannot be set up: {words_of(error):.300}") from error
+    return Model(name, tag, provider=provider, may_spill=True)

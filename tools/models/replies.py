@@ -11,9 +11,9 @@ from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, ValidationError
 
 from ..transcripts.events import Ending, Usage
-from .chat import Sampling
 from .completion import Completion, Watch
-from .names import Model
+from .model import Model
+from .sampling import Sampling
 
 
 class Recording(BaseModel):
@@ -32,6 +32,7 @@ class Recording(BaseModel):
             cut = watch(text, piece)
             if cut or (count >= reply_tokens and whole.output_tokens >= reply_tokens):
                 spent = {"output_tokens": count, "seconds": second, "estimated": True}
+                spent["thinking_tokens"] = min(whole.thinking_tokens, count)
                 usage = whole.model_copy(update=spent)
                 return Completion(text, cut or "length", usage, logprobs=self.logprobs)
         at_limit = self.ended == "length" and whole.output_tokens >= reply_tokens
@@ -44,6 +45,7 @@ def recording_file(model: Model, prompt: Sequence[BaseMessage], sampling: Sampli
     if not model.replies or not model.digest or sampling.seed is None:
         return None
     options = asdict(sampling) | {"reply_tokens": None}
+    del options["is_fixed"], options["budget"]  # Like the limit, they only say where to cut.
     if not sampling.top_logprobs:
         del options["top_logprobs"]  # Replies that were stored before this option keep their keys.
     call = [model.digest, [(each.type, each.text) for each in prompt], options]

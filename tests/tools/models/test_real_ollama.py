@@ -109,7 +109,7 @@ def test_a_gguf_repository_is_imported(ollama, monkeypatch, tmp_path):
     resolve(MODEL, allow_downloads=True)
     blobs = [blob for blob in cache_folder("models").glob("blobs/*") if _is_gguf(blob)]
     (tmp_path / "model-q8_0.gguf").symlink_to(min(blobs, key=lambda blob: blob.stat().st_size))
-    monkeypatch.setattr(hub, "_download", lambda repository: [tmp_path / "model-q8_0.gguf"])
+    monkeypatch.setattr(hub, "_download", lambda *_: [tmp_path / "model-q8_0.gguf"])
     out = run(model="hf:some/Model-GGUF", protocol="resample", max_rounds=1, max_tokens=20, seed=1)
     assert out["status"] == "exhausted" and out["messages"][0].text
 

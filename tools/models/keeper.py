@@ -1,0 +1,28 @@
+"""A script that runs `ARGUMENT serve` until its input closes, then ends it with its model runners.
+
+Only pairwatch holds that pipe, so it closes however pairwatch ends.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+
+
+def _keep(binary: str) -> None:
+    server = subprocess.Popen([binary, "serve"], stdin=subprocess.DEVNULL)
+
+    def end() -> None:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(server.pid)], capture_output=True)
+        elif hasattr(os, "killpg"):
+            os.killpg(0, 9)  # The group is this script's own.
+        server.kill()
+
+    threading.Thread(target=lambda: (os.read(0, 1), end()), daemon=True).start()
+    server.wait()
+    end()
+
+
+if __name__ == "__main__":
+    _keep(sys.argv[1])

@@ -1,0 +1,71 @@
+"""What a model and its server turn out to do, and what follows from that for thinking."""
+
+import re
+from typing import Literal
+
+from ..c.reply import split_thinking
+from .completion import Completion
+from .model import Model
+from .sampling import Sampling
+
+# These are stored in transcripts. `no_FIELD` also says that a server refuses a request's field.
+OBEYS = "obeys"  # Told not to think, it answered at once.
+THINKS = "always_thinks"
+SPILLS = "spills"  # Its thinking comes in the content, with only a closing tag.
+NO_START = "no_start"  # A reply cannot be started for it.
+NO_SYSTEM = "no_system"
+NO_LEVEL = "no_level"
+
+CLOSING_TAG = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_OPENING_TAG = re.compile(r"\s*<think(?:ing)?>", re.IGNORECASE)
+_ANY_OPENING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+# No thought opens with code or JSON.
+_ANSWER_OPENING = re.compile(r"\s*(?:```|#include|\{)")
+
+
+def think_option(model: Model, sampling: Sampling) -> bool | Literal["low"]:
+    """What to ask for. A model that thinks anyway is asked to keep it short, and apart."""
+    if sampling.thinking or THINKS not in model.quirks:
+        return sampling.thinking
+    return True if model.quirks & {NO_LEVEL, SPILLS} else "low"
+
+
+def is_thinking(text: str) -> bool:
+    """Whether the text so far ends inside a thought that has a tag to show for it."""
+    return bool(_OPENING_TAG.match(text)) and not CLOSING_TAG.search(text)
+
+
+def may_be_thinking(model: Model, sampling: Sampling, text: str, started: bool = False) -> bool:
+    """As `is_thinking`, and also while a lone closing tag may yet come."""
+    if started or _OPENING_TAG.match(text) or _ANSWER_OPENING.match(text):
+        return is_thinking(text)
+    is_untried = model.may_spill and not model.quirks & {OBEYS, THINKS}
+    is_expected = sampling.thinking or SPILLS in model.quirks
+    return (is_untried or is_expected) and not CLOSING_TAG.search(text)
+
+
+def learn(model: Model, sampling: Sampling, reply: Completion, started: bool) -> None:
+    """Note what a reply shows of its model, and tag a thought that was cut before its tag came."""
+    is_open = reply.ended != "done" and not started
+    if is_guessed := is_open and _is_untagged_thought(model, sampling, reply.text):
+        reply.text = f"<think>{reply.text}"
+    answer, thought = (part.strip() for part in split_thinking(reply.text))
+    if not thought:
+        reply.usage.thinking_tokens = 0
+    elif not answer:
+        reply.usage.thinking_tokens, reply.logprobs = reply.usage.output_tokens, {}
+    if thought and not _ANY_OPENING.search(reply.text):
+        model.quirks.add(SPILLS)
+    if sampling.thinking or started:
+        return
+    if thought and not is_guessed:
+        model.quirks.add(THINKS)
+    is_plain = reply.ended == "done" or not may_be_thinking(model, sampling, reply.text)
+    if model.may_spill and answer and is_plain and not (thought or sampling.schema):
+        model.quirks.add(OBEYS)
+
+
+def _is_untagged_thought(model: Model, sampling: Sampling, text: str) -> bool:
+    is_likely = SPILLS in model.quirks or (model.can_think and not sampling.thinking)
+    is_open = may_be_thinking(model, sampling, text) and not is_thinking(text)
+    return bool(text) and is_likely and is_open

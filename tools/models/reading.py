@@ -1,0 +1,94 @@
+"""Reads one streamed reply: its text, its thinking, its counts and why it ended."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Any, cast
+
+from langchain_core.messages import AIMessage
+from langchain_ollama import ChatOllama
+
+from .call import Call
+from .chat import Connection, chat_model
+from .completion import Completion, Watch, estimate_tokens
+from .faults import BrokeOff, too_long
+from .quirks import CLOSING_TAG
+
+_LONGEST_TOKEN = 16  # In characters. A longer piece is taken for several tokens.
+_REASONS = ("done_reason", "finish_reason", "stop_reason", "done")
+
+
+async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion) -> None:
+    """Fills `reply` as it goes, so that a call that runs out of time keeps its text."""
+    model, limit, usage = call.model, call.sampling.reply_tokens, reply.usage
+    connection = await asyncio.to_thread(Connection)
+    chat = await asyncio.to_thread(chat_model, model, call.sampling, connection, call.is_started)
+    stream = cast(AsyncGenerator[AIMessage], chat.astream(call.prompt, {"tags": list(tags)}))
+    is_ollama = isinstance(chat, ChatOllama)
+    thinking = answering = False
+    pieces, reason = 0, ""
+    async with connection, aclosing(stream):
+        async for chunk in stream:
+            text, thought, metadata = chunk.text, _thought(chunk), chunk.response_metadata
+            piece = ("<think>" if thought and not thinking else "") + thought
+            thinking |= bool(thought)
+            if thinking and text:
+                # Right after a quotation mark, the tag would read as a mention of one.
+                piece += "\n" * (reply.text + piece).endswith(("`", '"')) + "</think>"
+                thinking, usage.thinking_tokens = False, usage.output_tokens
+            # JSON can carry half of a surrogate pair, which no file can hold.
+            piece = (piece + text).encode(errors="replace").decode()
+            reply.text += piece
+            reply.id = reply.id or chunk.id
+            pieces += bool(piece)
+            if counts := chunk.usage_metadata:
+                if usage.estimated:
+                    usage.estimated, usage.output_tokens = False, 0
+                usage.input_tokens += counts["input_tokens"]
+                usage.output_tokens += counts["output_tokens"]
+            elif usage.estimated and (is_ollama or model.endpoint):  # They send a token a piece.
+                is_one = is_ollama or len(thought + text) <= _LONGEST_TOKEN
+                usage.output_tokens += bool(piece) if is_one else estimate_tokens(thought + text)
+            elif usage.estimated:
+                usage.output_tokens = estimate_tokens(reply.text)
+            if ">" in text and CLOSING_TAG.search(reply.text[-len(text) - len("</thinking") :]):
+                answering, reply.logprobs = False, {}
+                usage.thinking_tokens = usage.thinking_tokens or usage.output_tokens
+            elif not answering and text.strip():
+                answering, reply.logprobs = True, _choices(metadata.get("logprobs"))
+            reason = next((str(metadata[k]).lower() for k in _REASONS if metadata.get(k)), reason)
+            cut = watch(reply.text, piece) if piece else None
+            # A server that keeps to the limit reports it itself, along with true counts.
+            is_over = usage.output_tokens > limit and not reason
+            if cut or (is_over and (model.instance or pieces > limit or not usage.estimated)):
+                reply.ended = cut or "length"
+                return
+    reply.ended = "length" if reason in ("length", "max_tokens") else "done"
+    if _has_overflowed(call, reply):
+        raise too_long(model, call.sampling)
+    if not reason and (model.endpoint or type(chat) is ChatOllama):
+        raise BrokeOff(f"The reply of {model.name} broke off. Check the server's log.")
+
+
+def _thought(chunk: AIMessage) -> str:
+    if isinstance(chunk.content, str):
+        return chunk.additional_kwargs.get("reasoning_content") or ""
+    return "".join(b.get("reasoning", "") for b in chunk.content_blocks if b["type"] == "reasoning")
+
+
+def _has_overflowed(call: Call, reply: Completion) -> bool:
+    """LM Studio and older vLLM answer a prompt that is too long with an empty reply."""
+    endpoint, usage = call.model.endpoint, reply.usage
+    if endpoint is None or reply.text:
+        return False
+    had_no_room = reply.ended == "length" and not usage.output_tokens
+    read = usage.input_tokens or call.prompt_tokens
+    return had_no_room or read >= (endpoint.context or call.sampling.context_size)
+
+
+def _choices(logprobs: Any) -> dict[str, float]:
+    """For a chunk's first token. Ollama lists the tokens, and OpenAI puts them under `content`."""
+    tokens = logprobs.get("content") if isinstance(logprobs, dict) else logprobs
+    choices = tokens[0].get("top_logprobs") if tokens else None
+    # Two tokens may be written alike, and the likelier comes first.
+    return {each["token"]: each["logprob"] for each in reversed(choices or [])}

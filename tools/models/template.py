@@ -1,0 +1,110 @@
+"""Carries a model's own chat template over to Ollama, whose templates are Go's and not Jinja.
+
+The template is rendered on a sample conversation. What it puts between the messages is the layout.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from ..text import read_text
+from .gguf import read_metadata
+
+_MARK = "@@message@@"
+_CHAT = ("user", "assistant", "user")
+_SPECIAL_TOKEN = re.compile(r"\s*(<[^<>\s]+>)")
+_LONGEST_FILE = 2**24
+
+
+@dataclass(frozen=True)
+class ChatLayout:
+    """A template for Ollama, and the tokens that end a reply."""
+
+    template: str
+    stops: list[str]
+
+
+def layout_of(files: Sequence[Path]) -> ChatLayout | None:
+    """From a model's files. None if they hold no template, or one that cannot be carried over."""
+    try:
+        return translate(*_own_template(files))
+    except Exception:  # A template is a stranger's program, and may fail in any way.
+        return None
+
+
+def translate(jinja: str, end_token: str) -> ChatLayout:
+    """A last message from the assistant is left open, for the model to continue."""
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    # Transformers adds a tag that only marks what to train on.
+    own = environment.from_string(re.sub(r"(\{%-?\s*(?:end)?)generation\b", r"\1with", jinja))
+
+    def between(roles: Sequence[str], thinks: bool) -> list[str]:
+        text = own.render(
+            messages=[{"role": role, "content": _MARK} for role in roles],
+            add_generation_prompt=True,
+            enable_thinking=thinks,
+            thinking=thinks,
+            bos_token="",  # Ollama adds it.
+            eos_token=end_token,
+            strftime_now=datetime.now().strftime,
+            raise_exception=_refuse,
+        )
+        parts = text.split(_MARK)
+        return parts if len(parts) == len(roles) + 1 else _refuse("a message is left out")
+
+    def in_go(thinks: bool) -> str:
+        opening, asked, answered, cue = map(_literal, between(_CHAT, thinks))
+        try:
+            before, after = map(_literal, between(("system", *_CHAT), thinks)[:2])
+        except ValueError:  # It has no system role, so the first request carries that text.
+            before, after = opening, _literal("\n\n")
+        return (
+            f"{{{{ if .System }}}}{before}{{{{ .System }}}}{after}{{{{ else }}}}{opening}{_END}"
+            "{{ range $i, $m := .Messages }}{{ $left := len (slice $.Messages $i) }}"
+            '{{ if eq .Role "user" }}{{ .Content }}'
+            f"{{{{ if le $left 2 }}}}{cue}{{{{ else }}}}{asked}{_END}"
+            f'{{{{ else if eq .Role "assistant" }}}}{_THOUGHT if "think>" in jinja else ""}'
+            f"{{{{ .Content }}}}{{{{ if gt $left 1 }}}}{answered}{_END}{_END}{_END}"
+        )
+
+    on, off = in_go(True), in_go(False)
+    template = on if on == off else f"{{{{ if .Think }}}}{on}{{{{ else }}}}{off}{_END}"
+    stop = _SPECIAL_TOKEN.match(between(_CHAT, False)[2])
+    return ChatLayout(template, [stop[1]] if stop else [])
+
+
+_END = "{{ end }}"
+# Ollama learns from this that the model can think, and between which tags.
+_THOUGHT = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
+
+
+def _literal(text: str) -> str:
+    """Ollama looks for some formats' tokens in a template's plain text, so that is kept plain."""
+    return re.sub(r"\{+", lambda braces: f'{{{{ "{braces[0]}" }}}}', text)
+
+
+def _refuse(reason: str) -> Any:
+    raise ValueError(reason)
+
+
+def _own_template(files: Sequence[Path]) -> tuple[str, str]:
+    """The template, and the token that ends a text."""
+    if files[0].suffix.lower() == ".gguf":
+        about = read_metadata(files[0])
+        end = about["tokenizer.ggml.tokens"][about["tokenizer.ggml.eos_token_id"]]
+        return about["tokenizer.chat_template"], end
+    named = {file.name: file for file in files}
+    about = json.loads(read_text(named["tokenizer_config.json"], _LONGEST_FILE))
+    apart, end = named.get("chat_template.jinja"), about.get("eos_token") or ""
+    jinja = read_text(apart) if apart else about["chat_template"]
+    if isinstance(jinja, list):
+        jinja = {each["name"]: each["template"] for each in jinja}["default"]
+    return jinja, end["content"] if isinstance(end, dict) else end
