@@ -49,7 +49,7 @@ def translate(jinja: str, end_token: str) -> ChatLayout:
     def between(roles: Sequence[str], thinks: bool) -> list[str]:
         text = own.render(
             messages=[{"role": role, "content": _MARK} for role in roles],
-            add_generation_prompt=True,
+            add_generation_prompt=roles[-1] == "user",
             enable_thinking=thinks,
             thinking=thinks,
             bos_token="",  # Ollama adds it.
@@ -77,7 +77,7 @@ def translate(jinja: str, end_token: str) -> ChatLayout:
 
     on, off = in_go(True), in_go(False)
     template = on if on == off else f"{{{{ if .Think }}}}{on}{{{{ else }}}}{off}{_END}"
-    stop = _SPECIAL_TOKEN.match(between(_CHAT, False)[2])
+    stop = _SPECIAL_TOKEN.match(between(_CHAT[:2], False)[-1])
     return ChatLayout(template, [stop[1]] if stop else [])
 
 
