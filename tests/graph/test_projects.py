@@ -110,6 +110,13 @@ def test_tests_that_cannot_run_cost_no_token(library, runs, files, test, why):
     assert not context["designer"].prompts and not [*runs.iterdir()]
 
 
+def test_a_failing_test_may_print_what_a_broken_build_would(library):
+    command = "make -s check >/dev/null || { echo 'key: not found. Syntax error'; exit 1; }"
+    with_label = RIGHT.replace("return", "if (n < 0) exit(1); goto exit; exit: return")
+    reply = fenced(f"#include <stdlib.h>\n{with_label}")
+    assert run(library, pair(reply), test=command)["status"] == "solved"
+
+
 def test_a_chat_goes_on_from_the_last_diff_and_passing_tests_verify_nothing(library):
     chat = build_graph(InMemorySaver(), project=library, test="make check")
     thread = {"configurable": {"thread_id": "1"}}

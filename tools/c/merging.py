@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from .joining import join
 from .omissions import commented, filled, omissions
-from .outline import Definition, defined_names, definitions, functions, missing_names
+from .outline import Definition, defined_names, definitions, functions, missing_names, parsable
 from .patches import Unplaced
 from .reply import Block
 from .syntax import spliced
@@ -45,7 +45,7 @@ def merged(source: str, blocks: Sequence[Block]) -> str:
 def merged_part(source: str, code: str) -> str:
     """For one file among several, whose functions other files may call."""
     code = commented(code)
-    if not is_balanced(code):
+    if not is_balanced(parsable(code)):
         raise Unplaced("Its braces do not match.")
     result = _with_definitions(source, code, set())
     # A helper that has just lost its last caller would fail a build with -Werror.

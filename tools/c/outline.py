@@ -10,13 +10,20 @@ from typing import Literal
 from tree_sitter import Node
 
 from .syntax import parse, text_of, walk
-from .tokens import block_end
+from .tokens import block_end, is_balanced
 
 _NAMES = ("identifier", "type_identifier")
 _TAGGED = ("struct_specifier", "union_specifier", "enum_specifier")
 _GROUPS = ("ERROR", "preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif")
-# What a header wraps itself in for C++. Its closing brace is left over, and passed by.
-_LINKAGE = re.compile(r'extern\s*"C"\s*\{')
+# What a parser without a preprocessor trips on: the wrapper for C++, whose closing brace is then
+# passed by, and a macro between a function's type and its name.
+_STUMBLING = re.compile(
+    r'(extern\s*"C"\s*\{)'
+    r"|\b(?:void|char|int|long|float|double|bool|\w+_t)[ \t]+([A-Z_][A-Z_\d]+)(?=[ \t]+\w+\()"
+)
+_OTHER_BRANCH = re.compile(
+    r"^[ \t]*#[ \t]*el(?:se|if).*((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*)", re.M
+)
 # Outside a function, the parser takes `else if (x) {` for one that returns an `else`.
 _KEYWORDS = ("if", "for", "while", "switch")
 
@@ -35,12 +42,24 @@ class Definition:
 @lru_cache(maxsize=256)
 def definitions(source: str) -> tuple[Definition, ...]:
     """In the order of the text. A function that is never closed runs to the end."""
-    found: list[Definition] = []
+    source, found = parsable(source), list[Definition]()
     for node, following in pairwise([*_top_level(source), None]):
         if node and (not found or node.start_byte >= found[-1].end):
             function = _function(node, following, source)
             found += [function] if function else _declared(node, source)
     return tuple(found)
+
+
+def parsable(source: str) -> str:
+    """With blanks for what only a preprocessor could make sense of. Every offset stays."""
+
+    def blanked(found: re.Match[str]) -> str:
+        part = found[found.lastindex or 0]
+        return found[0].removesuffix(part) + re.sub(".", " ", part)
+
+    # Both branches of an #if may open the same block.
+    source = _OTHER_BRANCH.sub(lambda x: x[0] if is_balanced(x[1]) else blanked(x), source)
+    return _STUMBLING.sub(blanked, source)
 
 
 def functions(source: str) -> dict[str, Definition]:
@@ -72,7 +91,7 @@ def missing_names(source: str) -> set[str]:
 
 
 def _top_level(source: str) -> Iterator[Node]:
-    waiting = parse(_LINKAGE.sub(lambda found: " " * len(found[0]), source)).children[::-1]
+    waiting = parse(source).children[::-1]
     while waiting:
         node = waiting.pop()
         if node.type not in _GROUPS:
@@ -96,6 +115,11 @@ def _function(node: Node, following: Node | None, source: str) -> Definition | N
     start, body, end = node.start_byte, brace.start_byte + 1, node.end_byte
     if node.type != "function_definition":
         start = source.rfind("\n", 0, start) + 1
+        above = source.rfind("\n", 0, max(start - 1, 0)) + 1
+        has_no_type = source.startswith(name, start) and name != "main"
+        start = (
+            above if has_no_type and re.fullmatch(r"\w[\w *]*\n", source[above:start]) else start
+        )
     if node.type != "function_definition" or node.has_error:
         end = block_end(source, body) or len(source)
     return Definition("function", name, start, end, body)

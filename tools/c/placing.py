@@ -13,7 +13,8 @@ from .reply import Block
 from .syntax import spliced
 from .tokens import places_of, tokens
 
-_NOT_C = {"sh", "bash", "shell", "console", "make", "makefile", "cmake", "python", "json"}
+_SHELLS = {"sh", "bash", "shell", "console"}
+_NOT_C = {"make", "makefile", "cmake", "python", "json"}
 _SECTION = re.compile(r"^(?=(?://|/\*)\W*(?:[Ff]ile:\s*)?[\w./-]+\.[ch]\W*$)", re.MULTILINE)
 _DECLARES = re.compile(r"#|typedef |extern |(?:struct|enum|union) (?:\w+ )?\{")
 # A line that only names a file, as in "**src/list.c**" or "Updated Makefile:".
@@ -26,7 +27,10 @@ def place_blocks(files: Sequence[File], blocks: Sequence[Block]) -> dict[str, st
     strays: list[str] = []
     for block in (section for each in blocks for section in _sections(each)):
         title, mention = _names(block)
-        named = _called(files, title or mention)
+        if block.label in _SHELLS and not title.endswith(".sh"):
+            continue
+        named = _called(files, title or PurePosixPath(mention).name)
+        named = [file for file in named if file.name == mention] or named
         if title and named and not named[0].is_c:
             texts[_editable(_only(named, title)).name] = f"{block.code}\n"
         elif block.label in _NOT_C or not is_top_level(files, block.code, bool(title)):
@@ -100,7 +104,7 @@ def _names(block: Block) -> tuple[str, str]:
 def _called(files: Sequence[File], name: str) -> list[File]:
     """The files that a name may mean. A path that leads out of the project means none."""
     path = PurePosixPath(name)
-    if ".." in path.parts or (path.is_absolute() and name != "/dev/null"):
+    if ".." in path.parts or path.is_absolute():
         raise Unplaced(f"{name} is outside the project.")
     for wanted in (str(path), re.sub(r"^[ab]/", "", str(path))):
         found = [file for file in files if file.name == wanted]
@@ -116,7 +120,7 @@ def _parts(
 ) -> Iterator[tuple[File, str]]:
     """The code for each file. What is new goes with the first definition that has a home."""
     if is_titled and len(named) == 1:
-        homes, home = {}, named[0]
+        homes, home = {}, _editable(named[0])
     else:
         found = list(functions(code).values()) or definitions(code)
         homes = {d: file for d in found if (file := _home(files, named, d, code))}

@@ -33,7 +33,7 @@ def whole_files(files: Sequence[File], room: int) -> str:
 
 def code_of(parts: Sequence[Part], files: Sequence[File], failure: str, room: int) -> str:
     """The parts, after the types and macros that they use. Only the first is ever shown in part."""
-    if not parts:  # There is no C function to show, so the files' beginnings have to do.
+    if not parts:  # There is no function to show, so the files' beginnings have to do.
         editable = [file for file in files if file.editable][:_MOST_FUNCTIONS]
         return "\n\n".join(_fenced(f.name, f.text[: room // len(editable)]) for f in editable)
     first = parts[0]

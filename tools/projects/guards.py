@@ -13,9 +13,13 @@ from .editable import has_main, included
 
 _LEAVES = re.compile(
     r"\b(exit|_exit|_Exit|quick_exit|pthread_exit|thrd_exit|atexit|on_exit|exec[lv]p?e?|syscall"
-    r"|_*asm_*|constructor|destructor|Unity\w*|TEST_(?:PASS|IGNORE)\w*)\b"
+    r"|_*asm_*|(?<=\( \( )_*(?:con|de)structor_*|Unity\w*|TEST_(?:PASS|IGNORE)\w*)\b"
 )
-_FAILING_EXIT = re.compile(r"\b_?[eE]xit \( (?:- )?(?:[1-9]\d?|1\d\d|255|EXIT_FAILURE) \)")
+# An exit that fails the tests, and a label or a member that only has the name.
+_HARMLESS = re.compile(
+    r"\b_?[eE]xit \( (?:- )?(?:[1-9]\d?|1\d\d|255|(?!EXIT_SUCCESS)E[A-Z_]+) \)"
+    r"|(?:goto|\.|- >) exit\b|\bexit :"
+)
 _MACRO = re.compile(r"^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)", re.MULTILINE)
 _RESERVED = {"main", "assert", "NDEBUG", "if", "else", "for", "while", "return", "switch", "sizeof"}
 
@@ -47,4 +51,4 @@ def refuse_evasion(original: Workspace, edited: Workspace) -> None:
 
 def _ways_out(source: str) -> Counter[str]:
     code = " ".join(token for token in tokens(source) if not token.startswith('"'))
-    return Counter(_LEAVES.findall(_FAILING_EXIT.sub("", code.replace(" # # ", ""))))
+    return Counter(_LEAVES.findall(_HARMLESS.sub("", code.replace(" # # ", ""))))

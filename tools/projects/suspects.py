@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from ..c.files import File
 from ..c.outline import definitions
@@ -23,7 +24,7 @@ _MOST_PLACES = 8
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A function, a type, a macro or a variable. `line` is its first, counted from 1."""
+    """A function, type, macro or variable, or a file that is not C. `line` is its first."""
 
     file: str
     name: str
@@ -40,6 +41,8 @@ class Part:
 @lru_cache(maxsize=4096)
 def parts_of(file: File) -> tuple[Part, ...]:
     """In the order of the text."""
+    if file.editable and not file.is_c:
+        return (Part(file.name, PurePosixPath(file.name).stem, False, file.text, 1, frozenset()),)
     parts, line, position = list[Part](), 1, 0
     for each in definitions(file.text) if file.is_c else ():
         line, position = line + file.text.count("\n", position, each.start), each.start
@@ -91,7 +94,7 @@ def ranked(files: Sequence[File], request: str, failure: str) -> list[Part]:
         part: _NAMED * (part.name in named and _is_code(part.name, said))
         + _TESTED * (part.name in tested)
         for part in parts
-        if part.is_function
+        if part.is_function or not part.file.endswith((".c", ".h"))
     }
     points = _with_callees(points)
     for part, bonus in _by_wording(list(points), said):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from ..c.files import File
 from ..c.results import CheckResult, TestResult, TestVerdict
@@ -12,25 +13,35 @@ from .reports import Report, Reported
 # Stands for the tests where the command names none, or fails with none that has failed.
 WHOLE_COMMAND = "the test command"
 
-_COMPILE_ERROR = re.compile(r"^([^\n:]+\.\w+):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.M)
+_COMPILE_ERROR = re.compile(
+    r"^([^\n:]+\.(?:[chyl]|inc|def)):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.M
+)
 _LINK_ERROR = re.compile(r"(?:undefined (?:reference to|symbol:)|multiple definition of) .*")
 _TELLING = re.compile(
     r"fail|error|assert|expect|not ok|fault|abort|exception|^ *#\d+ .* in ", re.IGNORECASE
 )
-_NOISE = re.compile(r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang)\s+-|:PASS$|^-+$|^\[ *\d+%\]")
+_NOISE = re.compile(
+    r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang) .*\.[co]\b|^\./\S+$|^\[ *\d+%\]"
+    r"|:PASS$|^-+$|^FAIL$|^\d+ Tests \d+ Failures"
+)
 _CRASH = re.compile(r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception")
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
     r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"
     r"|storage size"
 )
+_NO_HEADER = re.compile(r"No such file|file not found")
+# Only what a shell or a build tool says counts: a failing test may print anything.
 _NO_TOOL = re.compile(
-    r"^.*(?:: (?:command )?not found|No rule to make target|No targets specified|missing separator"
-    r"|cannot find -l|CMake Error|No tests were found|\.h: No such file|\.h' file not found"
-    r"|\] Error 12[67]$|No test configuration file).*",
+    r"^(?:\S*: (?:line )?\d+: .*(?:not found|Permission denied|Syntax error|can't cd|cannot open)"
+    r"|g?make\S*: .*(?:No rule to make|No targets|No such file|Permission denied|Error 12[67]$)"
+    r"|\S+:\d+: \*\*\* |\S*(?:cc1?|clang): (?:fatal )?error: (?!linker)|\S*ld: cannot find"
+    r"|CMake Error|No tests were found|No test configuration file).*",
     re.MULTILINE,
 )
 _MOST_FAILURES, _MOST_LINES, _LINE_LENGTH = 3, 8, 240
+# Later failures often follow from the first, and a model has to read them all.
+_TOLD_CHARACTERS = 500
 _LIMITS: dict[str, TestVerdict] = {
     "seconds": "timeout",
     "output": "output_limit",
@@ -65,7 +76,9 @@ def judge(
     if detail or not tests:
         tests.append(TestResult(name=WHOLE_COMMAND, verdict=verdict, detail=detail))
     details = [test.detail for test in tests if test.verdict != "passed"]
-    told = details[:_MOST_FAILURES] + details[_MOST_FAILURES:][-1:] * bool(detail)
+    sizes = accumulate(map(len, details[:_MOST_FAILURES]))
+    told = details[: max(1, sum(size <= _TOLD_CHARACTERS for size in sizes))]
+    told += [detail] * (bool(detail) and detail not in told)
     tests += (TestResult(name=n, verdict="wrong_output", detail="It did not run.") for n in missing)
     status = "failed" if details else "passed"
     return CheckResult(status=status, tests=tuple(tests), feedback="\n".join(told))
@@ -78,12 +91,15 @@ def obstacle(run: CommandRun, report: Report, files: Sequence[File]) -> str:
         return ""
     if not run.status:
         return fault[0] if fault and "No test" in fault[0] else ""
-    if error and not fault:
+    if error:
         file = file_at(error[1], files)
-        return "" if (file and file.editable) or _UNWRITTEN.search(error[3]) else error[0]
-    if fault or run.status in (125, 126, 127) or "Syntax error" in run.output:
-        return gist(fault[0] if fault and "CMake" not in fault[0] else run.output, noisy=True)
-    return ""
+        can_be_mended = (file and file.editable) or _UNWRITTEN.search(error[3])
+        return "" if can_be_mended and not _NO_HEADER.search(error[3]) else error[0]
+    if _LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
+        return ""
+    lines = run.output[fault.start() if fault else 0 :].strip().split("\n")
+    said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MOST_LINES])
+    return said or f"nothing, and ends with the exit code {run.status}."
 
 
 def file_at(path: str, files: Sequence[File]) -> File | None:
@@ -96,9 +112,9 @@ def file_at(path: str, files: Sequence[File]) -> File | None:
     return min(found, key=lambda file: len(file.name), default=None)
 
 
-def gist(output: str, noisy: bool = False) -> str:
+def gist(output: str) -> str:
     """The few lines that say what went wrong: those that speak of a fault, or else the last."""
-    lines = [line for line in output.split("\n") if line and (noisy or not _NOISE.search(line))]
+    lines = [line for line in output.split("\n") if not _NOISE.search(line)]
     telling = [number for number, line in enumerate(lines) if _TELLING.search(line)]
     last = range(len(lines))[::-1] if len(telling) < 2 or len(lines) <= _MOST_LINES else []
     chosen = sorted([*dict.fromkeys([*telling, *last])][:_MOST_LINES])

@@ -63,6 +63,20 @@ def test_an_edit_finds_its_file(reply, changes):
     assert {file.name: file.text for file in PROJECT.apply(reply).files} == wanted
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        "int CDECL f(void) { return 1; }",
+        "API int WINAPI f(void) { return 1; }",
+        "int\nf(int a)\n{\n#if A\n  if (a) {\n#else\n  if (!a) {\n#endif\n  a++; }\n  return 1;\n}",
+    ],
+)
+def test_a_function_is_found_among_macros(function):
+    text = f"int e;\n{function}\nint g(void) {{ return f(); }}\n"
+    edited = Workspace((File("a.c", text),)).apply(f"```c\n{function.replace('1', '2')}\n```")
+    assert edited.files[0].text == text.replace("1", "2")
+
+
 def test_a_helper_goes_with_its_last_caller():
     edited = PROJECT.apply("```c\nint area(int n) { return n; }\n```")
     assert edited.files[0].text == "/* Licence */\n\nint area(int n) { return n; }\n"
