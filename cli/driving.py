@@ -1,6 +1,5 @@
 """Runs the graph for `run` and `resume`: shows it, relays its questions, prints its result."""
 
-import difflib
 import os
 import shlex
 import signal
@@ -12,7 +11,6 @@ from typing import Any
 
 import typer
 from langgraph.types import Command
-from rich.syntax import Syntax
 
 from ..graph import build_graph
 from ..graph.checkpoints import RunSaver
@@ -21,8 +19,9 @@ from ..graph.wiring import NO_RECURSION_LIMIT
 from ..tools.transcripts.run_folder import RunFolder
 from .exits import Exit
 from .live import ConversationView
+from .outcome import deliver
 from .settings import pairs
-from .terminal import complain, out, print_json, printable, say, show_notices, tell
+from .terminal import show_notices, tell
 
 _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
 
@@ -38,6 +37,9 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         sandbox=flags["sandbox"],
         compiler=flags["compiler"],
         servers=pairs(flags["servers"], "--server", "ROLE=URL"),
+        **{
+            key: flags[key] for key in ("project", "test", "edit", "test_seconds") if flags.get(key)
+        },
         # Naming a model on the command line is leave to use it.
         allow_downloads=True,
         allow_api=True,
@@ -66,7 +68,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
                 elif "__interrupt__" in update:
                     view.close()
                     request = Command(resume=_answer(update["__interrupt__"][0].value))
-    _report(result, given, flags)
+    deliver(result, given, flags)
     raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
 
 
@@ -82,8 +84,9 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
             view.close()
             if view.run_dir:
                 tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
-            if view.run_dir and (best := Path(view.run_dir, "program.c")).exists():
-                tell(f"The best program so far is {best}")
+            for name in ("program.c", "changes.diff"):
+                if view.run_dir and (best := Path(view.run_dir, name)).exists():
+                    tell(f"The best program so far is {best}")
         finally:
             os._exit(Exit.INTERRUPTED)
 
@@ -100,33 +103,3 @@ def _answer(question: dict[str, str]) -> str:
     tell(f"{question['finding']}\n{question['feedback']}", "yellow")
     tell(question["question"], "bold")
     return sys.stdin.readline().strip() or "stop"
-
-
-def _report(result: dict[str, Any], given: str | None, flags: dict[str, Any]) -> None:
-    status, program, tokens = result["status"], result["program"], result["tokens"]
-    diff = _diff(given, program, flags.get("original")) if given and program else None
-    if status == "error":
-        complain(result["reason"])
-    if flags["as_json"]:
-        keys = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
-        print_json({key: result[key] for key in keys} | ({} if diff is None else {"diff": diff}))
-        return
-    if code := program if diff is None else diff:
-        if out.is_terminal:
-            language = "diff" if diff else "c"
-            out.print(Syntax(printable(code), language, theme="ansi_dark"), soft_wrap=True)
-        else:
-            say(code)
-    colour = {"solved": "green", "unverified": "yellow"}.get(status, "red")
-    say(status if status == "error" else f"{status}: {result['reason']}", f"bold {colour}")
-    say(
-        f"rounds: {result['rounds']}, tokens: {tokens['input']} in and {tokens['output']} out, "
-        f"seconds: {result['seconds']:.0f}\nrun folder: {result['run_dir']}"
-    )
-    if (proposed := Path(result["run_dir"], "task.toml")).exists():
-        say(f"To verify it, correct the tests in {proposed} and remove `proposed = true`.")
-
-
-def _diff(before: str, after: str, original: Path | None) -> str:
-    old, new = ((text.rstrip("\n") + "\n").splitlines(keepends=True) for text in (before, after))
-    return "".join(difflib.unified_diff(old, new, str(original or "given"), "program.c"))

@@ -107,7 +107,8 @@ class ConversationView:
             case "message" if self._turn:
                 self._turn.text = event["content"]
             case "attempt" if not self._turn:
-                self._open(_Turn("The program given", text=f"```c\n{event['program']}"))
+                title = "The program given" if event["program"] else "The project's tests"
+                self._open(_Turn(title, text=f"```c\n{event['program']}"))
             case _:
                 pass
         for remark in _remarks(event):

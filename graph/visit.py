@@ -88,7 +88,7 @@ class Visit:
         self.progress.apply(event)
         folder = self.folder
         self.run.size = folder.append(event)
-        if isinstance(event, Attempt) and event is self.progress.best:
+        if isinstance(event, Attempt) and event is self.progress.best and not self.run.baseline:
             folder.write("program.c", event.program or "")
         self.tell(event.model_dump(mode="json"))
 

@@ -226,6 +226,8 @@ class Progress(BaseModel):
         if attempt.at == 0:
             self.base = self.best = attempt
             self.given.append(attempt.program.strip())
+            if self.watched and not attempt.program:  # A project, as yet unchanged.
+                self._monitor.start_from(attempt.result)
             return
 
         def standing(each: Attempt) -> tuple[bool, tuple[int, int]]:

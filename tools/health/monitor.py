@@ -13,7 +13,7 @@ from .advice import advice_for
 from .findings import Finding, Kind, Verdict
 from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
-from .reading import ROLES, Interpreter, remember
+from .reading import ROLES, Interpreter, record_attempt, remember
 from .signals import SIGNALS
 from .signs import Reading, Sign, Weight, quote
 from .steps import is_result
@@ -154,6 +154,10 @@ class Monitor:
             self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
             latest.action = "stop" if latest.action == "stop" else "reprompt"
         return self._verdict(unsure=False)
+
+    def start_from(self, result: CheckResult) -> None:
+        """Take the results from before the first message as those to beat."""
+        record_attempt(self._memory, result, 0)
 
     def restart(self, *, same_agents: bool = False) -> None:
         """Start afresh with the agents, remembering the best results and the recent programs.

@@ -67,7 +67,7 @@ class Interpreter:
         is_attempt = result is not None and role != "designer"
         if role == "designer" or (result and result.status == "no_code"):
             result = None
-        gain = result is not None and _record_attempt(memory, result, at)
+        gain = result is not None and record_attempt(memory, result, at)
         if source.size and role != "designer" and not uses_tools:
             # While a test fails, only the tests can tell a new program from a better one.
             new_work = not same_code and (result is None or result.trusted)
@@ -132,7 +132,7 @@ def remember(turn: Reading, memory: Memory) -> None:
     memory.recent = [*memory.recent, said][-turn.limits.window :]
 
 
-def _record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
+def record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
     """Keep the best attempt, and return whether this one is a gain."""
     if memory.best and result.rank <= memory.best.rank:
         return False
