@@ -7,7 +7,7 @@ from .joining import LOCAL_INCLUDE, join
 from .library import is_standard
 from .outline import definitions, functions, missing_names
 from .reply import Block, split_reply
-from .tokens import is_balanced, scan, tokens
+from .tokens import is_balanced, places_of, scan, tokens
 
 _C_LABELS = {"", "c", "h", "cpp", "c++", "cc", "cxx", "hpp", "c89", "c99", "c11", "c17", "objc"}
 # A program may come inside a page of Markdown, or in a shell command that writes it to a file.
@@ -65,6 +65,13 @@ def program_is_complete(text: str, shown: str = "") -> bool:
     awaited = [*LOCAL_INCLUDE.findall(program), *missing_names(program)]
     is_whole = "main" in functions(program) and all(map(is_standard, awaited))
     return is_whole and tokens(program) != tokens(shown)
+
+
+def files_are_complete(text: str, names: Sequence[str], shown: str) -> bool:
+    """Whether the text so far gives each of these files, and not only as it stands in `shown`."""
+    blocks = [block for block in split_reply(text).blocks if block.closed]
+    is_new = any(not places_of(block.code, shown) for block in blocks)
+    return bool(names) and set(names) <= {block.file_name for block in blocks} and is_new
 
 
 def is_source_file(text: str) -> bool:
