@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..tools.errors import InputError
 from . import settings
 from .arguments import require_text
 from .options import CompilerOption, JsonOption, SandboxOption
@@ -15,6 +16,8 @@ def resume(
     advice: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A word of advice for the pair.")
     ] = None,
+    output: settings.OutputFile = None,
+    apply: settings.Apply = False,
     as_json: JsonOption = False,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
@@ -31,6 +34,8 @@ def resume(
     ask: settings.Ask = None,
     prompts: settings.Prompts = None,
     assignments: settings.Assignments = None,
+    config: settings.Config = None,
+    trust: settings.Trust = False,
 ) -> None:
     """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
     flags = dict(locals())
@@ -38,9 +43,15 @@ def resume(
     from ..tools.tasks.loading import load_players
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
+    from .outcome import require_writable
+    from .settings_file import read_settings_files
 
     require_text(flags)
+    require_writable(output)
     stored = RunFolder(run_dir).read_settings()
+    if apply and not stored.get("project"):
+        raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")
+    read_settings_files(flags, None)
     load_players(stored.get("task", {}), run_dir / SETTINGS_FILE)
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]

@@ -10,10 +10,25 @@ from typer.core import TyperCommand
 from ..tools.errors import InputError
 from . import settings
 from .arguments import require_text
-from .options import CompilerOption, JsonOption, SandboxOption, TaskArgument
+from .options import (
+    CflagsOption,
+    CompilerOption,
+    JsonOption,
+    MatchOption,
+    SandboxOption,
+    TaskArgument,
+)
+from .terminal import show_notices
 
 if TYPE_CHECKING:
     from ..tools.tasks import Task
+
+_FOR_PROGRAMS = {
+    "examples": "--example",
+    "originals": "--from",
+    "cflags": "--cflags",
+    "match": "--match",
+}
 
 
 class RunCommand(TyperCommand):
@@ -38,16 +53,31 @@ def run(
             help="A test: an input and its output. \\n is a line break. May be repeated.",
         ),
     ] = None,
-    original: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="FILE.c", help="Repair this program. It is left as it is."),
+    originals: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--from",
+            metavar="FILE.c",
+            help="Repair this program. It is left as it is. Repeat it for a program's other files.",
+        ),
     ] = None,
+    change: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What to change, even if the tests pass.")
+    ] = None,
+    output: settings.OutputFile = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Holds the run's folder. Default: runs.")
     ] = None,
     as_json: JsonOption = False,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
+    cflags: CflagsOption = None,
+    match: MatchOption = None,
+    project: settings.ProjectFolder = None,
+    test: settings.TestCommand = None,
+    test_seconds: settings.TestSeconds = None,
+    edit: settings.Edit = None,
+    apply: settings.Apply = False,
     model: settings.Model = None,
     designer: settings.RoleModel = None,
     programmer: settings.RoleModel = None,
@@ -63,26 +93,65 @@ def run(
     ask: settings.Ask = None,
     prompts: settings.Prompts = None,
     assignments: settings.Assignments = None,
+    config: settings.Config = None,
+    trust: settings.Trust = False,
 ) -> None:
-    """Have a Designer and a Programmer write a C program that passes a task's tests."""
+    """Have a Designer and a Programmer write a C program, or change a project, until tests pass."""
     flags = dict(locals())
-    from ..tools.tasks import load_task
-    from ..tools.text import read_text
+    from ..tools.projects.exercises import is_exercise
     from .driving import drive
+    from .outcome import require_writable
+    from .settings_file import read_settings_files
 
     require_text(flags)
-    values = examples or []
+    require_writable(output)
+    if not project and task.strip() and is_exercise(task):
+        flags["project"], flags["task"] = Path(task), ""
+    stated = read_settings_files(flags, flags["project"])
+    request = _project_request(flags) if flags["project"] else _task_request(flags)
+    drive(request, settings.context_from(flags, stated), flags)
+
+
+def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
+    for key, flag in _FOR_PROGRAMS.items():
+        if flags[key]:
+            raise InputError(f"{flag} is for a single program. A project has its own files.")
+    require_text({"project": flags["task"]})
+    return {"task": "\n\n".join(filter(None, [flags["task"], flags["change"]]))}
+
+
+def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
+    from ..tools.tasks import load_task
+
+    for key in ("test", "test_seconds", "edit", "apply"):
+        if flags[key]:
+            raise InputError(f"--{key.replace('_', '-')} is for a project. Add --project DIR.")
+    values, change = flags["examples"] or [], (flags["change"] or "").strip()
     if len(values) % 2 or any(re.fullmatch("--[a-z][a-z-]+", value) for value in values):
         raise InputError("--example takes two values: an input and its output.")
-    loaded = _with_examples(load_task(task), list(zip(values[::2], values[1::2], strict=True)))
-    program = read_text(original) if original else None
-    if program is not None and not program.strip():
-        raise InputError(f"{original}: the file is empty.")
-    drive({"task": loaded, "program": program}, settings.context_from(flags, {}), flags)
+    if flags["change"] is not None and not (change and flags["originals"]):
+        raise InputError("--change needs some words, and the program to change: --from FILE.c.")
+    examples = list(zip(values[::2], values[1::2], strict=True))
+    with show_notices():
+        task = load_task(flags["task"], cflags=flags["cflags"], match=flags["match"])
+    task = _with_examples(task, examples, flags["match"])
+    messages = [("user", change)] if change else []
+    return {"task": task, "program": _given(flags["originals"] or []), "messages": messages}
 
 
-def _with_examples(task: "Task", examples: list[tuple[str, str]]) -> "Task":
-    from ..tools.tasks import Case
+def _given(files: list[Path]) -> str | None:
+    from ..tools.c.joining import join_files
+    from ..tools.text import read_text
+
+    texts = {str(file): read_text(file) for file in files}
+    for name, text in texts.items():
+        if not text.strip():
+            raise InputError(f"{name}: the file is empty.")
+    return join_files([*texts.items()]) if len(texts) > 1 else next(iter(texts.values()), None)
+
+
+def _with_examples(task: "Task", examples: list[tuple[str, str]], match: str | None) -> "Task":
+    from ..tools.tasks import Case, load_task
     from ..tools.tasks.loading import task_from_data
 
     if not examples:
@@ -93,7 +162,7 @@ def _with_examples(task: "Task", examples: list[tuple[str, str]]) -> "Task":
     ]
     # A model's tests must not count towards `solved`.
     tests = cases if task.proposed else [*task.tests, *cases]
-    return task_from_data(dict(task) | {"tests": tests, "proposed": False})
+    return load_task(task_from_data(dict(task) | {"tests": tests, "proposed": False}), match=match)
 
 
 def _unescaped(text: str) -> str:

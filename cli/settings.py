@@ -35,6 +35,25 @@ Assignments = Annotated[
     list[str] | None,
     _option("Settings", "KEY=VALUE", "Any setting, such as programmer_temperature=0.2.", "--set"),
 ]
+Config = Annotated[Path | None, _option("Settings", "FILE", "Read after any pairwatch.toml.")]
+Trust = Annotated[
+    bool, _option("Settings", None, "Accept all of a pairwatch.toml that is found.", "--trust")
+]
+ProjectFolder = Annotated[
+    Path | None, _option("Projects", "DIR", "Work on a copy of this folder. TASK is the request.")
+]
+TestCommand = Annotated[str | None, _option("Projects", "CMD", "Builds and tests the project.")]
+TestSeconds = Annotated[float | None, _option("Projects", "S", "For each run of it. Default: 120.")]
+Edit = Annotated[
+    list[str] | None, _option("Projects", "GLOB", "What may change. Default: C that is no test.")
+]
+Apply = Annotated[
+    bool, _option("Projects", None, "On success, write the changes to the project.", "--apply")
+]
+OutputFile = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write the program, or a project's diff."),
+]
 
 
 def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,103 @@
+"""Reads pairwatch.toml. One that came with a folder may be a stranger's, so it gets less trust."""
+
+import os
+import re
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, ValidationError
+
+from ..graph.context import PARTS, Context, parse_context
+from ..tools.errors import InputError, explain
+from ..tools.text import read_text
+from .terminal import tell
+
+SETTINGS_FILE = "pairwatch.toml"
+
+# Any other name of a model spends a key, starts a download, or sends the code elsewhere.
+_LOCAL_TAG = re.compile(r"(?!openai:|hf:|.*cloud$)[\w./-]+(?::[\w.-]+)?", re.IGNORECASE)
+
+
+class _HostKeys(BaseModel):
+    """These stand for flags. Most can run a program, or decide where data goes."""
+
+    test: str | None = None
+    edit: list[str] | str | None = None
+    test_seconds: float | None = None
+    sandbox: str | None = None
+    compiler: str | None = None
+    cflags: str | None = None
+    match: str | None = None
+    out: str | None = None
+    servers: dict[str, str] | None = None
+
+
+def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str, Any]:
+    """Fills in the flags that were not given, and returns the keys of the context.
+
+    The user's own file comes first, then the working folder's, the project's and `--config`.
+    """
+    home = os.environ.get("PAIRWATCH_HOME") or user_config_path("pairwatch")
+    places = [Path(home).expanduser(), Path.cwd(), *filter(None, [project])]
+    own, *found = (place.resolve() / SETTINGS_FILE for place in places)
+    named = [flags["config"].resolve()] if flags["config"] else []
+    files = [file for file in dict.fromkeys([own, *found]) if file.is_file() and file not in named]
+    settings: dict[str, Any] = {}
+    for file in [*files, *named]:
+        stated = {k: v for k, v in _read(file).items() if _counts(k, flags, project)}
+        if file != own and file not in named and not flags["trust"]:
+            _ask_consent(file, {k: v for k, v in stated.items() if _needs_consent(k, v)})
+        for key, value in stated.items():
+            is_table = isinstance(value, dict) and key in settings
+            settings[key] = settings[key] | value if is_table else value
+        tell(f"Settings from {file}", "dim")
+    servers = [f"{role}={url}" for role, url in settings.pop("servers", {}).items()]
+    flags["servers"] = [*servers, *(flags["servers"] or [])]
+    flags |= {key: settings.pop(key) for key in _HostKeys.model_fields if key in settings}
+    return settings
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        stated = {k.replace("-", "_"): v for k, v in tomllib.loads(read_text(file)).items()}
+        host = _HostKeys.model_validate(stated)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{file}: not a settings file in TOML: {error}") from error
+    except ValidationError as error:
+        raise InputError(f"{file}: {explain(error)}") from error
+    try:
+        parse_context({k: v for k, v in stated.items() if k not in _HostKeys.model_fields})
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    stated |= host.model_dump(exclude_none=True)
+    return stated | ({"out": file.parent / Path(host.out).expanduser()} if host.out else {})
+
+
+def _counts(key: str, flags: dict[str, Any], project: Path | None) -> bool:
+    """A key that a flag overrides, or that this command has no use for, needs no consent either."""
+    if key in (("cflags", "match") if project else ("test", "edit", "test_seconds")):
+        return False
+    if flags.get("run_dir") and key not in ("sandbox", "compiler"):
+        return False  # A run that is resumed has stored the others.
+    return key in ("servers", "prompts") or flags.get(key) in (None, [])
+
+
+def _needs_consent(key: str, value: Any) -> bool:
+    if key in ("model", *PARTS):
+        return not _LOCAL_TAG.fullmatch(value.strip())
+    return key not in Context.model_fields and key not in ("test_seconds", "match")
+
+
+def _ask_consent(file: Path, stated: dict[str, Any]) -> None:
+    if not stated:
+        return
+    lines = "".join(f"\n  {key} = {value!r}" for key, value in stated.items())
+    what = f"{file} came with its folder, and these settings need your consent:{lines}"
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise InputError(f"{what}\nIf you agree to them, add --trust.")
+    tell(f"{what}\nUse them? [y/N]", "yellow")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError(f"{file}: its settings were declined. Override them with flags.")

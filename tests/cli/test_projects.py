@@ -1,0 +1,144 @@
+"""Projects, changes to a given program, and settings files, at the command line."""
+
+import json
+import subprocess
+
+import pytest
+from command import pairwatch
+from doubling import TASK, program, reply
+from mock_ollama import MockOllama
+from small_project import EXERCISE, LIBRARY, RIGHT, contents, fenced, write
+
+DOUBLE = [TASK.statement, "--example", "1", "2", "--example", "3", "6"]
+MEND = ["Mend twice.", "--project", ".", "--model", "mends"]
+CHECK = ["--test", "make check"]
+MODELS = {
+    "mends": [fenced(RIGHT)],
+    "solves": [fenced("int twice(int n);\n", "twice.h") + fenced(RIGHT, "twice.c")],
+    "adds": [reply("n + n")],
+    "fails": [reply("-n")],
+}
+
+
+@pytest.fixture(autouse=True)
+def ollama(monkeypatch, tmp_path):
+    monkeypatch.chdir(write(tmp_path / "library", LIBRARY))
+    with MockOllama(MODELS) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        yield server
+
+
+@pytest.fixture
+def library(tmp_path):
+    return tmp_path / "library"
+
+
+def test_what_is_printed_applies_and_nothing_is_written_until_asked(library, tmp_path, monkeypatch):
+    monkeypatch.delenv("PAIRWATCH_RUNS")
+    crlf = {"src/maths.c": LIBRARY["src/maths.c"].replace("\n", "\r\n")}
+    before = contents(write(library, crlf))
+    done = pairwatch("run", *MEND, *CHECK)
+    assert done.exit_code == 0 and contents(library) == before
+    other = write(tmp_path / "other", before)
+    subprocess.run(["git", "apply"], input=done.stdout_bytes, cwd=other, check=True)
+    run_dir = done.stdout.rpartition("run folder: ")[2].strip()
+    assert pairwatch("resume", run_dir, "--apply").exit_code == 0
+    assert contents(library) == contents(other) != before
+    assert pairwatch("report", run_dir, "--out", tmp_path / "page.html").exit_code == 0
+    assert '<span class="added">+    return 2 * n;' in (tmp_path / "page.html").read_text()
+
+
+def test_apply_refuses_a_file_that_changed_meanwhile(library, ollama):
+    def meddles(request):
+        write(library, {"src/maths.c": "mine"})
+        return fenced(RIGHT)
+
+    with MockOllama({"mends": meddles}) as slow:
+        done = pairwatch(
+            "run", *MEND, *CHECK, "--apply", "--json", "--server", f"programmer={slow.url}"
+        )
+    assert done.exit_code == 2 and "maths.c has changed" in done.stderr
+    assert (
+        "2 * n" in json.loads(done.stdout)["diff"] and contents(library)["src/maths.c"] == b"mine"
+    )
+
+
+def test_an_exercise_needs_only_its_folder(tmp_path):
+    exercise = write(tmp_path / "twice", EXERCISE)
+    assert pairwatch("run", exercise, "--model", "solves", "--apply").exit_code == 0
+    now = contents(exercise)
+    assert now["twice.h"].endswith(b"int twice(int n);\n#endif\n")
+    assert now["test_twice.c"].decode() == EXERCISE["test_twice.c"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["Mend it.", "--project", "absent", *CHECK], "no such folder"),
+        (["Mend it.", "--project", "Makefile", *CHECK], "not a file"),
+        (MEND, "--test"),
+        (["Mend it.", *CHECK], "Add --project"),
+        ([*MEND, *CHECK, "--protocol", "free"], "guided or resample"),
+        ([*MEND, *CHECK, "--edit", "*.png"], "not a text file"),
+        ([*DOUBLE, "--change", "More."], "--from"),
+        ([*DOUBLE, "-o", "absent/b.c"], "folder exist"),
+        ([*DOUBLE, "--from", "src/maths.c", "--from", "src/other.c"], "`main`"),
+    ],
+)
+def test_bad_input(library, arguments, said):
+    write(library, {"logo.png": b"\x89PNG\0"})
+    done = pairwatch("run", *arguments)
+    assert done.exit_code == 2 and said in done.stderr
+
+
+def test_a_change_is_made_though_the_tests_pass_and_only_success_overwrites(library):
+    write(library, {"a.c": program("2 * n"), "b.c": "mine"})
+    asked = [*DOUBLE, "--from", "a.c", "--change", "Use a sum.", "-o", "b.c", "--max-rounds", 1]
+    assert pairwatch("run", *asked, "--model", "fails").exit_code == 1
+    assert (library / "b.c").read_text() == "mine"
+    assert pairwatch("run", *asked, "--model", "adds").exit_code == 0
+    assert (library / "b.c").read_text() == program("n + n")
+
+
+def test_every_from_is_taken(library):
+    main = '#include "src/maths.h"\n' + program("twice(n)")
+    write(library, {"main.c": main, "src/maths.c": f'#include "maths.h"\n{RIGHT}'})
+    files = [f"--from={name}" for name in ("main.c", "src/maths.c", "src/maths.h", "src/other.c")]
+    out = json.loads(pairwatch("run", *DOUBLE, *files, "--model", "fails", "--json").stdout)
+    assert (out["status"], out["rounds"]) == ("solved", 0) and "int other" in out["program"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'test = "make check"',
+        'sandbox = "none"',
+        'compiler = "./cc"',
+        'designer = "openai:large"',
+        'edit = ["Makefile"]',
+        '[servers]\njudge = "a-server"',
+    ],
+)
+def test_a_settings_file_that_is_found_needs_consent_for_more_than_data(library, line):
+    write(library, {"pairwatch.toml": f"seed = 1\n{line}"})
+    done = pairwatch("run", *MEND)
+    assert done.exit_code == 2 and "--trust" in done.stderr and "seed" not in done.stderr
+
+
+def test_flags_outrank_the_projects_file_which_outranks_the_users(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("pairwatch.cli.settings_file.user_config_path", lambda name: tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("PAIRWATCH_HOME")
+    write(tmp_path, {"pairwatch.toml": 'model = "mends"\nseed = 1\nsandbox = "auto"'})
+    write(library, {"pairwatch.toml": 'test = "make check"\nseed = 2\nmax-rounds = 5'})
+    done = pairwatch("run", "Mend twice.", "--project", ".", "--trust", "--max-rounds", 3, "--json")
+    stored = json.loads(
+        (tmp_path / json.loads(done.stdout)["run_dir"] / "settings.json").read_text()
+    )
+    assert [stored[key] for key in ("programmer", "seed", "max_rounds")] == ["mends", 2, 3]
+
+
+def test_a_misspelt_key_is_named(library):
+    write(library, {"pairwatch.toml": "max_round = 5"})
+    done = pairwatch("run", *DOUBLE)
+    assert done.exit_code == 2 and "pairwatch.toml" in done.stderr and "'max_rounds'" in done.stderr
