@@ -42,6 +42,9 @@ def check(
     compiler: CompilerOption = None,
     cflags: CflagsOption = None,
     match: MatchOption = None,
+    no_sanitizers: Annotated[
+        bool, typer.Option("--no-sanitizers", help="Judge by the output alone, as many courses do.")
+    ] = False,
     csv: Annotated[
         Path | None,
         typer.Option(
@@ -54,15 +57,16 @@ def check(
     ] = None,
 ) -> None:
     """Compile programs in the sandbox and run a task's tests on them."""
+    from ..tools.c.runners import find_runner
     from ..tools.c.submissions import check_file, check_files, find_submissions
-    from ..tools.c.toolchain import find_toolchain
     from ..tools.tasks import load_task
 
     if task.lower().endswith(".c") and Path(task).is_file():
         raise InputError(f"{task} is a program. The task comes last.")
     with show_notices(), ExitStack() as stack:
         loaded = load_task(task, cflags=cflags, match=match, needs_statement=False)
-        found, runner = find_submissions(files), find_toolchain(sandbox, compiler)
+        loaded = loaded.model_copy(update={"sanitizers": False}) if no_sanitizers else loaded
+        found, runner = find_submissions(files), find_runner(sandbox, compiler)
         is_one = len(files) == 1 and not files[0].is_dir()
         results: Iterable[CheckResult] = (
             [check_file(found[0], loaded, runner)]

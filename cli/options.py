@@ -17,8 +17,8 @@ SandboxOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="auto (the default), landlock, bubblewrap, sandbox-exec, or none to run programs "
-        "with all your rights.",
+        help="auto (the default), landlock, bubblewrap, sandbox-exec, wasm (needs no compiler), or "
+        "none to run programs with all your rights.",
     ),
 ]
 CompilerOption = Annotated[

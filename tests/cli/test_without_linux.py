@@ -52,6 +52,6 @@ def test_a_report_is_written(elsewhere, tmp_path):
     assert "repetition" in (tmp_path / "report.html").read_text()
 
 
-def test_on_windows_testing_a_program_points_to_wsl2(elsewhere):
-    done = elsewhere("check", "chat.json", "sum-two")
+def test_on_windows_a_native_sandbox_points_to_wsl2(elsewhere):
+    done = elsewhere("check", "chat.json", "sum-two", "--sandbox", "landlock")
     assert done.returncode == 3 and "WSL2" in done.stderr

@@ -31,10 +31,12 @@ def write_files(workspace: Workspace, folder: Path) -> list[str]:
     return [file.name for file in workspace.files if file.name.endswith(".c")]
 
 
-def has_void_main(workspace: Workspace) -> bool:
-    """Whether `main` returns no status."""
-    for source in (file.text for file in workspace.files if "void" in file.text):
-        main = functions(source).get("main")
-        if main and re.match(r"void\s+main\b", source[main.start : main.body]):
-            return True
-    return False
+def head_of_main(workspace: Workspace) -> str:
+    """The definition of `main` up to its body, or nothing."""
+    mains = ((file.text, functions(file.text).get("main")) for file in workspace.files)
+    return next((text[main.start : main.body] for text, main in mains if main), "")
+
+
+def is_void(head: str) -> bool:
+    """Whether such a `main` returns no status."""
+    return bool(re.match(r"void\s+main\b", head))

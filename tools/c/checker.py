@@ -12,9 +12,9 @@ from .find import find_program
 from .program import Program
 from .results import SMOKE_TEST, CheckResult, TestResult
 from .runner import Runner
+from .runners import find_runner
 from .scratch import scratch_folder
 from .testing import run_test
-from .toolchain import find_toolchain
 from .workspace import Workspace
 
 # An endless loop would otherwise cost its whole time limit once for every test.
@@ -27,7 +27,7 @@ def check(
     text: str, task: Task | str | Path, *, sandbox: str | None = None, compiler: str | None = None
 ) -> CheckResult:
     """Test a C program, or the one in a model's reply."""
-    return check_program(find_program(text), load_task(task), find_toolchain(sandbox, compiler))
+    return check_program(find_program(text), load_task(task), find_runner(sandbox, compiler))
 
 
 def check_program(program: str | None, task: Task, runner: Runner) -> CheckResult:
@@ -62,7 +62,7 @@ def _tested(program: str, executable: Path, task: Task, runner: Runner) -> Check
     plain = Program(program, executable, task, runner, False)
     results, notes = _run_all(tests, plain), list[str]()
     # A crash is run again too, because a sanitizer can name its line.
-    if {result.verdict for result in results} <= {"passed", "crash"}:
+    if task.sanitizers and {result.verdict for result in results} <= {"passed", "crash"}:
         again, notes = _run_sanitized(tests, program, task, runner)
         results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
         notes += [

@@ -58,6 +58,16 @@ class Running(Protocol):
 class Runner(Protocol):
     """Builds a workspace and runs it under limits. `Toolchain` is the native one."""
 
+    @property
+    def version(self) -> str:
+        """Of the compiler."""
+        ...
+
+    @property
+    def sandbox_name(self) -> str:
+        """As `--sandbox` takes it."""
+        ...
+
     def build(
         self, workspace: Workspace, folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:

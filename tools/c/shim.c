@@ -4,9 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/select.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+#if defined(__wasi__) && !defined(CLOCK_PROCESS_CPUTIME_ID)
+#define CLOCK_PROCESS_CPUTIME_ID CLOCK_MONOTONIC
+#endif
 
 /* A program is free to use these names for its own things. */
 #define OVERRIDABLE __attribute__((weak))
@@ -59,10 +65,12 @@ OVERRIDABLE int nanosleep(const struct timespec *span, struct timespec *left) {
     return rest(span->tv_sec + span->tv_nsec / 1e9);
 }
 
-#ifdef __linux__
 /* These are the other common seeds. */
+#ifdef __linux__
 OVERRIDABLE pid_t getpid(void) { return hurry ? 4242 : syscall(SYS_getpid); }
+#endif
 
+#ifndef __APPLE__
 OVERRIDABLE int gettimeofday(struct timeval *out, void *zone) {
     double value = epoch + since_start();
     *out = (struct timeval){value, (value - (time_t)value) * 1e6};
@@ -70,12 +78,14 @@ OVERRIDABLE int gettimeofday(struct timeval *out, void *zone) {
 }
 #endif
 
+#ifndef __wasi__
 /* The library's own would write in /tmp, which the sandbox refuses. */
 OVERRIDABLE FILE *tmpfile(void) {
     char name[] = "tmpfile-XXXXXX";
     int file = mkstemp(name);
     return file < 0 || unlink(name) ? NULL : fdopen(file, "w+");
 }
+#endif
 
 #ifdef VOID_MAIN
 void void_main(int count, char **arguments, char **environment);
@@ -98,22 +108,30 @@ __attribute__((destructor)) static void report_leak(void) {
 }
 #endif
 
-__attribute__((constructor)) static void set_up(int count, char **arguments) {
-    static char input[BUFSIZ], output[BUFSIZ], name[] = "./program";
+#if defined(__GLIBC__) || defined(__APPLE__)
+/* A usage message would otherwise name a temporary folder. */
+__attribute__((constructor)) static void rename_program(int count, char **arguments) {
+    static char name[] = "./program";
+    if (count) arguments[0] = name;
+}
+#endif
+
+__attribute__((constructor)) static void set_up(void) {
+    static char input[1 << 14], output[1 << 14];
     const char *start = getenv("PAIRWATCH_CLOCK");
     epoch = start ? strtod(start, NULL) : 0;
     hurry = getenv("PAIRWATCH_HURRY") != NULL;
     started = now();
-#if defined(__GLIBC__) || defined(__APPLE__)
-    /* A usage message would otherwise name a temporary folder. */
-    if (count) arguments[0] = name;
-#endif
     setvbuf(stdin, input, _IOFBF, sizeof input);
-    /* On a pipe, a question would stay in the buffer while the program waits for its answer. */
-    if (getenv("PAIRWATCH_PLAYED")) setvbuf(stdout, NULL, _IONBF, 0);
-    else setvbuf(stdout, output, _IOFBF, sizeof output);
-    if (getenv("PAIRWATCH_PLAYED")) naps = open(".pairwatch-naps", O_WRONLY | O_CREAT, 0600);
-    mark_nap();
+    setvbuf(stdout, output, _IOFBF, sizeof output);
+#ifndef __wasi__
+    if (getenv("PAIRWATCH_PLAYED")) {
+        /* On a pipe, a question would stay in the buffer while the program waits for its answer. */
+        setvbuf(stdout, NULL, _IONBF, 0);
+        naps = open(".pairwatch-naps", O_WRONLY | O_CREAT, 0600);
+        mark_nap();
+    }
+#endif
 #ifdef SANITIZED
     allocated_at_start = __sanitizer_get_current_allocated_bytes();
 #endif

@@ -52,7 +52,7 @@ def check_file(file: Path, task: Task, runner: Runner) -> CheckResult:
     """A `.c` file is compiled as it stands. Any other, or one with a fence, is a model's reply."""
     data = read_bytes(file)
     text = decode(data, file)
-    if file.suffix.lower() != ".c" or "{" not in text or re.search(r"(?m)^\s*```", text):
+    if file.suffix.lower() != ".c" or not {*"{#;"} & {*text} or re.search(r"(?m)^[ \t]*```", text):
         return check_program(find_program(text), task, runner)
     # Its strings' bytes are what it prints.
     is_exact = task.match == "strict" and b"\0" not in data

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import InputError, SetupError
-from .building import POISON, has_void_main, language_flags, write_files
+from .building import POISON, head_of_main, is_void, language_flags, write_files
 from .native_run import NativeRun, native_run
 from .own_code import build_own
 from .runner import Build, Launch
@@ -42,11 +42,15 @@ class Toolchain:
     compiler: Path
     sandbox: Sandbox
 
-    @cached_property
+    @property
     def version(self) -> str:
         """The first line of the compiler's version."""
-        done = subprocess.run([self.compiler, "--version"], capture_output=True, text=True)
-        return done.stdout.partition("\n")[0]
+        return _version(self.compiler)
+
+    @property
+    def sandbox_name(self) -> str:
+        """As `--sandbox` takes it."""
+        return self.sandbox.name
 
     @cached_property
     def sanitizer_flags(self) -> tuple[str, ...]:
@@ -85,7 +89,7 @@ class Toolchain:
             return Build(None)
         flags = language_flags(cflags, sanitized)
         sanitizers = self.sanitizer_flags if sanitized else ()
-        if not has_void_main(workspace):
+        if not is_void(head_of_main(workspace)):
             return self._compile(workspace, folder, flags, sanitizers)
         # The user's flags judge the program as it is written.
         if cflags and not (build := self._compile(workspace, folder, flags)).executable:
@@ -152,13 +156,26 @@ class Toolchain:
         return log, process
 
 
-def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
-    """The defaults are `PAIRWATCH_SANDBOX` or `auto`, and `CC` or the first of gcc, clang, cc."""
+@cache
+def _version(compiler: Path) -> str:
+    done = subprocess.run([compiler, "--version"], capture_output=True, text=True)
+    return done.stdout.partition("\n")[0]
+
+
+def chosen_sandbox(sandbox: str | None) -> str:
+    """The default is `PAIRWATCH_SANDBOX`, or `auto`."""
     choice = sandbox or os.environ.get("PAIRWATCH_SANDBOX") or "auto"
     if choice not in CHOICES:
         raise InputError(f"Unknown sandbox '{choice}': use {', '.join(CHOICES)}.")
+    return choice
+
+
+def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
+    """The native runner. The default compiler is `CC`, or the first of gcc, clang and cc."""
+    if (choice := chosen_sandbox(sandbox)) == "wasm":
+        raise SetupError("The sandbox wasm runs single programs only. This needs a native one.")
     if sys.platform == "win32":
-        raise SetupError("pairwatch cannot run programs on Windows itself. Run it inside WSL2.")
+        raise SetupError("There is no native sandbox on Windows. Run pairwatch inside WSL2.")
     named = compiler or os.environ.get("CC")
     for name in [named] if named else ["gcc", "clang", "cc"]:
         if path := shutil.which(name):

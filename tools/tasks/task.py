@@ -206,6 +206,7 @@ class Task(_Strict):
     memory_mb: int = Field(default=256, ge=16, le=2048)
     output_mb: int = Field(default=4, ge=1, le=256)
     match: Match = "exact"  # For the cases that do not say.
+    sanitizers: bool = True
     # Left out of the schema, since a served graph takes no flags.
     cflags: SkipJsonSchema[
         Annotated[

@@ -54,6 +54,7 @@ def bubblewrap(grant: Grant) -> list[str]:
     words += ["--proc", "/proc", "--remount-ro", "/proc"]
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         words += ["--symlink", f"/proc/self/fd/{number}", f"/dev/{name}"]
+    words += ["--symlink", "/proc/self/fd", "/dev/fd"]
     words += ["--bind", str(grant.folder), str(grant.folder), "--remount-ro", "/"]
     return [*words, "--chdir", str(grant.folder), *grant.launch("s", parent=1)]
 

@@ -14,7 +14,7 @@ from ..scratch import scratch_folder
 from .backends import BACKENDS, Grant
 from .process import Limits, Process
 
-CHOICES = ("auto", *BACKENDS)
+CHOICES = ("auto", *BACKENDS, "wasm")
 _HERE = Path(__file__).parent
 
 

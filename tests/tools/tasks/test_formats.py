@@ -1,0 +1,292 @@
+"""Tests as people have them: in folders, zips, contest packages and statements."""
+
+import json
+import logging
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pairwatch.tools.c.compare import output_matches
+from pairwatch.tools.errors import InputError
+from pairwatch.tools.tasks import Case, load_task
+from pairwatch.tools.tasks.bytes_as_text import as_bytes, as_text
+from pairwatch.tools.tasks.formats.statements import read_samples
+
+STATEMENT = {"statement.md": "Add two numbers.\n"}
+PAIRS = [("1 2\n", "3\n"), ("4 5\n", "9\n"), ("7 7\n", "14\n")]
+
+
+def folder(path, files):
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def zipped(path, files, top=""):
+    with zipfile.ZipFile(path / "sum.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(top + name, content)
+    return path / "sum.zip"
+
+
+def laid_out(given, wanted):
+    names = ((given.format(n), wanted.format(n)) for n in (1, 2, 10))
+    return {k: v for pair in zip(names, PAIRS, strict=True) for k, v in zip(*pair, strict=True)}
+
+
+def pairs(task):
+    return [(test.input, test.output) for test in task.tests]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "input{}.txt output{}.txt",
+        "Input_{}.TXT Output_{}.TXT",
+        "in{}.txt out{}.txt",
+        "{}.in.txt {}.out.txt",
+        "test{}_input.txt test{}_expected_output.txt",
+        "input.{} output.{}",
+        "input/input{}.txt output/output{}.txt",
+        "inputs/{}.txt expected/{}.txt",
+        "tests/{}.in tests/{}.ans",
+        "tests/in/{}.in tests/out/{}.out",
+        "test-cases/{0}/input.txt test-cases/{0}/output.txt",
+        "test{}/in test{}/expected",
+        "tests/{} tests/{}.a",
+    ],
+)
+@pytest.mark.parametrize("pack", [folder, zipped, lambda *given: zipped(*given, top="sum/")])
+def test_a_layout_gives_its_cases_in_order(names, pack, tmp_path, caplog):
+    with caplog.at_level(logging.INFO, "pairwatch"):
+        task = load_task(pack(tmp_path, STATEMENT | laid_out(*names.split())))
+    assert pairs(task) == PAIRS and [test.hidden for test in task.tests] == [False, False, True]
+    assert caplog.messages[-1].endswith("found 3 tests, 1 hidden.") and len(caplog.messages) == 1
+
+
+def test_files_that_look_like_tests_and_are_not_used_are_named(tmp_path, caplog):
+    others = ["input7.txt", "alice/1.out", "tests/8.question", "\x1b.in.gz"]
+    harmless = ["main.c", "a.out", "tests/Makefile", "notes.txt", "outline.txt", "__MACOSX/3.in"]
+    files = STATEMENT | laid_out("{}.in", "{}.out") | dict.fromkeys(others + harmless, "x")
+    assert pairs(load_task(folder(tmp_path, files))) == PAIRS
+    assert caplog.messages[0].endswith(
+        "not used as tests: '\\x1b.in.gz', alice/1.out, input7.txt, tests/8.question."
+    )
+
+
+def test_folders_say_what_is_hidden(tmp_path):
+    files = laid_out("hidden/{}.in", "hidden/{}.out") | {"samples/9.in": "", "samples/9.out": ""}
+    task = load_task(folder(tmp_path, STATEMENT | files))
+    assert [test.name for test in task.tests if not test.hidden] == ["samples/9"]
+
+
+def test_a_task_file_sets_a_courses_rules_for_the_cases_beside_it(tmp_path):
+    rules = {"task.toml": 'cflags = ["-ansi", "-Werror"]\nmatch = "strict"'}
+    files = STATEMENT | rules | {"1.in": b"\xff\0", "1.out": b"caf\xe9 \n"}
+    task = load_task(folder(tmp_path, files) / "task.toml")
+    (case,) = task.tests
+    assert (task.cflags, case.match) == ("-ansi -Werror", "strict")
+    assert [*map(as_bytes, (case.input, case.output))] == [b"\xff\0", b"caf\xe9 \n"]
+
+
+def test_windows_line_ends_count_only_when_strict_and_are_then_named(tmp_path, caplog):
+    folder(tmp_path, STATEMENT | {"1.in": "1 2\r\n", "1.out": "3\r\n"})
+    assert pairs(load_task(tmp_path)) == PAIRS[:1] and "Windows" not in caplog.text
+    assert load_task(tmp_path, match="strict").tests[0].output == "3\r\n"
+    assert "Windows line ends" in caplog.text
+
+
+def test_a_tools_tests_have_commands_error_output_and_exit_codes(tmp_path, caplog):
+    files = {"1.run": "./find 'a b' tests/1.in\n", "1.in": "text", "1.out": "found", "1.rc": "0"}
+    files |= {"2.run": "./find\n", "2.out": "", "2.err": "usage", "2.rc": "1\n"}
+    files |= {"3.run": "cat tests/1.in | ./find out/3.other", "3.out": "", "3.other": "copy"}
+    files |= {"4.run": "./find * > x", "4.out": "", "5.args": "-n ../../etc/passwd", "5.out": "5"}
+    files = {f"tests/{name}": text for name, text in files.items()} | {"README.md": "Find it."}
+    one, two, three, five = load_task(folder(tmp_path, files)).tests
+    assert (one.args, one.files, one.input) == (("a b", "tests/1.in"), {"tests/1.in": "text"}, "")
+    assert (two.args, two.stderr, two.exit_code) == ((), "usage", 1)
+    assert (three.input, three.output_files) == ("text", {"out/3.other": "copy"})
+    assert (five.args, five.files) == (("-n", "../../etc/passwd"), {})
+    assert "not used as tests: tests/4.out, tests/4.run." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"../1.in": ""}, "leads outside the zip"),
+        ({"/tmp/1.in": ""}, "leads outside the zip"),
+        ({"..\\1.in": ""}, "leads outside the zip"),
+        ({"1.in": "0" * 17 * 2**20, "1.out": ""}, "limit of 16 MiB"),
+        ({"1.in": b"\0\1\2", "1.out": ""}, "1.in: not a text file"),
+        ({"task.toml": '[[tests]]\nplay = "p.py:f"', "p.py": ""}, "its player is code"),
+    ],
+)
+def test_a_bad_zip_is_refused(files, said, tmp_path):
+    with pytest.raises(InputError, match=said):
+        load_task(zipped(tmp_path, STATEMENT | files))
+    assert [each.name for each in tmp_path.iterdir()] == ["sum.zip"]
+
+
+def test_a_zip_that_is_cut_short_or_swells_is_refused(tmp_path, monkeypatch):
+    path = zipped(tmp_path, STATEMENT | laid_out("{}.in", "{}.out"))
+    monkeypatch.setattr("pairwatch.tools.tasks.formats.bundle.MAX_TASK_BYTES", 10)
+    with pytest.raises(InputError, match="its tests are larger than the limit"):
+        load_task(path)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match="not a zip that can be read"):
+        load_task(path)
+
+
+PACKAGE = {
+    "problem.yaml": "name: Sum\nlimits:\n  memory: 512\n  time_limit: 2.5\n",
+    "problem_statement/problem.de.tex": "Addiere.",
+    "problem_statement/problem.en.tex": "Add 100\\% of them. % The trick is long long.\n",
+    "data/sample/1.in": "1 2\n",
+    "data/sample/1.ans": "Sum 100\n",
+    "data/secret/big/2.in": "4 5\n",
+    "data/secret/big/2.ans": "Sum 100\n",
+}
+
+
+@pytest.mark.parametrize("pack", [folder, zipped])
+def test_a_contest_package(pack, tmp_path):
+    task = load_task(pack(tmp_path, PACKAGE))
+    assert (task.statement, task.cpu_seconds, task.memory_mb) == ("Add 100\\% of them.", 3, 512)
+    assert {t.name: t.hidden for t in task.tests} == {"sample/1": False, "secret/big/2": True}
+
+
+@pytest.mark.parametrize(
+    ("flags", "accepted", "rejected"),
+    [
+        ("", " sum\n100", "Sum 100.0"),
+        ("case_sensitive", "Sum  100", "sum 100\n"),
+        ("space_change_sensitive", "SUM 100\n", "Sum 100"),
+        ("float_absolute_tolerance 0.1", "Sum 100.05", "Sum 101"),
+        ("float_relative_tolerance 0.1", "Sum 109", "Sum 111"),
+        ("float_tolerance 1e-3", "Sum 1.0005e2", "Sum inf"),
+    ],
+)
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "problem.yaml|validator_flags: {}",
+        "data/secret/testdata.yaml|output_validator_flags: {}",
+        "data/secret/big/test_group.yaml|output_validator_args: {list}",
+    ],
+)
+def test_the_default_validators_flags(setting, flags, accepted, rejected, tmp_path):
+    name, text = setting.format(flags, list=flags.split()).split("|")
+    case = load_task(folder(tmp_path, PACKAGE | {name: text})).tests[1]
+    assert output_matches(case, accepted) and not output_matches(case, rejected)
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (
+            {"problem.yaml": "validation: custom", "output_validators/judge/v.cc": ""},
+            r"its own output validator \(output_validators/judge\)",
+        ),
+        ({"output_validator/v.py": ""}, r"validator \(output_validator/v.py\)"),
+        ({"problem.yaml": "type: [scoring, interactive]"}, "is interactive"),
+        ({"problem.yaml": "validator_flags: float_tolerance"}, "float_tolerance needs a number"),
+        ({"problem.yaml": "validator_flags: sloppy"}, "no flag 'sloppy'"),
+        ({"problem.yaml": "name: [a"}, "cannot be read as YAML"),
+        ({"problem.yaml": "a: &a [1]\nb: [*a, *a]"}, "aliases"),
+        ({"data/secret/3.in": ""}, "3.in: there is no .ans"),
+    ],
+)
+def test_a_package_that_cannot_be_judged_is_refused_by_name(files, said, tmp_path):
+    with pytest.raises(InputError, match=said):
+        load_task(folder(tmp_path, PACKAGE | files))
+
+
+def test_a_link_out_of_a_package_is_not_followed(tmp_path):
+    package = folder(tmp_path / "package", PACKAGE | {"data/sample/2.ans": ""})
+    (package / "data/sample/2.in").symlink_to(folder(tmp_path, {"secret": "key"}) / "secret")
+    with pytest.raises(InputError, match="leads out of the package"):
+        load_task(package)
+
+
+PROBLEM = {"name": "A. Sum", "timeLimit": 1500, "memoryLimit": 64}
+PROBLEM["tests"] = [{"input": given, "output": wanted} for given, wanted in PAIRS]
+
+
+def test_competitive_companion(tmp_path, caplog):
+    task = load_task(folder(tmp_path, {"a.json": json.dumps(PROBLEM)}) / "a.json")
+    assert (pairs(task), task.cpu_seconds, task.memory_mb) == (PAIRS, 2, 64)
+    assert task.statement == "A. Sum" and "beside it as a.md" in caplog.text
+    assert load_task(folder(tmp_path, {"a.md": "Add."}) / "a.json").statement == "Add."
+    assert pairs(load_task(folder(tmp_path, STATEMENT))) == PAIRS
+
+
+def test_a_companion_problem_may_use_files(tmp_path):
+    files = {key: {"type": "file", "fileName": f"{key}.txt"} for key in ("input", "output")}
+    case = load_task(folder(tmp_path, {"a.json": json.dumps(PROBLEM | files)}) / "a.json").tests[0]
+    assert (case.files, case.output_files) == ({"input.txt": "1 2\n"}, {"output.txt": "3\n"})
+
+
+@pytest.mark.parametrize(
+    ("problem", "said"),
+    [
+        (PROBLEM | {"interactive": True}, "is interactive"),
+        (PROBLEM | {"input": {"type": "file", "fileName": "../x"}}, "inside the program's folder"),
+        ({"name": "x"}, "tests: Field required"),
+    ],
+)
+def test_a_bad_companion_problem_is_refused(problem, said, tmp_path):
+    with pytest.raises(InputError, match=said):
+        load_task(folder(tmp_path, {"a.json": json.dumps(problem)}) / "a.json")
+
+
+DESCRIBED = "Add them.\n\n## Input\n```\nA B\n```\n## Output\nTheir sum, below 100.\n\n"
+SAMPLE_STYLES = [
+    "### Sample Input {n}\n\n```\n{0}```\n\n### Sample Output {n}\n\n```text\n{1}```\nIt adds.\n",
+    "Sample Input {n}\n{0}\nSample Output {n}\n{1}\nThat is their sum.\n",
+    "**Example {n}:**\n\n**Input:**\n\n    {0}\n**Output:**\n\n    {1}\n",
+    "Example {n}:\nInput: {0}Output: {1}Explanation: they add up.\n",
+    "Examples\nInput\nCopy\n{0}Output\nCopy\n{1}Note\nThey add up.\n",
+    "Input:\n```\n{0}```\nExpected output:\n```\n{1}```\n",
+    "\\section*{{Sample Input}}\n\\begin{{verbatim}}\n{0}\\end{{verbatim}}\n"
+    "\\section*{{Sample Output}}\n\\begin{{verbatim}}\n{1}\\end{{verbatim}}\n",
+    "\\exmp{{{0}}}{{{1}}}%\n",
+]
+
+
+@pytest.mark.parametrize("style", SAMPLE_STYLES)
+def test_samples_in_a_statement_are_its_tests(style, tmp_path):
+    text = DESCRIBED + "".join(style.format(*pair, n=n) for n, pair in enumerate(PAIRS, 1))
+    folder(tmp_path, {"statement.md": text.replace("\n", "\r\n"), "sum.txt": text})
+    for task in (text, tmp_path, tmp_path / "sum.txt"):
+        assert pairs(load_task(task)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [DESCRIBED, "Input: two numbers up to 100.\nOutput: their sum.", "Sample Input\n1 2\n"],
+)
+def test_a_description_is_no_sample(text):
+    assert read_samples(text) == []
+
+
+LINES = st.lists(
+    st.from_regex(r"[0-9a-f#.][0-9a-f#. ]{0,8}", fullmatch=True), min_size=1, max_size=3
+)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.tuples(LINES, LINES), max_size=3))
+def test_fenced_samples_come_back_as_they_were_written(samples):
+    written = [tuple("\n".join(lines) + "\n" for lines in pair) for pair in samples]
+    text = DESCRIBED + "".join(SAMPLE_STYLES[0].format(*pair, n=1) for pair in written)
+    assert [(each["input"], each["output"]) for each in read_samples(text)] == written
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.binary(max_size=4) | st.sampled_from("é\U0010fe80").map(str.encode)))
+def test_any_bytes_survive_being_stored_as_a_case(parts):
+    stored = Case(output=as_text(b"".join(parts))).model_dump_json()
+    assert as_bytes(Case.model_validate_json(stored).output) == b"".join(parts)
