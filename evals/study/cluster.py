@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import math
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,7 +61,7 @@ class _Cluster(Workers):
     """Has a worker do each thing that `Workers` does here."""
 
     def stations(self, servers: Sequence[Server]) -> list[Station]:
-        return [Station(s, node) for s in servers for node in ([""] if s.address else _nodes())]
+        return [Station(s, n) for s in servers for n in ([""] if s.address else _nodes(s.gpus))]
 
     def compiler(self) -> str:
         with ThreadPoolExecutor() as threads:
@@ -82,9 +83,11 @@ class _Cluster(Workers):
         """`folder` follows the worker's copy, so the next worker goes on where one has died."""
         _pack_players(cell.task)
         node = max((station.node for station in places.values()), default="")
+        gpus = max((_gpu_share(station.server) for station in places.values()), default=0)
         for tries_left in reversed(range(_TRIES)):
             RunFolder(folder).drop_unfinished_line()
-            stream = _start(node, _run_there, Workers(self.options), cell, places, _read(folder))
+            work = (Workers(self.options), cell, places, _read(folder))
+            stream = _start(node, _run_there, *work, gpus=gpus)
             try:
                 return _follow(stream, folder, stop)
             except RayError as error:
@@ -101,17 +104,27 @@ class _Cluster(Workers):
             raise _fault(error) from error
 
 
-def _nodes() -> list[str]:
+def _gpu_share(server: Server) -> float:
+    """Ray hides a node's GPUs from work that asks for none. Above one, it gives only whole ones."""
+    share = 0 if server.address else server.gpus / server.concurrency
+    return math.floor(share) if share > 1 else share
+
+
+def _nodes(gpus: int = 0) -> list[str]:
     """A head that was started with no CPUs takes no work."""
-    able = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU", 0) >= 1]
+    alive = {n["NodeID"]: n["Resources"] for n in ray.nodes() if n["Alive"]}
+    able = [n for n, has in alive.items() if has.get("CPU", 0) >= 1 and has.get("GPU", 0) >= gpus]
     if not able:
-        raise SetupError("The Ray cluster has no node with a CPU.")
+        wanted = f" and the GPUs that `gpus = {gpus}` asks for" if gpus else ""
+        raise SetupError(f"The Ray cluster has no node with a CPU{wanted}.")
     return able
 
 
-def _start(node: str, function: Callable[..., Any], *arguments: Any, retries: int = 0) -> Any:
+def _start(
+    node: str, function: Callable[..., Any], *arguments: Any, retries: int = 0, gpus: float = 0
+) -> Any:
     where: Any = NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD"
-    remote: Any = ray.remote(max_retries=retries, scheduling_strategy=where)
+    remote: Any = ray.remote(max_retries=retries, num_gpus=gpus, scheduling_strategy=where)
     return remote(function).remote(*arguments)
 
 

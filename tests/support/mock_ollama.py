@@ -18,6 +18,13 @@ class Status:
 
 
 @dataclass
+class Raw:
+    """Answer with HTTP 200 and this body."""
+
+    body: str
+
+
+@dataclass
 class Stream:
     """Stream `text`, then: done, length, cut (no last line), error, stall or endless.
 
@@ -28,15 +35,18 @@ class Stream:
     then: str = "done"
     thinking: str = ""
     choices: dict[str, float] | None = None
+    field: str = "reasoning_content"  # In which OpenAI's protocol carries the thinking.
 
 
 class MockOllama:
     """`models` maps a tag to its replies: a list (the last repeats) or a function of the request.
 
-    A reply is a string, a Stream or a Status. Use as a context manager.
+    A reply is a string, a Stream, a Status or a Raw. `routes` gives a path a fixed JSON answer or a
+    Status, and `details` adds to what /api/show says of a tag. Use as a context manager.
     """
 
-    def __init__(self, models, *, sizes=None, capabilities=None, port=0):
+    def __init__(self, models, *, sizes=None, capabilities=None, details=None, routes=None, port=0):
+        self.details, self.routes = details or {}, routes or {}
         self.models = {_full(tag): replies for tag, replies in models.items()}
         self.sizes = {_full(tag): size for tag, size in (sizes or {}).items()}
         self.capabilities = {_full(tag): each for tag, each in (capabilities or {}).items()}
@@ -88,6 +98,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         mock = self.server.mock
+        if isinstance(answer := mock.routes.get(self.path), Status):
+            return self._json(answer.code, {"error": answer.error})
+        if answer is not None:
+            return self._json(200, answer)
         listed = [
             {
                 "name": tag,
@@ -111,8 +125,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             abilities = mock.capabilities.get(_full(request["model"]), ["completion"])
-            return self._json(200, {"capabilities": abilities})
-        reply = mock.reply_to(request | {"authorization": self.headers["Authorization"]})
+            more = mock.details.get(request["model"], {})
+            return self._json(200, {"capabilities": abilities} | more)
+        seen = {"authorization": self.headers["Authorization"], "path": self.path}
+        reply = mock.reply_to(request | seen)
         if isinstance(reply, Status):
             return self._json(reply.code, {"error": reply.error})
         self.send_response(200)
@@ -120,6 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream" if openai else "application/x-ndjson")
         self.end_headers()
         try:
+            if isinstance(reply, Raw):
+                return self.wfile.write(reply.body.encode())
             (self._openai if openai else self._ollama)(request, reply)
         except OSError:
             mock.client_left.set()
@@ -140,8 +158,11 @@ class _Handler(BaseHTTPRequestHandler):
 
         limit = request.get("options", {}).get("num_predict")
         pieces = _pieces(reply.text)
-        for piece in _pieces(reply.thinking):
+        thought = _pieces(reply.thinking)
+        for piece in thought[:limit]:
             send(thinking=piece)
+        is_short = limit is not None and len(thought + pieces) > limit
+        thought, limit = thought[:limit], limit and max(limit - len(thought), 0)
         for count, piece in enumerate(pieces[:limit]):
             send(piece, logprobs=None if count else _logprobs(request, reply))
         mock.streaming.set()
@@ -159,18 +180,19 @@ class _Handler(BaseHTTPRequestHandler):
         elif reply.then != "cut":
             send(
                 done=True,
-                done_reason="length"
-                if pieces[:limit] != pieces or reply.then == "length"
-                else "stop",
-                eval_count=len(pieces[:limit]),
+                done_reason="length" if is_short or reply.then == "length" else "stop",
+                eval_count=len(thought + pieces[:limit]),
                 prompt_eval_count=sum(
                     len(m.get("content", "").split()) for m in request["messages"]
                 ),
             )
 
     def _openai(self, request, reply):
-        deltas = [({"role": "assistant", "content": piece}, None) for piece in _pieces(reply.text)]
-        for count, (delta, reason) in enumerate([*deltas, ({}, "stop")]):
+        whole = [{reply.field: piece} for piece in _pieces(reply.thinking)]
+        whole += [{"role": "assistant", "content": piece} for piece in _pieces(reply.text)]
+        kept = whole[: request.get("max_tokens")]
+        end = ({}, "stop" if kept == whole else "length")
+        for count, (delta, reason) in enumerate([*((delta, None) for delta in kept), end]):
             choice = {"index": 0, "delta": delta, "finish_reason": reason}
             if not count and (logprobs := _logprobs(request, reply)):
                 choice["logprobs"] = {"content": logprobs}

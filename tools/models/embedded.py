@@ -157,7 +157,7 @@ def _best_build() -> Path:
 
 
 def _install(prefix: Path) -> Path:
-    from rattler import Gateway, VirtualPackage, install, solve
+    from rattler import Gateway, install, solve
 
     async def fetch() -> None:
         packages = cache_folder("downloads") / "conda"
@@ -165,7 +165,7 @@ def _install(prefix: Path) -> Path:
             ["conda-forge"],
             [_PACKAGES[prefix.name]],
             gateway=Gateway(cache_dir=packages / "index"),
-            virtual_packages=VirtualPackage.detect(),
+            virtual_packages=hardware.virtual_packages(),
         )
         size = sum(record.size or 0 for record in records) / 1e6
         log.warning("Downloading Ollama from conda-forge (%.0f MB) to %s.", size, prefix)

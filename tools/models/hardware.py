@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 from functools import cache
+from typing import Any
 
 _SPARE = 0.85  # The system and the user's programs need the rest.
 WSL_ADVICE = (
@@ -20,9 +21,14 @@ def is_wsl() -> bool:
 
 def has_cuda() -> bool:
     """Whether there is an NVIDIA driver, as conda's packages ask."""
-    from rattler import VirtualPackage
+    return any(each.into_generic().name.normalized == "__cuda" for each in virtual_packages())
 
-    return any(each.into_generic().name.normalized == "__cuda" for each in VirtualPackage.detect())
+
+def virtual_packages() -> list[Any]:
+    """The system, as conda's solver takes it. CONDA_OVERRIDE_CUDA="" hides the driver."""
+    from rattler import VirtualPackage, VirtualPackageOverrides
+
+    return VirtualPackage.detect(VirtualPackageOverrides.from_env())
 
 
 @cache

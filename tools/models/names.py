@@ -46,8 +46,8 @@ def resolve(
         return Model(name_of(model), instance=model)
     if model.startswith(OBJECT_PREFIX):
         raise SetupError(f"{model} was a Python object. Pass it in the context again.")
-    provider = provider_of(model)
-    if provider == "openai" or (provider and not _is_listed(model, address)):
+    if is_provided(model, address):
+        provider = provider_of(model)
         if not allow_api:
             raise SetupError(f"{model} may spend an API key. {_ALLOW_API}")
         if provider == "huggingface" and not allow_downloads:
@@ -74,6 +74,12 @@ def default_model(address: str | None = None) -> str:
             name = resolve(DEFAULT_MODELS[1], address).name
     log.warning("No model was named; using %s.", name)
     return name
+
+
+def is_provided(name: str, address: str | None = None) -> bool:
+    """Whether the name is a `provider:name`, and so not for an Ollama server."""
+    provider = provider_of(name)
+    return provider == "openai" or bool(provider and not _is_listed(name, address))
 
 
 def _is_listed(name: str, address: str | None) -> bool:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
 
+from ..transcripts.events import Usage
 from .call import Call
 from .chat import Connection, chat_model
 from .completion import Completion, Watch, estimate_tokens
@@ -15,6 +16,7 @@ from .faults import BrokeOff, too_long
 from .quirks import CLOSING_TAG
 
 _LONGEST_TOKEN = 16  # In characters. A longer piece is taken for several tokens.
+_LAST_CHUNKS, _LAST_COUNTS_SECONDS = 4, 2
 _REASONS = ("done_reason", "finish_reason", "stop_reason", "done")
 
 
@@ -62,12 +64,27 @@ async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion)
             is_over = usage.output_tokens > limit and not reason
             if cut or (is_over and (model.instance or pieces > limit or not usage.estimated)):
                 reply.ended = cut or "length"
+                if cut == "program_complete" and usage.estimated and (is_ollama or model.endpoint):
+                    await _take_last_counts(stream, usage)
                 return
     reply.ended = "length" if reason in ("length", "max_tokens") else "done"
     if _has_overflowed(call, reply):
         raise too_long(model, call.sampling)
     if not reason and (model.endpoint or type(chat) is ChatOllama):
         raise BrokeOff(f"The reply of {model.name} broke off. Check the server's log.")
+
+
+async def _take_last_counts(stream: AsyncGenerator[AIMessage], usage: Usage) -> None:
+    """Many replies end with their program, so the server's own counts may be a token away."""
+    with suppress(Exception):  # The reply is safe, whatever becomes of the stream.
+        async with asyncio.timeout(_LAST_COUNTS_SECONDS):
+            for _ in range(_LAST_CHUNKS):
+                chunk = await anext(stream)
+                if counts := chunk.usage_metadata:
+                    usage.input_tokens = counts["input_tokens"]
+                    usage.output_tokens, usage.estimated = counts["output_tokens"], False
+                if counts or chunk.text.strip():
+                    return
 
 
 def _thought(chunk: AIMessage) -> str:

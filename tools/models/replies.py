@@ -30,6 +30,10 @@ class Recording(BaseModel):
         for count, (piece, second) in enumerate(self.pieces, 1):
             text += piece
             cut = watch(text, piece)
+            is_as_recorded = cut == self.ended and count == len(self.pieces)
+            if is_as_recorded and whole.output_tokens <= reply_tokens:
+                usage = whole.model_copy(update={"seconds": second})
+                return Completion(text, self.ended, usage, logprobs=self.logprobs)
             if cut or (count >= reply_tokens and whole.output_tokens >= reply_tokens):
                 spent = {"output_tokens": count, "seconds": second, "estimated": True}
                 spent["thinking_tokens"] = min(whole.thinking_tokens, count)

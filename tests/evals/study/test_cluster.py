@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mock_ollama import MockOllama, Stream
 
-from pairwatch.evals.study import load_study, run_study
+from pairwatch.evals.study import Study, load_study, run_study
 from pairwatch.tools.errors import InputError, SetupError
 from pairwatch.tools.transcripts import read_transcript
 
@@ -44,9 +44,11 @@ def start_cluster(ray):
 
     cluster = Cluster(enable_token_auth=False)  # A token would be written to the home folder.
 
-    def start():
+    def start(**options):
         # A node that found a TPU would ask a metadata service about it.
-        cluster.add_node(node_ip_address="127.0.0.1", no_monitor=True, resources={"TPU": 0})
+        cluster.add_node(
+            node_ip_address="127.0.0.1", no_monitor=True, resources={"TPU": 0}, **options
+        )
         return cluster.address
 
     yield start
@@ -101,3 +103,23 @@ def test_a_wrong_address_is_refused_at_once(ray, tmp_path):
     with socket.socket() as refusing, pytest.raises(SetupError, match="Cannot join"):
         refusing.bind(("127.0.0.1", 0))
         run_study(study, tmp_path / "out", ray=f"127.0.0.1:{refusing.getsockname()[1]}")
+
+
+@pytest.mark.slow
+def test_a_run_on_a_nodes_own_server_reserves_a_gpu(tmp_path, monkeypatch, start_cluster):
+    seen = tmp_path / "seen"
+    (tmp_path / "hello.toml").write_text(TASK)
+    player = PLAYER.replace("str(os.getpid())", "os.environ['CUDA_VISIBLE_DEVICES']")
+    (tmp_path / "player.py").write_text(player.format(file=str(seen)))
+
+    def study(gpus):
+        tasks = [str(tmp_path / "hello.toml")]
+        return Study(pairs=[("coder", "coder")], tasks=tasks, servers=[{"gpus": gpus}])
+
+    with MockOllama({"coder": [PROGRAM]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        address = start_cluster(num_gpus=1)  # Ray takes a node's word for it.
+        with pytest.raises(SetupError, match="gpus = 2"):
+            run_study(study(2), tmp_path / "more", ray=address)
+        [row] = run_study(study(1), tmp_path / "out", ray=address)
+    assert row.solved and seen.read_text() == "0"

@@ -1,6 +1,8 @@
-"""From an empty cache: Ollama from conda-forge, and SmolLM2-135M from Hugging Face."""
+"""From an empty cache: Ollama and llama.cpp from conda-forge, and SmolLM2-135M from its hub."""
 
 import asyncio
+import re
+import socket
 import subprocess
 import sys
 import time
@@ -107,11 +109,51 @@ def test_a_real_server_refuses_a_prompt_that_it_would_have_cut(ollama):
 
 def test_a_gguf_repository_is_imported(ollama, monkeypatch, tmp_path):
     resolve(MODEL, allow_downloads=True)
-    blobs = [blob for blob in cache_folder("models").glob("blobs/*") if _is_gguf(blob)]
-    (tmp_path / "model-q8_0.gguf").symlink_to(min(blobs, key=lambda blob: blob.stat().st_size))
+    (tmp_path / "model-q8_0.gguf").symlink_to(_weights())
     monkeypatch.setattr(hub, "_download", lambda *_: [tmp_path / "model-q8_0.gguf"])
     out = run(model="hf:some/Model-GGUF", protocol="resample", max_rounds=1, max_tokens=20, seed=1)
     assert out["status"] == "exhausted" and out["messages"][0].text
+
+
+def test_a_gguf_file_is_imported_with_its_own_template(ollama, tmp_path):
+    resolve(MODEL, allow_downloads=True)
+    (tmp_path / "My model.gguf").symlink_to(_weights())
+    model = resolve(str(tmp_path / "My model.gguf"), allow_downloads=True)
+    assert "named SmolLM" in model.server.details(model.tag)["template"]
+
+
+def test_a_run_on_a_real_llama_server_has_its_counts_and_its_context(ollama, tmp_path, monkeypatch):
+    resolve(MODEL, allow_downloads=True)
+    monkeypatch.setitem(embedded._PACKAGES, "llama", "llama.cpp * cpu*")
+    embedded._install(prefix := cache_folder("") / "llama")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [prefix / "bin/llama-server", "-m", _weights(), "--port", str(port)]
+    options = ["-c", "512", "-t", "1", "-np", "1"]
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen([*command, *options], stdout=log, stderr=log) as llama,
+    ):
+        try:
+            while llama.poll() is None and "listening" not in (tmp_path / "log").read_text():
+                time.sleep(0.05)
+            built = build_graph(servers={"programmer": f"127.0.0.1:{port}"}, allow_api=True)
+            context = {"model": "openai:any", "protocol": "resample", "max_tokens": 12, "seed": 1}
+            out, long = (
+                built.invoke({"task": "sum-two"}, context=context | more)
+                for more in ({}, {"draft_prompt": "Go on. " * 400})
+            )
+        finally:
+            llama.terminate()
+    counted = re.findall(r"eval time =.*?/ *(\d+) tokens", (tmp_path / "log").read_text())
+    assert out["status"] == "exhausted", out["reason"]
+    assert [out["tokens"]["input"], out["tokens"]["output"]] == [int(n) for n in counted]
+    assert "does not fit in the 512 tokens" in long["reason"]
+
+
+def _weights():
+    blobs = [blob for blob in cache_folder("models").glob("blobs/*") if _is_gguf(blob)]
+    return min(blobs, key=lambda blob: blob.stat().st_size)
 
 
 def _is_gguf(blob):
