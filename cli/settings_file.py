@@ -12,13 +12,14 @@ from pydantic import BaseModel, ValidationError
 
 from ..graph.context import PARTS, Context, parse_context
 from ..tools.errors import InputError, explain
+from ..tools.models.providers import provider_of
 from ..tools.text import read_text
 from .terminal import tell
 
 SETTINGS_FILE = "pairwatch.toml"
 
-# Any other name of a model spends a key, starts a download, or sends the code elsewhere.
-_LOCAL_TAG = re.compile(r"(?!openai:|hf:|.*cloud$)[\w./-]+(?::[\w.-]+)?", re.IGNORECASE)
+# Any other name of a model spends a key, starts a download, opens a file, or sends the code elsewhere.
+_LOCAL_TAG = re.compile(r"(?!hf:|.*(?:cloud|\.gguf)$)[\w./-]+(?::[\w.-]+)?", re.IGNORECASE)
 
 
 class _HostKeys(BaseModel):
@@ -87,7 +88,7 @@ def _counts(key: str, flags: dict[str, Any], project: Path | None) -> bool:
 
 def _needs_consent(key: str, value: Any) -> bool:
     if key in ("model", *PARTS):
-        return not _LOCAL_TAG.fullmatch(value.strip())
+        return bool(provider_of(value.strip())) or not _LOCAL_TAG.fullmatch(value.strip())
     return key not in Context.model_fields and key not in ("test_seconds", "match")
 
 

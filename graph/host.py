@@ -77,6 +77,7 @@ class Host:
             choice,
             self.server(role),
             allow_downloads=_allowed(self.allow_downloads, "PAIRWATCH_ALLOW_DOWNLOADS"),
+            allow_files=bool(self.allow_downloads),  # No variable opens files to a served graph.
             allow_api=_allowed(self.allow_api, "PAIRWATCH_ALLOW_API"),
         )
         model = replace(model, replies=Path(self.replies)) if self.replies else model

@@ -9,6 +9,7 @@ from langchain_core.language_models import BaseChatModel
 
 from ...graph.context import Context
 from ...tools.models.names import name_of
+from ...tools.models.providers import provider_of
 from ...tools.tasks import Task
 from ...tools.text import clip
 from .keys import flat, run_hash, version_1_hash
@@ -17,7 +18,7 @@ from .projects import ProjectTask
 
 def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
     """Whether an Ollama server has to load the model."""
-    return isinstance(model, str) and not model.startswith("openai:")
+    return isinstance(model, str) and not provider_of(model)
 
 
 def task_label(task: Task) -> str:

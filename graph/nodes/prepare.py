@@ -117,6 +117,8 @@ def _check_environment(run: Run, context: Context, host: Host, found: dict[str, 
         if model.server:
             server = {"server": model.server.address, "server_version": model.server.version()}
             found["models"][part] |= server
+        elif model.address:
+            found["models"][part]["server"] = model.address
 
 
 def _first_action(run: Run, progress: Progress, context: Context) -> Decision:

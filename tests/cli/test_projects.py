@@ -115,6 +115,8 @@ def test_every_from_is_taken(library):
         'sandbox = "none"',
         'compiler = "./cc"',
         'designer = "openai:large"',
+        'judge = "anthropic:large"',
+        'programmer = "weights.gguf"',
         'edit = ["Makefile"]',
         '[servers]\njudge = "a-server"',
     ],
