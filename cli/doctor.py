@@ -107,6 +107,7 @@ def _device() -> str:
             return "the CPU, although there is an NVIDIA driver: the CUDA build did not install"
         return embedded.devices() or "unknown, since the server's log names none"
     try:
+        server.models()
         shares = server.gpu_shares()
     except SetupError:
         raise SetupError("unknown, since the server does not answer") from None

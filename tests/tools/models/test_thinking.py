@@ -1,5 +1,6 @@
 """Models that think: whether or not they are asked to, and wherever they put it."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.c.reply import counted_part, split_thinking
+from pairwatch.tools.health.judge.hearing import Hearing
+from pairwatch.tools.health.judge.opinions import NoOpinion
+from pairwatch.tools.models.names import resolve
+from pairwatch.tools.models.sampling import Sampling
 from pairwatch.tools.transcripts import read_transcript
 
 SKETCH = f"Let me sketch it.\n{WRONG}\nNo, that is not twice."
@@ -180,6 +185,35 @@ def test_a_model_that_must_think_repairs_whole():
 
     out, _, requests = run(reply, repair="part", designer="m")
     assert out["status"] == "solved" and {r["messages"][-1]["role"] for r in requests} == {"user"}
+
+
+def hear(reply, model="m", **sampling):
+    """The judge's log-odds of "yes", and what it spent."""
+    with MockOllama({"m": [reply]}, capabilities={"m": ["thinking"]}) as server:
+        hearing = Hearing(
+            resolve(model, server.url, allow_api=True), Sampling(200, **sampling), None
+        )
+        return asyncio.run(hearing.log_odds("Is it so?")), hearing.usage
+
+
+@pytest.mark.parametrize("model", ["m", "openai:m"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Stream("Yes.", thinking=f"No, wait. {musing(300)}"),
+        Stream(f"No, wait. {musing(300)}\n</think>\nYes.", choices={"No": 0.9}),
+        Stream("<think> No, wait. </think> Yes.", choices={"No": 0.9}),
+    ],
+)
+def test_a_judge_gets_room_to_think_and_only_its_answer_counts(reply, model):
+    odds, usage = hear(reply, model)
+    assert odds > 0 and usage.thinking_tokens > 0
+
+
+@pytest.mark.parametrize("bound", [{"is_fixed": True}, {"budget": 250}, {"context_size": 280}])
+def test_a_judge_that_cannot_have_the_room_names_the_setting(bound):
+    with pytest.raises(NoOpinion, match="judge_reply_tokens"):
+        hear(Stream("Yes.", thinking=musing(300)), **bound)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from langchain_core.messages import HumanMessage
 
-from ...c.reply import split_thinking
+from ...c.reply import counted_part, split_thinking
 from ...errors import SetupError
-from ...models.chat import Sampling
 from ...models.completion import Completion
-from ...models.names import Model
+from ...models.model import Model
+from ...models.quirks import may_be_thinking
+from ...models.sampling import THINKING_TOKENS, Sampling
 from ...models.stream import complete
 from ...text import clip
 from ...transcripts.events import Ending, Usage
@@ -48,6 +49,7 @@ class Hearing:
         return Usage(
             input_tokens=sum(each.input_tokens for each in self._spent),
             output_tokens=sum(each.output_tokens for each in self._spent),
+            thinking_tokens=sum(each.thinking_tokens for each in self._spent),
             estimated=any(each.estimated for each in self._spent),
             seconds=round(sum(each.seconds for each in self._spent), 3),
             cached=bool(self._spent) and all(each.cached for each in self._spent),
@@ -71,23 +73,47 @@ class Hearing:
             return await self.log_odds(question)
         if (odds := _log_odds(reply.logprobs)) is not None:
             return odds
-        if plain := _YES_OR_NO.match(split_thinking(reply.text)[0]):
+        if plain := _YES_OR_NO.match(_answer(reply)):
             return _PLAIN[plain[1].lower()]
         if "{" in (answer := _whole_answer(reply)):
             raise Volunteered(read_opinion(answer))
         raise NoOpinion(f"The judge said neither yes nor no: {clip(answer.strip(), 80)!r}.")
 
     async def _reply(self, request: str, sampling: Sampling) -> Completion:
-        reply = await complete(
-            self.model,
-            [HumanMessage(request)],
-            sampling,
-            seconds=self._deadline and self._deadline - time.monotonic(),
-            watch=lambda text, piece: None if sampling.schema else _cut_after_answer(text),
-            tags=["nostream"],
-        )
-        self._spent.append(reply.usage)
-        return reply
+        """A reply that runs out of room while it may be thinking is asked for again, with more."""
+
+        def watch(text: str, piece: str) -> Ending | None:
+            is_early = sampling.schema or may_be_thinking(self.model, sampling, text)
+            return None if is_early else _cut_after_answer(text)
+
+        while True:
+            if (budget := self._sampling.budget) is not None:
+                sampling = sampling.within(budget - self.usage.output_tokens)
+                if sampling.reply_tokens < 1:
+                    raise NoOpinion("The run's tokens were spent before the judge had answered.")
+            reply = await complete(
+                self.model,
+                [HumanMessage(request)],
+                sampling,
+                seconds=self._deadline and self._deadline - time.monotonic(),
+                watch=watch,
+                tags=["nostream"],
+            )
+            self._spent.append(reply.usage)
+            spent = reply.usage.output_tokens
+            is_unsure = spent < THINKING_TOKENS and may_be_thinking(
+                self.model, sampling, reply.text
+            )
+            if reply.ended != "length" or not (reply.usage.thinking_tokens or is_unsure):
+                return reply
+            more = sampling.grown(max(2 * spent, spent + THINKING_TOKENS))
+            if spent < sampling.reply_tokens or more.reply_tokens <= spent:
+                raise NoOpinion(
+                    f"The judge ran out of room after {spent} tokens. Raise judge_reply_tokens, "
+                    "judge_context_size or max_tokens, whichever bounds it."
+                )
+            sampling = more
+            self._sampling = replace(self._sampling, reply_tokens=more.reply_tokens)
 
 
 def _cut_after_answer(text: str) -> Ending | None:
@@ -99,7 +125,11 @@ def _cut_after_answer(text: str) -> Ending | None:
 def _whole_answer(reply: Completion) -> str:
     if reply.ended != "done":
         raise NoOpinion(f"The judge's reply was cut off ({reply.ended}).")
-    return split_thinking(reply.text)[0]
+    return _answer(reply)
+
+
+def _answer(reply: Completion) -> str:
+    return split_thinking(counted_part(reply.text, reply.ended == "done"))[0]
 
 
 def _log_odds(logprobs: Mapping[str, float]) -> float | None:
