@@ -18,7 +18,7 @@ from .terminal import tell
 
 SETTINGS_FILE = "pairwatch.toml"
 
-# Any other name of a model spends a key, starts a download, opens a file, or sends the code elsewhere.
+# Any other name of a model starts a download, opens a file, or sends the code elsewhere.
 _LOCAL_TAG = re.compile(r"(?!hf:|.*(?:cloud|\.gguf)$)[\w./-]+(?::[\w.-]+)?", re.IGNORECASE)
 
 
