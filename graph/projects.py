@@ -1,5 +1,6 @@
 """How a run on a project begins and ends. In between, it takes the same path as a task."""
 
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from .host import Host
 from .resuming import stored_project
 from .run import Run
 
+log = logging.getLogger("pairwatch")
+
 
 def open_copy(run: Run, host: Host) -> None:
     """Copies the project into the run's folder and tests it, as far as that is still to do."""
@@ -36,6 +39,7 @@ def open_copy(run: Run, host: Host) -> None:
     if run.baseline:
         return
     run.given = run.given or ""
+    log.info("Running `%s` in a copy of %s.", project.test, project.folder)
     run.baseline = host.bench(run.folder).first_run(run.given)
     asks_no_more = project.is_exercise and run.task.statement == instructions(project.path)
     if run.baseline.passes and not asks_no_more:

@@ -44,14 +44,11 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     environment["servers"] = {
         role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
     }
+    is_new, is_done = not run.folder, False
     if host.project:
         project_strategy(context.protocol)
         environment["project"] = host.project.model_dump(mode="json")
-    is_new, is_done = not run.folder, False
-    if is_new:
-        made = RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
-        run.folder = str(made.path)
-    folder = RunFolder(run.folder)
+        _folder(run, progress, context, host)  # Its copy is kept there.
     try:
         if host.project:
             _open_project(run, progress, context, host, environment)
@@ -64,13 +61,13 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         decision = Decision(status="error", reason=str(error))
     except InputError:
         host.release(run.folder)
-        if is_new:
+        if is_new and run.folder:
             shutil.rmtree(run.folder)
         raise
-    request = run.request()
+    folder, request = _folder(run, progress, context, host), run.request()
     if is_new or not (is_done or decision.status == "error"):
         folder.write_settings(run.settings | request | environment)
-    run.folder, run.size = str(folder.path), folder.size
+    run.size = folder.size
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
     return update | {
         "request": request,
@@ -78,6 +75,13 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         "progress": progress.model_dump(mode="json"),
         "decision": decision.model_dump(mode="json"),
     }
+
+
+def _folder(run: Run, progress: Progress, context: Context, host: Host) -> RunFolder:
+    if not run.folder:
+        made = RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
+        run.folder = str(made.path)
+    return RunFolder(run.folder)
 
 
 def _declined(reason: str) -> dict[str, Any]:
