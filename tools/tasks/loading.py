@@ -100,7 +100,7 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
             f"There is no built-in task '{text}'.{suggestion(text.lower(), _builtin_names())} "
             "`pairwatch tasks` lists them; a task of your own is a whole sentence."
         )
-    samples = read_samples(text[:100_000])
+    samples = read_samples(text)
     return _validated({"statement": text} | ({"tests": samples} if samples else {}), "The task")
 
 

@@ -22,7 +22,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from .cflags import split_flags
 
-MAX_TESTS = 1000
+MAX_TESTS, MAX_STATEMENT = 1000, 100_000
 Match = Literal["exact", "strict", "tokens", "pattern"]
 
 # A stored task names its players. A name is only ever looked up here, among the functions that
@@ -196,7 +196,7 @@ Test = Annotated[
 class Task(_Strict):
     """`proposed` marks tests that a model wrote: passing them leaves a run `unverified`."""
 
-    statement: str = Field(pattern=r"\S", max_length=100_000)
+    statement: str = Field(pattern=r"\S", max_length=MAX_STATEMENT)
     name: str = "task"
     summary: str = ""
     level: Literal["easy", "medium", "hard", ""] = ""

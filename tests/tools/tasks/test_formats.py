@@ -77,6 +77,15 @@ def test_files_that_look_like_tests_and_are_not_used_are_named(tmp_path, caplog)
     )
 
 
+def test_what_a_program_left_behind_is_no_answer(tmp_path, caplog):
+    left = dict.fromkeys(["output/t1.out", "output/t5.out", "student_7/t2.out"], "wrong")
+    assert (
+        pairs(load_task(folder(tmp_path, STATEMENT | laid_out("t{}.in", "t{}.out") | left)))
+        == PAIRS
+    )
+    assert all(name in caplog.text for name in left)
+
+
 def test_folders_say_what_is_hidden(tmp_path):
     files = laid_out("hidden/{}.in", "hidden/{}.out") | {"samples/9.in": "", "samples/9.out": ""}
     task = load_task(folder(tmp_path, STATEMENT | files))
@@ -119,6 +128,7 @@ def test_a_tools_tests_have_commands_error_output_and_exit_codes(tmp_path, caplo
         ({"../1.in": ""}, "leads outside the zip"),
         ({"/tmp/1.in": ""}, "leads outside the zip"),
         ({"..\\1.in": ""}, "leads outside the zip"),
+        ({"a/" * 40 + "1.in": ""}, "nested more than 32"),
         ({"1.in": "0" * 17 * 2**20, "1.out": ""}, "limit of 16 MiB"),
         ({"1.in": b"\0\1\2", "1.out": ""}, "1.in: not a text file"),
         ({"task.toml": '[[tests]]\nplay = "p.py:f"', "p.py": ""}, "its player is code"),
@@ -259,7 +269,7 @@ SAMPLE_STYLES = [
 @pytest.mark.parametrize("style", SAMPLE_STYLES)
 def test_samples_in_a_statement_are_its_tests(style, tmp_path):
     text = DESCRIBED + "".join(style.format(*pair, n=n) for n, pair in enumerate(PAIRS, 1))
-    folder(tmp_path, {"statement.md": text.replace("\n", "\r\n"), "sum.txt": text})
+    folder(tmp_path, {"statement.md": text.replace("\n", "  \r\n"), "sum.txt": text})
     for task in (text, tmp_path, tmp_path / "sum.txt"):
         assert pairs(load_task(task)) == PAIRS
 
@@ -273,7 +283,7 @@ def test_a_description_is_no_sample(text):
 
 
 LINES = st.lists(
-    st.from_regex(r"[0-9a-f#.][0-9a-f#. ]{0,8}", fullmatch=True), min_size=1, max_size=3
+    st.from_regex(r"[0-9a-f#. ]{0,8}[0-9a-f#.]", fullmatch=True), min_size=1, max_size=3
 )
 
 

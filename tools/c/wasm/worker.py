@@ -44,6 +44,7 @@ class WasmWorker:
         wasmtime_config_async_stack_size_set(config.ptr(), _CALL_STACK_BYTES)
         config.max_wasm_stack = _CALL_STACK_BYTES
         self._engine, self._deadline = Engine(config), float("inf")
+        self._timing = threading.Lock()  # Keeps a late interrupt from hitting the next program.
         self._prepared = lru_cache(maxsize=8)(self._prepare)
 
     def serve(self) -> None:
@@ -58,10 +59,11 @@ class WasmWorker:
         """Interrupt a program that is out of time, and give up if that does not help."""
         while serving.is_alive():
             serving.join(_SECONDS_BETWEEN_LOOKS)
-            if (late := time.process_time() - self._deadline) > _GRACE_SECONDS:
-                os._exit(OVERDUE)
-            if late > 0:
-                self._engine.increment_epoch()
+            with self._timing:
+                if (late := time.process_time() - self._deadline) > _GRACE_SECONDS:
+                    os._exit(OVERDUE)
+                if late > 0:
+                    self._engine.increment_epoch()
 
     def _prepare(self, code: bytes) -> Any:
         module, linker = Module(self._engine, code), Linker(self._engine)
@@ -90,7 +92,8 @@ class WasmWorker:
         try:
             ending = self._ending(job)
         finally:
-            self._deadline = float("inf")
+            with self._timing:
+                self._deadline = float("inf")
         if self._exports and len(self._memory()) > allowed:
             ending = Ending(1, "memory_limit")
         self._store.close()

@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...text import MAX_FILE_BYTES, decode, read_bytes
 from ..bytes_as_text import as_text
 
-MAX_FILES = 20_000
+MAX_FILES, _DEEPEST = 20_000, 32
 MAX_TASK_BYTES = 64 * 2**20
 
 _Readers = dict[str, Callable[[], bytes]]
@@ -125,6 +125,8 @@ def _entries(
         name = entry.filename.replace("\\", "/")
         if re.match(r"/|\w:", name) or ".." in name.split("/"):
             raise InputError(f"{path}: the name {name!a} leads outside the zip.")
+        if name.count("/") > _DEEPEST:
+            raise InputError(f"{path}: its folders are nested more than {_DEEPEST} deep.")
         clean = posixpath.normpath(name)
         if not name.endswith("/") and all(map(_is_shown, clean.split("/"))):
             yield clean, entry

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable
+from posixpath import dirname
 from typing import Any
 
 from ...errors import InputError
@@ -18,7 +19,7 @@ _HIDDEN = re.compile(r"(?:^|/)(?:secret|hidden|private)(?![a-z])[^/]*/", re.I)
 # Any other folder may hold another task's tests, or what a student's program printed.
 _FOR_TESTS = re.compile(
     r"(?:\w+[-_ ])?(?:t|tests?|(?:test[-_ ]?)?(?:cases?|data|files)|samples?|examples?|public"
-    r"|visible|secret|hidden|private)?[-_ ]?\d*",
+    r"|visible|secret|hidden|private)[-_ ]?\d*|\d+",
     re.I,
 )
 # No layout is known for these, but nobody would name anything else so.
@@ -45,8 +46,10 @@ def read_cases(bundle: Bundle, exact: bool) -> tuple[list[dict[str, Any]], list[
         elif case := _case(files, bundle, exact):
             used |= {*case.pop("used", []), *(name for name, _ in files.values())}
             cases.append(case)
-    for name, file in lone:
-        if name not in used and not any("command" in files for files in whole):
+    # Where commands name the files, a lone one may belong to a test that was passed over.
+    places = {dirname(name) for name in used}
+    for name, file in [] if any("command" in files for files in whole) else lone:
+        if name not in used and (not cases or dirname(name) in places):
             stem = file.test.rpartition("/")[2]
             missing = f"{stem}.out (or .ans)" if file.part == "input" else f"{stem}.in"
             raise InputError(f"{bundle.path / name}: there is no {missing} beside it.")

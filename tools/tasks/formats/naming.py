@@ -30,7 +30,7 @@ class TestFile(NamedTuple):
 
     test: str
     part: Part
-    rank: int
+    rank: tuple[int, int]
     sure: bool
 
 
@@ -57,7 +57,9 @@ def test_file(path: str) -> TestFile | None:
     sure = path.lower().endswith((".in", ".out", ".ans"))
     # In a folder of answers, 1.out outranks the 1.out that a program left elsewhere.
     rank = min(_RANKS[each] for each in (word, *words) if _WORDS[each] == _WORDS[word])
-    return TestFile("/".join(filter(None, [*folders, stem])), _WORDS[word], rank, sure)
+    return TestFile(
+        "/".join(filter(None, [*folders, stem])), _WORDS[word], (rank, path.count("/")), sure
+    )
 
 
 def _word(text: str) -> str:

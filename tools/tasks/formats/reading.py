@@ -1,6 +1,7 @@
 """Chooses the reader for a file or folder, and says what was found."""
 
 import logging
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,7 @@ def _stand_in_for_statement(found: Found, needed: bool) -> None:
 
 def _from_file(path: Path) -> Found:
     text, ending = read_text(path), path.suffix.lower()
-    if ending in STATEMENT_ENDINGS and not text.lstrip().startswith("statement"):
+    if ending in STATEMENT_ENDINGS and not re.search(r"(?m)^statement *=", text):
         return Found({"name": path.stem, "statement": text.strip()}, path)
     if ending not in COMPANION_ENDINGS:
         name = path.resolve().parent.name if path.stem == "task" else path.stem

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
+from ..task import MAX_STATEMENT
 from .bundle import Bundle
 
 STATEMENT_ENDINGS = (".md", ".markdown", ".txt", ".tex")
@@ -43,9 +44,10 @@ def read_statement(bundle: Bundle, name: str) -> str:
 
 def read_samples(statement: str) -> list[dict[str, Any]]:
     """Each input that is followed by its output. "Input" alone heads a description."""
+    statement = statement[:MAX_STATEMENT]  # A longer one is refused in any case.
     pairs = [(a.lstrip("\n"), b.lstrip("\n")) for a, b in _TEX_SAMPLE.findall(statement)]
     given = None
-    for part, text in _labelled(statement.splitlines()):
+    for part, text in _labelled([line.rstrip() for line in statement.splitlines()]):
         if part == "output" and given is not None and text is not None:
             pairs.append((given, text))
         given = text if part == "input" else None
@@ -56,7 +58,9 @@ def read_samples(statement: str) -> list[dict[str, Any]]:
 
 
 def _ended(text: str) -> str:
-    return text.replace("\xa0", " ").rstrip("\n") + "\n" if text.strip() else ""
+    """Without the white space at the ends of lines, which nobody can see in a statement."""
+    lines = text.replace("\xa0", " ").rstrip().split("\n")
+    return "".join(f"{line.rstrip()}\n" for line in lines) if text.strip() else ""
 
 
 def _labelled(lines: list[str]) -> Iterator[tuple[str, str | None]]:
@@ -79,7 +83,7 @@ def _labelled(lines: list[str]) -> Iterator[tuple[str, str | None]]:
 
 
 def _label(line: str) -> re.Match[str] | None:
-    return _LABEL.fullmatch(line.rstrip()) if len(line) < 500 else None
+    return _LABEL.fullmatch(line) if len(line) < 500 else None
 
 
 def _is_examples(line: str) -> bool:
