@@ -103,6 +103,11 @@ def test_a_program_without_main_does_not_link():
     assert "main is never defined" in wasm("#include <stdio.h>\nint start(void) {}").feedback
 
 
+def test_threads_are_refused_by_name():
+    body = "pthread_t thread; pthread_create(&thread, 0, 0, 0);"
+    assert "threads cannot be used" in wasm("#include <pthread.h>\n" + main(body)).feedback
+
+
 def test_a_case_has_its_arguments_files_and_exit_code():
     body = """char line[9]; fputs(fgets(line, 9, fopen(argv[1], "r")), fopen(argv[2], "w"));
     fputs(argv[0], stderr); return 2;"""

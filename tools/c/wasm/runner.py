@@ -30,7 +30,7 @@ int __main_argc_argv(int count, char **arguments) {{
     return (({type} (*)(int, char **, char **))main)(count, arguments, arguments + count){zero};
 }}
 """
-_ENTRY = re.compile(rb"__main_(?:void|argc_argv)")
+_NAMES = re.compile(rb"__main_void|__main_argc_argv|(?<=\x0e)pthread_create")  # After its length.
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,11 @@ class WasmRunner:
             if done.failed:
                 return Build(None, log, done.stopped)
         objects = [f"{source}.o" for source in sources]
-        # The library's call of main is weak, so the linker would not miss it.
-        if not any(_ENTRY.search((folder / name).read_bytes()) for name in objects):
+        names = {name for each in objects for name in _NAMES.findall((folder / each).read_bytes())}
+        # The linker would notice neither: its call of main is weak, and its threads are stubs.
+        if not names - {b"pthread_create"}:
             return Build(None, f"{log}error: undefined symbol: main")
+        if b"pthread_create" in names:
+            return Build(None, f"error: threads cannot be used in the sandbox wasm\n{log}")
         done = self.zig.link(objects, folder, _PROGRAM)
         return Build(None if done.failed else folder / _PROGRAM, log + done.log, done.stopped)
