@@ -75,6 +75,12 @@ def stands_alone(code: str, source: str) -> bool:
     )
 
 
+def guard_of(code: str) -> str:
+    """The macro of a header's include guard, if it has one."""
+    guard = _GUARD.search(code)
+    return (guard and guard[1]) or ""
+
+
 def likeness(one: str, other: str) -> float:
     """From 0 to 1: how many of their tokens two pieces of code share."""
     return SequenceMatcher(None, tokens(one), tokens(other)).quick_ratio()

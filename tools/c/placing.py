@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from .files import File
-from .merging import likeness, merged_part, stands_alone
+from .merging import guard_of, likeness, merged_part, stands_alone
 from .outline import Definition, definitions, functions
 from .patches import PATH, Patch, Unplaced
 from .reply import Block
@@ -119,6 +119,9 @@ def _parts(
     files: Sequence[File], code: str, named: list[File], is_titled: bool
 ) -> Iterator[tuple[File, str]]:
     """The code for each file. What is new goes with the first definition that has a home."""
+    guard = guard_of(code)
+    if not is_titled and (same := [f for f in files if guard and guard_of(f.text) == guard]):
+        named, is_titled = same, True
     if is_titled and len(named) == 1:
         homes, home = {}, _editable(named[0])
     else:

@@ -77,6 +77,13 @@ def test_a_function_is_found_among_macros(function):
     assert edited.files[0].text == text.replace("1", "2")
 
 
+def test_a_header_is_known_by_its_guard():
+    edited = PROJECT.apply(
+        "```c\n#ifndef LIB_H\n#define LIB_H\nint fresh(void) { return 1; }\n#endif\n```"
+    )
+    assert [file.name for file in edited.files if "fresh" in file.text] == ["lib.h"]
+
+
 def test_a_helper_goes_with_its_last_caller():
     edited = PROJECT.apply("```c\nint area(int n) { return n; }\n```")
     assert edited.files[0].text == "/* Licence */\n\nint area(int n) { return n; }\n"
