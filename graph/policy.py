@@ -11,7 +11,9 @@ from .run import Run
 from .strategies import strategy_for
 from .turn import Speaker, Turn
 
-Action = Literal[Speaker, Remedy, "check", "fix", "monitor", "judge", "finish", "decline"]
+Action = Literal[
+    Speaker, Remedy, "check", "fix", "compare", "monitor", "judge", "finish", "decline"
+]
 
 # For each verdict, the first of these that is left is taken. With none, the strategy goes on.
 RUNGS: dict[str, tuple[Remedy | Literal["stop"], ...]] = {
@@ -35,7 +37,7 @@ class Decision(BaseModel):
     turn: Turn | None = None  # For an agent.
     role: str = ""  # These three are for an intervention.
     cause: str = ""
-    advice: str = ""
+    advice: str = ""  # Or a suggestion that comes with a fix.
     program: str | None = None  # These two carry a mechanical fix to its test.
     fixes: list[str] = []
 
@@ -49,9 +51,15 @@ def decide(
     steps_left: int = 10_000,
 ) -> Decision:
     """A pure function of where the run stands."""
+    spent = _spent_budget(progress, context, steps_left)
+    if progress.uncompared and steps_left > _STEPS_TO_FINISH:
+        return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
+        strategy = strategy_for(run, context.protocol)(run, context)
+        if turn := None if spent or progress.accepted else strategy.after_a_pass(progress):
+            return Decision(action=turn.speaker, turn=turn)
         return conclude(progress, "exhausted", "")
-    if spent := _spent_budget(progress, context, steps_left):
+    if spent:
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
         return Decision(action="judge")
@@ -109,13 +117,26 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
         return Decision(status=status, reason=f"{why} Best program: {result.summary}.")
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at else "that was given"
-        return Decision(status="solved", reason=f"The program {source} passes every test.")
+        reason = f"The program {source} passes every test."
+        return Decision(status="solved", reason=reason + _second_opinion(progress))
     reason = "The program builds and runs, but the task has no tests of yours."
     reason += " It is unchanged." * unchanged
     if proposed := len(result.tests) - 1:
         passed = len(result.passed_names) - 1
         reason += f" It passes {passed} of the {proposed} that a model proposed."
-    return Decision(status="unverified", reason=reason)
+    return Decision(status="unverified", reason=reason + _second_opinion(progress))
+
+
+def _second_opinion(progress: Progress) -> str:
+    """What the Designer's own solutions say of the best program."""
+    found, best = progress.comparison, progress.best
+    if not (found and best and found.at == best.at and found.inputs):
+        return ""
+    said = ""
+    if found.references:
+        said = f" {found.agreeing + 1} of {found.references + 1} independent solutions, this one"
+        said += f" included, agree on {found.inputs} further input{'s' * (found.inputs > 1)}."
+    return said + (f" In doubt: {found.dispute.summary}" if found.dispute else "")
 
 
 def is_done(progress: Progress) -> bool:

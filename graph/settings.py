@@ -78,6 +78,12 @@ class Settings(BaseModel):
         "designer", "A guided Designer is cut at the first sentence to end past this many.", 40
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
+    search_seconds: Annotated[float, Field(ge=0)] = _on(
+        "fix", "The longest search for edits that put a near miss right.", 10.0
+    )
+    cross_check: Literal["auto", "always", "off"] = _on(
+        "designer compare", "Test a passing program further. Auto: with under three tests.", "auto"
+    )
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
     repair: Literal["auto", "whole", "part"] = _on(
         "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel
@@ -13,10 +13,13 @@ from ..tools.c.find import program_is_complete
 from ..tools.c.gap import Gap
 from ..tools.c.reply import counted_part, split_thinking
 from ..tools.health.loops import find_loop
+from ..tools.reference.comparing import INPUTS_SCHEMA
+from ..tools.tasks.proposals import PROPOSAL_SCHEMA
 from ..tools.transcripts.events import Ending, Goal
 
 Speaker = Literal["designer", "programmer"]
 
+_SCHEMAS = {"tests": PROPOSAL_SCHEMA, "inputs": INPUTS_SCHEMA}
 _LOOP_CHECK_EVERY = 100
 _LOOP_CHECK_TAIL = 12_000
 _PROGRAM_START = re.compile(r"^[ \t]*(?:#include\s*[<\"]|(?:int|void)\s+main\s*\()", re.MULTILINE)
@@ -38,7 +41,12 @@ class Turn(BaseModel):
     @property
     def speaker(self) -> Speaker:
         """Whose turn it is."""
-        return "designer" if self.goal in ("note", "tests") else "programmer"
+        return "designer" if self.goal in ("note", "reference", *_SCHEMAS) else "programmer"
+
+    @property
+    def reply_schema(self) -> dict[str, Any] | None:
+        """For a reply in JSON."""
+        return _SCHEMAS.get(self.goal)
 
     def messages(
         self, templates: Mapping[str, str], history: Sequence[BaseMessage] = ()
@@ -60,8 +68,10 @@ class Turn(BaseModel):
         is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
         if is_due and find_loop(text[-_LOOP_CHECK_TAIL:]):
             return "loop"
-        if self.goal == "tests" or self.several or thinking:
+        if self.reply_schema or self.several or thinking:
             return None
+        if self.goal == "reference":
+            return "program_complete" if split_thinking(text)[0].count("```") > 1 else None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
         if self.gap:

@@ -14,6 +14,7 @@ from ..tools.projects.project import open_project
 from .context import PARTS, Context
 from .host import Host
 from .nodes.agents import speak
+from .nodes.comparing import compare
 from .nodes.finish import finish
 from .nodes.fixing import fix
 from .nodes.intervene import human, intervene
@@ -68,7 +69,7 @@ def build_graph(
     host = Host(out, sandbox, compiler, dict(servers or {}), *allowed, embeddings, *stores)
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
-    others = (check, fix, monitor, judge, intervene, human, finish)
+    others = (check, fix, compare, monitor, judge, intervene, human, finish)
     nodes = {"designer": speak, "programmer": speak} | {work.__name__: work for work in others}
     for name, work in nodes.items():
         builder.add_node(name, node(name, work, host))
@@ -82,8 +83,10 @@ def build_graph(
     builder.add_edge("programmer", "check")
     builder.add_edge("fix", "check")
     builder.add_edge("check", "monitor")
+    builder.add_edge("compare", "monitor")
     builder.add_edge("judge", "monitor")
-    branch("monitor", "designer", "programmer", "fix", "judge", "finish", ask="human", **_REMEDIES)
+    tools = ("fix", "compare", "judge")
+    branch("monitor", "designer", "programmer", *tools, "finish", ask="human", **_REMEDIES)
     branch("human", "finish", ask="intervene")
     branch("intervene", "designer", "programmer", "finish")
     builder.add_edge("finish", END)

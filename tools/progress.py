@@ -13,6 +13,9 @@ from .health.monitor import Monitor
 from .health.thresholds import Thresholds
 from .transcripts.events import (
     Attempt,
+    Comparison,
+    Dispute,
+    Ended,
     Event,
     Intervention,
     Judgement,
@@ -53,6 +56,11 @@ class Progress(BaseModel):
     futile_repairs: int = 0  # Of the base.
     note: str | None = None  # The Designer's reply about the base, once it has been asked.
     proposal: str | None = None  # Its reply with tests.
+    references: list[str] = []  # Its replies with a solution of its own.
+    inputs: str | None = None  # Its reply with awkward inputs.
+    comparison: Comparison | None = None
+    compared: int = 0  # The message after which that was made.
+    accepted: bool = False  # The run has ended once with a program that will do.
 
     memory: dict[str, Any] = {}
     verdict: Verdict = Verdict()  # On message `read`.
@@ -94,6 +102,10 @@ class Progress(BaseModel):
                 self._hear(event)
             case Attempt():
                 self._weigh(event)
+            case Comparison():
+                self._compare(event)
+            case Ended():
+                self.accepted |= event.status in ("solved", "unverified")
             case Observation():
                 self.reported = event.findings
                 self.episodes |= {f"{f.kind} {f.role} {f.at}": f for f in event.findings}
@@ -155,6 +167,28 @@ class Progress(BaseModel):
         """What has been done about the last message, if anything."""
         return next((each for each in self.pending[-1:] if each.at == self.messages), None)
 
+    @property
+    def looks_right(self) -> bool:
+        """Whether the base will do, or fails nothing that a model may be shown."""
+        if self.base is None or self.base.result.doubt:
+            return False
+        shown = [test.verdict for test in self.base.result.tests if not test.hidden]
+        return self.answers(self.base) or set(shown) == {"passed"}
+
+    @property
+    def uncompared(self) -> bool:
+        """Whether the base, or the Designer's material to check it with, is new."""
+        last, base = self.last, self.base
+        if not (last and base and self.looks_right and self.references):
+            return False
+        is_news = base.at == last.number or last.purpose in ("reference", "inputs")
+        return is_news and self.compared < last.number
+
+    def dispute(self, attempt: Attempt | None) -> Dispute | None:
+        """The input, if any, on which the attempt crashes or parts from the references."""
+        found = self.comparison
+        return found.dispute if found and attempt and found.at == attempt.at else None
+
     def works(self, attempt: Attempt) -> bool:
         """Whether it passes the user's tests or, if there are none, builds and runs."""
         result = attempt.result
@@ -194,6 +228,10 @@ class Progress(BaseModel):
         self._size_up(message, usage.output_tokens)
         if goal == "tests":
             self.proposal = message.answer
+        elif goal == "reference":
+            self.references.append(message.answer)
+        elif goal == "inputs":
+            self.inputs = message.answer
         elif goal == "note":
             # Of a reply that is all thinking, only the conclusion is advice.
             said = message.answer
@@ -230,8 +268,8 @@ class Progress(BaseModel):
                 self._monitor.start_from(attempt.result)
             return
 
-        def standing(each: Attempt) -> tuple[bool, tuple[int, int]]:
-            return self.answers(each), each.result.rank
+        def standing(each: Attempt) -> tuple[bool, tuple[int, ...]]:
+            return self.answers(each), each.result.fine_rank
 
         if self.best is None or standing(attempt) > standing(self.best):
             self.best, self.gained_at, self.ladder = attempt, attempt.at, Ladder()
@@ -244,6 +282,16 @@ class Progress(BaseModel):
             self.ladder.futile_repairs *= goal == "draft"
         elif standing(attempt) == standing(base) or goal == "chat":
             self.base = attempt
+
+    def _compare(self, comparison: Comparison) -> None:
+        """A second passing program replaces the first only if it settles the dispute."""
+        self.compared, base = self.messages, self.base
+        if base and self.dispute(self.best) and self.best and base.at != self.best.at:
+            if comparison.dispute and self.answers(self.best):
+                self.base = self.best
+                return
+            self.best = base if self.answers(base) else self.best
+        self.comparison = comparison
 
     def _climb(self, intervention: Intervention) -> None:
         self.pending.append(intervention)

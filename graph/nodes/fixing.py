@@ -1,25 +1,25 @@
-"""Makes the fixes that need no model. The `check` node then tests them."""
+"""Searches for a fix that needs no model. The `check` node then tests it."""
 
-from ...tools.c.fixes import may_be_fixed, mechanical_fix
+from ...tools.c.search import may_be_near, search
 from ..visit import Visit
 
 
 def fix(visit: Visit) -> None:
-    """Edits the program where the compiler or a test names the fault outright."""
-    latest = visit.progress.latest
+    """Hands the edited program on in the decision."""
+    latest, decision = visit.progress.latest, visit.decision
     assert latest and latest.program
-    if made := mechanical_fix(
-        latest.program, latest.result, visit.run.task, visit.host.toolchain()
-    ):
-        visit.decision.program, visit.decision.fixes = made.program, made.changes
+    allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
+    found = search(latest.program, visit.run.task, visit.host.toolchain(), allowed)
+    decision.program, decision.fixes = found.program, [*found.changes]
+    decision.advice = found.suggestion
 
 
 def wants_fix(visit: Visit) -> bool:
-    """Whether the latest attempt may be fixed. Not once a fix of it has been tried in vain."""
+    """Whether the latest attempt may be fixed. There is one search for each reply."""
     context, latest = visit.context, visit.progress.latest
     wanted = context.rules.intervenes if context.fixes is None else context.fixes
     wanted = wanted and not visit.run.baseline  # A project's attempt is a diff.
     if not wanted or visit.decision.action == "fix" or not latest or not latest.program:
         return False
-    is_new = latest.at == visit.progress.messages
-    return is_new and may_be_fixed(latest.program, latest.result, visit.run.task)
+    is_new = latest.at == visit.progress.messages and not (latest.fixes or latest.suggestion)
+    return is_new and may_be_near(latest.program, latest.result, visit.run.task)

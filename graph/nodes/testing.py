@@ -1,6 +1,7 @@
 """Compiles and tests an attempt."""
 
 from ...tools.c.checker import check_program
+from ...tools.c.coverage import suspect_lines
 from ...tools.c.patches import Unplaced
 from ...tools.c.results import CheckResult
 from ...tools.c.workspace import Workspace
@@ -24,13 +25,20 @@ def check(visit: Visit) -> None:
         program, unplaced = decision.program, ""
     else:
         program, unplaced = _edited(progress) if progress.last else (visit.run.given, "")
-    result = check_program(program, visit.run.tested_task(progress), visit.host.toolchain())
+    task, runner = visit.run.tested_task(progress), visit.host.toolchain()
+    result = check_program(program, task, runner)
     attempt = Attempt(at=progress.messages, program=program, result=result, unplaced=unplaced)
     if decision.action == "fix" and latest:
         kept_all = result.passed_names >= latest.result.passed_names
-        if not kept_all or result.rank <= latest.result.rank:
+        if kept_all and result.fine_rank > latest.result.fine_rank:
+            attempt.fixes = decision.fixes
+        elif decision.advice:
+            attempt = latest.model_copy()
+        else:
             return
-        attempt.fixes, decision.action = latest.fixes + decision.fixes, "check"
+        attempt.suggestion = decision.advice
+    if attempt.program and visit.context.rules.intervenes and attempt.result.status != "passed":
+        attempt.suspects = suspect_lines(attempt.program, attempt.result, task, runner)
     visit.record(attempt)
 
 

@@ -2,6 +2,7 @@
 
 from ...tools.c.gap import Gap, likely_gaps
 from ...tools.progress import Progress
+from ...tools.reference.comparing import can_be_compared, python_in
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
@@ -9,6 +10,9 @@ from .strategy import Strategy
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
 _HINT_WORDS = 12
+# Three tests or more seldom let a wrong program through by chance.
+_FEW_TESTS = 2
+_MOST_REFERENCES, _REPAIRS_OF_A_DISPUTE = 3, 2
 
 
 class Guided(Strategy):
@@ -22,6 +26,9 @@ class Guided(Strategy):
             return self._designer(progress, last.prompt)
         if not self.run.task.tests and progress.proposal is None:
             return self._designer(progress, "propose")
+        # Of a hidden test that fails, a model may be told nothing, so it needs another input.
+        if self.settings.cross_check != "off" and (turn := self._tester(progress)):
+            return turn
         asks_designer = progress.note is None and not reprompted
         gap = base and self._gap(progress, base)
         if not base or self._is_time_for_a_draft(progress, base, gap):
@@ -38,6 +45,40 @@ class Guided(Strategy):
             return self._designer(progress, "hint")
         return self.turn(progress, "rewrite", "rewrite", gap=gap, temperature=_REWRITE_TEMPERATURE)
 
+    def after_a_pass(self, progress: Progress) -> Turn | None:
+        """Few tests prove little, so the Designer tests further, and a dispute earns repairs."""
+        task, base, wanted = self.run.task, progress.base, self.settings.cross_check
+        is_thin = not progress.given and (not task.verifies or len(task.tests) <= _FEW_TESTS)
+        if not base or not (is_thin if wanted == "auto" else wanted == "always"):
+            return None
+        if turn := self._tester(progress):
+            return turn
+        if not progress.dispute(base) or progress.futile_repairs >= _REPAIRS_OF_A_DISPUTE:
+            return None
+        if gap := self._gap(progress, base):
+            return self.turn(
+                progress, "rewrite", "rewrite", gap=gap, temperature=_REWRITE_TEMPERATURE
+            )
+        return self.turn(progress, "repair", "repair")
+
+    def _tester(self, progress: Progress) -> Turn | None:
+        """A reference until one passes the tests, then inputs, then a second one on a dispute."""
+        task, asked, found = (
+            self.run.tested_task(progress),
+            progress.references,
+            progress.comparison,
+        )
+        if not progress.looks_right or not can_be_compared(task):
+            return None
+        if asked and not any(map(python_in, asked)):
+            return None  # This Designer does not write Python.
+        accepted, may_ask = found.references if found else 0, len(asked) < _MOST_REFERENCES
+        if may_ask and accepted < (2 if progress.dispute(progress.base) else 1):
+            return self.turn(progress, "reference", "reference")
+        if progress.inputs is None and task.verifies:
+            return self.turn(progress, "inputs", "inputs")
+        return None
+
     def _designer(self, progress: Progress, prompt: str) -> Turn:
         words = self.settings.designer_words
         words = min(words, _HINT_WORDS) if prompt == "hint" else words
@@ -47,6 +88,8 @@ class Guided(Strategy):
         made, latest, limit = progress.intervention, progress.latest, self.settings.max_tokens
         if progress.given or (made and made.cause == "regression"):
             return False  # There is a program to go back to.
+        if progress.dispute(base) and not progress.futile_repairs:
+            return False
         if gap and limit is not None and limit - progress.output_tokens < progress.draft_tokens:
             return False  # The last tokens can still buy a part, where a draft would be cut off.
         if not gap and made and (made.action, made.cause) == ("reprompt", "repetition"):
@@ -66,5 +109,5 @@ class Guided(Strategy):
         can_start = "no_start" not in progress.quirks.get("programmer", ())
         if not (in_parts and can_start) or progress.awaits_change(base):
             return None
-        gaps = likely_gaps(base.program or "", base.result)
+        gaps = likely_gaps(base.program or "", base.result, base.suspects)
         return gaps[progress.futile_repairs % len(gaps)] if gaps else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...prompts.templates import render
+from ...tools.c.diagnostics import quote, source_line
 from ...tools.c.feedback import feedback_on
 from ...tools.c.reply import split_thinking
 from ...tools.progress import Progress
@@ -17,6 +18,7 @@ from ..turn import Turn
 
 # A longer example costs more to read than it teaches.
 _EXAMPLE_CHARACTERS = 300
+_SHOW_THE_PROGRAM = ("repair", "diagnose")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)
 
 
@@ -38,13 +40,17 @@ class Strategy(ABC):
     def next(self, progress: Progress) -> Turn:
         """The turn that comes next."""
 
+    def after_a_pass(self, progress: Progress) -> Turn | None:
+        """A turn that is still worth taking once a program will do."""
+        return None
+
     def turn(self, progress: Progress, goal: Goal, prompt: str, **options: Any) -> Turn:
         """A turn whose template may use {task}, {program}, {feedback} and {advice}."""
         base = progress.base if goal != "draft" else None
         values = {
             "task": self._describe_task(),
             "program": (base.program or "").strip() if base else "",
-            "feedback": self._feedback(progress) if base else "",
+            "feedback": self._feedback(progress, prompt in _SHOW_THE_PROGRAM) if base else "",
             "advice": "".join(f"{each}\n\n" for each in self._advice(progress, goal) if each),
         }
         usual = {"values": values, "words": self.settings.designer_words}
@@ -65,18 +71,29 @@ class Strategy(ABC):
                     return f"{statement}\n\n{self._render('example', input=given, output=wanted)}"
         return statement
 
-    def _feedback(self, progress: Progress) -> str:
+    def _feedback(self, progress: Progress, shows_lines: bool) -> str:
         base, latest = progress.base, progress.latest
         assert base and latest
         feedback = feedback_on(base.result, self.settings.templates)
         if progress.awaits_change(base) and base.result.status == "passed":
             feedback = self._render("feedback_change")
+        if dispute := progress.dispute(base):
+            shown = {"input": quote(dispute.input), "expected": quote(dispute.expected)}
+            name = "feedback_crash" if dispute.printed is None else "feedback_dispute"
+            feedback = self._render(name, **shown, printed=quote(dispute.printed or ""))
+        if base.suggestion:
+            feedback += "\n" + self._render("feedback_suggestion", suggestion=base.suggestion)
+        elif base.suspects and base.result.status == "failed" and shows_lines:
+            lines = (source_line(number, base.program or "") for number in base.suspects)
+            if new := "\n".join(line for line in lines if line not in feedback):
+                feedback += "\n" + self._render("feedback_lines", lines=new)
         if latest.unplaced:
             feedback += "\n" + self._render("feedback_edit", reason=latest.unplaced)
         return feedback
 
     def _advice(self, progress: Progress, goal: Goal) -> list[str]:
-        note = _without_code(progress.note or "") if goal not in ("note", "tests") else ""
+        is_programmers = goal in ("draft", "repair", "rewrite", "chat")
+        note = _without_code(progress.note or "") if is_programmers else ""
         made = progress.intervention
         reprompt = made.advice if made and made.action == "reprompt" else ""
         return [note and self._render("note", note=note), self.guidance(progress), reprompt]

@@ -64,7 +64,7 @@ def test_verdicts_are_counted_against_the_labels(study, monkeypatch, capsys):
     def judge(request):
         asked = request["messages"][0]["content"]
         verdicts = {"m3.": "drift", "m12.": "drift", "m15.": "echo", "m18.": "nonsense"}
-        verdict = next((v for last, v in verdicts.items() if f'{last}"\nAre' in asked), "healthy")
+        verdict = next((v for last, v in verdicts.items() if f'{last}"\nIs' in asked), "healthy")
         return json.dumps({"verdict": verdict, "reason": "So."})
 
     with MockOllama({"m": judge}) as server:

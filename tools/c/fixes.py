@@ -13,20 +13,15 @@ from tree_sitter import Node
 from ..tasks.task import Case, Task
 from .diagnostics import quote
 from .outline import definitions
+from .printing import CONVERSION, WORD, has_effects, is_asked_for, prints, removal, words_in
 from .program import built, output_of
 from .results import CheckResult
 from .runner import Runner
-from .syntax import calls, parse, reads_input, spliced, text_of, walk
+from .syntax import Span, reads_input, spliced, text_of, walk
 
 # Each costs a build.
 _MOST_TRIES = 16
-_CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlLzjt]*[diouxXeEfgGcs]")
 _ASKS = re.compile(r"[:?] ?(?:\\n)?$")
-_ESCAPE = re.compile(r"\\.")
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_EFFECTS = ("call_expression", "assignment_expression", "update_expression")
-
-_Edit = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
@@ -95,44 +90,22 @@ def _keeps_the_answer(case: Case, before: str | None, after: str | None) -> bool
     return before is not None and after is not None and holds_answer(after) >= holds_answer(before)
 
 
-def _text_edits(program: str, cases: list[Case], task: Task) -> Iterator[tuple[_Edit, str]]:
+def _text_edits(program: str, cases: list[Case], task: Task) -> Iterator[tuple[Span, str]]:
     """Taking out a question that comes before a read, or the words around a printed value."""
     if not cases:
         return
-    expected = {word for case in _visible(task) for word in _WORD.findall(case.output)}
-    for statement, literal, values in _prints(program):
+    expected = {word for case in _visible(task) for word in WORD.findall(case.output)}
+    for statement, literal, values in prints(program):
         text = text_of(literal, program)[1:-1]
-        words = _words(_CONVERSION.sub(" ", text))
-        if words <= expected or _is_asked_for(text, task.statement):
+        words = words_in(CONVERSION.sub(" ", text))
+        if words <= expected or is_asked_for(text, task.statement):
             continue
         if _ASKS.search(text) or _is_before_a_read(statement, program):
-            yield _removal(statement, values, program), f"removed the prompt {quote(text.strip())}"
+            yield removal(statement, values, program), f"removed the prompt {quote(text.strip())}"
         if not words & expected and (bare := _only_last_value(text, values, program)):
             kept = text_of(statement, program)[: literal.start_byte - statement.start_byte] + bare
             edit = statement.start_byte, values[-1].end_byte, kept
             yield edit, f"removed the words of {quote(text.strip())}"
-
-
-def _prints(program: str) -> Iterator[tuple[Node, Node, list[Node]]]:
-    """Each statement that only prints a literal text, with that text and its values."""
-    for name, call in calls(parse(program), program):
-        given = call.child_by_field_name("arguments")
-        arguments = [each for each in (given.named_children if given else []) if not each.is_extra]
-        if name in ("printf", "puts") and arguments and arguments[0].type == "string_literal":
-            statement, text = call.parent, text_of(arguments[0], program).replace("%%", "")
-            # `%n` and `*` do more than print.
-            is_plain = name == "puts" or text.count("%") == len(_CONVERSION.findall(text))
-            if statement and statement.type == "expression_statement" and is_plain:
-                yield statement, arguments[0], arguments[1:]
-
-
-def _is_asked_for(text: str, statement: str) -> bool:
-    """Whether the statement has these very words, or has them in quotes or after "print"."""
-    parts = (_ESCAPE.sub(" ", part).strip(" .!") for part in _CONVERSION.split(text))
-    phrases = [r"\s+".join(map(re.escape, part.split())) for part in parts if _WORD.search(part)]
-    wording = r".{1,24}?".join(phrases)
-    told = r"""["'`“‘]|\b(?:print|output|display|write|say|show)s?:?\s+(?:an?\s+)?"""  # noqa: RUF001
-    return bool(re.search(rf"(?<!\w){wording}(?!\w)|(?i:(?:{told}){wording})", statement))
 
 
 def _is_before_a_read(statement: Node, program: str) -> bool:
@@ -149,38 +122,16 @@ def _is_before_a_read(statement: Node, program: str) -> bool:
     return bool(node) and reads_input(node.child_by_field_name("condition") or node, program)
 
 
-def _removal(statement: Node, values: list[Node], program: str) -> _Edit:
-    """Values that do something are still worked out, and an `if` or a loop keeps a body."""
-    start, end = statement.start_byte, statement.end_byte
-    effects = [f"(void)({text_of(each, program)})" for each in values if _has_effects(each)]
-    in_a_block = statement.parent and statement.parent.type == "compound_statement"
-    if effects or not in_a_block:
-        return start, end, f"{', '.join(effects)};"
-    line = re.compile(r"[ \t]*\n").match(program, end)
-    indent = program[program.rfind("\n", 0, start) + 1 : start]
-    return (
-        (start - len(indent), line.end(), "") if line and not indent.strip() else (start, end, "")
-    )
-
-
 def _only_last_value(text: str, values: list[Node], program: str) -> str | None:
     """`"Sum of %d and %d is %d.\\n", a, b, c` becomes `"%d\\n", c`."""
-    conversions = list(_CONVERSION.finditer(text.replace("%%", "  ")))
+    conversions = list(CONVERSION.finditer(text.replace("%%", "  ")))
     if not conversions or len(conversions) != len(values):
         return None
     # Values joined by signs alone, as in a time of day, are one answer.
     first = len(conversions) - 1
-    while first and not _words(text[conversions[first - 1].end() : conversions[first].start()]):
+    while first and not words_in(text[conversions[first - 1].end() : conversions[first].start()]):
         first -= 1
-    if any(map(_has_effects, values[:first])):
+    if any(map(has_effects, values[:first])):
         return None
     kept = text[conversions[first].start() : conversions[-1].end()] + "\\n" * text.endswith("\\n")
     return f'"{kept}", {program[values[first].start_byte : values[-1].end_byte]}'
-
-
-def _has_effects(value: Node) -> bool:
-    return any(walk(value, *_EFFECTS))
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(_ESCAPE.sub(" ", text)))

@@ -1,6 +1,7 @@
 """Takes a program's logic out, for a model that would copy whatever it was shown."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .find import find_program, program_is_complete
@@ -41,21 +42,25 @@ class Gap:
         return program_is_complete(text) and is_balanced(find_program(text) or "{")
 
 
-def likely_gaps(program: str, result: CheckResult) -> list[Gap]:
-    """Each function's body, longest first, and last what `main` does once it has read its input.
+def likely_gaps(program: str, result: CheckResult, suspects: Sequence[int] = ()) -> list[Gap]:
+    """The parts that hold a suspect line. If none does, every part, unless the build failed.
 
-    For a compile error, only a part that holds the line at fault.
+    A part is a function's body, longest first, or what `main` does once it has read its input.
     """
-    named = re.search(r"^Line (\d+):", result.feedback, re.MULTILINE)
-    line = int(named[1]) if named else 0
-    gaps: list[Gap] = []
+    starts = [0, *(each.end() for each in re.finditer("\n", program))]
+    places = [starts[line] - 1 for line in suspects if 0 < line < len(starts)]  # Lines' ends.
+    parts: list[tuple[int, int]] = []
     whole = (each for each in functions(program).values() if block_end(program, each.body))
     for function in sorted(whole, key=lambda each: (each.name == "main", each.body - each.end)):
         start = _after_last_read(program, function) if function.name == "main" else function.body
-        end = function.end
-        holds_line = program.count("\n", 0, start) < line - 1 <= program.count("\n", 0, end)
-        if holds_line or result.status != "compile_error":
-            gaps.append(Gap(program[:start], program[end:] if program[end:].strip() else None))
+        if any(function.body <= place <= start for place in places):
+            start = function.body
+        parts.append((start, function.end))
+    blamed = [part for part in parts if any(part[0] < place <= part[1] for place in places)]
+    gaps = [
+        Gap(program[:start], program[end:] if program[end:].strip() else None)
+        for start, end in blamed or parts * (result.status != "compile_error")
+    ]
     # A `main` that reads inside a block cannot be seen to close, so nothing may follow it.
     return [gap for gap in gaps if gap.after is None or is_balanced(gap.before + "}")]
 

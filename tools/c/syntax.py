@@ -10,6 +10,8 @@ from tree_sitter import Language, Node, Parser
 # The names of functions that read input, a program's own among them.
 READS = re.compile(r"f?w?scanf(?:_s)?|fgetw?s|gets|getw?char\w*|f?getw?c|getline|f?read\w*")
 
+Span = tuple[int, int, str]  # Where a text starts and ends, and what replaces it.
+
 _C = Language(tree_sitter_c.language())
 
 
@@ -45,7 +47,7 @@ def reads_input(root: Node, source: str) -> bool:
     return any(READS.fullmatch(name) for name, _ in calls(root, source))
 
 
-def spliced(source: str, *changes: tuple[int, int, str]) -> str:
+def spliced(source: str, *changes: Span) -> str:
     """The source with each (start, end) replaced by its text. The spans do not overlap."""
     parts, position = list[str](), 0
     for start, end, text in sorted(changes, key=lambda change: change[:2]):

@@ -47,6 +47,7 @@ class Best(BaseModel):
     passed: str
     summary: str
     complete: bool
+    closeness: int = 5  # The end of its fine rank. An older state has none, and cannot gain by it.
 
 
 class Episode(BaseModel):

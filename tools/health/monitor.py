@@ -103,7 +103,8 @@ class Monitor:
         memory, off = self._memory, self._limits.off
         memory.count += 1
         at = memory.latest.at + 1 if at is None else at
-        if whole.type == "system":
+        # What the Designer is asked for as a tester is no part of the talk.
+        if whole.type == "system" or whole.response_metadata.get("goal") in ("reference", "inputs"):
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
         turn, progress = self._interpreter.read(whole, result, at, memory)

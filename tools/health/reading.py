@@ -134,12 +134,17 @@ def remember(turn: Reading, memory: Memory) -> None:
 
 def record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
     """Keep the best attempt, and return whether this one is a gain."""
-    if memory.best and result.rank <= memory.best.rank:
+    if memory.best and result.fine_rank <= (*memory.best.rank, memory.best.closeness):
         return False
     # A pass that is in doubt is nothing to go back to.
     passed = pack(map(short_hash, () if result.doubt else result.passed_names))
     memory.best = Best(
-        at=at, rank=result.rank, passed=passed, summary=result.summary, complete=result.trusted
+        at=at,
+        rank=result.rank,
+        closeness=result.fine_rank[-1],
+        passed=passed,
+        summary=result.summary,
+        complete=result.trusted,
     )
     return True
 

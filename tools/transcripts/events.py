@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from ..c.diagnostics import quote
 from ..c.reply import counted_part
 from ..c.results import CheckResult
 from ..health.findings import Action, Finding
@@ -17,8 +18,9 @@ RunStatus = Literal["solved", "unverified", "stopped", "exhausted", "error"]
 Ending = Literal["done", "length", "program_complete", "loop", "designer_code", "enough", "time"]
 Remedy = Literal["reprompt", "restart", "escalate", "ask"]
 # What a reply is for. The Programmer's: a program on a blank page, an edit of the one shown, a
-# part written again unseen, or an edit of the last one in a chat. The Designer's: words, or tests.
-Goal = Literal["draft", "repair", "rewrite", "chat", "note", "tests"]
+# part written again unseen, or an edit of the last one in a chat. The Designer's: words, tests,
+# a solution of its own in Python, or awkward inputs.
+Goal = Literal["draft", "repair", "rewrite", "chat", "note", "tests", "reference", "inputs"]
 
 # Format version 1 records no goal, but each of its prompts has only one.
 _GOALS: dict[str, Goal] = {
@@ -141,6 +143,35 @@ class Attempt(_Event):
     result: CheckResult
     fixes: list[str] = []
     unplaced: str = ""  # Why the reply's edit could not be applied.
+    suspects: list[int] = []  # The lines that its failure points at.
+    suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
+
+
+class Dispute(BaseModel):
+    """An input on which the references print `expected`. `printed` is None for a crash."""
+
+    input: str
+    expected: str
+    printed: str | None
+
+    @property
+    def summary(self) -> str:
+        """For the user."""
+        given = f"on the input {quote(self.input)}, it"
+        if self.printed is None:
+            return f"{given} crashes."
+        return f"{given} prints {quote(self.printed)} and a reference {quote(self.expected)}."
+
+
+class Comparison(_Event):
+    """The program of message `at`, beside the Designer's references that pass the user's tests."""
+
+    type: Literal["comparison"] = "comparison"
+    at: int
+    references: int
+    agreeing: int  # References that print the same as the program on every input.
+    inputs: int
+    dispute: Dispute | None = None
 
 
 class Observation(_Event):
@@ -192,6 +223,14 @@ class Ended(_Event):
 
 
 Event = Annotated[
-    Message | Attempt | Observation | Judgement | Intervention | Outcome | Setup | Ended,
+    Message
+    | Attempt
+    | Comparison
+    | Observation
+    | Judgement
+    | Intervention
+    | Outcome
+    | Setup
+    | Ended,
     Field(discriminator="type"),
 ]

@@ -107,8 +107,8 @@ def test_baselines_are_paid_for_once_and_cost_does_not_grow_with_length():
         model = resolve("m", server.url)
         first, second, long = (ask(model, said(*START, *SOUND * n)).usage for n in (1, 2, 500))
     sent = [len(each["messages"][0]["content"].split()) for each in server.requests]
-    assert (first.output_tokens, second.output_tokens, len(sent)) == (6, 2, 10)
-    assert first.input_tokens == sum(sent[:6]) and long.input_tokens == second.input_tokens
+    assert (first.output_tokens, second.output_tokens, len(sent)) == (3, 1, 5)
+    assert first.input_tokens == sum(sent[:3]) and long.input_tokens == second.input_tokens
 
 
 def test_cached_replies_keep_their_probabilities(tmp_path):
@@ -121,10 +121,16 @@ def test_cached_replies_keep_their_probabilities(tmp_path):
     assert again.usage.cached and len(server.requests) == 6
 
 
+def test_a_model_that_rambles_is_cut_off_and_has_no_verdict():
+    with MockOllama({"m": [Stream("The work seems to me", then="endless")]}) as server:
+        judgement = ask(resolve("m", server.url), said(*START, *SOUND))
+    assert "neither yes nor no" in judgement.reason and judgement.usage.output_tokens < 40
+
+
 def test_a_model_is_cut_off_once_it_has_answered():
     with MockOllama({"m": [Stream("No,", then="endless")]}) as server:
         judgement = ask(resolve("m", server.url), said(*START, *SOUND))
-    assert judgement.verdict == "healthy" and judgement.usage.output_tokens == 6
+    assert judgement.verdict == "healthy" and judgement.usage.output_tokens == 3
 
 
 @pytest.mark.parametrize("reply", [DRIFT_JSON, f"Nothing is clearer:\n```json\n{DRIFT_JSON}\n```"])
@@ -150,7 +156,7 @@ def test_the_prompt_that_a_stored_run_holds_is_not_the_users_own():
     stored = json.loads((Path(__file__).parents[2] / "data/run-v1/settings.json").read_text())
     model = ScriptedModel(replies=["yes"])
     assert ask(model, said(*START), prompts={"judge": stored["judge_prompt"]}).verdict == "healthy"
-    assert default_prompt("judge_finished") in model.prompts[0]
+    assert default_prompt("judge_drift") in model.prompts[0]
 
 
 @pytest.mark.parametrize(

@@ -33,15 +33,14 @@ class _Question:
     threshold: float
 
 
-# Closing talk is off the task too, so it is asked about first.
-_QUESTIONS = (
-    _Question("judge_finished", "repetition", yes_is_trouble=True, threshold=0.6),
-    _Question("judge_drift", "drift", yes_is_trouble=False, threshold=0.6),
-)
+_DRIFT = _Question("judge_drift", "drift", yes_is_trouble=False, threshold=0.3)
+# Closing talk is no attempt at the task either, so this one only names the trouble. Sound work
+# often says that a step is done, and by itself this question would raise many false alarms.
+_FINISHED = _Question("judge_finished", "repetition", yes_is_trouble=True, threshold=0.5)
 # In log-odds. A model that puts the start and the example closer cannot answer the question.
 _LEAST_CONTRAST = 0.5
 _QUOTED = 120  # Characters of the last turn, in a reason.
-_REMEMBERED = 1024  # Baselines: four for each conversation.
+_REMEMBERED = 1024  # Baselines: up to four for each conversation.
 _baselines: dict[tuple[object, ...], tuple[Model, float]] = {}
 
 
@@ -92,22 +91,23 @@ async def _compare(
         )
 
     opening, latest = extracts.opening(messages), extracts.latest(messages)
-    # Questions on one extract go together, so that the server reads it once.
-    now = [await hearing.log_odds(request(each, latest)) for each in _QUESTIONS]
-    if not latest or latest == opening:
-        return Opinion(
-            verdict="healthy", reason="There is no later work to compare with the start."
-        )
-    start = [await _baseline(hearing, request(each, opening)) for each in _QUESTIONS]
-    for question, answer, sound in zip(_QUESTIONS, now, start, strict=True):
-        sign = 1 if question.yes_is_trouble else -1
+
+    async def shows(question: _Question) -> bool:
+        answer = await hearing.log_odds(request(question, latest))
+        if not latest or latest == opening:
+            return False
         example = render(f"{question.prompt}_example", prompts).splitlines()
-        contrast = sign * (await _baseline(hearing, request(question, example)) - sound)
-        if contrast >= _LEAST_CONTRAST and sign * (answer - sound) > question.threshold * contrast:
-            said = extracts.quoted(clip(latest[-1], _QUOTED))
-            reason = render(f"{question.prompt}_reason", prompts, latest=said)
-            return Opinion(verdict=question.verdict, reason=reason or said)
-    return Opinion(verdict="healthy", reason="The latest work is on the task, and not yet over.")
+        sound, plain = [await _baseline(hearing, request(question, x)) for x in (opening, example)]
+        sign = 1 if question.yes_is_trouble else -1
+        contrast, moved = sign * (plain - sound), sign * (answer - sound)
+        return contrast >= _LEAST_CONTRAST and moved > question.threshold * contrast
+
+    if not await shows(_DRIFT):
+        return Opinion(verdict="healthy", reason="The latest work is on the task.")
+    question = _FINISHED if await shows(_FINISHED) else _DRIFT
+    said = extracts.quoted(clip(latest[-1], _QUOTED))
+    reason = render(f"{question.prompt}_reason", prompts, latest=said)
+    return Opinion(verdict=question.verdict, reason=reason or said)
 
 
 async def _baseline(hearing: Hearing, request: str) -> float:

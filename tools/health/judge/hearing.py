@@ -21,7 +21,8 @@ from .opinions import NoOpinion, Opinion, read_opinion
 
 _CHOICES = 20  # The most that Ollama and OpenAI give.
 # Below this probability for "yes" and "no" together, the first token is not the answer.
-_ANSWERING = 0.2
+_ANSWERING = 0.02
+_RAMBLING = 60  # Characters of words without an answer, after which none is coming.
 _PLAIN = {"yes": 10.0, "no": -10.0}  # The log-odds of an answer that comes with no probability.
 _YES_OR_NO = re.compile(r"[\s*_\"'`]*(?:answer:[\s*]*)?(yes|no)(?![^\W_])", re.IGNORECASE)
 _REJECTED = (400, 403, 422)
@@ -119,11 +120,12 @@ class Hearing:
 def _cut_after_answer(text: str) -> Ending | None:
     """Only once the model goes on, since "No" may become "Nothing"."""
     plain = _YES_OR_NO.match(answer := split_thinking(text)[0])
-    return "enough" if plain and plain.end() < len(answer) else None
+    rambles = len(answer) > _RAMBLING and "{" not in answer
+    return "enough" if rambles or (plain and plain.end() < len(answer)) else None
 
 
 def _whole_answer(reply: Completion) -> str:
-    if reply.ended != "done":
+    if reply.ended not in ("done", "enough"):
         raise NoOpinion(f"The judge's reply was cut off ({reply.ended}).")
     return _answer(reply)
 
