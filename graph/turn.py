@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import BaseModel
 
 from ..prompts.templates import render
-from ..tools.c.find import program_is_complete
+from ..tools.c.find import files_are_complete, program_is_complete
 from ..tools.c.gap import Gap
 from ..tools.c.reply import counted_part, split_thinking
 from ..tools.health.loops import find_loop
@@ -35,6 +35,7 @@ class Turn(BaseModel):
     chat: bool = False  # The template is the system message, and the conversation follows it.
     gap: Gap | None = None  # The reply is started for the model, up to this part.
     several: bool = False  # The reply may edit several files, so a whole program does not end it.
+    files: list[str] = []  # Such a reply is cut once it has given all of these.
     words: int = 0  # A note is cut at the first sentence to end past this many.
     temperature: float | None = None  # Unless the user has set the role's.
 
@@ -68,13 +69,15 @@ class Turn(BaseModel):
         is_due = len(text) // _LOOP_CHECK_EVERY > (len(text) - len(piece)) // _LOOP_CHECK_EVERY
         if is_due and find_loop(text[-_LOOP_CHECK_TAIL:]):
             return "loop"
-        if self.reply_schema or self.several or thinking:
+        if self.reply_schema or thinking:
             return None
         if self.goal == "reference":
             return "program_complete" if split_thinking(text)[0].count("```") > 1 else None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
-        if self.gap:
+        if self.several:
+            is_whole = "`" in piece and files_are_complete(text, self.files, self.values["program"])
+        elif self.gap:
             is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(
                 split_thinking(text)[0]
             )

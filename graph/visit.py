@@ -13,7 +13,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import get_runtime
 
-from ..tools.errors import PairwatchError
+from ..tools.errors import PairwatchError, SetupError
 from ..tools.models.background import run_blocking
 from ..tools.models.model import Model
 from ..tools.models.sampling import CONTEXT_SIZE, Sampling
@@ -24,7 +24,7 @@ from ..tools.transcripts.run_folder import RunFolder
 from ..tools.versions import FORMAT_VERSION
 from .context import Context, Role, parse_context
 from .host import Host
-from .policy import Decision, conclude, next_turn
+from .policy import Decision, conclude, is_done, next_turn
 from .run import SMALL_BELOW, Run
 from .state import State
 
@@ -141,7 +141,13 @@ class Visit:
         reason = str(error)
         if isinstance(error, OSError):
             reason = f"{error.filename or self.run.folder}: {error.strerror or error}."
-        self.decision = conclude(self.progress, "error", reason)
+        # Testing a program further is optional, and so is no reason to lose its pass.
+        is_optional = self.context.rules.ends_on_a_pass and is_done(self.progress)
+        if is_optional and isinstance(error, SetupError):
+            self.decision = conclude(self.progress, "exhausted", "")
+            self.decision.reason += f" It could not be tested further: {reason}"
+        else:
+            self.decision = conclude(self.progress, "error", reason)
 
     def update(self) -> dict[str, Any]:
         """The parts of the state that have changed."""

@@ -16,7 +16,6 @@ from ...tools.models.quirks import may_be_thinking
 from ...tools.models.sampling import Sampling
 from ...tools.models.server import listed_as
 from ...tools.models.stream import complete
-from ...tools.tasks.proposals import PROPOSAL_SCHEMA
 from ...tools.transcripts.events import Ending, Message
 from ..strategies import strategy_for
 from ..turn import Turn
@@ -54,8 +53,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     """Send the turn's prompt, and stream the reply until it is cut."""
     context, speaker, gap = visit.context, turn.speaker, turn.gap
     sampling = visit.sampling(speaker, turn.prompt, model)
-    if turn.goal == "tests":
-        sampling = replace(sampling, schema=PROPOSAL_SCHEMA)
+    if turn.reply_schema:
+        sampling = replace(sampling, schema=turn.reply_schema)
     if turn.temperature is not None and getattr(context, f"{speaker}_temperature") is None:
         sampling = replace(sampling, temperature=turn.temperature)
 

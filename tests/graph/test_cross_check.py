@@ -1,0 +1,117 @@
+"""The Designer as tester: its references and inputs, and what a dispute leads to."""
+
+import json
+
+import pytest
+from doubling import RIGHT, program, reply
+from running import run
+
+from pairwatch.graph import build_graph
+from pairwatch.tools import SetupError
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.progress import Progress
+from pairwatch.tools.tasks import Case, Task
+
+ONE = Task(statement="Print twice the integer.", tests=[Case(input="2", output="4")])
+SQUARES = reply("n * n")  # Wrong, and passes the example.
+INPUTS = json.dumps({"inputs": ["0", "-3", "1000"]})
+
+
+def python(expression):
+    return f"```python\nn = int(input())\nprint({expression})\n```"
+
+
+DOUBLES, ADDS = python("2 * n"), python("n + n")
+
+
+def test_a_wrong_program_that_passes_the_example_is_mended():
+    ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
+    assert (ran.out["status"], ran.out["program"].strip()) == ("solved", program("2 * n").strip())
+    assert "3 of 3 independent solutions" in ran.out["reason"] and "doubt" not in ran.out["reason"]
+    assert '"-3\\n"' in ran.programmer.prompts[1] and '"-6\\n"' in ran.programmer.prompts[1]
+    assert ran.kinds == set()  # A reference that was asked for is no breach of role.
+    assert Progress.of(ran.transcript).best.program == ran.out["program"]
+
+
+def test_a_dispute_that_stays_is_reported_and_fails_nothing():
+    ran = run([SQUARES, reply("-n"), reply("n + 2")], [DOUBLES, INPUTS, ADDS], task=ONE)
+    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 3) and "n * n" in ran.out["program"]
+    assert 'In doubt: on the input "-3\\n", it prints "9\\n"' in ran.out["reason"]
+
+
+def test_a_second_reference_can_clear_a_right_program():
+    ran = run([RIGHT], [python("n * n"), INPUTS, DOUBLES], task=ONE)
+    assert ran.out["rounds"] == 1 and "doubt" not in ran.out["reason"]
+    assert "2 of 3 independent solutions" in ran.out["reason"]
+
+
+def test_a_reference_that_fails_the_users_test_does_not_count():
+    ran = run([RIGHT], [python("n"), python("n + 1"), python("-n"), INPUTS], task=ONE)
+    assert ran.out["reason"] == "The program of message 1 passes every test."
+    assert {each.references for each in ran.events("comparison")} == {0}
+
+
+def test_an_input_that_crashes_the_program_goes_to_the_programmer():
+    ran = run([reply("2 * n + 1 / n / 9"), RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
+    assert 'Input: "0\\n"\nThe program crashed.' in ran.programmer.prompts[1]
+    assert "1 / n" not in ran.out["program"]
+
+
+def test_for_a_hidden_failure_the_programmer_gets_another_input():
+    task = Task(
+        statement="Double.", tests=[*ONE.tests, Case(input="77", output="154", hidden=True)]
+    )
+    ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS, "It squares."], task=task)
+    assert ran.out["status"] == "solved" and '"-6\\n"' in ran.programmer.prompts[1]
+    assert not any("154" in prompt for prompt in ran.programmer.prompts + ran.designer.prompts)
+
+
+def test_with_no_tests_it_says_how_many_agree_and_stays_unverified():
+    proposal = json.dumps(
+        {"tests": [{"input": "2", "output": "4"}, {"input": "5", "output": "10"}]}
+    )
+    ran = run([RIGHT], [proposal, DOUBLES], task="Print twice the integer.")
+    assert ran.out["status"] == "unverified" and "2 of 2 independent" in ran.out["reason"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cross_check": "off"},
+        {"protocol": "resample"},
+        {"max_rounds": 1},
+        {"program": program("2 * n")},
+    ],
+)
+def test_the_designer_is_not_asked(options):
+    ran = run([RIGHT], [DOUBLES], task=ONE, **options)
+    assert ran.out["status"] == "solved" and not ran.designer.prompts
+
+
+def test_a_given_program_is_tested_further_on_request():
+    ran = run([RIGHT], [DOUBLES, INPUTS, ADDS], ONE, program("n * n"), cross_check="always")
+    assert "2 * n" in ran.out["program"]
+
+
+def test_a_designer_that_fails_or_writes_no_python_costs_one_call_and_not_the_pass():
+    for said in (SetupError("The server is gone."), "Looks fine to me."):
+        ran = run([RIGHT], [said], task=ONE)
+        assert ran.out["status"] == "solved" and len(ran.designer.prompts) == 1
+
+
+def test_a_run_that_has_ended_is_not_taken_up_again():
+    ran = run([RIGHT], task=ONE, cross_check="off")
+    model = ScriptedModel(replies=[DOUBLES])
+    out = build_graph(resume=ran.out["run_dir"]).invoke({}, context={"model": model})
+    assert out["status"] == "solved" and not model.prompts
+
+
+def test_an_unconfirmed_edit_reaches_the_programmer_as_a_suggestion():
+    loop = "    int s = 0;\n"
+    short = reply("s", loop).replace(
+        "    printf", "    for (int i = 1; i < n; i++) s += 4;\n    printf"
+    )
+    task = Task(statement="Print four times it.", tests=[Case(input="2", output="8")])
+    ran = run([short, reply("4 * n")], task=task, cross_check="off")
+    assert "may or may not be right: changed" in ran.programmer.prompts[1]
+    assert ran.out["rounds"] == 2

@@ -1,0 +1,96 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pairwatch.tools.c import check
+from pairwatch.tools.c.closeness import closeness
+from pairwatch.tools.c.layouts import layout_edits
+from pairwatch.tools.c.search import search
+from pairwatch.tools.c.slips import declarations, logic_edits
+from pairwatch.tools.c.toolchain import find_toolchain
+from pairwatch.tools.tasks import Case, Task
+
+SUM = 'int s = 0; for (int i = 1; i < n; i++) s += i; printf("%d\\n", s);'
+
+
+def source(body, after=""):
+    return f'#include <stdio.h>\nint main(void) {{\n int n; scanf("%d", &n);\n {body}\n}}\n{after}'
+
+
+def searched(text, *cases, seconds=60, statement="Do it."):
+    tests = [c if isinstance(c, Case) else Case(input=c[0], output=c[1]) for c in cases]
+    task = Task(statement=statement, tests=tests)
+    found = search(text, task, find_toolchain(), seconds)
+    return found, check(found.program, task).status
+
+
+@pytest.mark.parametrize(
+    ("body", "output"),
+    [
+        ('printf("%f\\n", n / 2.0);', "1.50"),
+        ('printf("%d:%d\\n", n / 60, n % 60);', "00:03"),
+        ('puts(n % 2 ? "Odd" : "Even");', "odd"),
+        ('for (int i = 0; i < n; i++) printf("%d", i);', "0\t1\t2"),
+        ('puts("An example"); printf("%d", n);', "3"),
+        ('for (int i = 0; i < n; i++) printf("%f,", i / 2.0);', "0.0\n0.5\n1.0"),  # Two steps.
+    ],
+)
+def test_a_layout_is_put_right_from_one_example(body, output):
+    assert searched(source(body), ("3", output))[1] == "passed"
+
+
+def test_text_that_the_statement_asks_for_stays():
+    text = source('puts("Welcome"); printf("%d", n);')
+    assert searched(text, ("3", "3"), statement='Print "Welcome".')[0].program == text
+
+
+@pytest.mark.parametrize(
+    ("body", "after"),
+    [
+        ('printf("%d", max(n++, 2));', ""),
+        ('printf("%.0f", same(n));', "double same(int n) { return n; }"),
+    ],
+)
+def test_a_missing_helper_or_prototype_is_supplied(body, after):
+    assert searched(source(body, after), ("3", "3"), ("7", "7"))[1] == "passed"
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_an_edit_to_logic_is_kept_when_a_test_that_was_kept_back_confirms_it(hidden):
+    found, status = searched(source(SUM), ("3", "6"), Case(input="4", output="10", hidden=hidden))
+    assert (status, found.changes) == ("passed", ('changed "i < n" to "i <= n"',))
+
+
+def test_with_no_test_to_spare_it_is_only_suggested():
+    found, _ = searched(source(SUM), ("3", "6"))
+    assert found.program == source(SUM) and found.suggestion == 'changed "i < n" to "i <= n"'
+
+
+def test_an_edit_that_fits_only_the_example_is_dropped():
+    found, _ = searched(source(SUM), ("3", "6"), ("4", "24"))  # Factorials.
+    assert (found.program, found.suggestion) == (source(SUM), "")
+
+
+def test_with_no_time_nothing_is_searched():
+    assert searched(source(SUM), ("3", "6"), ("4", "10"), seconds=0)[0].changes == ()
+
+
+def test_a_near_output_ranks_above_a_far_one_and_below_a_pass():
+    task = Task(statement="Count.", tests=[Case(input="4", output="1 2 3 4")])
+    far, near, right = (
+        check(source(f'puts(n == 4 ? "{said}" : "");'), task).fine_rank
+        for said in ("7", "1 2 3 5", "1 2 3 4")
+    )
+    assert far < near < right and closeness("42", "41") == 0
+
+
+PIECES = ["for (int i = 0; i < n; i++)", "{", "}", 'printf("%f ", a - b);', "é", "max(", ")", ";"]
+PIECES += ["int main()", "int f(int a) {", 'scanf("%s%c", s, &c);', '"', "f(1)", "a == b", "\n"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
+def test_every_edit_of_any_text_changes_it_and_says_how(text):
+    for edit in [*logic_edits(text), *declarations(text), *layout_edits(text, ["0.5\t01"], "")]:
+        assert edit.change and edit.applied_to(text) != text
+    assert closeness(text, text) == 1 and 0 <= closeness(text, text[::-1]) <= 1
