@@ -74,8 +74,8 @@ class Settings(BaseModel):
     max_seconds: float | None = Field(default=None, ge=0, description="Downloads not counted.")
 
     plan_first: bool = _on("designer", "Ask for a plan before the first draft.", False)
-    designer_words: Annotated[int, Field(ge=1)] = _on(
-        "designer", "A guided Designer is cut at the first sentence to end past this many.", 40
+    designer_words: Annotated[int, Field(ge=0)] = _on(
+        "designer", "Its advice is cut at the first sentence to end past this many. 0: none.", 40
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
     search_seconds: Annotated[float, Field(ge=0)] = _on(

@@ -13,7 +13,7 @@ from ..tools.c.find import files_are_complete, program_is_complete
 from ..tools.c.gap import Gap
 from ..tools.c.reply import counted_part, split_thinking
 from ..tools.health.loops import find_loop
-from ..tools.reference.comparing import INPUTS_SCHEMA
+from ..tools.reference.inputs import INPUTS_SCHEMA
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
 from ..tools.transcripts.events import Ending, Goal
 

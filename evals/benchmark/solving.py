@@ -23,6 +23,7 @@ STRATEGIES: dict[str, dict[str, Any]] = {
     "first-draft": {"protocol": "resample", "max_rounds": 1},
     "resample-with-fixes": {"protocol": "resample", "fixes": True},
     "guided": {"protocol": "guided"},
+    "guided-without-designer": {"designer_words": 0, "cross_check": "off"},
     "free": {"protocol": "free"},
 }
 
@@ -43,6 +44,7 @@ def run_strategy(
     out: Path,
     progress: Callable[[Update], object],
     settings: dict[str, Any],
+    jobs: int = 1,
 ) -> list[Result]:
     """A study of one variant. `free` is slow and no rival, so it gets the first seed only."""
     study = Study.model_validate(
@@ -53,6 +55,7 @@ def run_strategy(
             "seeds": seeds[:1] if name == "free" else seeds,
             "settings": {"max_tokens": TOKENS, **settings},
             "variants": {name: STRATEGIES[name]},
+            "servers": [{"concurrency": jobs}],
         }
     )
 
@@ -66,10 +69,14 @@ def run_strategy(
     return [_verified(row, whole[row.task]) for row in rows]
 
 
+def is_right(program: str | None, task: Task) -> bool:
+    """Whether it passes every test, hidden ones included."""
+    return check_program(program, task, find_toolchain()).status == "passed"
+
+
 def _verified(row: Row, task: Task) -> Result:
     transcript = read_transcript(Path(row.source))
     if row.solved and (best := best_attempt(transcript)):
-        passes = check_program(best.program, task, find_toolchain()).status == "passed"
-        row = row.model_copy(update={"solved": passes})
+        row = row.model_copy(update={"solved": is_right(best.program, task)})
     calls = [*transcript.messages, *transcript.of(Judgement)]
     return Result(row, sum(call.usage.seconds for call in calls if call.usage))

@@ -1,9 +1,11 @@
 """The benchmark's results, as Markdown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ..dimensions import rank
+from ..dimensions.ranking import wilson
 from ..markdown import markdown
+from .given import Fate, Kind
 from .solving import TOKENS, Result
 
 _TOKEN_MARKS = (TOKENS // 4, TOKENS // 2, TOKENS)
@@ -50,3 +52,21 @@ def _within(runs: Sequence[Result]) -> list[int]:
         *(sum((row.tokens_to_solve or 0) <= mark for row in solved) for mark in _TOKEN_MARKS),
         *(sum((row.seconds_to_solve or 0) <= mark for row in solved) for mark in _SECOND_MARKS),
     ]
+
+
+def given_table(fates: Mapping[str, Sequence[Fate]]) -> str:
+    """A right program counts as doubted also if the run has made it wrong."""
+    counts: dict[str, tuple[Kind, Callable[[Fate], bool]]] = {
+        "Near misses mended": ("near miss", lambda fate: fate.ends_right),
+        "Wrong, mended": ("wrong", lambda fate: fate.ends_right),
+        "Wrong, mended or in doubt": ("wrong", lambda fate: fate.ends_right or fate.is_doubted),
+        "Right, doubted": ("right", lambda fate: fate.is_doubted or not fate.ends_right),
+    }
+
+    def cells(group: Sequence[Fate]) -> Iterator[str]:
+        for kind, holds in counts.values():
+            found = [holds(fate) for fate in group if fate.kind == kind]
+            low, high = wilson(sum(found), len(found)) if found else (0, 1)
+            yield f"{sum(found)} of {len(found)} ({low:.0%} to {high:.0%})"
+
+    return markdown(["Strategy", *counts], ([name, *cells(each)] for name, each in fates.items()))

@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from ...tools.errors import InputError
-from ...tools.tasks import Task, load_task
+from ...tools.tasks import Task, builtin_tasks, load_task
 
-BUILT_IN = ("sum-two", "circle", "count-vowels", "leap-year", "run-length", "fibonacci-game")
-FROM_THE_FOLDER = 10
+# It has no one right answer, and no test to keep back.
+_LEFT_OUT = "fibonacci-open"
 
 
-def choose_tasks(folder: Path) -> list[Task]:
-    """The folder's tasks with the shortest statements, a rule that looks at no result."""
-    places = sorted(path for path in folder.glob("*") if path.is_dir() and path.name[0] != ".")
-    if not places:
-        raise InputError(f"{folder}: not a folder of task folders.")
-    found = sorted(map(load_task, places), key=lambda task: len(task.statement))
-    tasks = [*found[:FROM_THE_FOLDER], *map(load_task, BUILT_IN)]
+def choose_tasks(folder: Path | None, built_in: bool = True) -> list[Task]:
+    """Every task in the folder, and the built-in ones."""
+    inside = sorted(folder.glob("[!.]*")) if folder else []
+    places = [path for path in inside if path.is_dir() or path.suffix == ".toml"]
+    if not places and (folder or not built_in):
+        raise InputError(f"{folder or 'FOLDER'}: not a folder of task folders or task files.")
+    ours = [task for task in builtin_tasks() if built_in and task.name != _LEFT_OUT]
+    tasks = [*map(load_task, places), *ours]
     for task in tasks:
         if {test.hidden for test in task.tests} != {True, False}:
             raise InputError(f"{task.name}: needs both visible tests and hidden ones to keep back.")

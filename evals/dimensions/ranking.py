@@ -88,14 +88,18 @@ def by_entrant(rows: Sequence[Row]) -> dict[str, list[Row]]:
     return groups
 
 
-def _standing(name: str, rows: list[Row]) -> Standing:
-    """With Wilson's interval, which stays honest at few runs and at rates of 0 and 1."""
-    runs, solved = len(rows), sum(bool(row.solved) for row in rows)
+def wilson(solved: int, runs: int) -> tuple[float, float]:
+    """Wilson's interval, which stays honest at few runs and at rates of 0 and 1."""
     z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     centre = (solved + z**2 / 2) / (runs + z**2)
     spread = z * sqrt(solved * (runs - solved) / runs + z**2 / 4) / (runs + z**2)
-    low, high = round(abs(centre - spread), 4), round(centre + spread, 4)
-    return Standing(name, rows, runs, solved, low, high, fmean(row.tokens for row in rows))
+    return round(abs(centre - spread), 4), round(centre + spread, 4)
+
+
+def _standing(name: str, rows: list[Row]) -> Standing:
+    runs, solved = len(rows), sum(bool(row.solved) for row in rows)
+    tokens = fmean(row.tokens for row in rows)
+    return Standing(name, rows, runs, solved, *wilson(solved, runs), tokens)
 
 
 def _fisher(one: Standing, other: Standing) -> float:

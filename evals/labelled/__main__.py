@@ -15,6 +15,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser("python -m pairwatch.evals.labelled", description=__doc__)
     parser.add_argument("folder", type=Path, help="the logs")
     parser.add_argument("--task", help="test the logs' programs against this task")
+    parser.add_argument("--rows", type=int, help="test only the programs up to this row")
     parser.add_argument(
         "--labels",
         type=Path,
@@ -33,7 +34,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         task = load_task(options.task) if options.task else None
         embeddings = MiniLM() if options.embeddings else None
-        for table in measure(options.folder, options.labels, task, embeddings, options.progress):
+        logs = options.folder, options.labels
+        for table in measure(*logs, task, embeddings, options.progress, options.rows):
             print(table, end="", flush=True)
     except PairwatchError as error:
         return failure(error)

@@ -23,16 +23,17 @@ def measure(
     task: Task | None,
     embeddings: Embeddings | None,
     progress: Path | None,
+    tested_rows: int | None = None,
 ) -> Iterator[str]:
     """The logs' programs run only if there is a `task`. `progress` holds logs of sound work."""
     labels, paths = read_labels(labels_file), find_logs(folder)
     if not any(name in path.name for name in labels for path in paths):
         raise InputError(f"{labels_file}: no table's name is part of a log's name in {folder}.")
     groups = {"progress, recorded": _recorded(progress)} if progress else {}
-    logs = [_labelled(path, labels, task) for path in paths]
+    logs = [_labelled(path, labels, task, tested_rows) for path in paths]
     yield tables.stops_table(logs)
     yield tables.labels_table(logs)
-    if task and task.name == "fibonacci-open":
+    if task and task.name == "fibonacci-open" and not tested_rows:
         yield tables.games_tables(logs)
     groups["progress, model-written"] = scripted("healthy")
     groups["stuck, model-written"] = scripted("stuck")
@@ -54,12 +55,15 @@ def _recorded(folder: Path) -> list[Log]:
     return [Log(path.name, replay(read_log(path)), Labels()) for path in find_logs(folder)]
 
 
-def _labelled(path: Path, labels: dict[str, Labels], task: Task | None) -> Log:
+def _labelled(path: Path, labels: dict[str, Labels], task: Task | None, rows: int | None) -> Log:
     name = max((name for name in labels if name in path.name), key=len, default=path.name)
     start = time.process_time()
     transcript = read_log(path)
     analysis = replay(transcript)
     seconds = time.process_time() - start
-    return Log(
-        name, replay(transcript, task) if task else analysis, labels.get(name, Labels()), seconds
-    )
+    if task:
+        early = [each for each in transcript.messages if not rows or each.number <= rows]
+        tested = replay(transcript.model_copy(update={"events": early}), task).transcript
+        events = [*tested.events, *transcript.messages[len(early) :]]
+        analysis = replay(tested.model_copy(update={"events": events}))
+    return Log(name, analysis, labels.get(name, Labels()), seconds)

@@ -1,15 +1,20 @@
 """The default: a draft, a repair after a word from the Designer, then fresh drafts."""
 
+import json
+
+from ...prompts.templates import default_prompt
 from ...tools.c.gap import Gap, likely_gaps
 from ...tools.progress import Progress
-from ...tools.reference.comparing import can_be_compared, python_in
+from ...tools.reference.comparing import can_be_compared
+from ...tools.tasks import Case
+from ...tools.text import clip
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
-_HINT_WORDS = 12
+_HINT_WORDS, _EXAMPLE = 12, 200
 # Three tests or more seldom let a wrong program through by chance.
 _FEW_TESTS = 2
 _MOST_REFERENCES, _REPAIRS_OF_A_DISPUTE = 3, 2
@@ -29,7 +34,7 @@ class Guided(Strategy):
         # Of a hidden test that fails, a model may be told nothing, so it needs another input.
         if self.settings.cross_check != "off" and (turn := self._tester(progress)):
             return turn
-        asks_designer = progress.note is None and not reprompted
+        asks_designer = progress.note is None and not reprompted and self.settings.designer_words
         gap = base and self._gap(progress, base)
         if not base or self._is_time_for_a_draft(progress, base, gap):
             if asks_designer and self.settings.plan_first and not progress.rounds:
@@ -39,9 +44,10 @@ class Guided(Strategy):
             if asks_designer:
                 return self._designer(progress, "diagnose")
             return self.turn(progress, "repair", "repair")
-        # Asked twice about one draft, a small Designer says the same again.
+        # The usual hint gains a small model nothing, so only one of the user's own is asked for.
+        has_hint = self.settings.templates["hint"] != default_prompt("hint")
         is_new = not last or last.purpose != "rewrite"
-        if asks_designer and is_new and base.result.status == "failed":
+        if asks_designer and has_hint and is_new and base.result.status == "failed":
             return self._designer(progress, "hint")
         return self.turn(progress, "rewrite", "rewrite", gap=gap, temperature=_REWRITE_TEMPERATURE)
 
@@ -70,13 +76,16 @@ class Guided(Strategy):
         )
         if not progress.looks_right or not can_be_compared(task):
             return None
-        if asked and not any(map(python_in, asked)):
+        if asked and not any("print(" in reply for reply in asked):
             return None  # This Designer does not write Python.
         accepted, may_ask = found.references if found else 0, len(asked) < _MOST_REFERENCES
         if may_ask and accepted < (2 if progress.dispute(progress.base) else 1):
             return self.turn(progress, "reference", "reference")
-        if progress.inputs is None and task.verifies:
-            return self.turn(progress, "inputs", "inputs")
+        examples = [t.input for t in task.tests if isinstance(t, Case) and not t.hidden]
+        if progress.inputs is None and task.verifies and examples:
+            turn = self.turn(progress, "inputs", "inputs")
+            turn.values["example"] = json.dumps(clip(examples[0].strip("\n"), _EXAMPLE))
+            return turn
         return None
 
     def _designer(self, progress: Progress, prompt: str) -> Turn:

@@ -14,7 +14,7 @@ from pairwatch.tools.tasks import Case, Task
 
 ONE = Task(statement="Print twice the integer.", tests=[Case(input="2", output="4")])
 SQUARES = reply("n * n")  # Wrong, and passes the example.
-INPUTS = json.dumps({"inputs": ["0", "-3", "1000"]})
+INPUTS = json.dumps({"inputs": ["0", "3", "1000"]})
 
 
 def python(expression):
@@ -28,7 +28,7 @@ def test_a_wrong_program_that_passes_the_example_is_mended():
     ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
     assert (ran.out["status"], ran.out["program"].strip()) == ("solved", program("2 * n").strip())
     assert "3 of 3 independent solutions" in ran.out["reason"] and "doubt" not in ran.out["reason"]
-    assert '"-3\\n"' in ran.programmer.prompts[1] and '"-6\\n"' in ran.programmer.prompts[1]
+    assert '"3\\n"' in ran.programmer.prompts[1] and '"6\\n"' in ran.programmer.prompts[1]
     assert ran.kinds == set()  # A reference that was asked for is no breach of role.
     assert Progress.of(ran.transcript).best.program == ran.out["program"]
 
@@ -36,7 +36,7 @@ def test_a_wrong_program_that_passes_the_example_is_mended():
 def test_a_dispute_that_stays_is_reported_and_fails_nothing():
     ran = run([SQUARES, reply("-n"), reply("n + 2")], [DOUBLES, INPUTS, ADDS], task=ONE)
     assert (ran.out["status"], ran.out["rounds"]) == ("solved", 3) and "n * n" in ran.out["program"]
-    assert 'In doubt: on the input "-3\\n", it prints "9\\n"' in ran.out["reason"]
+    assert 'In doubt: on the input "3\\n", it prints "9\\n"' in ran.out["reason"]
 
 
 def test_a_second_reference_can_clear_a_right_program():
@@ -62,7 +62,7 @@ def test_for_a_hidden_failure_the_programmer_gets_another_input():
         statement="Double.", tests=[*ONE.tests, Case(input="77", output="154", hidden=True)]
     )
     ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS, "It squares."], task=task)
-    assert ran.out["status"] == "solved" and '"-6\\n"' in ran.programmer.prompts[1]
+    assert ran.out["status"] == "solved" and '"6\\n"' in ran.programmer.prompts[1]
     assert not any("154" in prompt for prompt in ran.programmer.prompts + ran.designer.prompts)
 
 

@@ -1,31 +1,24 @@
 """Runs a program and the Designer's references on the same inputs, and finds where they part."""
 
+import re
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
 from ..c.compare import output_matches
 from ..c.program import Failure, Program, built
-from ..c.reply import split_reply, split_thinking
+from ..c.reply import split_thinking
 from ..c.runner import Runner
 from ..tasks.task import Case, Task
-from ..text import clip, json_object
+from ..text import clip
 from ..transcripts.events import Comparison, Dispute
+from .inputs import proposed_inputs, variations
 from .interpreter import Feeding, Interpreter, interpreter
 
-_MOST_INPUTS, _LONGEST_INPUT = 8, 400
+_FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_READS = re.compile(r"\binput\(|\bsys\.stdin\b")
 _Solution = Callable[[str], str | None]
-
-
-class _Inputs(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    inputs: list[str] = Field(json_schema_extra={"minItems": 3, "maxItems": 5})
-
-
-INPUTS_SCHEMA = _Inputs.model_json_schema()
 
 
 def can_be_compared(task: Task) -> bool:
@@ -35,9 +28,11 @@ def can_be_compared(task: Task) -> bool:
 
 
 def python_in(reply: str) -> str:
-    """The first block of Python, or nothing."""
-    blocks = split_reply(reply).blocks
-    return next((each.code for each in blocks if each.label in ("python", "py", "python3")), "")
+    """The reply's Python, fenced or not. Code that reads nothing could only recite an example."""
+    answer = split_thinking(reply)[0]
+    fenced = _FENCED.search(answer)
+    code = textwrap.dedent(fenced[1] if fenced else answer)
+    return code if _READS.search(code) and "#include" not in code else ""
 
 
 def compare(
@@ -45,15 +40,18 @@ def compare(
 ) -> Comparison:
     """`references` and `inputs` are replies. A dispute needs every reference on one side."""
     cases = [test for test in task.tests if isinstance(test, Case)]
-    tried = _read_inputs(inputs) + [case.input for case in cases if not task.verifies]
+    examples = [case.input for case in cases if not case.hidden]
+    tried = proposed_inputs(inputs, examples) if task.verifies else examples
     with interpreter() as python, built(program, task, runner) as ready:
         codes = dict.fromkeys(filter(None, map(python_in, references)))
         solutions = [found for code in codes if (found := _accepted(code, task, cases, python))]
+        # A variation may break a rule of the task, which only a reference can show by failing.
+        tried = tried + variations(examples) * (bool(solutions) and task.verifies)
         agreeing, disputes, compared = set(range(len(solutions))), list[Dispute](), 0
         for text in dict.fromkeys(tried) if ready else ():
             assert ready
             answers = {n: said for n, each in enumerate(solutions) if (said := each(text))}
-            if solutions and not answers:
+            if len(answers) < len(solutions):
                 continue  # Most likely the task rules this input out.
             printed, crashed = _outcome(ready, text)
             if printed is None and not crashed:
@@ -73,15 +71,6 @@ def compare(
         inputs=compared,
         dispute=min(disputes, key=lambda each: len(each.input), default=None),
     )
-
-
-def _read_inputs(reply: str) -> list[str]:
-    try:
-        given = _Inputs.model_validate_json(json_object(split_thinking(reply)[0])).inputs
-    except ValidationError:
-        return []
-    fit = (text for text in given if text.strip() and len(text) <= _LONGEST_INPUT)
-    return [text.rstrip("\n") + "\n" for text in fit][:_MOST_INPUTS]
 
 
 def _accepted(code: str, task: Task, cases: list[Case], python: Interpreter) -> _Solution | None:
