@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -23,7 +24,7 @@ def doctor(
 ) -> None:
     """Check the compiler, the sandbox, the server and the models. Downloads only with --fetch."""
     checks: dict[str, Callable[[], str]] = {
-        "compiler": lambda: _compiler(compiler),
+        "compiler": lambda: _compiler(sandbox, compiler),
         "sandbox": lambda: _sandbox(sandbox, compiler),
         "server": _server,
         "models": _models,
@@ -49,17 +50,22 @@ def doctor(
         raise typer.Exit(Exit.ENVIRONMENT)
 
 
-def _compiler(compiler: str | None) -> str:
+def _compiler(sandbox: str | None, compiler: str | None) -> str:
+    from ..tools.c.runners import find_runner
     from ..tools.c.toolchain import find_toolchain
 
+    with suppress(SetupError):  # The sandbox's line gives the cause.
+        if (runner := find_runner(sandbox, compiler)).sandbox_name == "wasm":
+            return f"{runner.version}, no address sanitizer"
     toolchain = find_toolchain("none", compiler)  # This builds and runs only an empty program.
     return f"{toolchain.version}, {'with' if toolchain.sanitizer_flags else 'no'} sanitizers"
 
 
 def _sandbox(sandbox: str | None, compiler: str | None) -> str:
-    from ..tools.c.toolchain import find_toolchain
+    from ..tools.c.runners import find_runner
 
-    name = find_toolchain(sandbox, compiler).sandbox.name
+    if (name := find_runner(sandbox, compiler).sandbox_name) == "wasm":
+        return "wasm: for single programs, not for projects"
     return "none: programs run with your rights" if name == "none" else f"{name}: self-test passed"
 
 

@@ -102,12 +102,12 @@ def replayer(
 ) -> Callable[..., "Analysis"]:
     """Check the options once, and return `replay` with them applied."""
     from ..evals.replay import replay
-    from ..tools.c.toolchain import find_toolchain
+    from ..tools.c.runners import find_runner
     from ..tools.tasks import load_task
 
     thresholds = thresholds_from(threshold, off)
     loaded = None if task is None else load_task(task)
-    toolchain = find_toolchain(sandbox, compiler) if loaded else None
+    toolchain = find_runner(sandbox, compiler) if loaded else None
 
     def with_options(transcript: "Transcript", judge: "Judge | None" = None) -> "Analysis":
         name = Path(transcript.source).name

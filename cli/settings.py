@@ -19,7 +19,7 @@ Model = Annotated[str | None, _option("Models", "MODEL", f"For every role: {_MOD
 RoleModel = Annotated[str | None, _option("Models", "MODEL", "The model of this role.")]
 EscalateTo = Annotated[str | None, _option("Models", "MODEL", "Takes over when restarts fail.")]
 Servers = Annotated[
-    list[str] | None, _option("Models", "ROLE=URL", "A role's own Ollama server.", "--server")
+    list[str] | None, _option("Models", "ROLE=URL", "A role's own model server.", "--server")
 ]
 MaxRounds = Annotated[int | None, _option("Budgets", "N", "Attempts. Default: 20.")]
 MaxTokens = Annotated[int | None, _option("Budgets", "N", "Tokens generated, by all roles.")]

@@ -12,7 +12,7 @@ from ..tools.c.checker import check_program
 from ..tools.c.find import find_program
 from ..tools.c.results import CheckResult
 from ..tools.c.runner import Runner
-from ..tools.c.toolchain import find_toolchain
+from ..tools.c.runners import find_runner
 from ..tools.health import Thresholds
 from ..tools.health.findings import Finding
 from ..tools.progress import Progress, setup_of
@@ -84,7 +84,7 @@ def replay(
     changes: dict[str, Any] = {"thresholds": thresholds.model_dump()} if thresholds else {}
     events = transcript.events
     if task:
-        events = _tested(events, task, toolchain or find_toolchain(), jobs, on_tested)
+        events = _tested(events, task, toolchain or find_runner(), jobs, on_tested)
         changes["verifies"] = task.verifies
     setup = setup_of(transcript).model_copy(update=changes)
     events = (e.model_copy(update=changes) if isinstance(e, Setup) else e for e in events)

@@ -8,7 +8,9 @@ from pathlib import Path
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
-from ..tools.c.toolchain import Toolchain, find_toolchain
+from ..tools.c.runner import Runner
+from ..tools.c.runners import find_runner
+from ..tools.c.toolchain import find_toolchain
 from ..tools.errors import SetupError
 from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
@@ -48,7 +50,8 @@ class Host:
             raise SetupError("This run is of a project, and the graph was built without one.")
         if run_folder not in self._benches:
             original = Path(run_folder, SNAPSHOT_FOLDER)
-            self._benches[run_folder] = Bench(self.project, original, self.toolchain())
+            native = find_toolchain(self.sandbox, self.compiler)
+            self._benches[run_folder] = Bench(self.project, original, native)
         return self._benches[run_folder]
 
     def release(self, run_folder: str) -> None:
@@ -56,9 +59,9 @@ class Host:
         if bench := self._benches.pop(run_folder, None):
             bench.close()
 
-    def toolchain(self) -> Toolchain:
-        """The compiler, in a sandbox that has passed its self-test."""
-        return find_toolchain(self.sandbox, self.compiler)
+    def toolchain(self) -> Runner:
+        """The compiler, in a sandbox that has passed its self-test. A project's is native."""
+        return (find_toolchain if self.project else find_runner)(self.sandbox, self.compiler)
 
     def server(self, role: str) -> str | None:
         """The address of the role's own Ollama server, if it has one."""

@@ -53,7 +53,7 @@ def build_graph(
 ) -> CompiledStateGraph[State, Context, Input, Output]:
     """The workflow, with the settings that a run's caller is not trusted with.
 
-    `out` holds the run folders. `servers` gives a role its own Ollama address. With `resume`,
+    `out` holds the run folders. `servers` gives a role its own server's address. With `resume`,
     a run folder, the graph goes on with that run instead of starting one. `replies` is a folder
     in which model replies are cached. With a `project` folder, each task is a request to change
     the files that `edit` matches, in a copy of it, which the shell command `test` tests.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...tools.c.checker import check_program, known_results
-from ...tools.c.toolchain import find_toolchain
+from ...tools.c.runners import find_runner
 from ...tools.tasks import Task
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Judgement
@@ -71,7 +71,7 @@ def run_strategy(
 
 def is_right(program: str | None, task: Task) -> bool:
     """Whether it passes every test, hidden ones included."""
-    return check_program(program, task, find_toolchain()).status == "passed"
+    return check_program(program, task, find_runner()).status == "passed"
 
 
 def _verified(row: Row, task: Task) -> Result:

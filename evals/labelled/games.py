@@ -7,7 +7,7 @@ from functools import cache
 from ...tools.c.checker import check_program
 from ...tools.c.find import find_program
 from ...tools.c.results import CheckResult
-from ...tools.c.toolchain import find_toolchain
+from ...tools.c.runners import find_runner
 from ...tools.tasks import load_task
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt
@@ -75,7 +75,7 @@ def _compiled(transcript: Transcript, game_rows: Container[int]) -> list[tuple[i
     for message in sorted(transcript.messages, key=lambda each: each.number not in game_rows):
         if program := find(message.content):
             rows.setdefault(program, message.number)
-    task, toolchain = load_task("fibonacci-open"), find_toolchain()
+    task, toolchain = load_task("fibonacci-open"), find_runner()
     tested = {attempt.program: attempt.result for attempt in transcript.of(Attempt)}
     results = [
         (row, tested.get(program) or check_program(program, task, toolchain))

@@ -110,7 +110,7 @@ def _open_project(
 def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:
     """Fills `found` with what a study needs to know of the tools and the models."""
     toolchain = host.toolchain()
-    found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox.name, "models": {}}
+    found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox_name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:
         model = host.find_model(part, context.choice(part) or default or "")

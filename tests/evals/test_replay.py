@@ -45,7 +45,7 @@ def test_thresholds_reach_the_monitor(log):
 
 def test_nothing_runs_without_a_task(log, monkeypatch):
     monkeypatch.delattr(replaying, "check_program")
-    monkeypatch.delattr(replaying, "find_toolchain")
+    monkeypatch.delattr(replaying, "find_runner")
     analysis = replay(log(FIXED))
     assert (analysis.first_passing, analysis.stop_at, analysis.saved) == (None, None, 0)
 
