@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..tools.c import CheckResult
 from ..tools.c.reply import split_thinking
+from ..tools.transcripts.events import Comparison
 from .terminal import err, plain, printable, tell
 
 _COLOURS = {"designer": "magenta", "programmer": "cyan"}
@@ -155,6 +156,7 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             result = CheckResult.model_validate(event["result"])
             return [
                 *(plain(f"fix: {change}", "blue") for change in event["fixes"]),
+                *([plain(f"suggested: {edit}", "blue")] if (edit := event["suggestion"]) else []),
                 *([plain(f"not applied: {why}", "red")] if (why := event["unplaced"]) else []),
                 plain(result.summary, "bold green" if result.status == "passed" else "bold red"),
                 *(
@@ -163,6 +165,14 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
                 ),
                 *(plain(note) for note in (result.feedback, *result.notes) if note),
             ]
+        case "comparison":
+            found = Comparison.model_validate(event)
+            agree = f"{found.agreeing} of {found.references} references agree"
+            said = (
+                f"{agree} on {found.inputs} inputs" if found.references else "no reference passes"
+            )
+            doubt = [plain(f"in doubt: {found.dispute.summary}", "yellow")] if found.dispute else []
+            return [plain(said, "dim"), *doubt]
         case "observation":
             return [plain(f"{f['kind']}: {f['evidence']}", "yellow") for f in event["findings"]]
         case "judgement":

@@ -1,6 +1,7 @@
 """The Designer as tester: its references and inputs, and what a dispute leads to."""
 
 import json
+import re
 
 import pytest
 from doubling import RIGHT, program, reply
@@ -24,11 +25,20 @@ def python(expression):
 DOUBLES, ADDS = python("2 * n"), python("n + n")
 
 
+def numbers(text):
+    return map(int, re.findall(r'"(\d+)', text))
+
+
+def is_told_of_a_square(prompt):
+    n, expected, printed = numbers(prompt.partition("Input:")[2])
+    return (expected, printed) == (2 * n, n * n)
+
+
 def test_a_wrong_program_that_passes_the_example_is_mended():
     ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
     assert (ran.out["status"], ran.out["program"].strip()) == ("solved", program("2 * n").strip())
     assert "3 of 3 independent solutions" in ran.out["reason"] and "doubt" not in ran.out["reason"]
-    assert '"3\\n"' in ran.programmer.prompts[1] and '"6\\n"' in ran.programmer.prompts[1]
+    assert is_told_of_a_square(ran.programmer.prompts[1])
     assert ran.kinds == set()  # A reference that was asked for is no breach of role.
     assert Progress.of(ran.transcript).best.program == ran.out["program"]
 
@@ -36,7 +46,8 @@ def test_a_wrong_program_that_passes_the_example_is_mended():
 def test_a_dispute_that_stays_is_reported_and_fails_nothing():
     ran = run([SQUARES, reply("-n"), reply("n + 2")], [DOUBLES, INPUTS, ADDS], task=ONE)
     assert (ran.out["status"], ran.out["rounds"]) == ("solved", 3) and "n * n" in ran.out["program"]
-    assert 'In doubt: on the input "3\\n", it prints "9\\n"' in ran.out["reason"]
+    n, printed, expected = numbers(ran.out["reason"].partition("In doubt:")[2])
+    assert (printed, expected) == (n * n, 2 * n)
 
 
 def test_a_second_reference_can_clear_a_right_program():
@@ -52,9 +63,9 @@ def test_a_reference_that_fails_the_users_test_does_not_count():
 
 
 def test_an_input_that_crashes_the_program_goes_to_the_programmer():
-    ran = run([reply("2 * n + 1 / n / 9"), RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
+    ran = run([reply("2 * n + 9 / n / 99"), RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
     assert 'Input: "0\\n"\nThe program crashed.' in ran.programmer.prompts[1]
-    assert "1 / n" not in ran.out["program"]
+    assert "9 / n" not in ran.out["program"]
 
 
 def test_for_a_hidden_failure_the_programmer_gets_another_input():
@@ -62,7 +73,7 @@ def test_for_a_hidden_failure_the_programmer_gets_another_input():
         statement="Double.", tests=[*ONE.tests, Case(input="77", output="154", hidden=True)]
     )
     ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS, "It squares."], task=task)
-    assert ran.out["status"] == "solved" and '"6\\n"' in ran.programmer.prompts[1]
+    assert ran.out["status"] == "solved" and is_told_of_a_square(ran.programmer.prompts[1])
     assert not any("154" in prompt for prompt in ran.programmer.prompts + ran.designer.prompts)
 
 

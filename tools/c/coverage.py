@@ -16,20 +16,25 @@ from .testing import run_test
 
 _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
 # Each statement reports itself once, on stderr, which survives a crash and works under any runner.
-_PROBE = '{{ static char pw_seen; if (!pw_seen) pw_seen = 1, fputs("\\1{line}\\2", stderr); '
+_PROBE = '{{ static char pw_seen; if (!pw_seen) pw_seen = 1, fputs("\\001{line}\\002", stderr); '
 _REPORT = re.compile(rb"\x01(\d{1,7})\x02")
 _BLAMED = re.compile(r"^Line (\d+):", re.MULTILINE)
 _MOST_TESTS, _MOST_LINES = 12, 4
 
 
+def blamed_lines(result: CheckResult) -> list[int]:
+    """The line, if any, that the compiler or a sanitizer names."""
+    blames = [test.source_line for test in result.tests] or [result.feedback]
+    return [int(line) for line in _BLAMED.findall("\n".join(blames))[:1]]
+
+
 def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner) -> list[int]:
-    """The line that the compiler or a sanitizer blames; else the worst by Ochiai's measure.
+    """A line that is blamed outright, or else the worst by Ochiai's measure.
 
     With no test that passes, every line that ran is as suspect as any other, and none is named.
     """
-    blames = [test.source_line for test in result.tests] or [result.feedback]
-    if blamed := _BLAMED.search("\n".join(blames)):
-        return [int(blamed[1])]
+    if blamed := blamed_lines(result):
+        return blamed
     verdicts = {test.name: test.verdict for test in result.tests}
     groups = [
         [test for test in task.tests if verdicts.get(test.name) in wanted][:_MOST_TESTS]

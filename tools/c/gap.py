@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .coverage import blamed_lines
 from .find import find_program, program_is_complete
 from .outline import Definition, functions
 from .results import CheckResult
@@ -48,6 +49,7 @@ def likely_gaps(program: str, result: CheckResult, suspects: Sequence[int] = ())
     A part is a function's body, longest first, or what `main` does once it has read its input.
     """
     starts = [0, *(each.end() for each in re.finditer("\n", program))]
+    suspects = suspects or blamed_lines(result)
     places = [starts[line] - 1 for line in suspects if 0 < line < len(starts)]  # Lines' ends.
     parts: list[tuple[int, int]] = []
     whole = (each for each in functions(program).values() if block_end(program, each.body))

@@ -51,7 +51,8 @@ def logic_edits(program: str) -> Iterator[Edit]:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if sign in _ORDERED and left and right and left.type == right.type == "identifier":
             swapped = _over(left, text_of(right, program)), _over(right, text_of(left, program))
-            yield _within(node, program, *swapped)
+            if swapped[0][2] != swapped[1][2]:
+                yield _within(node, program, *swapped)
     for node, operator, sign in binary:
         if sign in _REVERSALS and node.parent and node.parent.type != "for_statement":
             yield _within(node, program, _over(operator, _REVERSALS[sign]))

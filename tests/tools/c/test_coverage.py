@@ -17,7 +17,7 @@ int main(void) {
     if (size(n) < 10) puts("small");
     else
         puts("lrage");
-    return table[n == 5 ? 2 : 0] * 0;
+    return table[n == 5 ? 2 : 0];
 }
 """
 

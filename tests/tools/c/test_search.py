@@ -29,7 +29,7 @@ def searched(text, *cases, seconds=60, statement="Do it."):
     [
         ('printf("%f\\n", n / 2.0);', "1.50"),
         ('printf("%d:%d\\n", n / 60, n % 60);', "00:03"),
-        ('puts(n % 2 ? "Odd" : "Even");', "odd"),
+        ('if (n % 2) puts("Odd"); else puts("Even");', "odd"),
         ('for (int i = 0; i < n; i++) printf("%d", i);', "0\t1\t2"),
         ('puts("An example"); printf("%d", n);', "3"),
         ('for (int i = 0; i < n; i++) printf("%f,", i / 2.0);', "0.0\n0.5\n1.0"),  # Two steps.
