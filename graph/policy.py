@@ -161,6 +161,6 @@ def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
 def _wants_judge(run: Run, progress: Progress, context: Context) -> bool:
     if progress.judged == progress.messages or context.judge_when == "off":
         return False
-    # A small model's verdicts were no better than chance.
+    # A judge of under 3B parameters misses most trouble.
     worth_asking = progress.verdict.unsure and context.rules.intervenes and "judge" not in run.small
     return context.judge_when == "always" or worth_asking

@@ -28,6 +28,11 @@ def samples(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "data", tmp_path / "data"))
 
 
+@pytest.fixture(params=[1, 2])
+def v(request):
+    return f"v{request.param}"
+
+
 def lines(file):
     return [json.loads(line) for line in Path(file).read_text().splitlines()]
 
@@ -37,13 +42,16 @@ def as_version_3(file):
     return {each: each.read_bytes() for each in Path().rglob("[!.]*.*") if each.is_file()}
 
 
-def test_a_run_opens_whole_and_resumes():
-    stored, events = lines("run-v1/transcript.jsonl")[1:], read_transcript(Path("run-v1")).events
+def test_a_run_opens_whole_and_resumes(v):
+    stored, events = (
+        lines(f"run-{v}/transcript.jsonl")[1:],
+        read_transcript(Path(f"run-{v}")).events,
+    )
     for event, line in zip(events, stored, strict=True):
         assert event.model_dump(mode="json", exclude_unset=True) == line
-    assert len({event.type for event in events}) == 7
+    assert len({event.type for event in events}) == {"v1": 7, "v2": 8}[v]
     context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off"}
-    out = build_graph(resume="run-v1").invoke({}, context=context)
+    out = build_graph(resume=f"run-{v}").invoke({}, context=context)
     assert (out["status"], out["rounds"]) == ("solved", 4)
 
 
@@ -55,9 +63,9 @@ def test_a_newer_run_is_refused(file):
     assert all(each.read_bytes() == data for each, data in files.items())
 
 
-def test_a_study_is_scored_as_it_was():
-    stored = lines("study-v1/results.jsonl")
-    for row, line in zip(score_study("study-v1"), stored, strict=True):
+def test_a_study_is_scored_as_it_was(v):
+    stored = lines(f"study-{v}/results.jsonl")
+    for row, line in zip(score_study(f"study-{v}"), stored, strict=True):
         assert row.model_dump(mode="json", include=set(line) - {"source"}).items() < line.items()
     assert {line["solved"] for line in stored} == {True, False}
 
@@ -70,12 +78,12 @@ def test_a_newer_study_is_refused():
     assert all(each.read_bytes() == data for each, data in files.items())
 
 
-def test_a_checkpoint_goes_on_from_its_question():
+def test_a_checkpoint_goes_on_from_its_question(v):
     pair = {"designer": ScriptedModel(replies=[PLAN]), "programmer": ScriptedModel(replies=[RIGHT])}
-    with SqliteSaver.from_conn_string("paused-v1/checkpoints.sqlite") as saver:
+    with SqliteSaver.from_conn_string(f"paused-{v}/checkpoints.sqlite") as saver:
         out = build_graph(saver).invoke(Command(resume="Double it."), THREAD, context=pair)
     assert (out["status"], out["rounds"], len(out["messages"])) == ("solved", 2, 3)
-    assert len(read_transcript(Path("paused-v1")).messages) == 2
+    assert len(read_transcript(Path(f"paused-{v}")).messages) == 2
 
 
 def test_a_newer_checkpoint_is_refused():
@@ -87,8 +95,8 @@ def test_a_newer_checkpoint_is_refused():
             graph.invoke(None, THREAD)
 
 
-def test_a_monitor_goes_on_from_its_state_unless_that_is_newer():
-    state = json.loads(Path("monitor-v1.json").read_text())
+def test_a_monitor_goes_on_from_its_state_unless_that_is_newer(v):
+    state = json.loads(Path(f"monitor-{v}.json").read_text())
     [finding] = Monitor(state=state).observe(AIMessage(PLAN, name="programmer")).findings[:1]
     assert finding.kind == "echo"
     with pytest.raises(InputError, match=NEWER):

@@ -77,7 +77,7 @@ def test_settings_and_prompts_reach_the_model(ollama, tmp_path):
     (tmp_path / "draft.txt").write_text("Mine: {task}")
     more = ["--prompts", tmp_path, "--set", "programmer_temperature=0.25"]
     assert pairwatch("run", *DOUBLE, *pair("right"), *more).exit_code == 0
-    [request] = ollama.requests
+    request = ollama.requests[0]
     assert request["options"]["temperature"] == 0.25
     assert request["messages"][-1]["content"].startswith("Mine: Read an integer")
 

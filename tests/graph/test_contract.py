@@ -287,7 +287,7 @@ def test_what_a_form_sends_for_untouched_fields_is_unset(blank):
     tests = [{"input": "1", "output": "2", "match": None}]
     task = dict.fromkeys(Task.model_fields, blank) | {"statement": "Double it.", "tests": tests}
     out = graph.invoke({"task": task, "program": blank, "messages": blank}, context=context)
-    assert out["status"] == "solved" and len(out["messages"]) == 2
+    assert out["status"] == "solved" and out["messages"][0].name == "programmer"
     assert default_prompt("system") in model.prompts[0] and "Write the complete" in model.prompts[0]
 
 

@@ -40,6 +40,12 @@ SCENARIOS = {
         "prepare programmer check monitor fix check monitor finish",
         "solved",
     ),
+    "a pass is tested further": (
+        [RIGHT],
+        {"cross_check": "always"},
+        "prepare programmer check monitor designer monitor compare monitor finish",
+        "solved",
+    ),
     "the judge is heard": (
         [RIGHT],
         {"plan_first": True, "judge_when": "always"},

@@ -54,7 +54,8 @@ def test_a_restart_of_a_given_program_goes_back_to_it():
 def test_a_long_run_of_small_gains_is_left_alone():
     cases = [Case(input=str(n), output=str(2 * n)) for n in range(1, 13)]
     replies = [reply(f"n <= {n} ? 2 * n : 0") for n in range(1, 13)]
-    ran = run(replies, task=Task(statement=TASK.statement, tests=cases), restarts=0, reprompts=0)
+    task = Task(statement=TASK.statement, tests=cases)
+    ran = run(replies, task=task, restarts=0, reprompts=0, fixes=False)
     assert (ran.out["status"], ran.out["rounds"], actions(ran)) == ("solved", 12, [])
 
 
