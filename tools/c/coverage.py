@@ -69,6 +69,7 @@ class _Listener:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lines = runner, set[int]()
         self.build, self.source_line = runner.build, runner.source_line
+        self.version, self.sandbox_name = runner.version, runner.sandbox_name
 
     @contextmanager
     def launch(self, executable: Path, limits: Limits, launch: Launch) -> Iterator[Running]:

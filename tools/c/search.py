@@ -25,15 +25,15 @@ _MOST_BUILDS = 48
 
 
 @dataclass(frozen=True)
-class Found:
+class Candidate:
     """`changes` lead to `program`. `suggestion` would pass the example, but is unconfirmed."""
 
     program: str
     changes: tuple[str, ...] = ()
     suggestion: str = ""
 
-    def edited(self, edit: Edit) -> "Found":
-        return Found(edit.applied_to(self.program), (*self.changes, edit.change))
+    def edited(self, edit: Edit) -> "Candidate":
+        return Candidate(edit.applied_to(self.program), (*self.changes, edit.change))
 
 
 def may_be_near(program: str, result: CheckResult, task: Task) -> bool:
@@ -44,9 +44,9 @@ def may_be_near(program: str, result: CheckResult, task: Task) -> bool:
     return can_climb or may_be_fixed(program, result, task)
 
 
-def search(program: str, task: Task, runner: Runner, seconds: float) -> Found:
+def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidate:
     """The mechanical fixes, which are not timed, and then up to three further edits."""
-    found, climb = Found(program), _Climb(task, runner, time.monotonic() + seconds)
+    found, climb = Candidate(program), _Climb(task, runner, time.monotonic() + seconds)
     if check_program(program, task, runner).status == "compile_error":
         for _ in range(MOST_EDITS):
             edit = next(declarations(found.program), None)
@@ -54,7 +54,7 @@ def search(program: str, task: Task, runner: Runner, seconds: float) -> Found:
     for _ in ("headers", "then text, which shows only once the program builds"):
         result = check_program(found.program, task, runner)
         if fix := mechanical_fix(found.program, result, task, runner):
-            found = Found(fix.program, (*found.changes, *fix.changes))
+            found = Candidate(fix.program, (*found.changes, *fix.changes))
         if result.status != "compile_error":
             break
     result = check_program(found.program, task, runner)
@@ -83,7 +83,7 @@ class _Climb:
         self._runner, self._deadline = runner, deadline
         self._scores: dict[str, float] = {}
 
-    def upwards(self, start: Found, tests: list[Test], logic: bool) -> tuple[Found, bool]:
+    def upwards(self, start: Candidate, tests: list[Test], logic: bool) -> tuple[Candidate, bool]:
         """The closest program that was reached, and whether it passes the tests."""
         best = start
         for _ in range(MOST_EDITS):
