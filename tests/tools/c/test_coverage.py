@@ -49,6 +49,8 @@ def test_a_sanitizer_or_the_compiler_names_the_line_itself():
 
 def test_a_players_games_count_too():
     game = Path(__file__).parents[2] / "solutions/fibonacci-game/right.c"
-    program = game.read_text().replace("score++", "score += 0")
+    program = game.read_text().replace(
+        "score += answer == term;", "if (answer == term)\n score += 0;"
+    )
     _, lines = suspects(program, load_task("fibonacci-game"))
     assert any("score += 0" in program.splitlines()[line - 1] for line in lines)

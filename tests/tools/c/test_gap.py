@@ -24,7 +24,9 @@ def test_only_a_read_before_the_output_is_kept(last):
     assert last_lines(MAIN.replace("show(twice(n));", last)) == ['scanf("%d", &n);']
 
 
-@pytest.mark.parametrize(("line", "gaps"), [(4, ["int twice(int n) {"]), (1, []), (11, [])])
+@pytest.mark.parametrize(
+    ("line", "gaps"), [(4, ["int twice(int n) {"]), (1, []), (11, ["int main(void) {"])]
+)
 def test_a_compile_error_has_to_lie_in_the_gap(line, gaps):
     result = CheckResult(status="compile_error", feedback=f"Compile error: no\nLine {line}: x")
     assert last_lines(PROGRAM, result) == gaps
