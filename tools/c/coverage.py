@@ -64,7 +64,10 @@ def _probed(program: str) -> str:
 
 
 class _Listener:
-    """A runner that also collects the probes' reports, even from a player's many games."""
+    """A runner that collects the probes' reports on a test's first run.
+
+    A player's later games tend to be checks that all its tests share, which blur the picture.
+    """
 
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lines = runner, set[int]()
@@ -77,7 +80,7 @@ class _Listener:
             try:
                 yield process
             finally:
-                self._lines.update(map(int, _REPORT.findall(process.stderr)))
+                self._lines = self._lines or set(map(int, _REPORT.findall(process.stderr)))
 
     def lines_of(self, test: Test, program: Program) -> set[int]:
         self._lines = set()
