@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...tools.c.files import File
+from ...tools.c.find import offered_blocks
 from ...tools.c.outline import functions
 from ...tools.progress import Progress
 from ...tools.projects import excerpts
@@ -30,7 +31,9 @@ class GuidedProject(Strategy):
         made = progress.intervention
         reprompted = made.role if made and made.action == "reprompt" else None
         is_blank = self.run.baseline.is_exercise and goal == "draft"
-        asks = progress.note is None and not reprompted and not is_blank
+        # An edit that did not build says nothing of the place, so it gets a second try there.
+        retries = _build_fault(progress) and progress.futile_repairs % 2
+        asks = progress.note is None and not (reprompted or is_blank or retries)
         speaks = self.has_designer and (asks or reprompted == "designer")
         return self._turn(progress, "note" if speaks else goal, goal == "draft")
 
@@ -54,8 +57,9 @@ class GuidedProject(Strategy):
         is_stub = is_exercise and not any(functions(f.text) for f in files if f.editable)
         failure = "" if is_stub else result.feedback
         feedback = self._render("feedback_change") if result.status == "passed" else failure
-        if progress.latest and progress.latest.unplaced:
-            feedback += "\n" + self._render("project_unplaced", reason=progress.latest.unplaced)
+        refusal = progress.latest and (progress.latest.unplaced or _build_fault(progress))
+        if refusal and goal != "note":
+            feedback += "\n" + self._render("project_unplaced", reason=refusal)
         advice = "".join(f"{each}\n\n" for each in self._advice(progress, goal) if each)
         room = self._room("designer" if goal == "note" else "programmer")
         task = clip(task, room // 2) if is_exercise else task
@@ -71,14 +75,20 @@ class GuidedProject(Strategy):
         room -= len(tests)
         whole = excerpts.whole_files(files, room)
         values |= {"tests": tests, "program": whole or self._code(progress, files, failure, room)}
-        prompt = "project_write" if is_exercise and whole else "project_edit"
-        return Turn(goal=goal, prompt=prompt, values=values, several=True)
+        if not (is_exercise and whole):
+            return Turn(goal=goal, prompt="project_edit", values=values, several=True)
+        names = [file.name for file in files if file.editable]
+        return Turn(goal=goal, prompt="project_write", values=values, several=True, files=names)
 
     def _code(self, progress: Progress, files: Sequence[File], failure: str, room: int) -> str:
         """Where the Designer has named nothing, each round tries the next suspects."""
         suspects = ranked(files, self.run.task.statement, failure)
         turn = 2 * progress.ladder.futile_repairs % max(len(suspects), 1)
-        parts = chosen(suspects, files, progress.note or "") or suspects[turn : turn + 2]
+        note = progress.note or ""
+        if not note and progress.last and _build_fault(progress):
+            blocks = offered_blocks(progress.last.answer)
+            note = " ".join(f"`{name}`" for block in blocks for name in functions(block.code))
+        parts = chosen(suspects, files, note) or suspects[turn : turn + 2]
         return excerpts.code_of(parts, files, failure, room)
 
     def _room(self, role: str) -> int:
@@ -96,3 +106,11 @@ class ResampledProject(GuidedProject):
 
     def _starts_again(self, progress: Progress) -> bool:
         return True
+
+
+def _build_fault(progress: Progress) -> str:
+    """The compiler's error, if the last edit was undone for one."""
+    latest, base = progress.latest, progress.base
+    if latest and base and latest.at != base.at and latest.result.status == "compile_error":
+        return latest.result.feedback
+    return ""

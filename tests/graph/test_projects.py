@@ -63,6 +63,12 @@ def test_no_edit_gets_round_the_tests(library, reply, why):
     assert (out["status"], out["diff"]) == ("exhausted", "") and why in attempts(out)[-1].unplaced
 
 
+def test_an_edit_that_does_not_build_is_tried_again_with_its_error(library):
+    context = pair(fenced(RIGHT.replace(";", "")), fenced(RIGHT))
+    assert run(library, context)["status"] == "solved" and len(context["designer"].prompts) == 1
+    assert "Compile error at src/maths.c:4" in context["programmer"].prompts[1]
+
+
 def test_tests_that_end_early_with_0_do_not_pass(library):
     write(library, {"src/other.c": "#include <stdlib.h>\nvoid leave(void) { exit(0); }\n"})
     out = run(library, pair(fenced("int twice(int n) { void leave(void); leave(); return n; }\n")))
@@ -159,7 +165,10 @@ def test_an_exercise_runs_all_its_tests_and_takes_both_files(tmp_path):
     exercise = write(tmp_path / "twice", EXERCISE)
     header = fenced("#ifndef TWICE_H\n#define TWICE_H\nint twice(int n);\n#endif\n", "twice.h")
     demo = '#include "twice.h"\n' + WRONG + "int main(void) { return twice(0); }\n"
-    context = pair(header + fenced(demo, "twice.c"), fenced(RIGHT))
+    unasked = fenced(
+        "int main(void) { return 0; }\n", "test_twice.c"
+    )  # The reply is cut before it.
+    context = pair(header + fenced(demo, "twice.c") + unasked, fenced(RIGHT))
     out = run(exercise, context, request="", test=None)
     assert [each.result.summary for each in attempts(out)] == [
         "compile error",
