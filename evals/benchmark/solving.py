@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ...tools.c.checker import check_program, known_results
+from ...tools.c.coverage import suspect_lines
 from ...tools.c.runners import find_runner
+from ...tools.c.search import search
 from ...tools.tasks import Task
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Judgement
@@ -60,7 +62,8 @@ def run_strategy(
     )
 
     def between_runs(update: Update) -> None:
-        known_results.cache_clear()  # Each run pays for its own tests.
+        for cached in (known_results, search, suspect_lines):
+            cached.cache_clear()  # Each run pays for its own tests.
         progress(update)
 
     options = {"replies": out / "replies", "allow_downloads": True}

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from ..tasks.task import Task, Test
@@ -28,6 +29,7 @@ def blamed_lines(result: CheckResult) -> list[int]:
     return [int(line) for line in _BLAMED.findall("\n".join(blames))[:1]]
 
 
+@lru_cache(maxsize=256)
 def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner) -> list[int]:
     """A line that is blamed outright, or else the worst by Ochiai's measure.
 

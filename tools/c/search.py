@@ -8,6 +8,7 @@ such result is put to that test. With no test to spare, the edit is only suggest
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..tasks.task import Case, Task, Test
 from .checker import check_program
@@ -44,6 +45,7 @@ def may_be_near(program: str, result: CheckResult, task: Task) -> bool:
     return can_climb or may_be_fixed(program, result, task)
 
 
+@lru_cache(maxsize=256)  # A stuck model sends the same program again and again.
 def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidate:
     """The mechanical fixes, which are not timed, and then up to three further edits."""
     found, climb = Candidate(program), _Climb(task, runner, time.monotonic() + seconds)

@@ -18,6 +18,7 @@ from .interpreter import Feeding, Interpreter, interpreter
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
+_KEPT = 400  # Characters of an output, in a dispute.
 _Solution = Callable[[str], str | None]
 
 
@@ -40,37 +41,44 @@ def compare(
 ) -> Comparison:
     """`references` and `inputs` are replies. A dispute needs every reference on one side."""
     cases = [test for test in task.tests if isinstance(test, Case)]
+    accepted, answers = _answers(references, inputs, task, cases)
+    found = Comparison(at=at, references=accepted, agreeing=accepted, inputs=0)
+    if not answers:
+        return found
+    with built(program, task, runner) as ready:
+        outcomes = {text: _outcome(ready, text) for text in answers} if ready else {}
+    differing = set[int]()
+    for text, (printed, crashed) in sorted(outcomes.items(), key=lambda each: len(each[0])):
+        if printed is None and not crashed:
+            continue
+        said = answers[text]
+        against = {
+            n for n, each in enumerate(said) if crashed or not _same(cases[0], each, printed)
+        }
+        differing |= against
+        found.inputs += 1
+        is_united = len(against) == accepted > 0 and all(_same(cases[0], said[0], x) for x in said)
+        if (crashed or is_united) and not found.dispute:
+            expected, printed = clip("".join(said[:1]), _KEPT), printed and clip(printed, _KEPT)
+            found.dispute = Dispute(input=text, expected=expected, printed=printed)
+    found.agreeing -= len(differing)
+    return found
+
+
+def _answers(
+    references: Sequence[str], inputs: str, task: Task, cases: list[Case]
+) -> tuple[int, dict[str, list[str]]]:
+    """How many references count, and what they print for each input that none of them refuses."""
     examples = [case.input for case in cases if not case.hidden]
     tried = proposed_inputs(inputs, examples) if task.verifies else examples
-    with interpreter() as python, built(program, task, runner) as ready:
-        codes = dict.fromkeys(filter(None, map(python_in, references)))
+    if not (codes := dict.fromkeys(filter(None, map(python_in, references)))):
+        return 0, {text: [] for text in tried}
+    with interpreter() as python:
         solutions = [found for code in codes if (found := _accepted(code, task, cases, python))]
-        # A variation may break a rule of the task, which only a reference can show by failing.
+        # A variation may break a rule of the task, which only a reference can show, by failing.
         tried = tried + variations(examples) * (bool(solutions) and task.verifies)
-        agreeing, disputes, compared = set(range(len(solutions))), list[Dispute](), 0
-        for text in dict.fromkeys(tried) if ready else ():
-            assert ready
-            answers = {n: said for n, each in enumerate(solutions) if (said := each(text))}
-            if len(answers) < len(solutions):
-                continue  # Most likely the task rules this input out.
-            printed, crashed = _outcome(ready, text)
-            if printed is None and not crashed:
-                continue
-            compared += 1
-            differing = [n for n in answers if crashed or not _same(cases[0], answers[n], printed)]
-            agreeing -= set(differing)
-            wanted = next(iter(answers.values()), "")
-            is_united = all(_same(cases[0], wanted, other) for other in answers.values())
-            if crashed or (answers and len(differing) == len(answers) and is_united):
-                shown = {"expected": clip(wanted, 400), "printed": printed and clip(printed, 400)}
-                disputes.append(Dispute(input=text, **shown))
-    return Comparison(
-        at=at,
-        references=len(solutions),
-        agreeing=len(agreeing),
-        inputs=compared,
-        dispute=min(disputes, key=lambda each: len(each.input), default=None),
-    )
+        said = {text: [solution(text) or "" for solution in solutions] for text in tried}
+    return len(solutions), {text: outputs for text, outputs in said.items() if all(outputs)}
 
 
 def _accepted(code: str, task: Task, cases: list[Case], python: Interpreter) -> _Solution | None:
