@@ -1,4 +1,8 @@
-"""One run of a study, and the name that ties its folder to what the user asked of it."""
+"""One run of a study, and the name that ties its folder to what the user asked of it.
+
+A user's own task counts with its statement, limits, tests and players' source files, and a built-in
+task by its name. Writing out a value that a run already had changes nothing.
+"""
 
 import re
 from dataclasses import dataclass

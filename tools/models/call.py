@@ -1,4 +1,8 @@
-"""What is asked of a model, and how to ask again when a server will not have it so."""
+"""What is asked of a model, and how to ask again when a server will not have it so.
+
+A field that a server refuses by name is left out from then on. If its template has no system role,
+the system text opens the first user message.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""What a model and its server turn out to do, and what follows from that for thinking."""
+"""What a model and its server turn out to do, and what follows from that for thinking.
+
+A model may think although told not to, or in its content with only a closing tag. So until it has
+answered once, its reply is not cut unless that opens with code or loops.
+"""
 
 import re
 from typing import Literal

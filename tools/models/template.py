@@ -1,6 +1,8 @@
 """Carries a model's own chat template over to Ollama, whose templates are Go's and not Jinja.
 
 The template is rendered on a sample conversation. What it puts between the messages is the layout.
+
+A date in the template stays that of the import.
 """
 
 import json

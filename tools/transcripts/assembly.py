@@ -1,4 +1,8 @@
-"""Turns a conversation's entries into a transcript: the task, and who said what."""
+"""Turns a conversation's entries into a transcript: the task, and who said what.
+
+A tool's result is a message of its own, so several in one record move the later numbers up. It has
+`failed` if the log says so by a field such as `is_error`, by an exit code, or by its first words.
+"""
 
 import re
 from collections import deque

@@ -1,4 +1,9 @@
-"""zig's clang and linker, and the C library that it builds for WebAssembly."""
+"""zig's clang and linker, and the C library that it builds for WebAssembly.
+
+The compiler is confined by clang's virtual file system, which holds only the build folder and zig's
+headers, so `#include`, `#embed` and `__has_include` find nothing else. Inline assembly could
+include a file, and is refused. The compiler's memory is limited only where there is /proc.
+"""
 
 import hashlib
 import json

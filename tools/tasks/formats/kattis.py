@@ -1,4 +1,8 @@
-"""Problem packages of Kattis, the ICPC and DOMjudge."""
+"""Problem packages of Kattis, the ICPC and DOMjudge.
+
+`data/sample` is visible and `data/secret` hidden. Outputs are matched by tokens in any case of
+letters, unless the default validator's flags say otherwise. Scores for groups are ignored.
+"""
 
 import math
 import posixpath

@@ -1,4 +1,8 @@
-"""Pairs a folder's files into cases, and finds those that look like tests but are of none."""
+"""Pairs a folder's files into cases, and finds those that look like tests but are of none.
+
+Where a case has two outputs, `.ans` or `expected` counts. A `.in` without its output is an error.
+A test that needs a shell, or has a `.pre` or `.post` script, is named as not used.
+"""
 
 import re
 import shlex

@@ -1,4 +1,9 @@
-"""Finds a task's statement among its files, and the samples inside a statement."""
+"""Finds a task's statement among its files, and the samples inside a statement.
+
+A label may be a heading, bold or a TeX section. Its text may be fenced, indented or on the label's
+line. A bare "Input" or "Output" counts under a heading "Example", or with a colon before a fenced
+block that holds a digit. Elsewhere it is taken to describe the format.
+"""
 
 import re
 import textwrap

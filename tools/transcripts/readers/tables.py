@@ -1,4 +1,9 @@
-"""Reads logs that are tables: workbooks and CSV files with `role` and `content` columns."""
+"""Reads logs that are tables: workbooks and CSV files with `role` and `content` columns.
+
+Of the other columns only `name` and `model` are read. Old `role$content` files need no quotes. A
+`'` before a leading `=`, `+`, `-` or `@` is a spreadsheet's guard, and is dropped. The case and
+order of the columns, blank rows and a title above the header make no difference.
+"""
 
 import csv
 import io

@@ -1,4 +1,9 @@
-"""Works out, from the numbers that a question shows, which answers would be right."""
+"""Works out, from the numbers that a question shows, which answers would be right.
+
+After some terms, that is the sum of the last two. For a position it is the term there, give or
+take one place, since people count differently. Among choices it is a right one. For any other
+question it is a Fibonacci number, the index of one that is shown, or the sum of two recent numbers.
+"""
 
 import re
 from collections.abc import Sequence

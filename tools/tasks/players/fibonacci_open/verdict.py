@@ -1,4 +1,10 @@
-"""Tells a Fibonacci game from a broken one, from another game and from a number printer."""
+"""Tells a Fibonacci game from a broken one, from another game and from a number printer.
+
+A game is about Fibonacci if it shows four terms that obey the rule. Otherwise a sound game must
+name Fibonacci, ask for the next term throughout, or accept three different Fibonacci numbers and
+nothing else. A broken one must name Fibonacci and ask for a term. So a quiz on addition is another
+game, and so is guessing a number from 1 to 100 under a Fibonacci banner.
+"""
 
 from dataclasses import dataclass
 from itertools import islice
