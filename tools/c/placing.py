@@ -123,7 +123,11 @@ def _parts(
     if not is_titled and (same := [f for f in files if guard and guard_of(f.text) == guard]):
         named, is_titled = same, True
     if is_titled and len(named) == 1:
-        homes, home = {}, _editable(named[0])
+        home, others = _editable(named[0]), [file for file in files if file.editable]
+        # A public function has one definition, wherever the title would put it.
+        public = (d for d in functions(code).values() if not code.startswith("static", d.start))
+        strays = [d for d in public if d.name != "main" and not _holders(named, d)]
+        homes = {d: found[0][0] for d in strays if len(found := _holders(others, d)) == 1}
     else:
         found = list(functions(code).values()) or definitions(code)
         homes = {d: file for d in found if (file := _home(files, named, d, code))}

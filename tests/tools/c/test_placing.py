@@ -55,6 +55,10 @@ PLUS_TWO = {"a/util.c": ("+ 1", "+ 2")}
             f"```c\n// a/util.c\n{NEW}\n// b/util.c\n{OTHER.replace('*s;', '0;')}\n```",
             PLUS_TWO | {"b/util.c": ("*s;", "0;")},
         ),
+        (
+            "b/util.c\n```c\nint area(int n) { return -size(n); }\n```",
+            {"a/util.c": ("return size", "return -size")},
+        ),
         ("Makefile\n```make\nall:\n\tcc -O2 a/util.c\n```", {"Makefile": ("-O0", "-O2")}),
     ],
 )
