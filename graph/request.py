@@ -41,7 +41,7 @@ def requested_run(state: State, context: Context, project: Project | None = None
         asked, changes = named or latest, [latest] * bool(named and given and latest)
         task = project_task(project, asked, context) if project else requested_task(asked)
     elif "run" in state:
-        earlier, best = Run.from_state(state), state["progress"]["best"]
+        earlier, best = Run.from_state(state), state["progress"].get("best")
         task, changes = earlier.task, [latest]
         given = given or (best["program"] if best else earlier.given)
     else:

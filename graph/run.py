@@ -42,12 +42,16 @@ class Run(BaseModel):
         return cls.model_validate(stored | {"task": task_from_data(stored["task"])})
 
     def request(self) -> dict[str, Any]:
-        """What was asked for. It may be large, so it is stored once."""
+        """What was asked for. It may be large."""
         return self.model_dump(mode="json", include=_REQUEST)
 
-    def without_request(self) -> dict[str, Any]:
-        """What every checkpoint holds."""
-        return self.model_dump(mode="json", exclude=_REQUEST)
+    def stored_once(self) -> dict[str, Any]:
+        """The state's `request`, which no later checkpoint repeats."""
+        return self.request() | {"settings": self.settings}
+
+    def stored_each_step(self) -> dict[str, Any]:
+        """The state's `run`."""
+        return self.model_dump(mode="json", exclude=_REQUEST | {"settings"})
 
     def setup(self, settings: Settings) -> Setup:
         """What the transcript has to know, to be read as it was live."""

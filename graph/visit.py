@@ -52,7 +52,7 @@ class Visit:
     def _migrate(self, surroundings: dict[str, Any]) -> None:
         """An older checkpoint is rebuilt from its transcript, as a resumed run is."""
         self.progress = Progress.of(read_transcript(self.folder.path), **surroundings)
-        self.run.version, self.output["request"] = FORMAT_VERSION, self.run.request()
+        self.run.version, self.output["request"] = FORMAT_VERSION, self.run.stored_once()
         if self.decision.action in ("designer", "programmer") and not self.progress.untested:
             self.decision = next_turn(self.run, self.progress, self.context)
 
@@ -117,6 +117,7 @@ class Visit:
             if not self.context.choice(part) and self.run.settings[part] == name:
                 model = self.host.find_model(part, other)
                 self.run.settings[part] = stored[part] = other
+                self.output["request"] = self.run.stored_once()
                 stored["models"][part] |= {"name": other, "digest": model.digest}
                 if model.billions and model.billions < SMALL_BELOW:
                     self.run.small.append(part)
@@ -153,8 +154,8 @@ class Visit:
         """The parts of the state that have changed."""
         self.progress.seconds = self.elapsed
         parts = {
-            "run": self.run.without_request(),
-            "progress": self.progress.model_dump(mode="json"),
+            "run": self.run.stored_each_step(),
+            "progress": self.progress.as_data(),
             "decision": self.decision.model_dump(mode="json"),
         }
         changed = {key: value for key, value in parts.items() if value != self.state.get(key)}

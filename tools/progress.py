@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, field_serializer
+from pydantic import BaseModel, Field
 
 from .c.results import SMOKE_TEST
 from .errors import InputError
@@ -92,6 +92,11 @@ class Progress(BaseModel):
             progress.apply(event)
         return progress
 
+    def as_data(self) -> dict[str, Any]:
+        """For a checkpoint. Every step stores one, so what has its default is left out."""
+        data = self.model_dump(mode="json", exclude={"memory"}, exclude_defaults=True)
+        return data | {"memory": self._memory()}
+
     def apply(self, event: Event) -> None:
         """Take account of the next event."""
         self.seconds = max(self.seconds, event.elapsed)
@@ -119,7 +124,7 @@ class Progress(BaseModel):
             case Outcome():
                 self.pending = [each for each in self.pending if each.at != event.at]
             case Setup():
-                self.memory, self.setup = self._snapshot(self.memory), event
+                self.memory, self.setup = self._memory(), event
                 vars(self).pop("_monitor", None)
             case _:
                 pass
@@ -212,9 +217,8 @@ class Progress(BaseModel):
         options = {"embeddings": self.embeddings, "prompts": self.prompts, "state": self.memory}
         return Monitor(self.task, thresholds=limits, **options)
 
-    @field_serializer("memory")
-    def _snapshot(self, stored: dict[str, Any]) -> dict[str, Any]:
-        return self._monitor.state if "_monitor" in vars(self) else stored
+    def _memory(self) -> dict[str, Any]:
+        return self._monitor.state if "_monitor" in vars(self) else self.memory
 
     def _spend(self, usage: Usage) -> None:
         self.input_tokens += usage.input_tokens

@@ -64,15 +64,15 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         if is_new and run.folder:
             shutil.rmtree(run.folder)
         raise
-    folder, request = _folder(run, progress, context, host), run.request()
+    folder = _folder(run, progress, context, host)
     if is_new or not (is_done or decision.status == "error"):
-        folder.write_settings(run.settings | request | environment)
+        folder.write_settings(run.settings | run.request() | environment)
     run.size = folder.size
     runtime.stream_writer({"type": "started", "run_dir": run.folder})
     return update | {
-        "request": request,
-        "run": run.without_request(),
-        "progress": progress.model_dump(mode="json"),
+        "request": run.stored_once(),
+        "run": run.stored_each_step(),
+        "progress": progress.as_data(),
         "decision": decision.model_dump(mode="json"),
     }
 

@@ -57,7 +57,7 @@ def to_the_end(graph, request, context):
     """A person advises at the first question, and gives up at the second."""
     out = graph.invoke(request, THREAD, context=context)
     while "__interrupt__" in out:
-        advised = graph.get_state(THREAD).values["progress"]["guidance"]
+        advised = graph.get_state(THREAD).values["progress"].get("guidance")
         out = graph.invoke(Command(resume="stop" if advised else "Add."), THREAD, context=context)
     return out
 
