@@ -55,9 +55,13 @@ def report(
             analysis = replay(transcript)
             transcript, stop_at = analysis.transcript, analysis.stop_at
         try:
-            conversations.append(Scored(transcript, score(transcript), stop_at))
+            row = score(transcript)
         except InputError as error:
             logs.skip(error)
+            continue
+        # Logs that are tested on one task can be compared, however each of them words it.
+        row.task = task or row.task
+        conversations.append(Scored(transcript, row, stop_at))
     if conversations:
         page = render_report(conversations, str(study.pop("name", "")), study)
         out.write_text(page, encoding="utf-8", errors="replace", newline="\n")
@@ -65,7 +69,7 @@ def report(
         if rows:
             write_rows(scores, rows)
         standings = rank(scores)
-        if any(standing.runs > 1 for standing in standings):
+        if any(standing.runs > 1 or standing.left_out for standing in standings):
             print_ranking(standings)
         else:
             print_conversations(scores)

@@ -45,7 +45,7 @@ def print_conversations(rows: Sequence["Row"]) -> None:
 
 def print_ranking(standings: Sequence["Standing"]) -> None:
     """The pairs, best first, and what the data cannot tell."""
-    from ..evals.dimensions.ranking import conclusion
+    from ..evals.dimensions.ranking import caveat, conclusion
 
     print_table(
         ("Rank", "Designer : Programmer", "Solved", "95% interval", "Tokens a run"),
@@ -61,3 +61,5 @@ def print_ranking(standings: Sequence["Standing"]) -> None:
         ],
     )
     say(conclusion(standings))
+    if warning := caveat(standings):
+        say(warning, "yellow")

@@ -1,7 +1,9 @@
 """Ranks pairs by the share of their runs that were solved, and says which gaps may be chance."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import combinations
 from math import comb, sqrt
 from statistics import NormalDist, fmean
@@ -10,6 +12,7 @@ from .identity import shortener
 from .row import Row
 
 CONFIDENCE = 0.95
+_TASKS_NAMED = 5
 
 
 @dataclass
@@ -17,7 +20,8 @@ class Standing:
     """One pair under one variant. `low` and `high` bound its rate of solving.
 
     `rank` is the best place that it may hold: one more than the pairs shown to be better.
-    `tied_with` names those that the data cannot separate from it.
+    `tied_with` names those that the data cannot separate from it. `left_out` names its
+    tasks that some other pair did not run. With no task in common, pairs are not `comparable`.
     """
 
     name: str
@@ -29,6 +33,8 @@ class Standing:
     tokens: float  # Generated, the mean of a run.
     rank: int = 1
     tied_with: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    comparable: bool = True
 
     @property
     def rate(self) -> float:
@@ -38,20 +44,26 @@ class Standing:
     @property
     def places(self) -> str:
         """The range of ranks that the data allows."""
+        if not self.comparable:
+            return "-"
         worst = self.rank + len(self.tied_with)
         return f"{self.rank} to {worst}" if self.tied_with else str(self.rank)
 
 
 def rank(rows: Iterable[Row]) -> list[Standing]:
-    """Best first, the cheaper first among equals. Rows whose `solved` is unknown are left out."""
-    standings = [
-        _standing(name, judged)
+    """Best first, on the tasks that all ran. Rows whose `solved` is unknown are left out."""
+    entrants = {
+        name: judged
         for name, group in by_entrant(list(rows)).items()
         if (judged := [row for row in group if row.solved is not None])
-    ]
-    standings.sort(key=lambda each: (-each.rate, each.tokens, each.name))
+    }
+    ran = Counter(task for group in entrants.values() for task in {row.task for row in group})
+    common = {task for task, pairs in ran.items() if pairs == len(entrants)}
+    standings = [_standing(name, group, common) for name, group in sorted(entrants.items())]
+    if common:
+        standings.sort(key=lambda each: (-each.rate, each.tokens))
     gaps = list(combinations(standings, 2))
-    real = _holm([_fisher(better, worse) for better, worse in gaps])
+    real = _holm([_fisher(better, worse) for better, worse in gaps]) if common else set[int]()
     for index, (better, worse) in enumerate(gaps):
         if index in real:
             worse.rank += 1
@@ -65,6 +77,8 @@ def conclusion(standings: Sequence[Standing]) -> str:
     """In words, which differences the runs show and which they cannot."""
     if len(standings) < 2:
         return "A ranking needs tested runs of two pairs or more."
+    if not standings[0].comparable:
+        return "These pairs cannot be compared: no task has a tested run by all of them."
     shown = [
         f"{better.name} solves more than {', '.join(beaten)}."
         for index, better in enumerate(standings)
@@ -75,6 +89,18 @@ def conclusion(standings: Sequence[Standing]) -> str:
     if any(standing.tied_with for standing in standings):
         shown.append("The data cannot separate any other two.")
     return " ".join(shown)
+
+
+def caveat(standings: Sequence[Standing]) -> str:
+    """What a reader has to know if the pairs did not do the same work."""
+    said: list[str] = []
+    if left_out := sorted({task for each in standings for task in each.left_out}):
+        named = ", ".join(task or "an unnamed task" for task in left_out[:_TASKS_NAMED])
+        more = f" and {rest} more" if (rest := len(left_out[_TASKS_NAMED:])) else ""
+        said.append(f"Only the tasks that every pair ran are compared. Left out: {named}{more}.")
+    if len({_mix(each) for each in standings if each.comparable}) > 1:
+        said.append("The pairs ran the tasks in different proportions, which may favour one.")
+    return " ".join(said)
 
 
 def by_entrant(rows: Sequence[Row]) -> dict[str, list[Row]]:
@@ -96,10 +122,21 @@ def wilson(solved: int, runs: int) -> tuple[float, float]:
     return round(abs(centre - spread), 4), round(centre + spread, 4)
 
 
-def _standing(name: str, rows: list[Row]) -> Standing:
+def _standing(name: str, judged: list[Row], common: set[str]) -> Standing:
+    """With no task in common, it stands on its own."""
+    rows = [row for row in judged if row.task in common] or judged
     runs, solved = len(rows), sum(bool(row.solved) for row in rows)
     tokens = fmean(row.tokens for row in rows)
-    return Standing(name, rows, runs, solved, *wilson(solved, runs), tokens)
+    standing = Standing(name, rows, runs, solved, *wilson(solved, runs), tokens)
+    standing.left_out = sorted({row.task for row in judged} - {row.task for row in rows})
+    standing.comparable = bool(common)
+    return standing
+
+
+def _mix(standing: Standing) -> frozenset[tuple[str, Fraction]]:
+    """Each task's share of the runs."""
+    runs = Counter(row.task for row in standing.rows)
+    return frozenset((task, Fraction(count, standing.runs)) for task, count in runs.items())
 
 
 def _fisher(one: Standing, other: Standing) -> float:

@@ -1,35 +1,71 @@
 """What every chart shares. A chart is a plotly.js figure, written as plain data."""
 
 import html
+import textwrap
 from typing import Any
 
 Figure = dict[str, Any]
 
-BLUE, ORANGE, GREEN, RED, PURPLE = "#2563c9", "#d9730d", "#1a8754", "#c9352b", "#7c4dcc"
-PINK, INK, GREY, GRID = "#c2418c", "#1c2430", "#9aa3af", "#e9ecf0"
-SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#0e9aa7", PINK, "#8a6d1f", "#5b6573")
+# Middle tones, which show on a light page and on a dark one. The style sheet colours the text.
+BLUE, ORANGE, GREEN, RED, PURPLE = "#3d7fe6", "#dd7d1a", "#23a068", "#dd4b40", "#9166dc"
+PINK, GREY, GRID, CLEAR = "#d1559d", "#8b95a3", "rgba(139,149,163,0.22)", "rgba(0,0,0,0)"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#14a5b3", PINK, "#a98a2f", GREY)
 SHARE_AXIS = {"range": [-0.04, 1.04], "tickformat": ".0%"}
 
+_GLYPHS = {
+    "circle": "●",
+    "circle-open": "○",
+    "diamond": "◆",
+    "diamond-open": "◇",
+    "x": "✖",
+    "solid": "━━",
+    "dash": "╸╸╸",
+    "dot": "····",
+    "dashdot": "╸·╸",
+}
 
-def label(text: str) -> str:
-    """plotly.js reads tags and links in its labels, so they are escaped."""
-    return html.escape(text, quote=False)
+
+def label(text: str, width: int | None = None, **wrapping: Any) -> str:
+    """plotly.js reads tags and links in its labels, so they are escaped. It wraps none itself."""
+    lines = textwrap.wrap(text, width, **wrapping) if width else [text]
+    return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
     """An axis in the report's style."""
     style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "ticklabelstandoff": 6}
-    return {"title": {"text": title, "standoff": 10, "font": {"size": 12}}, **style, **settings}
+    named = {"title": {"text": title, "standoff": 10, "font": {"size": 12}}}
+    return {**named, **style, "tickangle": 0, **settings}
+
+
+def caption(text: str, **place: Any) -> dict[str, Any]:
+    """Words above a part of a chart: beside it, they would leave a phone no room for the data."""
+    corner = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "align": "left"}
+    return {"text": text, "showarrow": False, **corner, **place}
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     """A chart in the report's style; `height` is in pixels."""
     style = {
         "height": height,
-        "margin": {"l": 20, "r": 20, "t": 34, "b": 20},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "margin": {"l": 8, "r": 16, "t": 22, "b": 20},
+        "font": {"family": "system-ui, sans-serif", "size": 12},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "showlegend": False,
+        "dragmode": False,
         "hovermode": "closest",
         "hoverlabel": {"align": "left"},
     }
     return {"data": traces, "layout": style | layout}
+
+
+def legend(chart: Figure) -> list[tuple[str, str, str]]:
+    """The glyph, colour and name of each named trace. As HTML, a legend fits any width."""
+    entries: list[tuple[str, str, str]] = []
+    for trace in chart["data"]:
+        if "name" in trace:
+            look = trace.get("marker") or trace["line"]
+            glyph = _GLYPHS.get(look.get("symbol") or look.get("dash"), "■")
+            entries.append((glyph, look["color"], html.unescape(trace["name"])))
+    return entries

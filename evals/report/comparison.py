@@ -11,20 +11,22 @@ from .chart import (
     BLUE,
     GREEN,
     GREY,
-    INK,
     ORANGE,
     RED,
     SERIES,
     SHARE_AXIS,
     Figure,
     axis,
+    caption,
     figure,
     label,
 )
 
 Entrants = dict[str, list[Row]]
 
-_LINE_PIXELS = 30
+# Characters in a line of a name, on a phone: across a chart, and beside a heat map.
+_PAIR_WIDTH, _MODEL_WIDTH = 42, 13
+_TEXT_PIXELS = 16
 # Costs further apart than this need a logarithmic axis, or the cheap pairs vanish.
 _WIDE_SPREAD = 20
 
@@ -42,7 +44,6 @@ def intervals(standings: Sequence[Standing]) -> Figure:
     """Each pair's rate of solving, with its confidence interval."""
     trace = {
         "x": [each.rate for each in standings],
-        "y": [label(each.name) for each in standings],
         "error_x": {
             "array": [each.high - each.rate for each in standings],
             "arrayminus": [each.rate - each.low for each in standings],
@@ -50,9 +51,10 @@ def intervals(standings: Sequence[Standing]) -> Figure:
         },
         "mode": "markers",
         "marker": {"color": BLUE, "size": 10},
-        "hoverinfo": "x+y",
+        "hoverinfo": "x",
     }
-    return _by_pair([trace], len(standings), axis("Runs solved, with 95% interval", **SHARE_AXIS))
+    scale = axis("Runs solved, with 95% interval", **SHARE_AXIS)
+    return _by_pair([trace], [each.name for each in standings], scale)
 
 
 def solved_by_tokens(standings: Sequence[Standing]) -> Figure:
@@ -80,13 +82,12 @@ def solved_by_tokens(standings: Sequence[Standing]) -> Figure:
             }
         )
     most = [max(trace["x"]) for trace in traces]
-    scale = {"type": "log", "dtick": 1} if max(most) > _WIDE_SPREAD * min(most) else {}
+    scale = {"type": "log", "dtick": 1} if max(most) > _WIDE_SPREAD * min(most) else {"nticks": 6}
     return figure(
         traces,
-        max(320, 60 + 20 * len(traces)),
+        320,
         xaxis=axis("Tokens generated in a run", **scale),
         yaxis=axis("Runs solved", **SHARE_AXIS),
-        legend={"orientation": "v"},
     )
 
 
@@ -102,7 +103,6 @@ def overlap_beside_copying(entrants: Entrants) -> Figure:
         {
             "name": name,
             "x": [mean(getattr(row, key) for row in rows) for rows in entrants.values()],
-            "y": list(map(label, entrants)),
             "mode": "markers",
             "marker": {"color": colour, "symbol": symbol, "size": 10},
             "hovertemplate": "%{x:.2f}",
@@ -110,7 +110,7 @@ def overlap_beside_copying(entrants: Entrants) -> Figure:
         for name, key, colour, symbol in measures
     ]
     scale = axis("Score, or share of messages", range=SHARE_AXIS["range"])
-    return _by_pair(traces, len(entrants), scale)
+    return _by_pair(traces, list(entrants), scale)
 
 
 def compile_shares(entrants: Entrants) -> Figure:
@@ -124,21 +124,34 @@ def compile_shares(entrants: Entrants) -> Figure:
         {
             "type": "bar",
             "orientation": "h",
+            "width": 0.3,
             "name": name,
             "x": [sum(getattr(row, key) or 0 for row in rows) for rows in entrants.values()],
-            "y": list(map(label, entrants)),
             "marker": {"color": colour},
             "hoverinfo": "x+name",
         }
         for name, key, colour in outcomes
     ]
-    shares = axis("The Programmer's replies", tickformat=".0%")
-    return _by_pair(traces, len(entrants), shares, barmode="stack", barnorm="fraction")
+    shares = axis("The Programmer's replies", tickformat=".0%", range=[0, 1])
+    return _by_pair(traces, list(entrants), shares, barmode="stack", barnorm="fraction")
 
 
-def _by_pair(traces: list[dict[str, Any]], pairs: int, x_axis: Any, **layout: Any) -> Figure:
-    names = axis(type="category", range=[pairs - 0.5, -0.5], dtick=1)
-    return figure(traces, 90 + _LINE_PIXELS * pairs, xaxis=x_axis, yaxis=names, **layout)
+def _by_pair(traces: list[dict[str, Any]], pairs: list[str], x_axis: Any, **layout: Any) -> Figure:
+    """A line for each pair, under its name."""
+    names, lines = [label(pair, _PAIR_WIDTH) for pair in pairs], list(range(len(pairs)))
+    return figure(
+        [trace | {"y": lines} for trace in traces],
+        70 + len(pairs) * (28 + _pixels(names)),
+        xaxis=x_axis | {"dtick": 0.25},
+        yaxis=axis(range=[len(pairs) - 0.6, -0.6], tickvals=lines, showticklabels=False),
+        annotations=[caption(name, y=line, yshift=8) for line, name in enumerate(names)],
+        **layout,
+    )
+
+
+def _pixels(labels: list[str]) -> int:
+    """The height of the tallest."""
+    return _TEXT_PIXELS * max(each.count("<br>") + 1 for each in labels)
 
 
 def _heat_map(rows: list[Row]) -> Figure:
@@ -152,15 +165,17 @@ def _heat_map(rows: list[Row]) -> Figure:
         ]
         for down in designers
     ]
+    columns = [label(short(name), _MODEL_WIDTH) for name in programmers]
+    lines = [label(short(name), _MODEL_WIDTH) for name in designers]
     trace = {
         "type": "heatmap",
-        "x": [label(short(name)) for name in programmers],
-        "y": [label(short(name)) for name in designers],
+        "x": columns,
+        "y": lines,
         "z": [[mean(cell) for cell in line] for line in cells],
         "text": [[f"{sum(c)} of {len(c)}" if c else "" for c in line] for line in cells],
         "texttemplate": "%{text}",
-        "textfont": {"size": 13, "color": INK},
-        "colorscale": [[0, "#eef1f5"], [1, "#5cc48f"]],
+        "textfont": {"size": 12},
+        "colorscale": [[0, "rgba(139,149,163,0.15)"], [1, "rgba(35,160,104,0.65)"]],
         "zmin": 0,
         "zmax": 1,
         "xgap": 4,
@@ -171,7 +186,7 @@ def _heat_map(rows: list[Row]) -> Figure:
     grid = {"type": "category", "showgrid": False, "ticks": "", "fixedrange": True}
     return figure(
         [trace],
-        110 + 52 * len(designers),
-        xaxis=axis("Programmer", **grid),
+        150 + len(lines) * (24 + _pixels(lines)),
+        xaxis=axis("Programmer", tickangle="auto", autotickangles=[0, 90], **grid),
         yaxis=axis("Designer", autorange="reversed", **grid),
     )

@@ -1,6 +1,7 @@
 """Turns untrusted text into HTML: a reply's Markdown, C with colours, and diffs."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -23,8 +24,8 @@ _C_LABELS = ("", "c", "h", "cpp", "c++")
 _LEXER = CLexer()
 # Most tokens have no colour, and an element for each would slow the page severalfold.
 _UNCOLOURED = {Name, Operator, Punctuation, Whitespace}
-_FORMATTER = HtmlFormatter(nowrap=True, style="xcode")
-CODE_STYLE = "\n".join(_FORMATTER.get_token_style_defs(".code"))
+_FORMATTER = HtmlFormatter(nowrap=True)
+_FILE_HEADER = re.compile(r"^--- a/.*\n\+\+\+ b/(.*?)\t?\n(?=@@ )", re.MULTILINE)
 
 
 @lru_cache(maxsize=256)
@@ -48,12 +49,23 @@ def prose(text: str) -> Markup:
 
 def diff(before: str, after: str) -> list[tuple[str, str]]:
     """The lines of a unified diff, each with its class: `added`, `removed`, `hunk` or none."""
-    old, new = (text[:MAX_STYLED_CHARACTERS].splitlines() for text in (before, after))
     if is_diff(after):  # A project's attempt is one already, against the original.
-        lines = after.splitlines()
-    else:
-        lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
-    return [({"+": "added", "-": "removed", "@": "hunk"}.get(line[0], ""), line) for line in lines]
+        return [line for lines in by_file(after).values() for line in lines]
+    old, new = (text[:MAX_STYLED_CHARACTERS].splitlines() for text in (before, after))
+    return _marked(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])
+
+
+def by_file(project_diff: str) -> dict[str, list[tuple[str, str]]]:
+    """The lines of each file's part of a diff, with their classes."""
+    _, *parts = _FILE_HEADER.split(project_diff)
+    return {
+        name: _marked(hunks.removesuffix("\n").split("\n"))
+        for name, hunks in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def _marked(lines: list[str]) -> list[tuple[str, str]]:
+    return [({"+": "added", "-": "removed", "@": "hunk"}.get(line[:1], ""), line) for line in lines]
 
 
 def _fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:

@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,21 +15,23 @@ from plotly.offline import get_plotlyjs
 from ...tools.c.reply import split_thinking
 from ...tools.projects.diffs import is_diff
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Intervention, Outcome
+from ...tools.transcripts.events import Attempt, Comparison
 from ..dimensions import Row, rank
 from ..dimensions.consistency import mean
 from ..dimensions.efficiency import best_attempt
-from ..dimensions.identity import ending, shortener
-from ..dimensions.ranking import by_entrant, conclusion
-from . import comparison, markup
-from .chart import Figure
-from .conversation import Card, Fold, layout, pack_folded, tool_calls
+from ..dimensions.identity import shortener
+from ..dimensions.ranking import by_entrant, caveat, conclusion
+from . import comparison, markup, wording
+from .cards import Card
+from .chart import Figure, legend
+from .conversation import Fold, layout
 from .timeline import timeline
 
 # Messages laid out in full: at most, in one conversation; and in all, shared among many.
 MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_SCRIPTS = ("folds.js", "places.js", "charts.js", "search.js", "program.js")
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,12 @@ class _Section:
     row: Row
     transcript: Transcript
     stop_at: int | None
-    reason: str
+    summary: str
     best: Attempt | None
-    interventions: list[Intervention]
-    helped: dict[int, bool]
+    comparison: Comparison | None  # The last one of the best program.
+    intervened: list[Card]
     chart: Figure
     items: list[Card | Fold]
-    folded: str
 
 
 def render_report(
@@ -61,8 +64,9 @@ def render_report(
     rows = [each.row for each in conversations]
     room = min(MOST_SHOWN, max(FEWEST_SHOWN, SHOWN_IN_ALL // len(rows)))
     standings = rank(rows)
-    scripts = [get_plotlyjs(), (_TEMPLATES / "report.js").read_text(encoding="utf-8")]
-    style = (_TEMPLATES / "report.css").read_text(encoding="utf-8") + markup.CODE_STYLE
+    left_out = {task for each in standings for task in each.left_out}
+    compared = [row for row in rows if row.task not in left_out]
+    scripts = [get_plotlyjs(), "\n".join(['"use strict";', *map(_source, _SCRIPTS)])]
     short = shortener(rows)
     template = _environment(short).get_template("page.html")
     return template.render(
@@ -72,31 +76,45 @@ def render_report(
         rows=rows,
         standings=standings,
         conclusion=conclusion(standings),
-        entrants={each.name: each.rows for each in standings} | by_entrant(rows),
+        caveat=caveat(standings),
+        compared=compared,
+        entrants={each.name: each.rows for each in standings} | _entrants(rows, left_out),
         charts=comparison,
-        style=Markup(style),
+        style=Markup(_source("report.css")),
         scripts=[Markup(script) for script in scripts],
         # The page's policy lets these two scripts run and no other, and lets nothing be fetched.
         script_hashes=[_digest(script) for script in scripts],
     )
 
 
+def _entrants(rows: list[Row], left_out: set[str]) -> dict[str, list[Row]]:
+    """Each pair's rows, on the tasks of the ranking."""
+    groups = by_entrant(rows).items()
+    kept = {name: [row for row in group if row.task not in left_out] for name, group in groups}
+    return {name: group for name, group in kept.items() if group}
+
+
 def _section(id: str, scored: Scored, room: int) -> _Section:
-    transcript = scored.transcript
-    items = layout(transcript, room, scored.stop_at)
+    transcript, stop_at = scored.transcript, scored.stop_at
+    items, best = layout(transcript, room, stop_at), best_attempt(transcript)
+    cards = (card for item in items for card in (item.cards if isinstance(item, Fold) else [item]))
+    comparisons = {each.at: each for each in transcript.of(Comparison)}
     return _Section(
         id=id,
         row=scored.row,
         transcript=transcript,
-        stop_at=scored.stop_at,
-        reason=ended.reason if (ended := ending(transcript)) else "",
-        best=best_attempt(transcript),
-        interventions=transcript.of(Intervention),
-        helped={outcome.at: outcome.helped for outcome in transcript.of(Outcome)},
-        chart=timeline(transcript, scored.stop_at),
+        stop_at=stop_at,
+        summary=wording.summary(transcript, scored.row, stop_at),
+        best=best,
+        comparison=comparisons.get(best.at) if best else None,
+        intervened=[part for card in cards for part in card.parts if part.interventions],
+        chart=timeline(transcript, stop_at),
         items=items,
-        folded=pack_folded(transcript, items),
     )
+
+
+def _source(name: str) -> str:
+    return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
 def _environment(short: Callable[[str], str]) -> Environment:
@@ -112,12 +130,17 @@ def _environment(short: Callable[[str], str]) -> Environment:
         "prose": markup.prose,
         "diff": markup.diff,
         "split_thinking": split_thinking,
-        "tool_calls": tool_calls,
+        "by_file": markup.by_file,
+        "legend": legend,
+        "json": partial(json.dumps, ensure_ascii=False),
+        "counted": wording.count,
+        "partial": partial,
         "short": short,
         "show": _show,
         "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
         "total": lambda rows, key: _total([getattr(row, key) for row in rows]),
     }
+    environment.globals |= {"KINDS": wording.KINDS, "REMEDIES": wording.REMEDIES}
     environment.tests["diff"] = is_diff
     environment.tests["fold"] = lambda item: isinstance(item, Fold)
     return environment

@@ -1,10 +1,10 @@
 """One conversation's chart: tests passed, novelty and echo, findings and interventions."""
 
-import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from ...tools.c.results import CheckResult
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention
 from ..dimensions.consistency import answer_of
@@ -13,7 +13,6 @@ from .chart import (
     BLUE,
     GREEN,
     GREY,
-    INK,
     ORANGE,
     PINK,
     PURPLE,
@@ -21,6 +20,7 @@ from .chart import (
     SHARE_AXIS,
     Figure,
     axis,
+    caption,
     figure,
     label,
 )
@@ -32,43 +32,46 @@ PHRASE_WORDS = 3
 
 _STATUS_MARKS = {
     "passed": ("All tests pass", GREEN, "circle"),
-    "failed": ("Some fail", ORANGE, "circle"),
+    "failed": ("Some pass", ORANGE, "circle"),
+    "none_passed": ("None pass", RED, "circle"),
     "compile_error": ("Does not compile", RED, "x"),
     "no_code": ("No code", GREY, "circle-open"),
 }
-_PANEL_GAP = 22
+_PANEL_GAP = 34
 
 
 def timeline(transcript: Transcript, stop_at: int | None) -> Figure:
-    """Every point's x is a message number, which the page turns into a link."""
-    is_long = len(transcript.messages) > LONG_CONVERSATION
+    """A mark's `customdata`, or else its x, is a message number, which the page links to."""
+    numbers = [message.number for message in transcript.messages] or [1]
+    is_long = len(numbers) > LONG_CONVERSATION
     lanes = _lanes(transcript)
     most = max((len(each.result.tests) for each in final_attempts(transcript)), default=0) or 1
-    tests = axis("Tests passed", range=[-0.15 * most, 1.15 * most], dtick=-(-most // 4))
-    names = list(dict.fromkeys(lane["y"][0] for lane in lanes))
+    tests = axis(range=[-0.15 * most, 1.15 * most], dtick=-(-most // 4))
+    names = list(dict.fromkeys(name for trace in lanes for name in trace["y"]))
+    kinds = axis(type="category", categoryarray=names, range=[len(names) - 0.5, -0.5], dtick=1)
     panels = [
-        (lanes, 24 * len(names), axis(type="category", range=[len(names) - 0.5, -0.5], dtick=1)),
-        (_wording(transcript, is_long), 120, axis("Share of phrases", dtick=0.5, **SHARE_AXIS)),
-        (_tests(transcript, is_long), 110, tests),
+        ("The monitor", lanes, 24 * len(names), kinds),
+        ("Wording", _wording(transcript, is_long), 90, axis(dtick=0.5, **SHARE_AXIS)),
+        ("Tests passed", _tests(transcript, is_long), 100, tests),
     ]
-    panels = [panel for panel in panels if panel[0]]
-    height = sum(pixels + _PANEL_GAP for _, pixels, _ in panels) - _PANEL_GAP
+    panels = [panel for panel in panels if panel[1]]
+    height = sum(pixels + _PANEL_GAP for _, _, pixels, _ in panels) - _PANEL_GAP
     traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"xaxis": _message_axis(len(transcript.messages), is_long)}
+    layout: dict[str, Any] = {"xaxis": _message_axis(numbers, is_long), "annotations": []}
     bottom = 0
-    for index, (drawn, pixels, y_axis) in enumerate(panels):
+    for index, (title, drawn, pixels, y_axis) in enumerate(panels):
         suffix = str(index + 1) if index else ""
         traces[:0] = [trace | {"yaxis": f"y{suffix}"} for trace in drawn]
         domain = [bottom / height, (bottom + pixels) / height]
         layout[f"yaxis{suffix}"] = y_axis | {"domain": domain, "fixedrange": True}
+        layout["annotations"].append(caption(f"<b>{title}</b>", yref="paper", y=domain[1]))
         bottom += pixels + _PANEL_GAP
-    marks = [(each.at, PURPLE) for each in transcript.of(Intervention)]
-    marks += [(stop_at, INK)] if stop_at else []
-    layout["shapes"] = [_upright(at, colour) for at, colour in marks]
     if stop_at:
-        line = {"color": INK, "dash": "dot", "width": 1.5}
-        traces.append({"x": [None], "mode": "lines", "line": line, "name": "Monitor stops"})
-    return figure(traces, height + 90, **layout)
+        line = {"color": GREY, "dash": "dot", "width": 2}
+        upright = {"x0": stop_at, "x1": stop_at, "yref": "paper", "y0": 0, "y1": 1}
+        layout["shapes"] = [{"type": "line", "line": line, **upright}]
+        traces.append({"x": [None], "line": line, "name": "The monitor would stop"})
+    return figure(traces, max(height, 0) + 80, dragmode="zoom", barmode="overlay", **layout)
 
 
 def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float]]:
@@ -89,11 +92,18 @@ def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float
         latest[message.role] = phrases
 
 
-def _message_axis(messages: int, is_long: bool) -> dict[str, Any]:
+def _message_axis(numbers: list[int], is_long: bool) -> dict[str, Any]:
+    """With few enough labels for a phone."""
     if is_long:
-        ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
-        return axis("Message (logarithmic)", type="log", tickvals=ticks, tickformat=",d")
-    return axis("Message", dtick=1 if messages <= 30 else None)
+        return axis("Message number (logarithmic)", type="log", dtick=1, tickformat=",d")
+    first, last = numbers[0], numbers[-1]
+    ticks = {"dtick": 1} if last - first < 10 else {"nticks": 8}
+    margin = 0.6 + (last - first) / 100
+    return axis("Message number", range=[first - margin, last + margin], **ticks)
+
+
+def _status(result: CheckResult) -> str:
+    return "none_passed" if result.status == "failed" and not result.passed_names else result.status
 
 
 def _tests(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
@@ -112,20 +122,19 @@ def _tests(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
         "mode": "lines",
         "line": {"color": GREY, "width": 1.5, "shape": "hv"},
         "hoverinfo": "skip",
-        "showlegend": False,
     }
     marks = [
         {
             "name": name,
             "x": [attempt.at for attempt in chosen],
             "y": [len(attempt.result.passed_names) for attempt in chosen],
-            "hovertext": [f"{attempt.at}: {attempt.result.summary}" for attempt in chosen],
+            "hovertext": [f"Message {each.at}: {each.result.summary}" for each in chosen],
             "hoverinfo": "text",
             "mode": "markers",
             "marker": {"color": colour, "symbol": symbol, "size": 6 if is_long else 10},
         }
         for status, (name, colour, symbol) in _STATUS_MARKS.items()
-        if (chosen := [attempt for attempt in attempts if attempt.result.status == status])
+        if (chosen := [attempt for attempt in attempts if _status(attempt.result) == status])
     ]
     return [path, *marks] if marks else []
 
@@ -141,8 +150,8 @@ def _wording(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
             "x": [point[0] for point in points],
             "y": [point[column] for point in points],
             "mode": "lines" if len(points) > 60 else "lines+markers",
-            "line": {"color": colour, "width": 1 if is_long else 2},
-            "hovertemplate": f"%{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>",
+            "line": {"color": colour, "width": 1 if is_long else 2, "dash": "solid"},
+            "hovertemplate": f"Message %{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>",
         }
         for column, name, colour in ((1, "Novelty", BLUE), (2, "Echo", PINK))
     ]
@@ -150,34 +159,38 @@ def _wording(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
 
 def _lanes(transcript: Transcript) -> list[dict[str, Any]]:
     """A lane for each kind of finding, with a bar for each episode; then the interventions."""
-    spans: dict[str, list[tuple[int, int, str]]] = {}
-    for finding in transcript.findings:
-        note = f"{finding.at} to {finding.until}, {finding.role}: {finding.evidence}"
-        spans.setdefault(finding.kind, []).append((finding.at, finding.until, note))
-    for each in transcript.of(Intervention):
-        note = f"{each.at}: {each.action} the {each.role}, for {each.cause}"
-        spans.setdefault("intervention", []).append((each.at, each.at, note))
-    return [
-        {
-            "x": [x for at, until, _ in episodes for x in (at, until, None)],
-            "y": [name] * 3 * len(episodes),
-            "hovertext": [text for *_, note in episodes for text in [_hover(note)] * 3],
-            "hoverinfo": "text",
-            "mode": "lines+markers",
-            "line": {"color": RED, "width": 7},
-            "marker": {"color": PURPLE, "size": 11, "symbol": "diamond"}
-            if name == "intervention"
-            else {"color": RED, "size": 7},
-            "showlegend": False,
-        }
-        for name, episodes in spans.items()
-    ]
+    found, made = transcript.findings, transcript.of(Intervention)
+    episodes = {
+        "y": [each.kind for each in found],
+        "customdata": [each.at for each in found],
+        "hovertext": [_hover(each.at, f"{each.role}: {each.evidence}") for each in found],
+    }
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "name": "Finding",
+        "base": [each.at - 0.3 for each in found],
+        "x": [each.until - each.at + 0.6 for each in found],
+        "width": 0.5,
+        "marker": {"color": RED},
+    }
+    # On a long axis a short bar is too thin to see or click, so its opening has a mark too.
+    openings = {
+        "x": episodes["customdata"],
+        "mode": "markers",
+        "marker": {"color": RED, "size": 7, "symbol": "square"},
+    }
+    interventions = {
+        "name": "Intervention",
+        "x": [each.at for each in made],
+        "y": [each.action for each in made],
+        "hovertext": [_hover(each.at, f"{each.action} ({each.role})") for each in made],
+        "mode": "markers",
+        "marker": {"color": PURPLE, "size": 11, "symbol": "diamond"},
+    }
+    traces: list[dict[str, Any]] = [episodes | bars, episodes | openings, interventions]
+    return [trace | {"hoverinfo": "text"} for trace in traces if trace["x"]]
 
 
-def _hover(note: str) -> str:
-    return "<br>".join(map(label, textwrap.wrap(note, 70, max_lines=4)))
-
-
-def _upright(at: int, colour: str) -> dict[str, Any]:
-    line = {"color": colour, "width": 1.5, "dash": "dot"}
-    return {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+def _hover(at: int, note: str) -> str:
+    return label(f"Message {at}, {note}", 40, max_lines=6)

@@ -18,7 +18,8 @@ def test_a_log_is_tested_scored_and_written(tmp_path):
     assert done.exit_code == 0
     assert "big : small 3 6 kept" in " ".join(done.stdout.split())
     assert "Best program" in page.read_text(encoding="utf-8")
-    assert json.loads(rows.read_text())["first_passing"] == 6
+    row = json.loads(rows.read_text())
+    assert (row["first_passing"], row["task"]) == (6, "sum-two")
 
 
 def test_a_study_is_shown_as_recorded_with_its_name_and_versions(tmp_path):
@@ -48,3 +49,16 @@ def test_a_log_is_not_overwritten(tmp_path, monkeypatch, options):
     log = save(tmp_path / "log.csv", "role,content\nassistant,Hello\n")
     assert report(log, *options).exit_code == 2
     assert log.read_text() == "role,content\nassistant,Hello\n"
+
+
+@pytest.mark.parametrize(
+    ("tasks", "said"),
+    [(("one", "one"), "Left out: two."), (("three", "three"), "These pairs cannot be compared")],
+)
+def test_pairs_that_ran_different_tasks(tmp_path, tasks, said):
+    cells = [("a", "one"), ("a", "two"), *(("b", task) for task in tasks)]
+    for n, (designer, task) in enumerate(cells):
+        save_run(tmp_path / "runs" / str(n), recorded_run(3), designer=designer, task=task)
+    done = report(tmp_path / "runs", "--out", tmp_path / "report.html")
+    assert said in " ".join(done.stdout.split())
+    assert said in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -2,7 +2,7 @@ import pytest
 from sample_logs import recorded_run
 
 from pairwatch.evals.dimensions import rank, score
-from pairwatch.evals.dimensions.ranking import conclusion
+from pairwatch.evals.dimensions.ranking import caveat, conclusion
 
 ROW = score(recorded_run(3))
 
@@ -56,3 +56,25 @@ def test_a_publishers_name_is_dropped_unless_it_tells_two_models_apart():
 def test_runs_without_a_verdict_are_left_out():
     [standing] = rank([*runs("a", 1, 1), ROW.model_copy(update={"pair": "a", "solved": None})])
     assert standing.runs == 1
+
+
+def test_pairs_are_compared_only_on_the_tasks_that_all_ran():
+    lucky = runs("lucky", 20, 20, task="easy") + runs("lucky", 0, 4, task="hard")
+    standings = rank(lucky + runs("able", 4, 4, task="hard"))
+    assert [(s.name, s.solved, s.runs) for s in standings] == [("able", 4, 4), ("lucky", 0, 4)]
+    assert conclusion(standings) == "able solves more than lucky."
+    assert caveat(standings).endswith("every pair ran are compared. Left out: easy.")
+
+
+def test_pairs_with_no_task_in_common_are_not_ranked():
+    standings = rank(runs("b", 9, 9, task="easy") + runs("a", 0, 9, task="hard"))
+    assert [(s.name, s.places, s.rank) for s in standings] == [("a", "-", 1), ("b", "-", 1)]
+    assert "cannot be compared" in conclusion(standings)
+    assert caveat(standings) == ""
+
+
+@pytest.mark.parametrize(("easy_runs", "is_even"), [(2, True), (9, False)])
+def test_an_uneven_mix_of_the_same_tasks_is_pointed_out(easy_runs, is_even):
+    one = runs("a", 1, 1, task="easy") + runs("a", 0, 1, task="hard")
+    other = runs("b", 1, easy_runs, task="easy") + runs("b", 0, 2, task="hard")
+    assert ("different proportions" not in caveat(rank(one + other))) == is_even

@@ -2,17 +2,22 @@
 
 import os
 import shutil
+from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from sample_logs import ADVICE, recorded_run
+from sample_logs import ADVICE, RIGHT, recorded_run, result
 
 from pairwatch.evals.dimensions import score
 from pairwatch.evals.report.page import Scored, render_report
 from pairwatch.tools.c import CheckResult, TestResult
 from pairwatch.tools.health import Finding
+from pairwatch.tools.projects.diffs import unified
+from pairwatch.tools.transcripts import Transcript
 from pairwatch.tools.transcripts.events import (
     Attempt,
+    Comparison,
+    Dispute,
     Intervention,
     Judgement,
     Message,
@@ -42,7 +47,7 @@ def browser():
 def show(browser, tmp_path):
     """Opens a report, and afterwards checks that it asked for no other file and logged no error."""
     faults, file = [], tmp_path / "report.html"
-    page = browser.new_page(offline=True)
+    page = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
     page.on("pageerror", faults.append)
     page.on("console", lambda entry: entry.type == "error" and faults.append(entry.text))
     page.on("request", lambda asked: asked.url == file.as_uri() or faults.append(asked.url))
@@ -63,12 +68,17 @@ def hostile_run():
     run.header.task = run.header.task_name = run.header.protocol = run.events[-1].reason = HOSTILE
     reply = f"<think>{HOSTILE}</think>{HOSTILE}\n```{HOSTILE}\n{HOSTILE}\n```\n```c\n{HOSTILE}"
     test = TestResult(name=HOSTILE, verdict="passed", detail=HOSTILE)
-    result = CheckResult(status="passed", tests=[test] * 4, feedback=HOSTILE)
+    remarks = {"feedback": HOSTILE, "warnings": [HOSTILE], "notes": [HOSTILE]}
+    passed = CheckResult(status="passed", tests=[test] * 4, **remarks)
+    dispute = Dispute(input=HOSTILE, expected=HOSTILE, printed=HOSTILE)
     finding = Finding(kind="drift", role=HOSTILE, at=5, until=5, evidence=HOSTILE)
     call = {"name": HOSTILE, "args": {HOSTILE: HOSTILE}, "id": "1"}
     run.events += [
         *(Message(number=n, role=HOSTILE, content=reply, tool_calls=[call]) for n in range(5, 25)),
-        Attempt(at=5, program=HOSTILE, result=result, fixes=[HOSTILE]),
+        Message(number=25, role=HOSTILE, content=HOSTILE, tool_call_id="1"),
+        Attempt(at=5, program=HOSTILE, result=passed, fixes=[HOSTILE], suspects=[1]),
+        Attempt(at=15, program=unified(HOSTILE, "", HOSTILE), result=passed, suggestion=HOSTILE),
+        Comparison(at=5, references=1, agreeing=0, inputs=1, dispute=dispute),
         Observation(at=5, findings=[finding]),
         Judgement(at=5, verdict=HOSTILE, reason=HOSTILE),
         Intervention(at=5, action="reprompt", role=HOSTILE, cause=HOSTILE, advice=HOSTILE),
@@ -93,20 +103,127 @@ def test_hostile_text_stays_text_everywhere(show):
     expect(page.locator("#c1-m15")).to_contain_text(HOSTILE)
     expect(page.locator("#c1-m5 .body").nth(1)).to_contain_text(HOSTILE)
     expect(page.locator("h1")).to_have_text(HOSTILE)
-    point_at(page, "#c1 .subplot.xy .point")
+    point_at(page, "#c1 .bars .point")
     expect(page.locator(".hovertext")).to_contain_text("<script>")
     assert page.locator("img, svg a, a:not([href^='#'])").count() == 0
     assert page.locator("script:not([type])").count() == 2
     assert page.evaluate("window.harmed") is None
 
 
-def test_a_finding_on_the_timeline_leads_to_its_message(show):
-    page = show(recorded_run(0, 1, 1, 3, echo_at=(4, 6)))
-    page.mouse.click(*point_at(page, ".subplot.xy .point"))
+@pytest.fixture
+def looping_run(monkeypatch):
+    """Message 70 is deep in a fold, with a finding and a word of its own."""
+    monkeypatch.setattr("pairwatch.evals.report.page.MOST_SHOWN", 4)
+    run = recorded_run(1)
+    finding = Finding(kind="echo", role="designer", at=3, until=3, evidence="It copies.")
+    for n in range(3, 120):
+        said = "A (zebra)\nand a (Zebra) and more." if n == 70 else ADVICE
+        seen = [finding.model_copy(update={"until": n})]
+        seen += [finding.model_copy(update={"at": n, "until": n, "evidence": "Odd."})] * (n == 70)
+        run.events += [
+            Message(number=n, role=("designer", "programmer")[n % 2], content=said),
+            Observation(at=n, findings=seen),
+        ]
+    return run
+
+
+def study(name="{}"):
+    pairs = [(name.format(d), name.format(p)) for d in ("big", "tiny") for p in ("x", "y")]
+    return [recorded_run(0, n, designer=d, programmer=p) for d, p in pairs for n in (1, 3)]
+
+
+def top_of(element):
+    return pytest.approx(element.bounding_box()["y"], abs=2)
+
+
+def test_the_middle_of_a_bar_leads_to_its_message_and_back_to_the_bar(show):
+    page = show(recorded_run(0, 1, 1, 1, 3, echo_at=(4, 6, 8)))
+    middle = point_at(page, ".bars .point")
+    place = top_of(page.locator(".chart"))
+    page.mouse.click(*middle)
     expect(page.locator("#c1-m4.chosen")).to_be_in_viewport()
     expect(page.locator("#c1-m3 .diff .added")).to_contain_text("return 0 * 1;")
-    keyword = page.locator(".best .k").first
-    expect(keyword).not_to_have_css("color", "rgb(28, 36, 48)")
+    page.go_back()
+    expect(page.locator(".chart")).to_be_in_viewport()
+    assert page.locator(".chart").bounding_box()["y"] == place
+
+
+def test_a_folded_message_has_its_finding_and_back_returns_to_the_link(show, looping_run):
+    page = show(looping_run)
+    link = page.locator("#c1-findings a[href='#c1-m70']")
+    link.focus()
+    place = top_of(link)
+    page.keyboard.press("Enter")
+    expect(page.locator(".fold #c1-m70")).to_be_focused()
+    expect(page.locator("#c1-m70 .note").last).to_have_text("echo Odd.")
+    page.go_back()
+    expect(link).to_be_focused()
+    assert link.bounding_box()["y"] == place
+    page.go_forward()
+    expect(page.locator("#c1-m70")).to_be_in_viewport()
+
+
+def test_the_search_counts_and_opens_what_is_folded(show, looping_run):
+    page = show(looping_run, recorded_run(3))
+    box, status = page.get_by_role("searchbox"), page.locator("header output")
+    marked = "[...CSS.highlights.get('current')].join()"
+    page.keyboard.press("Tab")
+    page.keyboard.type("(zebra) AND")
+    expect(status).to_have_text("2 matches in 1 message")
+    for key, at, text in [("Enter", 1, "(zebra)\nand"), ("Shift+Enter", 2, "(Zebra) and")]:
+        page.keyboard.press(key)
+        expect(status).to_have_text(f"Match {at} of 2")
+        assert page.evaluate(marked) == text
+    expect(page.locator(".fold #c1-m70")).to_be_in_viewport()
+    box.fill("int main(void)")  # Coloured, so spread over several elements.
+    expect(status).to_have_text("2 matches in 2 messages")
+    page.get_by_label("Previous match").click()
+    expect(page.locator("#c2-m1")).to_be_in_viewport()
+    assert page.evaluate(marked) == "int main(void)"
+    box.fill("giraffe")
+    expect(status).to_have_text("No matches")
+
+
+def test_the_best_program_has_its_remarks_and_is_taken_by_mouse_or_keyboard(show):
+    run, program = recorded_run(3), f"\n/* <é> & */\t\n{RIGHT}"
+    warned = result(3).model_copy(update={"warnings": ("line 4: unused variable 'c'",)})
+    dispute = Dispute(input="1 1", expected="2", printed="0")
+    run.events[1] = Attempt(at=1, program=program, result=warned)
+    run.events.insert(3, Comparison(at=1, references=2, agreeing=0, inputs=9, dispute=dispute))
+    page = show(run)
+    for place in (".best", "#c1-m1"):
+        expect(page.locator(place).get_by_text("unused variable")).to_be_visible()
+    for place in (".best", "#c1-m2"):
+        expect(page.locator(place)).to_contain_text("agrees with 0 of 2 references")
+        expect(page.locator(place)).to_contain_text('in doubt On the input "1 1"')
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == program
+    page.keyboard.press("Tab")
+    with page.expect_download() as saved:
+        page.keyboard.press("Enter")
+    assert saved.value.suggested_filename == "program.c"
+    assert saved.value.path().read_text(encoding="utf-8") == program
+
+
+def test_a_project_is_shown_by_file_and_a_call_with_its_result(show):
+    project = recorded_run(3)
+    project.events[1].program = unified("a.c", "1\n", "2\n") + unified("b.h", "", "3\n4\n")
+    calls = [{"name": "read", "args": {"path": name}, "id": name} for name in ("one", "two", "six")]
+    agent = Transcript(
+        events=[
+            Message(number=1, role="assistant", content="", tool_calls=calls),
+            Message(number=2, role="tool", content="No such file", tool_call_id="two", failed=True),
+            Message(number=3, role="tool", content="Hello", tool_call_id="one"),
+        ]
+    )
+    page = show(project, agent)
+    expect(page.locator(".best .file summary")).to_have_text(
+        ["a.c 1 line added, 1 removed", "b.h 2 lines added, 0 removed"]
+    )
+    expect(page.locator("#c2-m1 .call")).to_contain_text(
+        ["one Result, message 3 Hello", "two Result, message 2 failed No such", "no result"]
+    )
 
 
 def test_ten_thousand_messages_make_a_small_page_and_each_can_be_reached(show):
@@ -119,17 +236,49 @@ def test_ten_thousand_messages_make_a_small_page_and_each_can_be_reached(show):
     assert page.locator("*").count() < 2000
     page.locator(".fold summary").click()
     expect(page.locator(".fold .message")).to_have_count(40)
-    page.get_by_text("Later messages").click()
+    page.get_by_role("button", name="Later messages").click()
     expect(page.locator("#c1-m47")).to_be_in_viewport()
     page.evaluate("location.hash = 'c1-m7777'")
     expect(page.locator("#c1-m7777")).to_be_in_viewport()
 
 
-def test_a_study_draws_its_charts_and_links_to_its_runs(show):
-    page = show(*(recorded_run(0, n, designer=d) for d in ("big", "tiny") for n in (1, 3)))
+def test_a_study_draws_its_charts_and_its_links_work_every_time(show):
+    page = show(*study())
     expect(page.locator(".js-plotly-plot")).to_have_count(5)
     expect(page.locator(".heatmap-label").first).to_have_text("1 of 2")
     expect(page.get_by_text("The data cannot separate any two")).to_be_visible()
-    page.locator("a[href='#c2-m3']").first.click()
-    expect(page.locator("#c2-m3")).to_be_in_viewport()
+    for target in ("#results", "#results", "#c2", "#c2", "#c2-m3", "#c2-m3"):
+        page.evaluate("document.querySelector('#c2').open = false; scrollTo(0, 0)")
+        page.locator(f"a[href='{target}']").first.click()
+        expect(page.locator(target)).to_be_in_viewport()
+        assert page.locator("#c2").evaluate("(run) => run.open") == (target != "#results")
     expect(page.locator(".js-plotly-plot")).to_have_count(6)
+
+
+CUT_OFF = """() => [...document.querySelectorAll("td, th, li, .chart, .chart text, header *")]
+  .filter((each) => {
+    const own = each.getBoundingClientRect();
+    const room = (each.closest(".chart") ?? document.body).getBoundingClientRect();
+    return own.width && (own.left < room.left - 1 || own.right > room.right + 1);
+  }).map((each) => each.textContent)"""
+TICKS = """(chart) => [...chart.querySelectorAll(".xtick text, .ytick text, .annotation text")]
+  .map((each) => each.getBoundingClientRect().toJSON())"""
+
+
+def test_on_a_phone_in_the_dark_nothing_is_cut_off_overlaps_or_fades(show):
+    page = show(recorded_run(*[0, 1] * 7, echo_at=(4, 6)), *study("a-long-name-of-model-{}:1.7b"))
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.emulate_media(color_scheme="dark")
+    page.reload()
+    page.locator("#c1 > summary").click()
+    expect(page.locator("#c1 .bars .point")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate(CUT_OFF) == []
+    for chart in page.locator(".js-plotly-plot").all():
+        for a, b in combinations(chart.evaluate(TICKS), 2):
+            beside = a["right"] <= b["left"] or b["right"] <= a["left"]
+            assert beside or a["bottom"] <= b["top"] + 1 or b["bottom"] <= a["top"] + 1
+    light = "rgb(227, 231, 237)"
+    expect(page.locator("body")).to_have_css("color", light)
+    expect(page.locator("#c1 .xtick text").first).to_have_css("fill", light)
+    expect(page.locator(".best .k").first).not_to_have_css("color", light)

@@ -1,0 +1,119 @@
+"""The report's sentences: what happened and why, and what its terms mean."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ...tools.health.findings import Finding
+from ...tools.progress import Progress
+from ...tools.transcripts import Transcript
+from ...tools.transcripts.events import Intervention, Message, Observation
+from ..dimensions import Row
+from ..dimensions.identity import ending
+
+KINDS = {
+    "echo": "an agent copies another",
+    "repetition": "an agent repeats itself",
+    "stagnation": "several attempts in a row pass no more tests",
+    "regression": "a program fails what an earlier one passed",
+    "drift": "the talk leaves the task or its programming language",
+    "role": "the Designer writes a program, or the Programmer only talks",
+    "swap": "the agents have traded roles",
+    "degenerate": "a reply is empty, loops inside itself or runs out of room",
+}
+REMEDIES = {
+    "reprompt": "the agent is told what went wrong",
+    "restart": "the Programmer starts again, without the conversation so far",
+    "escalate": "another model takes over as the Programmer",
+    "ask": "the user is asked for advice",
+}
+_ENDS = {
+    "solved": "The task was solved in a run of {messages}.",
+    "unverified": "The run ended after {messages}, with work that no test confirms.",
+    "stopped": "The monitor stopped the run after {messages}, with the task unsolved.",
+    "exhausted": "The run reached its limit after {messages}, with the task unsolved.",
+    "error": "An error ended the run after {messages}.",
+}
+_FATES = {
+    "lost": "Later changes broke it, and the last program fails.",
+    "recovered": "Later changes broke it, but the last program passes again.",
+}
+# Stored runs may give the reason "The budget of 1 rounds is spent."
+_ONE_OF_MANY = re.compile(r"(?<=budget of 1 )(\w+)s\b")
+
+
+def count(number: int, noun: str) -> str:
+    """`1 round`, `2 rounds`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
+    """What happened and why."""
+    messages, ended = count(row.messages, "message"), ending(transcript)
+    if ended:
+        said = [
+            _ENDS[ended.status].format(messages=messages),
+            _ONE_OF_MANY.sub(r"\1", ended.reason),
+        ]
+    elif row.protocol:
+        said = [f"The run has not ended: it has {messages} so far."]
+    elif row.solved:
+        said = [f"In this log of {messages}, the program of message {row.first_passing}"]
+        said += ["passes every test."]
+    else:
+        verdict = "was tested" if row.solved is None else "passes every test"
+        said = [f"In this log of {messages}, no program {verdict}."]
+    said += [_FATES.get(row.fate or "", ""), _monitored(transcript, row, stop_at)]
+    return " ".join(filter(None, said))
+
+
+def why_drafted(message: Message, before: Progress, protocol: str) -> str:
+    """Why the Programmer began again on a blank page. Empty for any other message."""
+    if message.purpose != "draft" or not before.rounds:
+        return ""
+    made = before.intervention
+    if protocol == "resample":
+        return "The resample protocol asks for a new program in every round."
+    if made and made.action == "restart":
+        return f"The Programmer was restarted after message {made.at}."
+    # Where only parts are written again, the Programmer never sees the program that it repeats.
+    saw_it = before.last is not None and before.last.purpose != "rewrite"
+    if made and saw_it and (made.role, made.cause) == ("programmer", "repetition"):
+        return "The Programmer had repeated its program, so it was not shown it again."
+    if before.base is None:
+        return "There was no program to repair."
+    if before.futile_repairs:
+        repairs = count(before.futile_repairs, "repair")
+        return f"The draft before it was no better after {repairs}."
+    if before.ladder.futile_repairs:
+        return "Repairs of earlier drafts had not helped, so the last one got none."
+    return "The strategy chose a new program over a repair."
+
+
+def why_intervened(made: Intervention, findings: Sequence[Finding]) -> str:
+    """`findings` are those of the message that it followed."""
+    # Format version 1 writes `stagnation` also where the repairs ran out and nothing was found.
+    if made.cause == "stagnation" and all(each.kind != made.cause for each in findings):
+        return "Repairs had passed no more tests."
+    return f"The monitor found {_explained(made.cause)}."
+
+
+def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
+    if stop_at:
+        reason = next(
+            (each.reason for each in transcript.of(Observation) if each.at == stop_at), ""
+        )
+        return f"The monitor would have stopped it at message {stop_at}. {reason}".strip()
+    kinds = Counter(finding.kind for finding in transcript.findings)
+    if row.status == "stopped":
+        return ""  # The reason has said it.
+    if not kinds:
+        return "The monitor found no trouble."
+    found = _explained(kinds.most_common(1)[0][0]) + ", among other trouble" * (len(kinds) > 1)
+    acted = f", and made {count(row.interventions, 'intervention')}" * bool(row.interventions)
+    return f"On the way the monitor found {found}{acted}."
+
+
+def _explained(kind: str) -> str:
+    name = {"role": "a breach of role", "swap": "a swap", "degenerate": "a degenerate reply"}
+    return f"{name.get(kind, kind)} ({KINDS[kind]})" if kind in KINDS else kind

@@ -1,0 +1,105 @@
+"""What the report says happened, and why."""
+
+from pathlib import Path
+
+import pytest
+from sample_logs import RIGHT, recorded_run, result
+
+from pairwatch.evals.dimensions import score
+from pairwatch.evals.report import markup
+from pairwatch.evals.report.cards import cards_of
+from pairwatch.evals.report.timeline import timeline
+from pairwatch.evals.report.wording import KINDS, REMEDIES, summary
+from pairwatch.tools.health.findings import Finding, Kind
+from pairwatch.tools.projects.diffs import unified
+from pairwatch.tools.transcripts import Transcript, read_transcript
+from pairwatch.tools.transcripts.events import (
+    Attempt,
+    Header,
+    Intervention,
+    Message,
+    Observation,
+    Remedy,
+)
+
+
+def told(run, stop_at=None):
+    return summary(run, score(run), stop_at)
+
+
+def test_every_kind_of_finding_and_remedy_is_explained():
+    assert (tuple(KINDS), tuple(REMEDIES)) == (Kind.__args__, Remedy.__args__)
+
+
+def test_a_run_is_summed_up_with_its_reason_and_its_trouble():
+    run = recorded_run(0, 1, echo_at=(4,))
+    run.events[-1].reason = "The budget of 1 rounds is spent."
+    assert told(run) == (
+        "The run reached its limit after 4 messages, with the task unsolved. The budget of 1 round "
+        "is spent. On the way the monitor found echo (an agent copies another)."
+    )
+
+
+def test_a_log_is_summed_up_with_where_the_monitor_would_stop():
+    log = recorded_run(3, 1, status=None)
+    log.header.protocol = ""
+    log.events.append(Observation(at=4, findings=[], action="stop", reason="It repeats."))
+    assert told(log, stop_at=4) == (
+        "In this log of 4 messages, the program of message 1 passes every test. Later changes "
+        "broke it, and the last program fails. The monitor would have stopped it at message 4. "
+        "It repeats."
+    )
+
+
+def test_a_released_run_is_summed_up():
+    run = read_transcript(Path(__file__).parents[2] / "data/run-v1")
+    assert "The budget of 3 rounds is spent." in told(run)
+    assert told(run).endswith("among other trouble, and made 1 intervention.")
+
+
+def rounds(*goals, protocol="guided"):
+    events = []
+    for at, goal in enumerate(goals, 1):
+        events.append(Message(number=at, role="programmer", content="", goal=goal))
+        events.append(Attempt(at=at, program=RIGHT, result=result(1)))
+    return Transcript(header=Header(protocol=protocol), events=events)
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        (rounds("draft"), ""),
+        (rounds("draft", "repair", "draft"), "The draft before it was no better after 1 repair."),
+        (rounds("draft", "repair", "draft", "draft"), "Repairs of earlier drafts had not helped"),
+        (rounds("draft", "draft", protocol="resample"), "The resample protocol asks for"),
+    ],
+)
+def test_a_fresh_draft_has_its_true_reason(run, reason):
+    given = cards_of(run)[-1].draft_reason
+    assert given.startswith(reason) and bool(given) == bool(reason)
+
+
+@pytest.mark.parametrize("was_found", [True, False])
+def test_stagnation_is_given_as_a_reason_only_if_it_was_found(was_found):
+    run = rounds("draft", "repair")
+    finding = Finding(kind="stagnation", role="programmer", at=2, until=2, evidence="")
+    run.events += [
+        Observation(at=2, findings=[finding] * was_found),
+        Intervention(at=2, action="restart", role="programmer", cause="stagnation"),
+    ]
+    [(_, reason)] = cards_of(run)[-1].interventions
+    assert ("stagnation" in reason) == was_found
+
+
+def test_no_test_passing_is_told_from_some():
+    traces = timeline(recorded_run(0, 1, 3), None)["data"]
+    marks = {trace["name"]: trace["x"] for trace in traces if "pass" in trace.get("name", "")}
+    assert marks == {"None pass": [1], "Some pass": [3], "All tests pass": [5]}
+
+
+def test_a_diff_is_split_by_file_whatever_its_lines_hold():
+    diff = unified("a b.c", "-- a/x\n\f\n", "new\n\f\n") + unified("b.h", "", "int b;\n")
+    assert {name: lines[1:] for name, lines in markup.by_file(diff).items()} == {
+        "a b.c": [("removed", "--- a/x"), ("added", "+new"), ("", " \f")],
+        "b.h": [("added", "+int b;")],
+    }
