@@ -103,7 +103,8 @@ def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
         reason = next(
             (each.reason for each in transcript.of(Observation) if each.at == stop_at), ""
         )
-        return f"The monitor would have stopped it at message {stop_at}. {reason}".strip()
+        where = "" if reason.startswith(f"At message {stop_at}") else f" at message {stop_at}"
+        return f"The monitor would have stopped it{where}. {reason}".strip()
     kinds = Counter(finding.kind for finding in transcript.findings)
     if row.status == "stopped":
         return ""  # The reason has said it.
