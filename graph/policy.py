@@ -149,12 +149,12 @@ def is_done(progress: Progress) -> bool:
 
 def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
     for used, limit, unit in (
-        (progress.rounds, context.max_rounds, "rounds"),
-        (progress.output_tokens, context.max_tokens, "tokens"),
-        (progress.seconds, context.max_seconds, "seconds"),
+        (progress.rounds, context.max_rounds, "round"),
+        (progress.output_tokens, context.max_tokens, "token"),
+        (progress.seconds, context.max_seconds, "second"),
     ):
         if limit is not None and used >= limit:
-            return f"The budget of {limit:.10g} {unit} is spent."
+            return f"The budget of {limit:.10g} {unit}{'s' * (limit != 1)} is spent."
     return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
 
 
