@@ -122,6 +122,12 @@ def test_a_tools_tests_have_commands_error_output_and_exit_codes(tmp_path, caplo
     assert "not used as tests: tests/4.out, tests/4.run." in caplog.text
 
 
+@pytest.mark.parametrize(("line", "args"), [("C# -d#", ("C#", "-d#")), ("-n # a remark", ("-n",))])
+def test_a_comment_in_a_command_starts_only_where_a_word_does(line, args, tmp_path):
+    files = STATEMENT | {"1.run": f"./tool {line}\n", "1.out": "x"}
+    assert load_task(folder(tmp_path, files)).tests[0].args == args
+
+
 @pytest.mark.parametrize(
     ("files", "said"),
     [
@@ -166,6 +172,21 @@ def test_a_contest_package(pack, tmp_path):
     task = load_task(pack(tmp_path, PACKAGE))
     assert (task.statement, task.cpu_seconds, task.memory_mb) == ("Add 100\\% of them.", 3, 512)
     assert {t.name: t.hidden for t in task.tests} == {"sample/1": False, "secret/big/2": True}
+
+
+def test_a_package_is_recognised_whatever_the_case_of_its_settings_file(tmp_path):
+    files = {name: text for name, text in PACKAGE.items() if name.startswith("data/")}
+    files |= STATEMENT | {"Problem.YAML": PACKAGE["problem.yaml"]}
+    assert load_task(folder(tmp_path, files)).memory_mb == 512
+
+
+@pytest.mark.parametrize("name", ["domjudge-problem.ini", "domjudge-problem.INI"])
+@pytest.mark.parametrize(
+    "text", ["timelimit='4.5'", "TIMELIMIT = 5", "; timelimit = 1\nname = Sum\ntimelimit = 5\n"]
+)
+def test_domjudges_time_limit(name, text, tmp_path):
+    files = PACKAGE | {"problem.yaml": "name: Sum", name: text}
+    assert load_task(folder(tmp_path, files)).cpu_seconds == 5
 
 
 @pytest.mark.parametrize(
@@ -256,6 +277,7 @@ DESCRIBED = "Add them.\n\n## Input\n```\nA B\n```\n## Output\nTheir sum, below 1
 SAMPLE_STYLES = [
     "### Sample Input {n}\n\n```\n{0}```\n\n### Sample Output {n}\n\n```text\n{1}```\nIt adds.\n",
     "Sample Input {n}\n{0}\nSample Output {n}\n{1}\nThat is their sum.\n",
+    "Sample\xa0Input\xa0{n}\n{0}\nSample\xa0Output\xa0{n}\n{1}\n",
     "**Example {n}:**\n\n**Input:**\n\n    {0}\n**Output:**\n\n    {1}\n",
     "Example {n}:\nInput: {0}Output: {1}Explanation: they add up.\n",
     "Examples\nInput\nCopy\n{0}Output\nCopy\n{1}Note\nThey add up.\n",

@@ -14,6 +14,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...text import MAX_FILE_BYTES, decode, read_bytes
 from ..bytes_as_text import as_text
+from ..task import MAX_TESTS
 
 MAX_FILES, _DEEPEST = 20_000, 32
 MAX_TASK_BYTES = 64 * 2**20
@@ -45,6 +46,11 @@ class Bundle:
             limit = MAX_TASK_BYTES // 2**20
             raise InputError(f"{self.path}: its tests are larger than the limit of {limit} MiB.")
         return as_text(data) if exact else decode(data, self.path / name)
+
+    def limit_cases(self, count: int) -> None:
+        """Refuse too many cases before any of their files is read."""
+        if count > MAX_TESTS:
+            raise InputError(f"{self.path}: it holds {count:,} cases. The limit is {MAX_TESTS:,}.")
 
 
 def natural_order(name: str) -> str:

@@ -15,6 +15,8 @@ def read_command(line: str, bundle: Bundle, file: str, exact: bool) -> dict[str,
         return None
     lexer = shlex.shlex(line, posix=True, punctuation_chars="<|")
     lexer.whitespace_split = True
+    if not re.search(r"\s#", unquoted):
+        lexer.commenters = ""  # Unlike a shell, shlex starts a comment in the middle of a word.
     try:
         words, source = list(lexer), None
     except ValueError:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from ...errors import InputError, explain
-from .kattis import within_limits
+from .kattis import CONTEST_CFLAGS, within_limits
 
 COMPANION_ENDINGS = (".json", ".prob")
 
@@ -59,4 +59,4 @@ def read_problem(text: str, source: Path) -> dict[str, Any]:
         case |= {"files": {reads: given}} if reads else {"input": given}
         cases.append(case | ({"output_files": {writes: wanted}} if writes else {"output": wanted}))
     limits = within_limits((problem.milliseconds or 0) / 1000, problem.megabytes)
-    return {"summary": problem.name, "tests": cases, "cflags": "-O2 -Wall"} | limits
+    return {"summary": problem.name, "tests": cases, "cflags": CONTEST_CFLAGS} | limits

@@ -12,9 +12,11 @@ from typing import Any
 import yaml
 
 from ...errors import InputError
-from ..task import MAX_TESTS
 from .bundle import Bundle
 from .statements import read_statement
+
+# Judges optimise, and their time limits count on it.
+CONTEST_CFLAGS = "-O2 -Wall"
 
 _STATEMENT = re.compile(r"(?:problem_)?statement/problem(?:\.([\w-]+))?\.(?:tex|md)")
 _TOLERANCES = {
@@ -22,13 +24,15 @@ _TOLERANCES = {
     "float_absolute_tolerance": ("absolute_tolerance",),
     "float_relative_tolerance": ("relative_tolerance",),
 }
+_INI_TIME_LIMIT = re.compile(r"^[ \t]*timelimit[^\w\n.]+([\d.]+)", re.IGNORECASE | re.MULTILINE)
 _MAX_YAML_CHARACTERS = 100_000
 
 
 def is_package(bundle: Bundle) -> bool:
     """By its settings. An old package may have none."""
     has_data = any(name.startswith("data/") for name in bundle.names)
-    return "problem.yaml" in bundle or (has_data and any(map(_STATEMENT.fullmatch, bundle.names)))
+    has_statement = any(map(_STATEMENT.fullmatch, bundle.names))
+    return bool(bundle.find("problem.yaml")) or (has_data and has_statement)
 
 
 def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]]:
@@ -41,12 +45,9 @@ def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]
     _refuse_other_judges(bundle, problem)
     inputs = [n for n in bundle.names if re.fullmatch(r"data/(?:sample|secret)/.*\.in", n)]
     inputs = [name for name in inputs if ".files/" not in name]
-    if len(inputs) > MAX_TESTS:
-        raise InputError(
-            f"{bundle.path}: it holds {len(inputs):,} cases. The limit is {MAX_TESTS:,}."
-        )
-    groups = {"": {"flags": _words(problem.get("validator_flags"))}}
-    cases = [_case(bundle, name.removesuffix(".in"), groups, exact) for name in inputs]
+    bundle.limit_cases(len(inputs))
+    flags, groups = _words(problem.get("validator_flags")), {"": {}}
+    cases = [_case(bundle, name.removesuffix(".in"), flags, groups, exact) for name in inputs]
     used = {name.removesuffix(".in") for name in inputs}
     unused = [
         name
@@ -54,8 +55,7 @@ def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]
         if re.fullmatch(r"data/(?!invalid_|valid_)(?!.*\.files/).*\.(?:in|ans|interaction)", name)
         and name.rpartition(".")[0] not in used
     ]
-    # Judges optimise, and their time limits count on it.
-    fields = {"tests": cases, "cflags": "-O2 -Wall"} | _limits(bundle, problem)
+    fields = {"tests": cases, "cflags": CONTEST_CFLAGS} | _limits(bundle, problem)
     found = [each for name in bundle.names if (each := _STATEMENT.fullmatch(name))]
     if statement := min(found, key=lambda each: each[1] not in (None, "en"), default=None):
         fields["statement"] = read_statement(bundle, statement[0])
@@ -108,12 +108,14 @@ def _refuse_other_judges(bundle: Bundle, problem: dict[str, Any]) -> None:
         raise InputError(f"{bundle.path}: pairwatch cannot add the files of include/ to a program.")
 
 
-def _case(bundle: Bundle, stem: str, groups: dict[str, Any], exact: bool) -> dict[str, Any]:
+def _case(
+    bundle: Bundle, stem: str, flags: list[str], groups: dict[str, Any], exact: bool
+) -> dict[str, Any]:
     if f"{stem}.ans" not in bundle:
         raise InputError(f"{bundle.path / stem}.in: there is no .ans file beside it.")
     settings = _group(bundle, posixpath.dirname(stem), groups) | _settings(bundle, f"{stem}.yaml")
     own = settings.get("output_validator_args") or settings.get("output_validator_flags")
-    case = _matching(settings["flags"] + _words(own), bundle)
+    case = _matching(flags + _words(own), bundle)
     case |= {"name": stem.removeprefix("data/"), "hidden": stem.startswith("data/secret/")}
     case |= {"input": bundle.text(f"{stem}.in", exact), "output": bundle.text(f"{stem}.ans", exact)}
     given = [name for name in bundle.names if name.startswith(f"{stem}.files/")]
@@ -150,8 +152,8 @@ def _limits(bundle: Bundle, problem: dict[str, Any]) -> dict[str, int]:
     limits = {"memory": 2048, "output": 8} | (given if isinstance(given, dict) else {})
     if ".timelimit" in bundle:
         limits.setdefault("time_limit", bundle.text(".timelimit"))
-    if "domjudge-problem.ini" in bundle:
-        for seconds in re.findall(r"timelimit\W+([\d.]+)", bundle.text("domjudge-problem.ini")):
+    if ini := bundle.find("domjudge-problem.ini"):
+        for seconds in _INI_TIME_LIMIT.findall(bundle.text(ini)):
             limits.setdefault("time_limit", seconds)
     seconds, memory, output = (
         _number(limits.get(key) or 0, key, bundle) for key in ("time_limit", "memory", "output")

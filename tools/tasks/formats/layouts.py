@@ -13,7 +13,6 @@ from typing import Any
 
 from ...errors import InputError
 from ...text import clip
-from ..task import MAX_TESTS
 from .bundle import Bundle, natural_order
 from .commands import read_command, with_files
 from .naming import Part, TestFile, test_file
@@ -40,10 +39,7 @@ def read_cases(bundle: Bundle, exact: bool) -> tuple[list[dict[str, Any]], list[
     cases, used, lone = list[dict[str, Any]](), set[str](), list[tuple[str, TestFile]]()
     tests = _tests(bundle)
     whole = [files for files in tests.values() if _is_whole(files)]
-    if len(whole) > MAX_TESTS:
-        raise InputError(
-            f"{bundle.path}: it holds {len(whole):,} cases. The limit is {MAX_TESTS:,}."
-        )
+    bundle.limit_cases(len(whole))
     for files in tests.values():
         if not _is_whole(files):
             lone += [each for each in files.values() if each[1].sure]

@@ -50,6 +50,7 @@ def read_statement(bundle: Bundle, name: str) -> str:
 def read_samples(statement: str) -> list[dict[str, Any]]:
     """Each input that is followed by its output. "Input" alone heads a description."""
     statement = statement[:MAX_STATEMENT]  # A longer one is refused in any case.
+    statement = statement.replace("\xa0", " ")  # Text copied from a web page has no-break spaces.
     pairs = [(a.lstrip("\n"), b.lstrip("\n")) for a, b in _TEX_SAMPLE.findall(statement)]
     given = None
     for part, text in _labelled([line.rstrip() for line in statement.splitlines()]):
@@ -64,7 +65,7 @@ def read_samples(statement: str) -> list[dict[str, Any]]:
 
 def _ended(text: str) -> str:
     """Without the white space at the ends of lines, which nobody can see in a statement."""
-    lines = text.replace("\xa0", " ").rstrip().split("\n")
+    lines = text.rstrip().split("\n")
     return "".join(f"{line.rstrip()}\n" for line in lines) if text.strip() else ""
 
 
