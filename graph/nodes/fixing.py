@@ -1,6 +1,6 @@
 """Searches for a fix that needs no model. The `check` node then tests it."""
 
-from ...tools.c.search import may_be_near, search
+from ...tools.c.search import has_edits_to_try, search
 from ..visit import Visit
 
 
@@ -22,4 +22,4 @@ def wants_fix(visit: Visit) -> bool:
     if not wanted or visit.decision.action == "fix" or not latest or not latest.program:
         return False
     is_new = latest.at == visit.progress.messages and not (latest.fixes or latest.suggestion)
-    return is_new and may_be_near(latest.program, latest.result, visit.run.task)
+    return is_new and has_edits_to_try(latest.program, latest.result, visit.run.task)

@@ -2,7 +2,7 @@
 
 from ...tools.c.checker import check_program
 from ...tools.c.coverage import suspect_lines
-from ...tools.c.patches import Unplaced
+from ...tools.c.patches import EditRejected
 from ...tools.c.results import CheckResult
 from ...tools.c.workspace import Workspace
 from ...tools.progress import Progress
@@ -50,7 +50,7 @@ def _edited(progress: Progress) -> tuple[str | None, str]:
     shown = base.program if base and not last.wrote else None
     try:
         edited = Workspace.of(shown).apply(last.answer)
-    except Unplaced as refusal:
+    except EditRejected as refusal:
         return None, str(refusal)
     return edited and edited.program, ""
 
@@ -67,7 +67,7 @@ def _check_project(visit: Visit, baseline: Baseline) -> None:
             if edited := snapshot.workspace(start).apply(last.answer):
                 refuse_evasion(snapshot.original, edited)
                 diff = snapshot.diff(edited)
-        except Unplaced as refusal:
+        except EditRejected as refusal:
             unplaced = str(refusal)
     if diff == run.given:
         result = baseline.result

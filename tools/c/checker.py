@@ -53,7 +53,7 @@ def check_program(program: str | None, task: Task, runner: Runner) -> CheckResul
 
 @lru_cache(maxsize=1024)
 def known_results(program: str, task: Task, runner: Runner) -> list[CheckResult]:
-    """The place in which the program's result is kept, once it has one that is sure to hold."""
+    """A cache slot, which the caller fills only with a result that a rerun would repeat."""
     return []
 
 

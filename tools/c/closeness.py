@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
-# Matching is quadratic at worst, and two outputs that differ have mostly parted by here.
+# Matching is quadratic at worst, and most differences show by here.
 _CHARACTERS = 600
 
 

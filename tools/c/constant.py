@@ -66,25 +66,23 @@ def _changed(case: Case, change: Callable[[str], str]) -> Case:
 
 def _variations(cases: list[Case], source: str) -> Iterator[Case]:
     """Numbers stay numbers and words stay words. Some are those that the program itself names."""
-    chance, known = random.Random(0), sorted(set(_WORD.findall(source)))
+    rng, known = random.Random(0), sorted(set(_WORD.findall(source)))
     numbers = [word for word in known if word.isdigit() and len(word) < 10] or ["0"]
 
     def other(word: re.Match[str]) -> str:
-        if chance.random() < 0.3:
+        if rng.random() < 0.3:
             return word[0]
         if word[0].isdigit():
-            near = abs(int(word[0][:18]) + chance.randint(-3, 3))
+            near = abs(int(word[0][:18]) + rng.randint(-3, 3))
             return str(
-                chance.choice(
-                    [near, chance.randrange(10), chance.randrange(1000), chance.choice(numbers)]
-                )
+                rng.choice([near, rng.randrange(10), rng.randrange(1000), rng.choice(numbers)])
             )
-        return chance.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, chance.choice(known)])
+        return rng.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, rng.choice(known)])
 
     def vary(text: str) -> str:
         varied = _WORD.sub(other, text, count=1000)
         # Symbols alone, such as brackets or a maze, can only be put in another order.
-        return varied if varied != text else "".join(chance.sample(text[:1000], len(text[:1000])))
+        return varied if varied != text else "".join(rng.sample(text[:1000], len(text[:1000])))
 
     # A program that counts lines or words sees only the length.
     yield from (_changed(case, lambda text: f"{text.rstrip()}\n{text}") for case in cases)

@@ -20,7 +20,7 @@ _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "c
 _PROBE = '{{ static char pw_seen; if (!pw_seen) pw_seen = 1, fputs("\\001{line}\\002", stderr); '
 _REPORT = re.compile(rb"\x01(\d{1,7})\x02")
 _BLAMED = re.compile(r"^Line (\d+):", re.MULTILINE)
-_MOST_TESTS, _MOST_LINES = 12, 4
+_MAX_TESTS, _MAX_LINES = 12, 4
 
 
 def blamed_lines(result: CheckResult) -> list[int]:
@@ -39,22 +39,22 @@ def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner)
         return blamed
     verdicts = {test.name: test.verdict for test in result.tests}
     groups = [
-        [test for test in task.tests if verdicts.get(test.name) in wanted][:_MOST_TESTS]
+        [test for test in task.tests if verdicts.get(test.name) in wanted][:_MAX_TESTS]
         for wanted in (("wrong_output", "crash"), ("passed",))
     ]
     if not all(groups):
         return []
-    listener = _Listener(runner)
-    with built(_probed(program), task.model_copy(update={"cflags": ""}), listener) as ready:
+    tracer = _CoverageRunner(runner)
+    with built(_probed(program), task.model_copy(update={"cflags": ""}), tracer) as ready:
         if not ready:
             return []
-        failing, passing = ([listener.lines_of(t, ready) for t in group] for group in groups)
+        failing, passing = ([tracer.lines_of(t, ready) for t in group] for group in groups)
     scores: dict[int, float] = {}
     for line in sorted(set[int]().union(*failing)):
         bad, good = (sum(line in each for each in group) for group in (failing, passing))
         if good < len(passing):  # A line that every test runs says nothing.
             scores[line] = bad / math.sqrt(len(failing) * (bad + good))
-    return [line for line in scores if scores[line] == max(scores.values())][:_MOST_LINES]
+    return [line for line in scores if scores[line] == max(scores.values())][:_MAX_LINES]
 
 
 def _probed(program: str) -> str:
@@ -65,7 +65,7 @@ def _probed(program: str) -> str:
     return spliced(program, *spans) if "<stdio.h>" in program else program
 
 
-class _Listener:
+class _CoverageRunner:
     """A runner that collects the probes' reports on a test's first run.
 
     A player's later games tend to be checks that all its tests share, which blur the picture.

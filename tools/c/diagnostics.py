@@ -9,7 +9,7 @@ from ..text import clip
 
 _QUOTE_LIMIT = 240
 # Later warnings often follow from the first, and a model has to read them all.
-_MOST_WARNINGS = 3
+_MAX_WARNINGS = 3
 _PLACE = r"program\.c:(\d{1,9})(?::\d+)?: "
 _UNDEFINED = re.compile(
     r"undefined (?:reference to|symbol:) [`']?(\w+)|\"_(\w+)\", referenced from"
@@ -37,7 +37,7 @@ def first_error(log: str, source: str) -> str:
 def warnings(log: str, source: str) -> tuple[str, ...]:
     """The compiler's first warnings, each with its line. Those on unused things come last."""
     found = dict.fromkeys(re.findall(rf"^{_PLACE}warning: (.*?)(?: \[-W.*)?$", log, re.MULTILINE))
-    first = sorted(found, key=lambda each: "unused" in each[1])[:_MOST_WARNINGS]
+    first = sorted(found, key=lambda each: "unused" in each[1])[:_MAX_WARNINGS]
     return tuple(
         f"Compiler warning: {clip(text, _QUOTE_LIMIT)}\n{source_line(int(number), source)}"
         for number, text in first
@@ -72,5 +72,9 @@ def sanitizer_report(errors: str) -> SanitizerReport | None:
 
 def source_line(number: int, source: str) -> str:
     """A line of the program, with its number."""
-    line = "".join(source.split("\n")[number - 1 : number]).strip()
-    return f"Line {number}: {clip(line, 160)}"
+    return f"Line {number}: {clip(line_at(number, source), 160)}"
+
+
+def line_at(number: int, source: str) -> str:
+    """The line without its indentation, or nothing if the source has no such line."""
+    return "".join(source.split("\n")[number - 1 : number]).strip()

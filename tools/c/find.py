@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .joining import LOCAL_INCLUDE, join
+from .lexer import is_balanced, places_of, scan, tokens
 from .library import is_standard
 from .outline import definitions, functions, missing_names
 from .reply import Block, split_reply
-from .tokens import is_balanced, places_of, scan, tokens
 
 _C_LABELS = {"", "c", "h", "cpp", "c++", "cc", "cxx", "hpp", "c89", "c99", "c11", "c17", "objc"}
 # A program may come inside a page of Markdown, or in a shell command that writes it to a file.

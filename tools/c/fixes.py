@@ -14,13 +14,13 @@ from ..tasks.task import Case, Task
 from .diagnostics import quote
 from .outline import definitions
 from .printing import CONVERSION, WORD, has_effects, is_asked_for, prints, removal, words_in
-from .program import built, output_of
+from .program import Failure, Program, built
 from .results import CheckResult
 from .runner import Runner
 from .syntax import Span, reads_input, spliced, text_of, walk
 
 # Each costs a build.
-_MOST_TRIES = 16
+_MAX_TRIES = 16
 _ASKS = re.compile(r"[:?] ?(?:\\n)?$")
 
 
@@ -48,7 +48,7 @@ def mechanical_fix(program: str, result: CheckResult, task: Task, runner: Runner
     cases, position = _failed(result, task), 0
     printed = _outputs(program, cases, task, runner) if cases else []
     tried = set[tuple[int, str]]()
-    while len(tried) < _MOST_TRIES:
+    while len(tried) < _MAX_TRIES:
         edits = _text_edits(program, cases, task)
         untried = (e for e in edits if e[0][0] >= position and (e[0][0], e[1]) not in tried)
         if not (found := next(untried, None)):
@@ -79,7 +79,14 @@ def _visible(task: Task) -> list[Case]:
 
 def _outputs(program: str, cases: list[Case], task: Task, runner: Runner) -> list[str | None]:
     with built(program, task, runner) as ready:
-        return [ready and output_of(ready, case) for case in cases]
+        return [ready and _output(ready, case) for case in cases]
+
+
+def _output(program: Program, case: Case) -> str | None:
+    try:
+        return program.run_case(case, hurry=True).stdout
+    except Failure:
+        return None
 
 
 def _keeps_the_answer(case: Case, before: str | None, after: str | None) -> bool:

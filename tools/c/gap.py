@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from .coverage import blamed_lines
 from .find import find_program, program_is_complete
+from .lexer import block_end, is_balanced
 from .outline import Definition, functions
 from .results import CheckResult
 from .syntax import READS, calls, parse
-from .tokens import block_end, is_balanced
 
 
 @dataclass(frozen=True)

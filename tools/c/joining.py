@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from ..errors import InputError
+from .lexer import is_balanced
 from .outline import defined_names, definitions, functions, missing_names
 from .reply import Block
 from .syntax import parse, spliced, text_of, walk
-from .tokens import is_balanced
 
 LOCAL_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(?:[\w./-]*/)?([\w-]+\.[ch])".*$', re.M)
 _GUARD = re.compile(r"#\s*ifndef\s+_*(\w+?_H)", re.IGNORECASE)
 # As deep as gcc itself follows includes.
-_MOST_FILES = 200
+_MAX_FILES = 200
 
 
 def join(blocks: Sequence[Block]) -> str:
@@ -29,7 +29,7 @@ def join(blocks: Sequence[Block]) -> str:
 
     def include(line: re.Match[str]) -> str:
         block = files.get(line[1]) or files.get(re.sub(r"[.-]", "_", line[1].lower()))
-        if block is None or block == main or len(used) > _MOST_FILES:
+        if block is None or block == main or len(used) > _MAX_FILES:
             return line[0]
         return "" if block in used else inlined(block)
 

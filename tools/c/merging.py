@@ -7,12 +7,12 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from .joining import join
+from .lexer import is_balanced, tokens
 from .omissions import commented, filled, omissions
 from .outline import Definition, defined_names, definitions, functions, missing_names, parsable
-from .patches import Unplaced
+from .patches import EditRejected
 from .reply import Block
 from .syntax import spliced
-from .tokens import is_balanced, tokens
 
 _Span = tuple[int, int]
 _GUARD = re.compile(r"^#\s*(?:ifndef\s+(\w+).*\n\s*#\s*define\s+\1[ \t]*|pragma once.*)\n", re.M)
@@ -28,17 +28,21 @@ def merged(source: str, blocks: Sequence[Block]) -> str:
     if is_whole and not (borrows and is_balanced(source) and is_balanced(program)):
         return program
     if not is_balanced(source):
-        raise Unplaced("The program's braces do not match, so its functions cannot be told apart.")
+        raise EditRejected(
+            "The program's braces do not match, so its functions cannot be told apart."
+        )
     if not all(is_balanced(block.code) for block in blocks):
-        raise Unplaced("Its braces do not match.")
+        raise EditRejected("Its braces do not match.")
     code = "\n".join(block.code for block in blocks)
     result = _with_definitions(source, code, {f'"{block.file_name}"' for block in blocks})
     if lost := defined_names(source) - defined_names(result):
-        raise Unplaced(f"It would remove `{min(lost)}`, which is declared in the same statement.")
+        raise EditRejected(
+            f"It would remove `{min(lost)}`, which is declared in the same statement."
+        )
     offered, words = functions(code), tokens(result)
-    strangers = [name for name in offered if words.count(name) == 1 and name not in tokens(source)]
-    if offered and strangers == [*offered] and "main" not in offered:
-        raise Unplaced(f"The program has no function `{strangers[0]}`, and nothing calls it.")
+    uncalled = [name for name in offered if words.count(name) == 1 and name not in tokens(source)]
+    if offered and uncalled == [*offered] and "main" not in offered:
+        raise EditRejected(f"The program has no function `{uncalled[0]}`, and nothing calls it.")
     return result
 
 
@@ -46,7 +50,7 @@ def merged_part(source: str, code: str) -> str:
     """For one file among several, whose functions other files may call."""
     code = commented(code)
     if not is_balanced(parsable(code)):
-        raise Unplaced("Its braces do not match.")
+        raise EditRejected("Its braces do not match.")
     result = _with_definitions(source, code, set())
     # A helper that has just lost its last caller would fail a build with -Werror.
     before, after = Counter(tokens(source)), Counter(tokens(result))
@@ -59,7 +63,7 @@ def merged_part(source: str, code: str) -> str:
     return spliced(result, *unused)
 
 
-def stands_alone(code: str, source: str) -> bool:
+def is_whole_file(code: str, source: str) -> bool:
     """Whether `code` is a whole new version of the file `source`, and not some of its parts."""
     old, new = definitions(source), definitions(code)
     public = {
@@ -81,7 +85,7 @@ def guard_of(code: str) -> str:
     return (guard and guard[1]) or ""
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """From 0 to 1: how many of their tokens two pieces of code share."""
     return SequenceMatcher(None, tokens(one), tokens(other)).quick_ratio()
 
@@ -99,7 +103,7 @@ def _with_definitions(source: str, code: str, joined_files: set[str]) -> str:
         if len(versions) < 2 and new != latest[new.kind, new.name]:
             continue
         if versions:
-            earlier = max(versions[::-1], key=lambda d: likeness(source[d.start : d.end], text))
+            earlier = max(versions[::-1], key=lambda d: similarity(source[d.start : d.end], text))
             span, before = (earlier.start, earlier.end), source[earlier.start : earlier.end]
             texts[span] = filled(text, before, new.name)
             added[new.start, new.end] = "", ""

@@ -2,9 +2,9 @@
 
 import re
 
-from .patches import Unplaced
+from .lexer import places_of, tokens
+from .patches import EditRejected
 from .syntax import parse, spliced, text_of, walk
-from .tokens import places_of, tokens
 
 _BARE_DOTS = re.compile(r"^[ \t]*+((?:\.\.\.|…)[\w ().…]*+)$", re.MULTILINE)
 _DOTS = re.compile(r"\.\.\.|…")
@@ -42,7 +42,7 @@ def filled(new: str, old: str, name: str) -> str:
         first = (0, old.find("{") + 1) if opens else _anchor(old, position, above, upwards=True)
         last = (old.rfind("}"), 0) if closes else first and _anchor(old, first[1], below)
         if not first or not last or not 0 < first[1] <= last[0]:
-            raise Unplaced(f"It leaves out a part of `{name}`, and it is not clear which.")
+            raise EditRejected(f"It leaves out a part of `{name}`, and it is not clear which.")
         changes.append((start, end, f"{old[first[1] : last[0]].strip()}\n"))
         position = last[0]
     return spliced(new, *changes)

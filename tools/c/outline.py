@@ -9,15 +9,15 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from .lexer import block_end, is_balanced
 from .syntax import parse, text_of, walk
-from .tokens import block_end, is_balanced
 
 _NAMES = ("identifier", "type_identifier")
 _TAGGED = ("struct_specifier", "union_specifier", "enum_specifier")
 _GROUPS = ("ERROR", "preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif")
 # What a parser without a preprocessor trips on: the wrapper for C++, whose closing brace is then
 # passed by, and a macro between a function's type and its name.
-_STUMBLING = re.compile(
+_UNPARSABLE = re.compile(
     r'(extern\s*"C"\s*\{)'
     r"|\b(?:void|char|int|long|float|double|bool|\w+_t)[ \t]+([A-Z_][A-Z_\d]+)(?=[ \t]+\w+\()"
 )
@@ -59,7 +59,7 @@ def parsable(source: str) -> str:
 
     # Both branches of an #if may open the same block.
     source = _OTHER_BRANCH.sub(lambda x: x[0] if is_balanced(x[1]) else blanked(x), source)
-    return _STUMBLING.sub(blanked, source)
+    return _UNPARSABLE.sub(blanked, source)
 
 
 def functions(source: str) -> dict[str, Definition]:

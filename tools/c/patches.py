@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..text import clip
+from .lexer import places_of, scan, tokens
 from .syntax import spliced
-from .tokens import places_of, scan, tokens
 
 _SEARCH = re.compile(r"^[ \t]*<{4,} *SEARCH.*\n", re.MULTILINE)
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t]*\n", re.MULTILINE)
@@ -15,8 +15,8 @@ PATH = re.compile(r"(?<![\w./-])[\w./-]*(?:\w\.[A-Za-z]\w*|[Mm]akefile)\b")
 _DIFF_START = re.compile(r"^(?:@@.*@@|--- .*\n\+\+\+ |```(?:diff|patch|udiff)\b)", re.MULTILINE)
 
 
-class Unplaced(Exception):
-    """An edit that cannot be placed with certainty. The message is for the model."""
+class EditRejected(Exception):
+    """An edit that has no certain place, or is not allowed. The message is for the model."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Patch:
             return self._by_comment(source)
         places = places_of(self.old, source)
         if not places:
-            raise Unplaced(f"{self._quoted} is not in the program.")
+            raise EditRejected(f"{self._quoted} is not in the program.")
         if len(places) > 1:
             line = self.line and self.line + self.old.count("\n", 0, next(scan(self.old)).start())
             places = [place for place in places if source.count("\n", 0, place[0]) + 1 == line]
         if len(places) != 1:
-            raise Unplaced(f"{self._quoted} stands in more than one place.")
+            raise EditRejected(f"{self._quoted} stands in more than one place.")
         return spliced(source, self._whole_lines(source, *places[0]))
 
     def _whole_lines(self, source: str, start: int, end: int) -> tuple[int, int, str]:
@@ -58,7 +58,7 @@ class Patch:
     def _by_comment(self, source: str) -> str:
         old = self.old.strip()
         if source.count(old) != 1:
-            raise Unplaced("It quotes no code of the program, so its place is not known.")
+            raise EditRejected("It quotes no code of the program, so its place is not known.")
         return source.replace(old, self.new.strip("\n"))
 
     @property
@@ -79,7 +79,7 @@ def _search_and_replace(answer: str) -> Iterator[Patch]:
         edit, *rest = _REPLACE.split(part, 1)
         halves = _DIVIDER.split(edit, 1)
         if not rest or len(halves) != 2:
-            raise Unplaced("A SEARCH block lacks its ======= or its >>>>>>> REPLACE line.")
+            raise EditRejected("A SEARCH block lacks its ======= or its >>>>>>> REPLACE line.")
         yield Patch(halves[0], halves[1], file)
         before = rest[0]
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from .files import File
-from .merging import guard_of, likeness, merged_part, stands_alone
+from .lexer import places_of, tokens
+from .merging import guard_of, is_whole_file, merged_part, similarity
 from .outline import Definition, definitions, functions
-from .patches import PATH, Patch, Unplaced
+from .patches import PATH, EditRejected, Patch
 from .reply import Block
 from .syntax import spliced
-from .tokens import places_of, tokens
 
 _SHELLS = {"sh", "bash", "shell", "console"}
 _NOT_C = {"make", "makefile", "cmake", "python", "json"}
@@ -22,7 +22,7 @@ _WORDS_OF_A_TITLE = 3
 
 
 def place_blocks(files: Sequence[File], blocks: Sequence[Block]) -> dict[str, str]:
-    """The new texts of the files that the blocks change. Blocks that only quote are passed by."""
+    """The new texts of the files that the blocks change. Blocks that only quote are skipped."""
     texts: dict[str, str] = {}
     strays: list[str] = []
     for block in (section for each in blocks for section in _sections(each)):
@@ -40,11 +40,11 @@ def place_blocks(files: Sequence[File], blocks: Sequence[Block]) -> dict[str, st
         elif not is_quoted(files, block.code):
             for file, code in _parts(files, block.code, [f for f in named if f.is_c], bool(title)):
                 source = texts.get(_editable(file).name, file.text)
-                is_whole = file.shown_whole and stands_alone(code, source)
+                is_whole = file.shown_whole and is_whole_file(code, source)
                 texts[file.name] = f"{code.strip()}\n" if is_whole else merged_part(source, code)
     # Beside a real edit, such a file is a demonstration that nobody asked for.
     if strays and not texts:
-        raise Unplaced(f"It does not name a file of the project: there is no {strays[0]}.")
+        raise EditRejected(f"It does not name a file of the project: there is no {strays[0]}.")
     return texts
 
 
@@ -52,12 +52,12 @@ def place_patch(files: Sequence[File], patch: Patch) -> File:
     """The file that the patch names, or else the one that holds what it changes."""
     found = _called(files, patch.file)
     if not found and (patch.file.endswith((".c", ".h")) or "/" in patch.file):
-        raise Unplaced(f"It does not name a file of the project: there is no {patch.file}.")
+        raise EditRejected(f"It does not name a file of the project: there is no {patch.file}.")
     if len(found) != 1:
         found = [file for file in found or files if is_quoted([file], patch.old)]
         found = [file for file in found if file.editable] or found[:1]
     if not found:
-        raise Unplaced("The text that it replaces is not in the project.")
+        raise EditRejected("The text that it replaces is not in the project.")
     return _editable(_only(found, "The text that it replaces"))
 
 
@@ -72,13 +72,10 @@ def is_top_level(files: Sequence[File], code: str, is_named: bool = False) -> bo
     if functions(code) or tokens(code)[:1] in (["#"], ["typedef"]):
         return True
     found = definitions(code)
-    if is_named and (_DECLARES.match(" ".join(tokens(code))) or _kinds(found) == {"prototype"}):
+    only_prototypes = {each.kind for each in found} == {"prototype"}
+    if is_named and (only_prototypes or _DECLARES.match(" ".join(tokens(code)))):
         return True
     return bool(found) and all(_holders(files, each) for each in found if each.kind == "data")
-
-
-def _kinds(found: Sequence[Definition]) -> set[str]:
-    return {each.kind for each in found}
 
 
 def _sections(block: Block) -> Iterator[Block]:
@@ -105,7 +102,7 @@ def _called(files: Sequence[File], name: str) -> list[File]:
     """The files that a name may mean. A path that leads out of the project means none."""
     path = PurePosixPath(name)
     if ".." in path.parts or path.is_absolute():
-        raise Unplaced(f"{name} is outside the project.")
+        raise EditRejected(f"{name} is outside the project.")
     for wanted in (str(path), re.sub(r"^[ab]/", "", str(path))):
         found = [file for file in files if file.name == wanted]
         if found := found or [
@@ -148,7 +145,7 @@ def _home(files: Sequence[File], named: list[File], new: Definition, code: str) 
     if new.kind == "include" or not (found := editable or found[: new.name != "main"]):
         return None
     text = code[new.start : new.end]
-    alike = [(likeness(file.text[old.start : old.end], text), file) for file, old in found]
+    alike = [(similarity(file.text[old.start : old.end], text), file) for file, old in found]
     best = max(score for score, _ in alike)
     return _only([*dict.fromkeys(f for score, f in alike if score == best)], f"`{new.name}`")
 
@@ -177,11 +174,11 @@ def _default(files: Sequence[File], named: list[File], code: str) -> File:
 def _only(found: Sequence[File], subject: str) -> File:
     if len(found) != 1:
         names = ", ".join(file.name for file in found[:5])
-        raise Unplaced(f"{subject} may belong to any of {names}, and it does not name one.")
+        raise EditRejected(f"{subject} may belong to any of {names}, and it does not name one.")
     return found[0]
 
 
 def _editable(file: File) -> File:
     if not file.editable:
-        raise Unplaced(f"{file.name} may not be changed.")
+        raise EditRejected(f"{file.name} may not be changed.")
     return file

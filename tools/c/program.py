@@ -49,7 +49,7 @@ class Program:
     def __init__(
         self, source: str, executable: Path, task: Task, toolchain: Runner, sanitized: bool
     ) -> None:
-        self._source, self._executable, self._toolchain = source, executable, toolchain
+        self._source, self._executable, self._runner = source, executable, toolchain
         seconds, memory, output = task.cpu_seconds, task.memory_mb, task.output_limit
         self._limits = (
             Limits(seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB, 0, output)
@@ -74,7 +74,7 @@ class Program:
             list(case.output_files),
             _environment(clock, hurry),
         )
-        with self._toolchain.launch(self._executable, self._limits, launch) as process:
+        with self._runner.launch(self._executable, self._limits, launch) as process:
             process.wait()
             self._raise_if_failed(process, any_status=case.exit_code is not None)
             written = {name: process.file(name) for name in case.output_files}
@@ -89,7 +89,7 @@ class Program:
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
         launch = Launch(None, environment=_environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"})
-        with self._toolchain.launch(self._executable, self._limits, launch) as process:
+        with self._runner.launch(self._executable, self._limits, launch) as process:
             yield Session(self, process)
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
@@ -101,7 +101,7 @@ class Program:
         if not process.status:
             return
         if self.sanitized and (report := sanitizer_report(errors)):
-            line = report.line or self._toolchain.source_line(self._executable, report.offsets)
+            line = report.line or self._runner.source_line(self._executable, report.offsets)
             blamed = source_line(line, self._source) if line else ""
             raise Failure("sanitizer", report.fault + (f"\n{blamed}" if line else "."), blamed)
         if process.status < 0:
@@ -133,15 +133,6 @@ def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
     with scratch_folder() as folder:
         executable = runner.build(Workspace.of(source), folder, cflags=task.cflags).executable
         yield executable and Program(source, executable, task, runner, False)
-
-
-def output_of(program: Program, given: Case | str) -> str | None:
-    """What it prints for this case or input, or None if it crashes or breaks a limit."""
-    case = given if isinstance(given, Case) else Case.model_construct(input=given)
-    try:
-        return program.run_case(case, hurry=True).stdout
-    except Failure:
-        return None
 
 
 class Session:

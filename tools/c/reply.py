@@ -4,7 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from .tokens import scan
+from .lexer import scan
 
 # After a quotation mark a tag is only being mentioned, unless the mark ends a fence.
 _THINK_TAG = re.compile(r"<(?:(?<![\"`]<)|(?<=```<))(/?)think(?:ing)?>", re.IGNORECASE)

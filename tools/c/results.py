@@ -64,7 +64,7 @@ class CheckResult(BaseModel):
 
     @property
     def fine_rank(self) -> tuple[int, int, int]:
-        """The rank, then closeness in fifths, so that a chance likeness is seldom a gain."""
+        """The rank, then closeness in fifths, so that a coincidence is seldom a gain."""
         return *self.rank, int(5 * self.closeness)
 
     @property

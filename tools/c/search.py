@@ -13,16 +13,16 @@ from functools import lru_cache
 from ..tasks.task import Case, Task, Test
 from .checker import check_program
 from .fixes import may_be_fixed, mechanical_fix
-from .layouts import layout_edits
+from .formatting import format_edits
+from .mutations import Edit, declarations, logic_edits
 from .program import built
 from .results import CheckResult
 from .runner import Runner
-from .slips import Edit, declarations, logic_edits
 from .testing import run_test
 
-MOST_EDITS = 3
+_MAX_EDITS = 3
 # A count, so that a seed gives the same run on any machine that is fast enough to reach it.
-_MOST_BUILDS = 48
+_MAX_BUILDS = 48
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Candidate:
         return Candidate(edit.applied_to(self.program), (*self.changes, edit.change))
 
 
-def may_be_near(program: str, result: CheckResult, task: Task) -> bool:
+def has_edits_to_try(program: str, result: CheckResult, task: Task) -> bool:
     """Whether there is anything to try. This runs nothing."""
     if result.status == "compile_error" and any(declarations(program)):
         return True
@@ -48,12 +48,12 @@ def may_be_near(program: str, result: CheckResult, task: Task) -> bool:
 @lru_cache(maxsize=256)  # A stuck model sends the same program again and again.
 def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidate:
     """The mechanical fixes, which are not timed, and then up to three further edits."""
-    found, climb = Candidate(program), _Climb(task, runner, time.monotonic() + seconds)
+    found, climber = Candidate(program), _HillClimber(task, runner, time.monotonic() + seconds)
     if check_program(program, task, runner).status == "compile_error":
-        for _ in range(MOST_EDITS):
+        for _ in range(_MAX_EDITS):
             edit = next(declarations(found.program), None)
             found = found.edited(edit) if edit else found
-    for _ in ("headers", "then text, which shows only once the program builds"):
+    for _ in range(2):  # Headers, and then text, which shows only once the program builds.
         result = check_program(found.program, task, runner)
         if fix := mechanical_fix(found.program, result, task, runner):
             found = Candidate(fix.program, (*found.changes, *fix.changes))
@@ -62,22 +62,22 @@ def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidat
     result = check_program(found.program, task, runner)
     if not _can_climb(result, task):
         return found
-    seen, unseen = _split(result, task)
-    tidied, passes = climb.upwards(found, seen, logic=False)
+    training, held_out = _split(result, task)
+    tidied, passes = climber.climb(found, training, logic=False)
     if passes:
         return tidied
     if check_program(tidied.program, task, runner).rank <= result.rank:
-        tidied = found  # A closer output that passes no more tests may be a chance likeness.
-    mended, passes = climb.upwards(found, seen, logic=True)
+        tidied = found  # A closer output that passes no more tests may be a coincidence.
+    mended, passes = climber.climb(found, training, logic=True)
     if not passes:
         return tidied
-    if not unseen:
+    if not held_out:
         return replace(tidied, suggestion="; ".join(mended.changes[len(found.changes) :]))
     return mended if check_program(mended.program, task, runner).trusted else tidied
 
 
-class _Climb:
-    """Hill climbing on closeness, within one allowance of builds and time."""
+class _HillClimber:
+    """Climbs on closeness, within one budget of builds and time."""
 
     def __init__(self, task: Task, runner: Runner, deadline: float) -> None:
         # An edit may well make a loop endless.
@@ -85,10 +85,10 @@ class _Climb:
         self._runner, self._deadline = runner, deadline
         self._scores: dict[str, float] = {}
 
-    def upwards(self, start: Candidate, tests: list[Test], logic: bool) -> tuple[Candidate, bool]:
+    def climb(self, start: Candidate, tests: list[Test], logic: bool) -> tuple[Candidate, bool]:
         """The closest program that was reached, and whether it passes the tests."""
         best = start
-        for _ in range(MOST_EDITS):
+        for _ in range(_MAX_EDITS):
             base = best
             for edit in _edits(base.program, tuple(tests), self._task, logic):
                 candidate = base.edited(edit)
@@ -100,15 +100,16 @@ class _Climb:
         return best, False
 
     def _score(self, program: str, tests: list[Test]) -> float:
-        is_spent = len(self._scores) >= _MOST_BUILDS or time.monotonic() > self._deadline
+        is_spent = len(self._scores) >= _MAX_BUILDS or time.monotonic() > self._deadline
         if program not in self._scores and not is_spent:
             self._scores[program] = sum(self._closeness(program, tests)) / len(tests)
         return self._scores.get(program, 0)
 
     def _closeness(self, program: str, tests: list[Test]) -> Iterator[float]:
         with built(program, self._task, self._runner) as ready:
-            for test in tests if ready else ():
-                assert ready
+            if not ready:
+                return
+            for test in tests:
                 result = run_test(test, ready)
                 if result.verdict not in ("passed", "wrong_output"):
                     return
@@ -121,17 +122,17 @@ def _can_climb(result: CheckResult, task: Task) -> bool:
 
 
 def _split(result: CheckResult, task: Task) -> tuple[list[Test], list[Test]]:
-    """The tests to climb on, and those kept back: the hidden ones, or else the last that can be."""
-    unseen = [test for test in task.tests if test.hidden]
-    if not unseen:
+    """The tests to climb on, and those held out: the hidden ones, or else the last that can be."""
+    held_out = [test for test in task.tests if test.hidden]
+    if not held_out:
         failed = next(test for test in task.tests if test.name not in result.passed_names)
-        unseen = [test for test in task.tests if test is not failed][-1:]
-    return [test for test in task.tests if test not in unseen], unseen
+        held_out = [test for test in task.tests if test is not failed][-1:]
+    return [test for test in task.tests if test not in held_out], held_out
 
 
 def _edits(program: str, tests: tuple[Test, ...], task: Task, logic: bool) -> Iterator[Edit]:
     cases = (each for each in tests if isinstance(each, Case) and not each.hidden)
     if expected := [case.output for case in cases if case.match != "pattern"]:
-        yield from layout_edits(program, expected, task.statement)
+        yield from format_edits(program, expected, task.statement)
     if logic:
         yield from logic_edits(program)

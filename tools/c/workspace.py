@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from .files import File
 from .find import c_blocks, find_program, is_source_file, offered_blocks
+from .lexer import tokens
 from .merging import merged
 from .outline import functions
-from .patches import Patch, Unplaced, read_patches
+from .patches import EditRejected, Patch, read_patches
 from .placing import is_quoted, is_top_level, place_blocks, place_patch
 from .reply import Block, split_thinking
-from .tokens import tokens
 
 PROGRAM_FILE = "program.c"
 
@@ -26,7 +26,7 @@ class Workspace:
 
     @classmethod
     def of(cls, program: str | None) -> "Workspace":
-        """A program, or with None the blank page for one."""
+        """A program, or with None an empty file for one."""
         return cls((File(PROGRAM_FILE, program or ""),), joins=True)
 
     @property
@@ -40,7 +40,7 @@ class Workspace:
         return replace(self, files=tuple(files))
 
     def apply(self, reply: str) -> "Workspace | None":
-        """None if the reply holds no code. Raises `Unplaced` for an edit that has no sure place."""
+        """None if the reply holds no code. Raises `EditRejected` for an edit with no sure place."""
         if self.joins and not self.program:
             return Workspace.of(program) if (program := find_program(reply)) else None
         patches = read_patches(split_thinking(reply.replace("\r\n", "\n"))[0])
@@ -67,8 +67,8 @@ class Workspace:
                 return self._patched(patches)
             return Workspace.of(merged(self.program, code))
         code = [b for b in c_blocks(blocks) if b.file_name or is_top_level(self.files, b.code)]
-        has_news = any(functions(block.code) and not self._quotes(block) for block in code)
-        if not has_news and (patches := self._snippets(blocks, code)):
+        has_new_code = any(functions(block.code) and not self._quotes(block) for block in code)
+        if not has_new_code and (patches := self._snippets(blocks, code)):
             return self._patched(patches)
         # An old version that is quoted for comparison must not undo the new one.
         changed = set[str]().union(*(functions(b.code) for b in code if not self._quotes(b)))
@@ -81,7 +81,7 @@ class Workspace:
         if patches := list(self._old_then_new(snippets)):
             return patches
         if any(b not in code and ";" in b.code and not self._quotes(b) for b in snippets):
-            raise Unplaced("It gives loose statements, and not the code that they replace.")
+            raise EditRejected("It gives loose statements, and not the code that they replace.")
         return []
 
     def _quotes(self, block: Block) -> bool:

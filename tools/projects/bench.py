@@ -19,10 +19,10 @@ from .editable import choose_editable, included
 from .project import Project
 from .reports import Report, read_report
 from .snapshot import Snapshot, source_texts
-from .verdicts import judge, obstacle, without_colours
+from .verdicts import result_of, setup_fault, without_colours
 
 _LEFT_BY_BUILDS = (".log", ".trs", ".xml", ".d", ".gcov", ".tap")
-_MOST_XML_FILES = 1000
+_MAX_XML_FILES = 1000
 _SANDBOXED = (
     "The command runs in a copy that lacks ignored files and links that lead outside, with no "
     "network and nothing of your home folder."
@@ -55,14 +55,14 @@ class Bench:
         snapshot = Snapshot(self._original, tuple(editable))
         run, report, touched = self._run(snapshot, diff)
         files = snapshot.workspace(diff).files
-        if why := obstacle(run, report, files):
+        if why := setup_fault(run, report, files):
             raise InputError(f"The tests cannot run. `{project.test}` says:\n{why}\n{_SANDBOXED}")
         ran = [test.name for test in report.tests if test.state != "skipped"]
         return Baseline(
             digest=digest(self._original, names),
             editable=editable,
             is_exercise=project.is_exercise,
-            result=judge(run, report, ran, files),
+            result=result_of(run, report, ran, files),
             tests=ran,
             outputs=touched,
         )
@@ -73,7 +73,7 @@ class Bench:
             return self._results[diff]
         was_used = self._work is not None
         run, report, touched = self._run(snapshot, diff)
-        result = judge(run, report, baseline.tests, snapshot.workspace(diff).files)
+        result = result_of(run, report, baseline.tests, snapshot.workspace(diff).files)
         spoilt = [name for name in touched if name not in baseline.outputs and self._differs(name)]
         if spoilt or (was_used and result.status == "passed"):
             self.close()
@@ -149,16 +149,13 @@ def _is_plain(path: Path) -> bool:
 
 
 def _xml_files(root: Path) -> list[str]:
-    paths = (
-        Path(place, n) for place, _, names in os.walk(root) for n in names if n.endswith(".xml")
-    )
-    return sorted(str(path.relative_to(root)) for path in filter(_is_plain, paths))[
-        :_MOST_XML_FILES
-    ]
+    paths = (Path(place, name) for place, _, names in os.walk(root) for name in names)
+    plain = (path for path in paths if path.name.endswith(".xml") and _is_plain(path))
+    return sorted(str(path.relative_to(root)) for path in plain)[:_MAX_XML_FILES]
 
 
 def _stamps(folder: Path, names: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """A program can set every time of a file but this one."""
+    """The inode and ctime, since a program can set a file's other times."""
     stats = {name: (folder / name).lstat() for name in names if os.path.lexists(folder / name)}
     return {name: (stat.st_ino, stat.st_ctime_ns) for name, stat in stats.items()}
 

@@ -23,7 +23,7 @@ _SYSTEM = (
     *("/dev/zero", "/dev/random", "/dev/urandom"),
     "/proc",  # A sanitizer reads its options and its memory map there.
 )
-_LOOK_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 # Walking the folder may take up to this share of the time.
 _WALKING_SHARE = 0.05
 # Files that were deleted while open, or are hidden from the walk, still count as written.
@@ -117,23 +117,23 @@ def _follow(
 ) -> tuple[bytearray, str]:
     """The output up to the command's end, or up to the limit that it broke."""
     output, started = bytearray(), time.monotonic()
-    looked = walk_at = started
+    polled = walk_at = started
     idle = kept = 0.0
     while True:
         has_ended = process.poll() is not None
         with suppress(OSError):
-            if select.select([terminal], [], [], 0 if has_ended else _LOOK_SECONDS)[0]:
+            if select.select([terminal], [], [], 0 if has_ended else _POLL_SECONDS)[0]:
                 output += os.read(terminal, 2**16)
                 has_ended = False
         if len(output) > limits.output_mb * 2**20:
             return output, f"{limits.output_mb} MB of output"
         if has_ended:
             return output, ""
-        if (now := time.monotonic()) - looked < _LOOK_SECONDS:
+        if (now := time.monotonic()) - polled < _POLL_SECONDS:
             continue
         used = tree_usage(process.pid, limits.threads)
-        idle += 0 if used.is_busy else min(now - looked, 5 * _LOOK_SECONDS)
-        looked = now
+        idle += 0 if used.is_busy else min(now - polled, 5 * _POLL_SECONDS)
+        polled = now
         if now >= walk_at:
             kept = disk_mb(root)
             walk_at = now + (time.monotonic() - now) / _WALKING_SHARE

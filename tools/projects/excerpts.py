@@ -8,7 +8,7 @@ from .suspects import Part, blamed_lines, failed_tests, parts_of
 # Reading is most of a local model's time, so these hold even where the context has more room.
 _MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 1200, 700, 1400, 900
 _SMALL_PROJECT = 2000
-_MOST_FUNCTIONS = 4
+_MAX_FUNCTIONS = 4
 
 
 def function_map(suspects: Sequence[Part], room: int) -> str:
@@ -34,13 +34,13 @@ def whole_files(files: Sequence[File], room: int) -> str:
 def code_of(parts: Sequence[Part], files: Sequence[File], failure: str, room: int) -> str:
     """The parts, after the types and macros that they use. Only the first is ever shown in part."""
     if not parts:  # There is no function to show, so the files' beginnings have to do.
-        editable = [file for file in files if file.editable][:_MOST_FUNCTIONS]
+        editable = [file for file in files if file.editable][:_MAX_FUNCTIONS]
         return "\n\n".join(_fenced(f.name, f.text[: room // len(editable)]) for f in editable)
     first = parts[0]
     lines = (line for file, line in blamed_lines(files, failure) if first.holds(file.name, line))
     shown = {first: _around(first, next(lines, first.line), room)}
     room -= len(shown[first])
-    for part in parts[1:_MOST_FUNCTIONS]:
+    for part in parts[1:_MAX_FUNCTIONS]:
         if len(part.text) <= room and part.text not in shown.values():
             shown[part], room = part.text, room - len(part.text) - len(part.file) - 12
     used, room = frozenset[str]().union(*(part.words for part in shown)), min(room, _TYPES_SIZE)
@@ -70,14 +70,14 @@ def example_tests(files: Sequence[File], room: int) -> str:
     own = {part.name for part in parts if part.is_function}
     picked, known, room = list[Part](), set[str](), min(room, _EXAMPLES_SIZE)
 
-    def news(part: Part) -> float:
+    def novelty(part: Part) -> float:
         """Names of the interface count; those of Unity, of the tests and of prose do not."""
         names = (word for word in part.words - known - own if not word.startswith("TEST_"))
         count = sum(f"{w}(" in part.text or "_" in w or f".{w}" in part.text for w in names)
         return count / len(part.text) ** 0.5
 
     while fitting := [p for p in parts if p not in picked and len(p.text) <= room]:
-        if not news(best := max(fitting, key=news)):
+        if not novelty(best := max(fitting, key=novelty)):
             break
         picked.append(best)
         known, room = known | best.words, room - len(best.text)

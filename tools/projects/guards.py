@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
+from ..c.lexer import tokens
 from ..c.library import is_standard
 from ..c.outline import defined_names
-from ..c.patches import Unplaced
-from ..c.tokens import tokens
+from ..c.patches import EditRejected
 from ..c.workspace import Workspace
 from .editable import has_main, included
 
-_LEAVES = re.compile(
+_EXITS = re.compile(
     r"\b(exit|_exit|_Exit|quick_exit|pthread_exit|thrd_exit|atexit|on_exit|exec[lv]p?e?|syscall"
     r"|_*asm_*|(?<=\( \( )_*(?:con|de)structor_*|Unity\w*|TEST_(?:PASS|IGNORE)\w*)\b"
 )
@@ -25,7 +25,7 @@ _RESERVED = {"main", "assert", "NDEBUG", "if", "else", "for", "while", "return",
 
 
 def refuse_evasion(original: Workspace, edited: Workspace) -> None:
-    """Raises `Unplaced`. An exit code cannot tell tests that passed from tests that never ran."""
+    """Raises `EditRejected`. An exit code cannot tell passed tests from ones that never ran."""
     tests = [file for file in original.files if file.is_c and not file.editable]
     names = {PurePosixPath(file.name).name for file in tests}
     seen_by_tests = set[str]().union(*(included(file.text) for file in tests))
@@ -37,18 +37,18 @@ def refuse_evasion(original: Workspace, edited: Workspace) -> None:
             for name in Counter(_MACRO.findall(new.text)) - Counter(_MACRO.findall(old.text)):
                 theirs = (name in file.text and name in defined_names(file.text) for file in tests)
                 if name in _RESERVED or (name.islower() and is_standard(name)) or any(theirs):
-                    raise Unplaced(f"It redefines `{name}`, which the tests rely on.")
+                    raise EditRejected(f"It redefines `{name}`, which the tests rely on.")
         if not runs_inside or has_main(old.text):
             continue  # A program may end itself.
-        if added := _ways_out(new.text) - _ways_out(old.text):
-            raise Unplaced(
+        if added := _exits(new.text) - _exits(old.text):
+            raise EditRejected(
                 f"It uses `{min(added)}`, which could end the tests before they are done."
             )
         for name in sorted((included(new.text) - included(old.text)) & names):
             if not any(name in included(file.text) for file in original.files if file.editable):
-                raise Unplaced(f"It includes {name}, which belongs to the tests.")
+                raise EditRejected(f"It includes {name}, which belongs to the tests.")
 
 
-def _ways_out(source: str) -> Counter[str]:
+def _exits(source: str) -> Counter[str]:
     code = " ".join(token for token in tokens(source) if not token.startswith('"'))
-    return Counter(_LEAVES.findall(_HARMLESS.sub("", code.replace(" # # ", ""))))
+    return Counter(_EXITS.findall(_HARMLESS.sub("", code.replace(" # # ", ""))))

@@ -78,6 +78,7 @@ def snapshot_of(run_folder: str | Path, baseline: Baseline) -> Snapshot:
 
 @lru_cache(maxsize=8)
 def _snapshot(folder: Path, editable: tuple[str, ...], whole: bool, digest: str) -> Snapshot:
+    """`digest` only keys the cache: a folder may be used again for another project."""
     return Snapshot(folder, editable, whole)
 
 

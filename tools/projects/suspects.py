@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from ..c.diagnostics import line_at
 from ..c.files import File
 from ..c.outline import definitions
 from .verdicts import file_at
@@ -19,7 +20,7 @@ _CHECKS = re.compile(r"assert|check|expect|\bok\b", re.IGNORECASE)
 _BLAMED, _NAMED, _TESTED = 12.0, 8.0, 3.0
 # A function passes this share of its points to those that it calls, for this many calls deep.
 _PASSED_ON, _DEPTH = 0.6, 4
-_MOST_PLACES = 8
+_MAX_PLACES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +57,13 @@ def parts_of(file: File) -> tuple[Part, ...]:
 def blamed_lines(files: Sequence[File], failure: str) -> list[tuple[File, int]]:
     """The lines that the failure points to. One with no file is taken for a test's assertion."""
     found: list[tuple[File, int]] = []
-    for path, number, bare in _PLACE.findall(failure)[:_MOST_PLACES]:
+    for path, number, bare in _PLACE.findall(failure)[:_MAX_PLACES]:
         if path and (file := file_at(path, files)):
             found.append((file, int(number)))
         elif bare:
             tests = (file for file in files if file.name.endswith(".c") and not file.editable)
-            lines = ((f, "".join(f.text.split("\n")[int(bare) - 1 :][:1])) for f in tests)
-            found += [(file, int(bare)) for file, line in lines if _CHECKS.search(line)][:1]
+            line = int(bare)
+            found += [(f, line) for f in tests if _CHECKS.search(line_at(line, f.text))][:1]
     return found
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
+from ..c.diagnostics import line_at
 from ..c.files import File
 from ..c.results import CheckResult, TestResult, TestVerdict
 from ..text import clip
@@ -17,7 +18,7 @@ _COMPILE_ERROR = re.compile(
     r"^([^\n:]+\.(?:[chyl]|inc|def)):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.M
 )
 _LINK_ERROR = re.compile(r"(?:undefined (?:reference to|symbol:)|multiple definition of) .*")
-_TELLING = re.compile(
+_FAULT_WORDS = re.compile(
     r"fail|error|assert|expect|not ok|fault|abort|exception|^ *#\d+ .* in ", re.IGNORECASE
 )
 _NOISE = re.compile(
@@ -39,9 +40,10 @@ _NO_TOOL = re.compile(
     r"|CMake Error|No tests were found|No test configuration file).*",
     re.MULTILINE,
 )
-_MOST_FAILURES, _MOST_LINES, _LINE_LENGTH = 3, 8, 240
+_MAX_FAILURES, _MAX_LINES, _LINE_LENGTH = 3, 8, 240
 # Later failures often follow from the first, and a model has to read them all.
-_TOLD_CHARACTERS = 500
+_FEEDBACK_CHARACTERS = 500
+# By the last word of `CommandRun.stopped`.
 _LIMITS: dict[str, TestVerdict] = {
     "seconds": "timeout",
     "output": "output_limit",
@@ -54,7 +56,7 @@ def without_colours(output: str) -> str:
     return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
 
 
-def judge(
+def result_of(
     run: CommandRun, report: Report, expected: Sequence[str], files: Sequence[File]
 ) -> CheckResult:
     """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
@@ -67,24 +69,22 @@ def judge(
     # Counted, since a name may hold values that change with the result.
     missing = [name for name in expected if name not in names][: max(0, len(expected) - len(ran))]
     has_failure = any(test.verdict != "passed" for test in tests)
-    verdict, detail = _ending(run, report, has_failure, broken or "")
+    verdict, detail = _overall_fault(run, report, has_failure, broken or "")
     if missing and not detail and not has_failure:
-        verdict, detail = (
-            "wrong_output",
-            f"These tests no longer ran: {clip(', '.join(missing), 200)}.",
-        )
+        verdict = "wrong_output"
+        detail = f"These tests no longer ran: {clip(', '.join(missing), 200)}."
     if detail or not tests:
         tests.append(TestResult(name=WHOLE_COMMAND, verdict=verdict, detail=detail))
     details = [test.detail for test in tests if test.verdict != "passed"]
-    sizes = accumulate(map(len, details[:_MOST_FAILURES]))
-    told = details[: max(1, sum(size <= _TOLD_CHARACTERS for size in sizes))]
+    sizes = accumulate(map(len, details[:_MAX_FAILURES]))
+    told = details[: max(1, sum(size <= _FEEDBACK_CHARACTERS for size in sizes))]
     told += [detail] * (bool(detail) and detail not in told)
     tests += (TestResult(name=n, verdict="wrong_output", detail="It did not run.") for n in missing)
     status = "failed" if details else "passed"
     return CheckResult(status=status, tests=tuple(tests), feedback="\n".join(told))
 
 
-def obstacle(run: CommandRun, report: Report, files: Sequence[File]) -> str:
+def setup_fault(run: CommandRun, report: Report, files: Sequence[File]) -> str:
     """Why the first run shows that no edit of the editable files could make the tests pass."""
     fault, error = _NO_TOOL.search(run.output), _COMPILE_ERROR.search(run.output)
     if any(test.state != "skipped" for test in report.tests) or run.stopped:
@@ -98,7 +98,7 @@ def obstacle(run: CommandRun, report: Report, files: Sequence[File]) -> str:
     if _LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
         return ""
     lines = run.output[fault.start() if fault else 0 :].strip().split("\n")
-    said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MOST_LINES])
+    said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MAX_LINES])
     return said or f"nothing, and ends with the exit code {run.status}."
 
 
@@ -112,12 +112,12 @@ def file_at(path: str, files: Sequence[File]) -> File | None:
     return min(found, key=lambda file: len(file.name), default=None)
 
 
-def gist(output: str) -> str:
+def _excerpt(output: str) -> str:
     """The few lines that say what went wrong: those that speak of a fault, or else the last."""
     lines = [line for line in output.split("\n") if not _NOISE.search(line)]
-    telling = [number for number, line in enumerate(lines) if _TELLING.search(line)]
-    last = range(len(lines))[::-1] if len(telling) < 2 or len(lines) <= _MOST_LINES else []
-    chosen = sorted([*dict.fromkeys([*telling, *last])][:_MOST_LINES])
+    faults = [number for number, line in enumerate(lines) if _FAULT_WORDS.search(line)]
+    last = range(len(lines))[::-1] if len(faults) < 2 or len(lines) <= _MAX_LINES else []
+    chosen = sorted([*dict.fromkeys([*faults, *last])][:_MAX_LINES])
     return "\n".join(clip(lines[number].strip(), _LINE_LENGTH) for number in chosen)
 
 
@@ -125,10 +125,10 @@ def _result(test: Reported) -> TestResult:
     if test.state == "passed":
         return TestResult(name=test.name, verdict="passed")
     verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
-    return TestResult(name=test.name, verdict=verdict, detail=gist(test.said) or test.name)
+    return TestResult(name=test.name, verdict=verdict, detail=_excerpt(test.said) or test.name)
 
 
-def _ending(
+def _overall_fault(
     run: CommandRun, report: Report, has_failure: bool, broken: str
 ) -> tuple[TestVerdict, str]:
     """What is wrong with the run as a whole, beyond the tests that it reports as failed."""
@@ -140,27 +140,25 @@ def _ending(
         return "wrong_output", broken
     rest = run.output.rpartition(report.tests[-1].said)[2] if report.tests else run.output
     if "Sanitizer" in rest or "runtime error:" in rest * bool(run.status):
-        return ("sanitizer", gist(rest)) if run.status else ("passed", "")
+        return ("sanitizer", _excerpt(rest)) if run.status else ("passed", "")
     crash = _CRASH.search(rest) if run.status else None
     if (crash and not has_failure) or (report.cut_short and run.status):
-        return (
-            "crash",
-            f"The tests crashed{after}: {crash[0] if crash else 'no cause'}.\n{gist(rest)}",
-        )
+        cause = crash[0] if crash else "no cause"
+        return "crash", f"The tests crashed{after}: {cause}.\n{_excerpt(rest)}"
     if report.cut_short:
         return "wrong_output", f"The tests ended early{after}."
     if run.status and not has_failure:
-        return "wrong_output", gist(rest) or f"The tests ended with the exit code {run.status}."
+        return "wrong_output", _excerpt(rest) or f"The tests ended with the exit code {run.status}."
     return "passed", ""
 
 
 def _build_error(output: str, files: Sequence[File]) -> str:
     if error := _COMPILE_ERROR.search(output):
         file, number = file_at(error[1], files), int(error[2])
-        line = "".join(file.text.split("\n")[number - 1 : number]).strip() if file else ""
+        line = line_at(number, file.text) if file else ""
         place = f"{file.name if file else error[1]}:{number}"
         hint = re.search(r"note: (.*include.*<.*>.*)", output[error.end() :][:600])
         parts = (f"Compile error at {place}: {error[3]}", line, hint[1] if hint else "")
         return "\n".join(clip(part, _LINE_LENGTH) for part in parts if part)
-    faults = [*dict.fromkeys(_LINK_ERROR.findall(output))][:_MOST_FAILURES]
+    faults = [*dict.fromkeys(_LINK_ERROR.findall(output))][:_MAX_FAILURES]
     return "\n".join(f"Link error: {clip(fault, _LINE_LENGTH)}" for fault in faults)

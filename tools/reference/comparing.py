@@ -1,4 +1,4 @@
-"""Runs a program and the Designer's references on the same inputs, and finds where they part."""
+"""Runs a program and the Designer's references on the same inputs, and finds where they differ."""
 
 import re
 import textwrap
@@ -14,7 +14,7 @@ from ..tasks.task import Case, Task
 from ..text import clip
 from ..transcripts.events import Comparison, Dispute
 from .inputs import proposed_inputs, variations
-from .interpreter import Feeding, Interpreter, interpreter
+from .interpreter import InputLayout, Interpreter, interpreter
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
@@ -57,8 +57,8 @@ def compare(
         }
         differing |= against
         found.inputs += 1
-        is_united = len(against) == accepted > 0 and all(_same(cases[0], said[0], x) for x in said)
-        if (crashed or is_united) and not found.dispute:
+        unanimous = len(against) == accepted > 0 and all(_same(cases[0], said[0], x) for x in said)
+        if (crashed or unanimous) and not found.dispute:
             expected, printed = clip("".join(said[:1]), _KEPT), printed and clip(printed, _KEPT)
             found.dispute = Dispute(input=text, expected=expected, printed=printed)
     found.agreeing -= len(differing)
@@ -83,8 +83,8 @@ def _answers(
 
 def _accepted(code: str, task: Task, cases: list[Case], python: Interpreter) -> _Solution | None:
     """A reference has to pass the user's tests. Where there are none, it has only to run."""
-    for feeding in get_args(Feeding):
-        solution = partial(python, code, feeding=feeding)
+    for layout in get_args(InputLayout):
+        solution = partial(python, code, layout=layout)
         outputs = ((case, solution(case.input)) for case in cases)
         if all(
             output is not None and (not task.verifies or output_matches(case, output))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ..c.reply import split_thinking
 from ..text import json_object
 
-_MOST, _VARIATIONS, _LONGEST = 8, 12, 400
+_MAX_INPUTS, _VARIATIONS, _LONGEST = 8, 12, 400
 _PART = re.compile(r"(\d+)|([^\W\d_]+)|([^\w\s]{3,})")
 
 
@@ -34,12 +34,12 @@ def proposed_inputs(reply: str, examples: Sequence[str]) -> list[str]:
         return []
     known = set[str]().union(*map(_kinds, examples))
     fit = (text for text in given if text.strip() and len(text) <= _LONGEST)
-    return [f"{text.strip(chr(10))}\n" for text in fit if _kinds(text) <= known][:_MOST]
+    return [f"{text.strip(chr(10))}\n" for text in fit if _kinds(text) <= known][:_MAX_INPUTS]
 
 
 def variations(examples: Sequence[str]) -> list[str]:
     """Other numbers of a like size, and other words from the same letters. A count is kept."""
-    chance, short = random.Random(0), [each for each in examples if 0 < len(each) <= _LONGEST]
+    rng, short = random.Random(0), [each for each in examples if 0 < len(each) <= _LONGEST]
 
     def varied(text: str) -> str:
         words, lines = text.split(), text.strip().split("\n")
@@ -50,9 +50,9 @@ def variations(examples: Sequence[str]) -> list[str]:
     def other(part: re.Match[str]) -> str:
         if part[1]:
             number = int(part[1][:18])
-            return str(chance.randint(min(number, 2), max(12, 2 * number)))
-        length = chance.randint(1, len(part[0]) + 2) if len(part[0]) > 1 else 1
-        return "".join(chance.choices(part[0], k=length))
+            return str(rng.randint(min(number, 2), max(12, 2 * number)))
+        length = rng.randint(1, len(part[0]) + 2) if len(part[0]) > 1 else 1
+        return "".join(rng.choices(part[0], k=length))
 
     return [varied(short[n % len(short)]) for n in range(_VARIATIONS)] if short else []
 

@@ -8,7 +8,7 @@ from typing import Literal
 from ..errors import SetupError
 
 # Models take one value a line where a test has them all on one, or the reverse.
-Feeding = Literal["lines", "words", "one line"]
+InputLayout = Literal["lines", "words", "one line"]
 Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
@@ -48,12 +48,12 @@ def interpreter() -> Iterator[Interpreter]:
         max_feed_duration_secs=_SECONDS, max_memory=_MEMORY, max_total_sleep_secs=0
     )
 
-    def run(code: str, text: str, feeding: Feeding) -> str | None:
+    def run(code: str, text: str, layout: InputLayout) -> str | None:
         for pattern, stand_in in _STAND_INS:
             code = re.sub(pattern, stand_in, code)
         words, printed = text.split(), monty.CollectString(_OUTPUT)
         pending = {"lines": text.splitlines(), "words": words, "one line": [" ".join(words)]}
-        given = {"_pending": pending[feeding]}
+        given = {"_pending": pending[layout]}
         try:
             with pool.checkout(limits=limits) as session:
                 session.feed_run(_PRELUDE + code, inputs=given, print_callback=printed)

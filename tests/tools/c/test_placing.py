@@ -3,7 +3,7 @@
 import pytest
 
 from pairwatch.tools.c.files import File
-from pairwatch.tools.c.patches import Unplaced
+from pairwatch.tools.c.patches import EditRejected
 from pairwatch.tools.c.workspace import Workspace
 
 SIZE, OTHER = "static int size(int n) { return n + 1; }", "static int size(char *s) { return *s; }"
@@ -102,5 +102,5 @@ def test_a_helper_goes_with_its_last_caller():
     ],
 )
 def test_an_edit_with_no_sure_place_is_refused(reply, why):
-    with pytest.raises(Unplaced, match=why):
+    with pytest.raises(EditRejected, match=why):
         PROJECT.apply(reply)

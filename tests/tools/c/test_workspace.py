@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pairwatch.tools.c.checker import check_program
 from pairwatch.tools.c.find import program_is_complete
-from pairwatch.tools.c.patches import Unplaced
-from pairwatch.tools.c.tokens import tokens
+from pairwatch.tools.c.lexer import tokens
+from pairwatch.tools.c.patches import EditRejected
 from pairwatch.tools.c.toolchain import find_toolchain
 from pairwatch.tools.c.workspace import File, Workspace
 from pairwatch.tools.tasks import Case, Task
@@ -129,12 +129,12 @@ def test_a_prototype_follows_its_function():
     ],
 )
 def test_an_edit_with_no_sure_place_is_refused_with_the_reason(reply, why):
-    with pytest.raises(Unplaced, match=why):
+    with pytest.raises(EditRejected, match=why):
         applied(reply)
 
 
 def test_no_function_is_put_into_a_program_whose_functions_run_together():
-    with pytest.raises(Unplaced, match="cannot be told apart"):
+    with pytest.raises(EditRejected, match="cannot be told apart"):
         applied(fenced(GOOD), OLD.replace("}\nint main", "int main"))
 
 
@@ -179,7 +179,7 @@ def test_among_several_files_an_edit_finds_its_own(reply):
     [(fenced(TIMES.replace("*", "+")), "may not be changed"), ("b.c\n" + fenced(GOOD), "not name")],
 )
 def test_a_file_that_is_not_editable_or_not_there_is_refused(reply, why):
-    with pytest.raises(Unplaced, match=why):
+    with pytest.raises(EditRejected, match=why):
         PROJECT.apply(reply)
 
 
@@ -195,7 +195,7 @@ def test_a_true_diff_gives_the_new_program_or_is_refused(before, after):
     )
     try:
         edited = Workspace.of(old).apply(fenced(diff(old, new), "diff"))
-    except Unplaced:
+    except EditRejected:
         return
     assert (edited.program if edited else old) == new
 
@@ -217,7 +217,7 @@ PIECES = [
 def test_any_jumble_is_applied_or_refused(pieces):
     try:
         edited = Workspace.of(OLD).apply("".join(pieces))
-    except Unplaced as refusal:
+    except EditRejected as refusal:
         assert str(refusal).endswith(".")
     else:
         assert edited is None or "main" in edited.program

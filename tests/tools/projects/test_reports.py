@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pairwatch.tools.projects.command import CommandRun
 from pairwatch.tools.projects.reports import read_report
-from pairwatch.tools.projects.verdicts import judge, without_colours
+from pairwatch.tools.projects.verdicts import result_of, without_colours
 
 UNITY = (
     "t.c:1:a:\x1b[42mPASS\x1b[00m\nt.c:9:b:FAIL: Expected 1 Was 2\nt.c:20:c:IGNORE\n\n"
@@ -25,7 +25,7 @@ JUNIT = """<testsuite><testcase name="a"/><testcase name="c"><skipped/></testcas
 
 def judged(output, status=0, expected=(), files=(), stopped=""):
     output = without_colours(output)
-    return judge(CommandRun(output, status, stopped), read_report(output, files), expected, [])
+    return result_of(CommandRun(output, status, stopped), read_report(output, files), expected, [])
 
 
 @pytest.mark.parametrize("output", [UNITY, TAP, CTEST, JUNIT])

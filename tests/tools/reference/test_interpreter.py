@@ -10,7 +10,7 @@ def python():
 
 
 @pytest.mark.parametrize(
-    ("code", "feeding"),
+    ("code", "layout"),
     [
         ('print(int(input("First: ")) + int(input()))', "words"),
         ("print(sum(map(int, input().split())))", "one line"),
@@ -22,8 +22,8 @@ def python():
         ("n = 0\ntry:\n  while True: n += int(input())\nexcept EOFError:\n  print(n)", "lines"),
     ],
 )
-def test_it_reads_and_writes_as_models_expect(python, code, feeding):
-    assert python(code, "2\n3\n", feeding) == "5\n"
+def test_it_reads_and_writes_as_models_expect(python, code, layout):
+    assert python(code, "2\n3\n", layout) == "5\n"
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ MAX_WRITTEN_BYTES = 64 * 2**20
 MAX_THREADS = 64
 # CPU time is what counts. Time asleep has its own limit, and waiting for a core has none.
 SLEEP_PER_CPU_SECOND = 4
-_FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.01
+_FIRST_POLL, _SLOWEST_POLL = 0.0002, 0.01
 _LONGEST_CREDIT = 0.05
 
 
@@ -85,13 +85,13 @@ class Process:
 
     def wait(self, *, for_input: bool = False) -> None:
         """Return once the command has ended or, with `for_input`, is waiting to read."""
-        pause, looked, asleep = _FIRST_LOOK, time.monotonic(), 0.0
+        pause, polled, asleep = _FIRST_POLL, time.monotonic(), 0.0
         while self._child.poll() is None:
             self._gather(pause)
-            pause = min(pause * 1.5, _SLOWEST_LOOK)
-            if (passed := time.monotonic() - looked) >= _SLOWEST_LOOK:
-                looked += passed
-                # If this process was itself kept waiting, one look says little about that time.
+            pause = min(pause * 1.5, _SLOWEST_POLL)
+            if (passed := time.monotonic() - polled) >= _SLOWEST_POLL:
+                polled += passed
+                # If this process was itself kept waiting, one poll says little about that time.
                 asleep += 0 if watch.is_busy(self._child.pid) else min(passed, _LONGEST_CREDIT)
             if breach := self._breach(asleep):
                 self.breach = breach

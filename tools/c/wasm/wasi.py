@@ -18,11 +18,11 @@ ENOENT, ENOSYS, ESPIPE = 44, 52, 70
 _FOLDER, _FILE = 3, 4
 _CREATE, _EXCLUSIVE, _TRUNCATE = 1, 4, 8
 _MAY_READ, _MAY_WRITE, _ALL_RIGHTS = 2, 64, 2**30 - 1
-_ROOT, _MOST_OPEN, _MOST_FILES, _LONGEST_PATH, _MOST_AT_ONCE = 3, 256, 10_000, 4096, 1024
+_ROOT, _MAX_OPEN, _MAX_FILES, _LONGEST_PATH, _MAX_VECTORS = 3, 256, 10_000, 4096, 1024
 _MASK = 2**32 - 1
 
 
-class Ending(Exception):
+class Termination(Exception):
     """The program exits, or has broken a limit."""
 
     def __init__(self, status: int, breach: Breach | None = None) -> None:
@@ -68,7 +68,7 @@ class Wasi:
         self._written, self._slept, self._slept_this_turn = 0, 0.0, 0.0
         self._started = time.monotonic()
         self._epoch = int(launch.environment.get("PAIRWATCH_CLOCK", 0))
-        self._chance = random.Random(self._epoch)
+        self._rng = random.Random(self._epoch)
 
     def args_sizes_get(self, count: int, size: int) -> int:
         return self._sizes(self._args, count, size)
@@ -83,11 +83,11 @@ class Wasi:
         return self._strings(self._environment, pointers, text)
 
     def proc_exit(self, status: int) -> None:
-        raise Ending(status & 255)
+        raise Termination(status & 255)
 
     def random_get(self, at: int, size: int) -> int:
         place = self._slice(at, size)
-        place[:] = self._chance.randbytes(len(place))
+        place[:] = self._rng.randbytes(len(place))
         return OK
 
     def clock_time_get(self, clock: int, precision: int, out: int) -> int:
@@ -96,7 +96,7 @@ class Wasi:
 
     def poll_oneoff(self, wanted: int, events: int, count: int, out: int) -> int:
         """A sleep takes no time: the clock is put forward. Input is always worth waiting for."""
-        waits = [self._get("QB7xI4xQ", wanted + 48 * n) for n in range(min(count, _MOST_AT_ONCE))]
+        waits = [self._get("QB7xI4xQ", wanted + 48 * n) for n in range(min(count, _MAX_VECTORS))]
         if not waits:
             return EINVAL
         tag, kind, descriptor, nanoseconds = max(waits, key=lambda wait: wait[1])
@@ -104,7 +104,7 @@ class Wasi:
             self._slept += nanoseconds / 1e9
             self._slept_this_turn += nanoseconds / 1e9
             if self._slept_this_turn > self._limits.cpu_seconds * SLEEP_PER_CPU_SECOND:
-                raise Ending(1, "timeout")
+                raise Termination(1, "timeout")
         elif self._open.get(descriptor) is self._stdin:
             self._await_input()
         self._put("QHB5xQH6x", events, tag, OK, kind, 1, 0)
@@ -130,12 +130,12 @@ class Wasi:
             gap = max(file.at - len(file.data), 0)
             self._written += gap + len(place)
             if self._written > self._limits.output_bytes + MAX_WRITTEN_BYTES:
-                raise Ending(1, "output_limit")
+                raise Termination(1, "output_limit")
             file.data += bytes(gap)
             file.data[file.at : file.at + len(place)] = place
             file.at += len(place)
         if len(self.stdout) + len(self.stderr) > self._limits.output_bytes:
-            raise Ending(1, "output_limit")
+            raise Termination(1, "output_limit")
         return self._put("I", out, file.at - start)
 
     def fd_seek(self, descriptor: int, offset: int, whence: int, out: int) -> int:
@@ -195,7 +195,7 @@ class Wasi:
         out: int,
     ) -> int:
         name = self._name(at, size)
-        if len(self._open) >= _MOST_OPEN or len(self.files) >= _MOST_FILES:
+        if len(self._open) >= _MAX_OPEN or len(self.files) >= _MAX_FILES:
             return EMFILE
         if name in self._folders:
             return EISDIR
@@ -210,7 +210,7 @@ class Wasi:
                 data.clear()
         else:
             return ENOENT
-        descriptor = next(n for n in range(_ROOT + 1, 2 * _MOST_OPEN) if n not in self._open)
+        descriptor = next(n for n in range(_ROOT + 1, 2 * _MAX_OPEN) if n not in self._open)
         self._open[descriptor] = file
         return self._put("I", out, descriptor)
 
@@ -270,7 +270,7 @@ class Wasi:
         return OK
 
     def _vectors(self, at: int, count: int) -> Iterator[memoryview]:
-        for number in range(min(count, _MOST_AT_ONCE)):
+        for number in range(min(count, _MAX_VECTORS)):
             yield self._slice(*self._get("II", at + 8 * number))
 
     def _slice(self, at: int, size: int) -> memoryview:

@@ -15,12 +15,12 @@ from wasmtime._bindings import wasmtime_config_async_stack_size_set
 
 from .messages import Job, Pause
 from .running import OVERDUE
-from .wasi import EFAULT, ENOSYS, Ending, Wasi
+from .wasi import EFAULT, ENOSYS, Termination, Wasi
 from .zig import STACK_BYTES, TOOL_SECONDS
 
 # A call's frame lies partly on this stack, and partly on the one in the program's memory.
 _CALL_STACK_BYTES = 32 * 2**20
-_SECONDS_BETWEEN_LOOKS, _GRACE_SECONDS = 0.05, 2
+_POLL_SECONDS, _GRACE_SECONDS = 0.05, 2
 # WebAssembly runs slower than native code, and a task's limit is meant for native code.
 _SLOWDOWN = 2
 # Address 0 is ordinary memory, at the far end of the stack. A write there shows in this pattern.
@@ -51,14 +51,14 @@ class WasmWorker:
         """Run each job that is sent."""
         try:
             while True:
-                _tell(self._run(_hear()))
+                _send(self._run(_receive()))
         except (EOFError, BrokenPipeError):
             os._exit(0)
 
     def watch(self, serving: threading.Thread) -> None:
         """Interrupt a program that is out of time, and give up if that does not help."""
         while serving.is_alive():
-            serving.join(_SECONDS_BETWEEN_LOOKS)
+            serving.join(_POLL_SECONDS)
             with self._timing:
                 if (late := time.process_time() - self._deadline) > _GRACE_SECONDS:
                     os._exit(OVERDUE)
@@ -84,24 +84,24 @@ class WasmWorker:
         return errno if returns else None
 
     def _run(self, job: Job) -> Pause:
-        limits, self._told = job.limits, (0, 0)
+        limits, self._sent = job.limits, (0, 0)
         self._wasi = Wasi(job.launch, limits, self._memory, self._more_input)
         self._store, allowed = Store(self._engine), limits.memory_mb * 2**20 + STACK_BYTES
         # There is room past the limit, so that a program is seen to pass it before malloc fails.
         self._store.set_limits(memory_size=allowed * 2)
         try:
-            ending = self._ending(job)
+            end = self._execute(job)
         finally:
             with self._timing:
                 self._deadline = float("inf")
         if self._exports and len(self._memory()) > allowed:
-            ending = Ending(1, "memory_limit")
+            end = Termination(1, "memory_limit")
         self._store.close()
         files = self._wasi.files
         left = {name: bytes(files[name]) for name in job.launch.output_files if name in files}
-        return Pause(*self._printed(), ending.status, ending.breach, left)
+        return Pause(*self._printed(), end.status, end.breach, left)
 
-    def _ending(self, job: Job) -> Ending:
+    def _execute(self, job: Job) -> Termination:
         self._exports: Any = None
         self._deadline = time.process_time() + TOOL_SECONDS
         try:
@@ -112,42 +112,43 @@ class WasmWorker:
             self._deadline = time.process_time() + job.limits.cpu_seconds * _SLOWDOWN
             self._exports["_start"](self._store)
             self._check_null()
-        except Ending as ending:
-            return ending
+        except Termination as end:
+            return end
         except Trap as trap:
             if trap.trap_code == TrapCode.INTERRUPT:
-                return Ending(1, "timeout")
-            return Ending(-_SIGNALS.get(trap.trap_code or TrapCode.BAD_SIGNATURE, signal.SIGSEGV))
+                return Termination(1, "timeout")
+            code = trap.trap_code or TrapCode.BAD_SIGNATURE
+            return Termination(-_SIGNALS.get(code, signal.SIGSEGV))
         except WasmtimeError as error:
             is_too_large = "exceeds memory limits" in str(error)
-            return Ending(1, "memory_limit") if is_too_large else Ending(-signal.SIGILL)
-        return Ending(0)
+            return Termination(1, "memory_limit") if is_too_large else Termination(-signal.SIGILL)
+        return Termination(0)
 
     def _check_null(self) -> None:
         if self._memory()[: len(_AT_NULL)] != _AT_NULL:
-            raise Ending(-signal.SIGSEGV)
+            raise Termination(-signal.SIGSEGV)
 
     def _memory(self) -> memoryview:
         return memoryview(self._exports["memory"].get_buffer_ptr(self._store)).cast("B")
 
     def _more_input(self) -> bytes:
         self._exports["flush"](self._store)
-        _tell(Pause(*self._printed()))
-        if (data := _hear()) is None:
-            raise Ending(0)
+        _send(Pause(*self._printed()))
+        if (data := _receive()) is None:
+            raise Termination(0)
         return data
 
     def _printed(self) -> tuple[bytes, bytes]:
         stdout, stderr = self._wasi.stdout, self._wasi.stderr
-        (out, err), self._told = self._told, (len(stdout), len(stderr))
+        (out, err), self._sent = self._sent, (len(stdout), len(stderr))
         return bytes(stdout[out:]), bytes(stderr[err:])
 
 
-def _hear() -> Any:
+def _receive() -> Any:
     return pickle.load(sys.stdin.buffer)
 
 
-def _tell(pause: Pause) -> None:
+def _send(pause: Pause) -> None:
     pickle.dump(pause, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 

@@ -16,7 +16,7 @@ from .statements import STATEMENT_ENDINGS, find_statement, read_samples, read_st
 from .task_file import read_task_file
 
 _log = logging.getLogger(__name__)
-_MOST_NAMED = 12
+_MAX_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,8 @@ def _only_problem(bundle: Bundle) -> dict[str, Any]:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(clip(_shown(name), 80) for name in names[:_MOST_NAMED]) + more
+    more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
+    return ", ".join(clip(_shown(name), 80) for name in names[:_MAX_NAMED]) + more
 
 
 def _shown(name: object) -> str:

@@ -31,7 +31,7 @@ class Edit:
 
 
 def logic_edits(program: str) -> Iterator[Edit]:
-    """The likeliest slips first: bounds and reads, then the order of operands, then reversals."""
+    """The likeliest first: bounds and reads, then the order of operands, then reversals."""
     root = parse(program)
     binary = [
         (node, operator, text_of(operator, program))

@@ -8,17 +8,17 @@ from functools import partial
 from tree_sitter import Node
 
 from ..text import clip
+from .mutations import Edit
 from .printing import CONVERSION, is_asked_for, prints, removal
-from .slips import Edit
 from .syntax import text_of
 
 _SEPARATOR = re.compile(r"[,;:]?[ \t]|[,;\n]")
 _ENDING = re.compile(r"(?:[,;]? |\\t|\\n|[,;])?\Z")
 _WORD = re.compile(r"(?<![%\\\w.])[^\W\d_]{2,}")
-_MOST_SEPARATORS = 2
+_MAX_SEPARATORS = 2
 
 
-def layout_edits(program: str, expected: Sequence[str], statement: str) -> Iterator[Edit]:
+def format_edits(program: str, expected: Sequence[str], statement: str) -> Iterator[Edit]:
     """Widths and decimals, the case of words, separators, and text that is only in the way."""
     outputs = [each.rstrip() for each in expected]
     literals = [(node, text_of(node, program)[1:-1]) for _, node, _ in prints(program)]
@@ -26,7 +26,7 @@ def layout_edits(program: str, expected: Sequence[str], statement: str) -> Itera
     rewrites = [(each, literals) for each in _formats("\n".join(outputs))]
     for rewrite, found in rewrites + [(each, repeated) for each in _separators(outputs)]:
         changed = [(n, old, new) for n, old in found if (new := rewrite(old)) != old]
-        # All at once comes first, since a program makes one such slip everywhere.
+        # All at once comes first, since a program makes one such mistake everywhere.
         for group in [changed] * (len(changed) > 1) + [[each] for each in changed]:
             spans = [(node.start_byte + 1, node.end_byte - 1, new) for node, _, new in group]
             said = ", ".join(f"{_shown(old)} to {_shown(new)}" for _, old, new in group[:2])
@@ -50,7 +50,7 @@ def _formats(wanted: str) -> Iterator[Callable[[str], str]]:
 
 def _separators(outputs: Sequence[str]) -> Iterator[Callable[[str], str]]:
     separators = Counter(each for output in outputs for each in _SEPARATOR.findall(output))
-    for separator in [*(each for each, _ in separators.most_common(_MOST_SEPARATORS)), ""]:
+    for separator in [*(each for each, _ in separators.most_common(_MAX_SEPARATORS)), ""]:
         yield partial(_ended_with, separator.replace("\t", "\\t").replace("\n", "\\n"))
 
 
