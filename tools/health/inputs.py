@@ -19,9 +19,8 @@ def whole_message(message: Any) -> "BaseMessage | None":
             return message
         ended = getattr(message, "chunk_position", None) == "last"
         ended |= any(message.response_metadata.get(key) for key in _ENDINGS)
-        return (
-            message if ended and (message.content or getattr(message, "tool_calls", ())) else None
-        )
+        has_content = message.content or getattr(message, "tool_calls", ())
+        return message if ended and has_content else None
     fields = message.model_dump(exclude_none=True) if hasattr(message, "model_dump") else message
     if not isinstance(fields, Mapping):
         raise InputError(
@@ -30,6 +29,20 @@ def whole_message(message: Any) -> "BaseMessage | None":
     if "delta" in fields or fields.get("object") == "chat.completion.chunk":
         return None
     return _from_dict(fields)
+
+
+def ending_of(message: "BaseMessage") -> str:
+    """Why the reply ended: as pairwatch recorded it, or else `length` or `done`."""
+    metadata = message.response_metadata
+    out_of_room = any(metadata.get(key) in ("length", "max_tokens") for key in _ENDINGS)
+    return metadata.get("ended") or ("length" if out_of_room else "done")
+
+
+def has_media(message: "BaseMessage") -> bool:
+    """Whether any part of the content is neither text nor thinking."""
+    parts = [] if isinstance(message.content, str) else message.content
+    kinds = {part.get("type") for part in parts if isinstance(part, dict)}
+    return bool(kinds - {"text", "thinking", "reasoning"})
 
 
 def result_of_tests(passed: Iterable[str], failed: Iterable[str]) -> CheckResult:

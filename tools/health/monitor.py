@@ -13,7 +13,7 @@ from .advice import advice_for
 from .findings import Finding, Kind, Verdict
 from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
-from .reading import ROLES, Interpreter, record_attempt, remember
+from .reading import ROLES, MessageReader, record_attempt, remember
 from .signals import SIGNALS
 from .signs import Reading, Sign, Weight, quote
 from .steps import is_result
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.messages import BaseMessage
 
-_GRAVEST_FIRST: tuple[Kind, ...] = (
+# The most severe first.
+_BY_SEVERITY: tuple[Kind, ...] = (
     "degenerate",
     "swap",
     "drift",
@@ -68,7 +69,7 @@ class Monitor:
         self._memory.notes, self._memory.version = dict(self._memory.notes), FORMAT_VERSION
         self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
         self._limits = thresholds or Thresholds()
-        self._interpreter = Interpreter(task, dict(roles or {}), self._limits, embeddings)
+        self._reader = MessageReader(task, dict(roles or {}), self._limits, embeddings)
         self._closed: list[Finding] = []
 
     @property
@@ -103,11 +104,11 @@ class Monitor:
         memory, off = self._memory, self._limits.off
         memory.count += 1
         at = memory.latest.at + 1 if at is None else at
-        # What the Designer is asked for as a tester is no part of the talk.
+        # The Designer's reference solutions and test inputs are not part of the conversation.
         if whole.type == "system" or whole.response_metadata.get("goal") in ("reference", "inputs"):
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
-        turn, progress = self._interpreter.read(whole, result, at, memory)
+        turn, progress = self._reader.read(whole, result, at, memory)
         reports = [signal(turn, memory) for name, signal in SIGNALS.items() if name not in off]
         muted = (*off, *_CLEARED_BY_GAIN) if turn.gain else off
         reports = [sign for sign in reports if sign and sign.kind not in muted]
@@ -146,7 +147,7 @@ class Monitor:
 
         An opinion can add a finding. It removes none, yields to tests, and causes no stop.
         """
-        kind: Kind | None = next((each for each in _GRAVEST_FIRST if each == opinion), None)
+        kind: Kind | None = next((each for each in _BY_SEVERITY if each == opinion), None)
         if kind is None and opinion != "healthy":
             raise InputError(f"'{opinion}' is not one of: healthy, {', '.join(get_args(Kind))}.")
         latest = self._memory.latest
@@ -165,7 +166,7 @@ class Monitor:
 
         With `same_agents`, their attempts without a gain go on counting.
         """
-        self._close(_GRAVEST_FIRST)
+        self._close(_BY_SEVERITY)
         memory = self._memory
         kept = {"stagnation": memory.streaks.get("stagnation", 0)} if same_agents else {}
         memory.recent, memory.streaks, memory.calls, memory.steps = [], kept, {}, []
@@ -224,7 +225,7 @@ class Monitor:
         findings = [e.finding for e in self._memory.episodes if e.finding.until == latest.at]
         if not findings:
             return Verdict(unsure=unsure)
-        findings.sort(key=lambda each: (_is_judged(each), _GRAVEST_FIRST.index(each.kind)))
+        findings.sort(key=lambda each: (_is_judged(each), _BY_SEVERITY.index(each.kind)))
         advice = "" if latest.action == "continue" else advice_for(findings[0], self._prompts)
         return Verdict(findings=findings, action=latest.action, advice=advice, reason=latest.reason)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
-from .findings import Verdict
+from .findings import Action, Verdict
 from .monitor import Monitor
 from .thresholds import Thresholds
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 OUR_NAME = "pairwatch"  # Of the messages that pass a verdict on, which are not read back.
-_ACTIONS = ("continue", "reprompt", "stop")
+_ACTIONS = get_args(Action)  # The mildest first.
 
 
 def monitor_node(

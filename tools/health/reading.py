@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..c.reply import split_thinking
 from ..c.results import CheckResult
 from .fingerprints import digest, pack, pack_vector, short_hash
+from .inputs import ending_of, has_media
 from .memory import MAX_STEPS, Best, Memory, Said
 from .signs import Reading
 from .source import separate
@@ -28,7 +29,7 @@ _WRITING_TERMS = 8
 
 
 @dataclass(frozen=True)
-class Interpreter:
+class MessageReader:
     """Holds what stays the same throughout a conversation."""
 
     task: str
@@ -85,9 +86,9 @@ class Interpreter:
             prose=prose,
             source=source,
             wording=measure_wording(prose, memory.recent),
-            ended=_ending(message),
+            ended=ending_of(message),
             uses_tools=uses_tools,
-            has_attachment=uses_tools or _has_media(message),
+            has_attachment=uses_tools or has_media(message),
             result=result,
             is_attempt=is_attempt,
             is_fresh=message.response_metadata.get("goal") in ("draft", "rewrite"),
@@ -147,16 +148,3 @@ def record_attempt(memory: Memory, result: CheckResult, at: int) -> bool:
         complete=result.trusted,
     )
     return True
-
-
-def _has_media(message: "BaseMessage") -> bool:
-    parts = [] if isinstance(message.content, str) else message.content
-    kinds = {part.get("type") for part in parts if isinstance(part, dict)}
-    return bool(kinds - {"text", "thinking", "reasoning"})
-
-
-def _ending(message: "BaseMessage") -> str:
-    told = message.response_metadata
-    reasons = (told.get(key) for key in ("done_reason", "finish_reason", "stop_reason"))
-    out_of_room = any(reason in ("length", "max_tokens") for reason in reasons)
-    return told.get("ended") or ("length" if out_of_room else "done")

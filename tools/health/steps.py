@@ -59,7 +59,7 @@ def is_result(message: "BaseMessage", speaker: str, memory: Memory) -> bool:
 def record_calls(memory: Memory, message: "BaseMessage", speaker: str, command: str) -> str:
     """Note what the message asks to have run. Returns a call that repeats one still unanswered."""
     made = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
-    calls = {call.get("id") or "": _spelt_out(call) for call in made}
+    calls = {call.get("id") or "": _call_text(call) for call in made}
     calls = calls or ({_IN_TEXT: command} if command else {})
     waiting = {key for key, _, _ in memory.calls.values()}
     memory.calls.pop(_IN_TEXT, None)
@@ -101,7 +101,7 @@ def record_result(memory: Memory, message: "BaseMessage", at: int) -> Exchange:
     return Exchange(caller, call, message.text, outcome, key, earlier, is_new)
 
 
-def _spelt_out(call: Mapping[str, Any]) -> str:
+def _call_text(call: Mapping[str, Any]) -> str:
     """The short arguments first: they say what it works on, and only its start is kept."""
     arguments = call["args"] if isinstance(call["args"], dict) else {"arguments": call["args"]}
     dump = partial(json.dumps, sort_keys=True, default=str, ensure_ascii=False)

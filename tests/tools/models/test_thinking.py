@@ -13,7 +13,7 @@ from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.c.reply import counted_part, split_thinking
-from pairwatch.tools.health.judge.hearing import Hearing
+from pairwatch.tools.health.judge.client import JudgeClient
 from pairwatch.tools.health.judge.opinions import NoOpinion
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.sampling import Sampling
@@ -190,10 +190,10 @@ def test_a_model_that_must_think_repairs_whole():
 def hear(reply, model="m", **sampling):
     """The judge's log-odds of "yes", and what it spent."""
     with MockOllama({"m": [reply]}, capabilities={"m": ["thinking"]}) as server:
-        hearing = Hearing(
+        client = JudgeClient(
             resolve(model, server.url, allow_api=True), Sampling(200, **sampling), None
         )
-        return asyncio.run(hearing.log_odds("Is it so?")), hearing.usage
+        return asyncio.run(client.log_odds("Is it so?")), client.usage
 
 
 @pytest.mark.parametrize("model", ["m", "openai:m"])

@@ -7,16 +7,16 @@ from langchain_core.messages import BaseMessage
 
 from ....prompts.templates import render
 from ...errors import SetupError
-from ...models.chat import Sampling
-from ...models.names import Model
+from ...models.model import Model
+from ...models.sampling import Sampling
 from ...text import clip
 from ...transcripts.events import Judgement
 from ..findings import Kind, Verdict
 from . import extracts
-from .hearing import Hearing, Volunteered
+from .client import JudgeClient, UnaskedVerdict
 from .opinions import NoOpinion, Opinion, own_request
 
-# As a run asks by default. Only a call with a seed is cached.
+# A run's default for the judge. Only a call with a seed is cached.
 SAMPLING = Sampling(reply_tokens=200, temperature=0.0, repeat_penalty=1.0, seed=1)
 # In messages. Drift among tool calls leaves no sign at all, so the judge also looks unasked.
 _LOOK_EVERY = 12
@@ -40,7 +40,7 @@ _FINISHED = _Question("judge_finished", "repetition", yes_is_trouble=True, thres
 # In log-odds. A model that puts the start and the example closer cannot answer the question.
 _LEAST_CONTRAST = 0.5
 _QUOTED = 120  # Characters of the last turn, in a reason.
-_REMEMBERED = 1024  # Baselines: up to four for each conversation.
+_MAX_BASELINES = 1024  # A conversation has up to four.
 _baselines: dict[tuple[object, ...], tuple[Model, float]] = {}
 
 
@@ -60,26 +60,29 @@ async def ask_judge(
     seconds: float | None = None,
 ) -> Judgement:
     """Judge the end of `messages`, the whole conversation. A judge that fails has no verdict."""
-    hearing = Hearing(model, sampling, seconds)
+    client = JudgeClient(model, sampling, seconds)
     try:
         if request := own_request(prompts, task, messages):
-            opinion = await hearing.opinion(request)
+            opinion = await client.opinion(request)
         else:
-            opinion = await _compare(hearing, task, messages, prompts)
+            opinion = await _compare(client, task, messages, prompts)
         verdict, reason = opinion.verdict, opinion.reason
-    except Volunteered as given:
+    except UnaskedVerdict as given:
         verdict, reason = given.opinion.verdict, given.opinion.reason
     except (NoOpinion, SetupError) as error:
         verdict, reason = None, str(error)
     return Judgement(
-        at=at, verdict=verdict, reason=clip(reason, 400), model=model.name, usage=hearing.usage
+        at=at, verdict=verdict, reason=clip(reason, 400), model=model.name, usage=client.usage
     )
 
 
 async def _compare(
-    hearing: Hearing, task: str, messages: Sequence[BaseMessage], prompts: Mapping[str, str] | None
+    client: JudgeClient,
+    task: str,
+    messages: Sequence[BaseMessage],
+    prompts: Mapping[str, str] | None,
 ) -> Opinion:
-    """Place each answer between two baselines, which cancels the model's lean and its scale."""
+    """Place each answer between two baselines, which cancels the model's bias and scale."""
 
     def request(question: _Question, turns: Sequence[str]) -> str:
         return render(
@@ -93,13 +96,13 @@ async def _compare(
     opening, latest = extracts.opening(messages), extracts.latest(messages)
 
     async def shows(question: _Question) -> bool:
-        answer = await hearing.log_odds(request(question, latest))
+        answer = await client.log_odds(request(question, latest))
         if not latest or latest == opening:
             return False
         example = render(f"{question.prompt}_example", prompts).splitlines()
-        sound, plain = [await _baseline(hearing, request(question, x)) for x in (opening, example)]
+        start, faulty = [await _baseline(client, request(question, x)) for x in (opening, example)]
         sign = 1 if question.yes_is_trouble else -1
-        contrast, moved = sign * (plain - sound), sign * (answer - sound)
+        contrast, moved = sign * (faulty - start), sign * (answer - start)
         return contrast >= _LEAST_CONTRAST and moved > question.threshold * contrast
 
     if not await shows(_DRIFT):
@@ -110,13 +113,13 @@ async def _compare(
     return Opinion(verdict=question.verdict, reason=reason or said)
 
 
-async def _baseline(hearing: Hearing, request: str) -> float:
+async def _baseline(client: JudgeClient, request: str) -> float:
     """An answer that holds for the whole conversation, and so is paid for once."""
-    model = hearing.model
+    model = client.model
     # The model is kept with its answer, so that no other object can come to have its id.
     key = (model.name, model.server and model.server.url, model.digest, id(model.instance), request)
-    known = _baselines.pop(key, None) or (model, await hearing.log_odds(request))
+    known = _baselines.pop(key, None) or (model, await client.log_odds(request))
     _baselines[key] = known
-    for oldest in list(_baselines)[:-_REMEMBERED]:
+    for oldest in list(_baselines)[:-_MAX_BASELINES]:
         _baselines.pop(oldest, None)
     return known[1]

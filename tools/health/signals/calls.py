@@ -28,7 +28,7 @@ def same_call(turn: Reading, memory: Memory) -> Sign | None:
         return None
     evidence = _evidence(step, step.earlier)
     if is_poll:
-        return _towards(limits.polls, polls + 1, evidence)
+        return _sign_near_limit(limits.polls, polls + 1, evidence)
     last, first = step.earlier[-1].number, step.earlier[0].number
     # A hand-off or a passing check says the same each time, so any news makes it a new one.
     replies = (said for said in memory.recent if said.count > last and said.speaker != step.caller)
@@ -43,7 +43,7 @@ def same_call(turn: Reading, memory: Memory) -> Sign | None:
     limit = limits.same_results * (_PATIENCE if has_changed or memory.wrote > first else 1)
     if step.outcome == "failure":
         limit = limits.same_errors + 1  # One more than in a close run, since work lies between.
-    return _towards(limit, len({past.asked for past in step.earlier}) + 1, evidence)
+    return _sign_near_limit(limit, len({past.asked for past in step.earlier}) + 1, evidence)
 
 
 def same_error(turn: Reading, memory: Memory) -> Sign | None:
@@ -60,10 +60,10 @@ def same_error(turn: Reading, memory: Memory) -> Sign | None:
     )
     if times < 2:
         return None
-    return _towards(limit, times, _evidence(step, same[1 - times :]))
+    return _sign_near_limit(limit, times, _evidence(step, same[1 - times :]))
 
 
-def _towards(limit: float, times: int, evidence: str) -> Sign | None:
+def _sign_near_limit(limit: float, times: int, evidence: str) -> Sign | None:
     if times < _ADVISE_FROM * limit:
         return None
     return Sign("repetition", evidence, Weight.ADVICE, score=FULL_SCORE * times / limit)

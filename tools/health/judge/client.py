@@ -11,6 +11,7 @@ from langchain_core.messages import HumanMessage
 from ...c.reply import counted_part, split_thinking
 from ...errors import SetupError
 from ...models.completion import Completion
+from ...models.faults import status_of
 from ...models.model import Model
 from ...models.quirks import may_be_thinking
 from ...models.sampling import THINKING_TOKENS, Sampling
@@ -28,14 +29,14 @@ _YES_OR_NO = re.compile(r"[\s*_\"'`]*(?:answer:[\s*]*)?(yes|no)(?![^\W_])", re.I
 _REJECTED = (400, 403, 422)
 
 
-class Volunteered(Exception):
+class UnaskedVerdict(Exception):
     """The model gave a whole verdict, as a scripted judge does, whatever it is asked."""
 
     def __init__(self, opinion: Opinion) -> None:
         self.opinion = opinion
 
 
-class Hearing:
+class JudgeClient:
     """The calls for one judgement, which share `seconds`."""
 
     def __init__(self, model: Model, sampling: Sampling, seconds: float | None) -> None:
@@ -66,8 +67,7 @@ class Hearing:
         try:
             reply = await self._reply(question, self._sampling)
         except SetupError as error:
-            status = getattr(error.__cause__, "status_code", None)
-            if status not in _REJECTED or not self._sampling.top_logprobs:
+            if status_of(error.__cause__) not in _REJECTED or not self._sampling.top_logprobs:
                 raise
             # Some servers refuse a request for logprobs instead of ignoring it.
             self._sampling = replace(self._sampling, top_logprobs=None)
@@ -77,7 +77,7 @@ class Hearing:
         if plain := _YES_OR_NO.match(_answer(reply)):
             return _PLAIN[plain[1].lower()]
         if "{" in (answer := _whole_answer(reply)):
-            raise Volunteered(read_opinion(answer))
+            raise UnaskedVerdict(read_opinion(answer))
         raise NoOpinion(f"The judge said neither yes nor no: {clip(answer.strip(), 80)!r}.")
 
     async def _reply(self, request: str, sampling: Sampling) -> Completion:
@@ -102,10 +102,10 @@ class Hearing:
             )
             self._spent.append(reply.usage)
             spent = reply.usage.output_tokens
-            is_unsure = spent < THINKING_TOKENS and may_be_thinking(
-                self.model, sampling, reply.text
+            thinks = reply.usage.thinking_tokens or (
+                spent < THINKING_TOKENS and may_be_thinking(self.model, sampling, reply.text)
             )
-            if reply.ended != "length" or not (reply.usage.thinking_tokens or is_unsure):
+            if reply.ended != "length" or not thinks:
                 return reply
             more = sampling.grown(max(2 * spent, spent + THINKING_TOKENS))
             if spent < sampling.reply_tokens or more.reply_tokens <= spent:
