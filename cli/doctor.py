@@ -71,9 +71,9 @@ def _sandbox(sandbox: str | None, compiler: str | None) -> str:
 
 def _server() -> str:
     from ..tools.models import embedded
-    from ..tools.models.server import find_server, is_at_hand
+    from ..tools.models.server import find_server, is_available
 
-    if not is_at_hand():
+    if not is_available():
         return "none yet: the first run downloads Ollama from conda-forge"
     server = find_server()
     server.models()
@@ -86,10 +86,10 @@ def _server() -> str:
 
 def _models() -> str:
     from ..tools.models.choosing import DEFAULT_MODELS, suitable_model
-    from ..tools.models.server import find_server, is_at_hand
+    from ..tools.models.server import find_server, is_available
 
     download = f"a run that names none downloads {DEFAULT_MODELS[0]}"
-    if not is_at_hand():
+    if not is_available():
         return f"none yet: {download}"
     server = find_server()
     try:
@@ -101,9 +101,9 @@ def _models() -> str:
 
 def _device() -> str:
     from ..tools.models import embedded, hardware
-    from ..tools.models.server import find_server, is_at_hand
+    from ..tools.models.server import find_server, is_available
 
-    if not is_at_hand():
+    if not is_available():
         if hardware.has_cuda():
             return "the GPU: the first run installs Ollama's CUDA build"
         return "the CPU: there is no NVIDIA driver. For another GPU, install Ollama yourself"

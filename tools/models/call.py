@@ -1,4 +1,4 @@
-"""What is asked of a model, and how to ask again when a server will not have it so.
+"""What is asked of a model, and how to change the request when a server refuses it.
 
 A field that a server refuses by name is left out from then on. If its template has no system role,
 the system text opens the first user message.
@@ -13,16 +13,16 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from . import quirks
 from .chat import optional_fields
 from .completion import TOKENS_AROUND_A_MESSAGE, Completion, estimate_tokens
-from .faults import PromptTooLong, StartRefused, status_of, words_of
+from .faults import PromptTooLong, StartRefused, message_of, status_of
 from .model import Model
 from .sampling import THINKING_TOKENS, Sampling
 
 _LEAST_REPLY = 128
 _COUNTS_THE_REPLY = re.compile(r"output tokens|in the completion|max_(?:\w+_)?tokens")
-_ABOUT_THE_START = re.compile(
+_ABOUT_PREFILL = re.compile(
     r"prefill|continue_final_message|(?:last|final) (?:message|role)|end with a user", re.IGNORECASE
 )
-_ABOUT_THE_SYSTEM = re.compile(r"system (?:role|message|prompt)|roles must alternate", re.I)
+_ABOUT_SYSTEM_ROLE = re.compile(r"system (?:role|message|prompt)|roles must alternate", re.I)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Call:
 
 def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) -> Call | None:
     """A call that the server may take where it refused `sent`, which `call` was fitted to."""
-    model, words, limit = call.model, words_of(error), sent.sampling.reply_tokens
+    model, words, limit = call.model, message_of(error), sent.sampling.reply_tokens
     if isinstance(fault, PromptTooLong):
         if not _COUNTS_THE_REPLY.search(words) or limit <= _LEAST_REPLY:
             return None
@@ -86,9 +86,9 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
     # llama.cpp reports what a chat template raises as HTTP 500.
     if status_of(error) not in (200, 400, 422, 500):
         return None
-    if call.is_started and _ABOUT_THE_START.search(words):
+    if call.is_started and _ABOUT_PREFILL.search(words):
         found = {quirks.NO_START}
-    elif sent.prompt[0].type == "system" and _ABOUT_THE_SYSTEM.search(words):
+    elif sent.prompt[0].type == "system" and _ABOUT_SYSTEM_ROLE.search(words):
         found = {quirks.NO_SYSTEM}
     elif model.server:
         asks_level = quirks.think_option(model, sent.sampling) == "low"
@@ -98,19 +98,19 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         found = {f"no_{key}" for key in fields if re.search(rf"\b{key}\b", words)}
     if not found and call.is_started and status_of(error) in (400, 422):
         found = {quirks.NO_START}  # Whatever the words, a whole repair is worth a try.
-    return _having_learnt(call, found)
+    return _with_quirks(call, found)
 
 
-def after_silence(call: Call, reply: Completion) -> Call | None:
+def after_empty_reply(call: Call, reply: Completion) -> Call | None:
     """Held to a schema and told not to think, a model that must think says nothing at all."""
     sampling = call.sampling
-    is_gagged = call.model.can_think and sampling.schema and not sampling.thinking
-    if is_gagged and reply.ended == "done" and not reply.text.strip():
-        return _having_learnt(call, {quirks.THINKS})
+    is_constrained = call.model.can_think and sampling.schema and not sampling.thinking
+    if is_constrained and reply.ended == "done" and not reply.text.strip():
+        return _with_quirks(call, {quirks.THINKS})
     return None
 
 
-def _having_learnt(call: Call, found: set[str]) -> Call | None:
+def _with_quirks(call: Call, found: set[str]) -> Call | None:
     if found <= call.model.quirks:
         return None
     call.model.quirks.update(found)

@@ -23,7 +23,7 @@ from . import hardware
 
 log = logging.getLogger("pairwatch")
 
-# By the folder that each is installed in. An older CUDA build would cut long prompts in silence.
+# By the folder that each is installed in. An older CUDA build silently truncates long prompts.
 _PACKAGES = {"install": "ollama * cpu*", "install-cuda": "ollama >=0.12.6 cuda*"}
 _BINARIES = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")
 _START_SECONDS, _DISCOVERY_SECONDS = 60, 5
@@ -152,7 +152,7 @@ def _best_build() -> Path:
         try:
             return _binary(prefix) or _install(prefix)
         except SetupError as error:
-            log.warning("The CUDA build is not to be had, so the CPU it is. %s", error)
+            log.warning("The CUDA build could not be installed; using the CPU build. %s", error)
     return _binary(plain) or _install(plain)
 
 

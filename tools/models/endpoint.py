@@ -78,7 +78,7 @@ def _describe(endpoint: Endpoint, listed: dict[str, Any], tag: str) -> None:
         context = own.get(tag, {}).get("loaded_context_length")
     elif endpoint.kind == "library":
         log.warning(
-            "%s is Ollama, which by this route cuts a long prompt in silence. Drop `openai:` from "
+            "%s is Ollama, whose OpenAI API silently truncates a long prompt. Drop `openai:` from "
             "the model's name, and set OLLAMA_HOST.",
             endpoint.address,
         )

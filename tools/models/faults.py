@@ -49,7 +49,7 @@ class Loading(Transient):
     """The server is loading its model."""
 
 
-class BrokeOff(Transient):
+class TruncatedStream(Transient):
     """The reply ended without a reason."""
 
 
@@ -59,7 +59,7 @@ def status_of(error: BaseException | None) -> int:
     return max(status, 0) if isinstance(status, int) else 0
 
 
-def words_of(error: Exception) -> str:
+def message_of(error: Exception) -> str:
     """What the server said, without any key: errors are written to the run folder."""
     words = getattr(error, "error", None) or getattr(error, "body", None) or error
     text = str(words.get("message", words) if isinstance(words, dict) else words)
@@ -97,7 +97,7 @@ def classify(error: Exception, model: Model, sampling: Sampling) -> SetupError:
     """The error to raise, or to retry on, in place of a client library's own."""
     if isinstance(error, SetupError):
         return error
-    words, status = words_of(error), status_of(error)
+    words, status = message_of(error), status_of(error)
     said, server = words[:300], f"The server{model.address and f' at {model.address}'}"
     lost = isinstance(error, ConnectionError | httpx.TransportError)
     if model.instance and not (hasattr(error, "status_code") or lost):

@@ -23,7 +23,7 @@ class Model:
     replies: Path | None = None  # A folder in which its replies are cached.
     endpoint: Endpoint | None = None
     provider: str = ""  # As `init_chat_model` names it.
-    may_spill: bool = False  # Nothing rules out that it thinks with no tag to open the thought.
+    may_think_untagged: bool = False  # Its thinking may come with no opening tag.
     quirks: set[str] = field(default_factory=set)  # Calls add to these; see quirks.py.
 
     @property

@@ -10,10 +10,10 @@ from ..errors import SetupError, suggestion
 from . import hub, quirks
 from .choosing import DEFAULT_MODELS, suitable_model
 from .endpoint import find_endpoint
-from .faults import words_of
+from .faults import message_of
 from .model import Model
 from .providers import provided_model, provider_of
-from .server import OllamaServer, billions, find_server, is_at_hand, listed_as, missing_model
+from .server import OllamaServer, billions, find_server, is_available, listed_as, missing_model
 
 log = logging.getLogger("pairwatch")
 
@@ -70,7 +70,7 @@ def default_model(address: str | None = None) -> str:
         try:
             name = resolve(DEFAULT_MODELS[0], address).name
         except hub.Refused:
-            log.warning("Hugging Face refused %s, so the second choice it is.", DEFAULT_MODELS[0])
+            log.warning("Hugging Face refused %s; trying %s.", *DEFAULT_MODELS)
             name = resolve(DEFAULT_MODELS[1], address).name
     log.warning("No model was named; using %s.", name)
     return name
@@ -85,7 +85,7 @@ def is_provided(name: str, address: str | None = None) -> bool:
 def _is_listed(name: str, address: str | None) -> bool:
     """A tag that the server has outranks any other reading of a name."""
     try:
-        return is_at_hand(address) and listed_as(name) in find_server(address).models()
+        return is_available(address) and listed_as(name) in find_server(address).models()
     except SetupError:
         return False
 
@@ -135,7 +135,7 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
         can_think,
         billions(listed[key]),
         # A template that closes the thought itself has switched it off.
-        may_spill=can_think or template.count("<think>") > template.count("</think>"),
+        may_think_untagged=can_think or template.count("<think>") > template.count("</think>"),
         quirks={quirks.THINKS} if can_think and has_levels else set(),
     )
 
@@ -145,7 +145,9 @@ def _provided(name: str, provider: str, address: str | None) -> Model:
     if provider == "openai":
         if address := address or os.environ.get("OPENAI_BASE_URL", "").strip("'\" "):
             found = find_endpoint(address, tag)
-            return Model(name, tag, billions=found.billions, endpoint=found, may_spill=True)
+            return Model(
+                name, tag, billions=found.billions, endpoint=found, may_think_untagged=True
+            )
         if not os.environ.get("OPENAI_API_KEY"):
             raise SetupError(f"{name} needs OPENAI_BASE_URL (a server of yours) or OPENAI_API_KEY.")
     elif address:
@@ -155,5 +157,5 @@ def _provided(name: str, provider: str, address: str | None) -> Model:
     except SetupError:
         raise
     except Exception as error:  # Each package has its own way to say that a key is missing.
-        raise SetupError(f"{name} cannot be set up: {words_of(error):.300}") from error
-    return Model(name, tag, provider=provider, may_spill=True)
+        raise SetupError(f"{name} cannot be set up: {message_of(error):.300}") from error
+    return Model(name, tag, provider=provider, may_think_untagged=True)

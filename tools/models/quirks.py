@@ -15,7 +15,7 @@ from .sampling import Sampling
 # These are stored in transcripts. `no_FIELD` also says that a server refuses a request's field.
 OBEYS = "obeys"  # Told not to think, it answered at once.
 THINKS = "always_thinks"
-SPILLS = "spills"  # Its thinking comes in the content, with only a closing tag.
+THINKS_UNTAGGED = "spills"  # Its thinking comes in the content, with only a closing tag.
 NO_START = "no_start"  # A reply cannot be started for it.
 NO_SYSTEM = "no_system"
 NO_LEVEL = "no_level"
@@ -31,7 +31,7 @@ def think_option(model: Model, sampling: Sampling) -> bool | Literal["low"]:
     """What to ask for. A model that thinks anyway is asked to keep it short, and apart."""
     if sampling.thinking or THINKS not in model.quirks:
         return sampling.thinking
-    return True if model.quirks & {NO_LEVEL, SPILLS} else "low"
+    return True if model.quirks & {NO_LEVEL, THINKS_UNTAGGED} else "low"
 
 
 def is_thinking(text: str) -> bool:
@@ -43,8 +43,8 @@ def may_be_thinking(model: Model, sampling: Sampling, text: str, started: bool =
     """As `is_thinking`, and also while a lone closing tag may yet come."""
     if started or _OPENING_TAG.match(text) or _ANSWER_OPENING.match(text):
         return is_thinking(text)
-    is_untried = model.may_spill and not model.quirks & {OBEYS, THINKS}
-    is_expected = sampling.thinking or SPILLS in model.quirks
+    is_untried = model.may_think_untagged and not model.quirks & {OBEYS, THINKS}
+    is_expected = sampling.thinking or THINKS_UNTAGGED in model.quirks
     return (is_untried or is_expected) and not CLOSING_TAG.search(text)
 
 
@@ -59,17 +59,17 @@ def learn(model: Model, sampling: Sampling, reply: Completion, started: bool) ->
     elif not answer:
         reply.usage.thinking_tokens, reply.logprobs = reply.usage.output_tokens, {}
     if thought and not _ANY_OPENING.search(reply.text):
-        model.quirks.add(SPILLS)
+        model.quirks.add(THINKS_UNTAGGED)
     if sampling.thinking or started:
         return
     if thought and not is_guessed:
         model.quirks.add(THINKS)
     is_plain = reply.ended == "done" or not may_be_thinking(model, sampling, reply.text)
-    if model.may_spill and answer and is_plain and not (thought or sampling.schema):
+    if model.may_think_untagged and answer and is_plain and not (thought or sampling.schema):
         model.quirks.add(OBEYS)
 
 
 def _is_untagged_thought(model: Model, sampling: Sampling, text: str) -> bool:
-    is_likely = SPILLS in model.quirks or (model.can_think and not sampling.thinking)
+    is_likely = THINKS_UNTAGGED in model.quirks or (model.can_think and not sampling.thinking)
     is_open = may_be_thinking(model, sampling, text) and not is_thinking(text)
     return bool(text) and is_likely and is_open

@@ -12,7 +12,7 @@ from ..transcripts.events import Usage
 from .call import Call
 from .chat import Connection, chat_model
 from .completion import Completion, Watch, estimate_tokens
-from .faults import BrokeOff, too_long
+from .faults import TruncatedStream, too_long
 from .quirks import CLOSING_TAG
 
 _LONGEST_TOKEN = 16  # In characters. A longer piece is taken for several tokens.
@@ -71,7 +71,7 @@ async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion)
     if _has_overflowed(call, reply):
         raise too_long(model, call.sampling)
     if not reason and (model.endpoint or type(chat) is ChatOllama):
-        raise BrokeOff(f"The reply of {model.name} broke off. Check the server's log.")
+        raise TruncatedStream(f"The reply of {model.name} broke off. Check the server's log.")
 
 
 async def _take_last_counts(stream: AsyncGenerator[AIMessage], usage: Usage) -> None:

@@ -77,8 +77,7 @@ class OllamaServer:
         """Once."""
         if not self._is_checked and is_older(version := self.version(), _REFUSES_LONG_PROMPTS):
             log.warning(
-                "Ollama %s at %s cuts a prompt that is too long, and says nothing. Upgrade it to "
-                "0.12.6 or later.",
+                "Ollama %s at %s silently truncates a long prompt. Upgrade it to 0.12.6 or later.",
                 version,
                 self.address,
             )
@@ -88,10 +87,10 @@ class OllamaServer:
         """The listing of each model, by its tag in lower case."""
         with self.http() as http:
             response = http.get("/api/tags")
-            answer = _table(response)
+            answer = _json_object(response)
             if "models" not in answer or "data" in answer:  # llama.cpp may send both.
                 if response.status_code in (200, 404, 405):
-                    raise SetupError(self._not_ollama(_table(http.get("/v1/models"))))
+                    raise SetupError(self._not_ollama(_json_object(http.get("/v1/models"))))
                 checked(response)
         listed = answer.get("models") or []
         return {(each.get("model") or each["name"]).lower(): each for each in listed}
@@ -110,7 +109,7 @@ class OllamaServer:
     def gpu_shares(self) -> dict[str, float]:
         """For each model that is loaded, how much of it is on a GPU."""
         with self.http() as http:
-            loaded = _table(http.get("/api/ps")).get("models") or []
+            loaded = _json_object(http.get("/api/ps")).get("models") or []
         return {m["name"]: m.get("size_vram", 0) / m["size"] for m in loaded if m.get("size")}
 
     def _not_ollama(self, listing: dict[str, Any]) -> str:
@@ -132,11 +131,10 @@ class OllamaServer:
         try:
             yield {"timeout": timeout, "transport": transport, "auth": login}
         except (ConnectionError, httpx.HTTPError) as error:
+            advice = hardware.WSL_ADVICE if hardware.is_wsl() else ""
             raise SetupError(
                 f"No Ollama server answers at {self.address}. Start it with `ollama serve`, or "
-                "correct OLLAMA_HOST; with that unset, pairwatch starts its own."
-                + hardware.WSL_ADVICE
-                * hardware.is_wsl()
+                f"correct OLLAMA_HOST; with that unset, pairwatch starts its own.{advice}"
             ) from error
         except (ollama.ResponseError, ValueError) as error:
             raise SetupError(f"The server at {self.address} answered: {error!s:.300}") from error
@@ -149,7 +147,7 @@ def checked(response: httpx.Response) -> httpx.Response:
     return response
 
 
-def _table(response: httpx.Response) -> dict[str, Any]:
+def _json_object(response: httpx.Response) -> dict[str, Any]:
     try:
         answer = response.json()
     except ValueError:
@@ -187,21 +185,23 @@ def missing_model(tag: str, server: OllamaServer) -> str:
     return f"The Ollama server has no model '{tag}'. Fetch it with {cure}."
 
 
-def is_at_hand(address: str | None = None) -> bool:
+def is_available(address: str | None = None) -> bool:
     """Whether `find_server` would do without a download."""
-    is_named = (address or os.environ.get("OLLAMA_HOST", "")).strip("'\" ")
-    return bool(is_named or embedded.installed() or embedded.answers(DEFAULT_URL))
+    return bool(_given(address) or embedded.installed() or embedded.answers(DEFAULT_URL))
 
 
 def find_server(address: str | None = None) -> OllamaServer:
     """The named server; else OLLAMA_HOST; else one that is running here; else our own."""
-    address = address or os.environ.get("OLLAMA_HOST", "")
-    if address.strip("'\" "):
+    if address := _given(address):
         return _named(server_url(address))
     with _STARTING:
         if _local().has_died:
             _local.cache_clear()
         return _local()
+
+
+def _given(address: str | None) -> str:
+    return (address or os.environ.get("OLLAMA_HOST", "")).strip("'\" ")
 
 
 _named = cache(OllamaServer)

@@ -11,9 +11,9 @@ from langchain_core.messages import BaseMessage
 
 from ..transcripts.events import Ending, Usage
 from . import chat, quirks, replies
-from .call import Call, after_refusal, after_silence
+from .call import Call, after_empty_reply, after_refusal
 from .completion import Completion, Watch
-from .faults import BrokeOff, Loading, Transient, classify, status_of
+from .faults import Loading, Transient, TruncatedStream, classify, status_of
 from .model import Model
 from .reading import read
 from .sampling import Sampling
@@ -22,10 +22,9 @@ log = logging.getLogger("pairwatch")
 
 RETRY_WAITS = (0.5, 2.0, 6.0)
 LOADING_POLL = 1.0
-# Seconds of silence before a server is named. On a CPU most calls are slow, so once it has been
-# named, the wait is longer.
+# Seconds of silence before a warning. On a CPU most calls are slow, so later warnings wait longer.
 NOTICE_AFTER, NOTICE_AGAIN = 15, 120
-_named: set[tuple[str, str]] = set()
+_warned: set[tuple[str, str]] = set()
 
 
 async def complete(
@@ -78,30 +77,30 @@ async def _with_retries(
         budget = asyncio.timeout(seconds and seconds - (time.monotonic() - started))
         try:
             async with budget:
-                with _naming_silence(call.model, reply):
+                with _warning_of_silence(call.model, reply):
                     await read(sent, watch, tags, reply)
         except Exception as error:
             if budget.expired():
                 reply.ended = "time"
             elif not (_is_empty_stream(error) and not call.model.address):
-                fault, spent = (
-                    classify(error, call.model, sent.sampling),
-                    time.monotonic() - started,
-                )
+                fault = classify(error, call.model, sent.sampling)
                 if other := after_refusal(call, sent, error, fault):
                     call = other
                     continue
+                spent = time.monotonic() - started
                 is_loading = isinstance(fault, Loading) and spent < chat.SILENCE_SECONDS
                 wait = LOADING_POLL if is_loading else next(waits, None)
                 no_time = seconds and wait and spent + wait >= seconds
                 if wait is None or no_time or not isinstance(fault, Transient):
                     raise fault from error
                 if not (is_loading and told):
-                    log.info("%s %s", fault, "Waiting." if is_loading else f"Again in {wait:g} s.")
-                told, call = is_loading, call.reseeded() if _is_its_doing(error, reply) else call
+                    log.info("%s %s", fault, "Waiting." if is_loading else f"Retry in {wait:g} s.")
+                told = is_loading
+                if _is_model_fault(error, reply):
+                    call = call.reseeded()
                 await asyncio.sleep(wait)
                 continue
-        if after_silence(call, reply):
+        if after_empty_reply(call, reply):
             continue
         if reply.usage.estimated:
             reply.usage.input_tokens = call.prompt_tokens
@@ -114,24 +113,24 @@ def _is_empty_stream(error: Exception) -> bool:
     return isinstance(error, ValueError) and str(error).startswith("No generation")
 
 
-def _is_its_doing(error: Exception, reply: Completion) -> bool:
+def _is_model_fault(error: Exception, reply: Completion) -> bool:
     """Servers drop a reply that repeats one token, and fail on one that they cannot parse."""
     if isinstance(error, httpx.TransportError):
         return False
-    return bool(reply.text) or isinstance(error, BrokeOff) or status_of(error) == 500
+    return bool(reply.text) or isinstance(error, TruncatedStream) or status_of(error) == 500
 
 
 @contextmanager
-def _naming_silence(model: Model, reply: Completion) -> Iterator[None]:
-    """Say whom we are waiting for, whenever the reply has stood still for long."""
+def _warning_of_silence(model: Model, reply: Completion) -> Iterator[None]:
+    """Say which server is awaited, whenever the reply has stalled for long."""
 
     async def look() -> None:
         key = (model.name, model.address)
         while True:
             length = len(reply.text)
-            await asyncio.sleep(wait := NOTICE_AGAIN if key in _named else NOTICE_AFTER)
+            await asyncio.sleep(wait := NOTICE_AGAIN if key in _warned else NOTICE_AFTER)
             if len(reply.text) == length:
-                _named.add(key)
+                _warned.add(key)
                 log.warning(
                     "Nothing from %s for %g s. It may be loading, or reading the prompt; "
                     "pairwatch waits up to %g minutes.",

@@ -1,7 +1,6 @@
 """Carries a model's own chat template over to Ollama, whose templates are Go's and not Jinja.
 
 The template is rendered on a sample conversation. What it puts between the messages is the layout.
-
 A date in the template stays that of the import.
 """
 
@@ -21,7 +20,9 @@ from .gguf import read_metadata
 _MARK = "@@message@@"
 _CHAT = ("user", "assistant", "user")
 _SPECIAL_TOKEN = re.compile(r"\s*(<[^<>\s]+>)")
-_LONGEST_FILE = 2**24
+_END = "{{ end }}"
+# Ollama learns from this that the model can think, and between which tags.
+_THOUGHT = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,6 @@ def translate(jinja: str, end_token: str) -> ChatLayout:
     return ChatLayout(template, [stop[1]] if stop else [])
 
 
-_END = "{{ end }}"
-# Ollama learns from this that the model can think, and between which tags.
-_THOUGHT = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
-
-
 def _literal(text: str) -> str:
     """Ollama looks for some formats' tokens in a template's plain text, so that is kept plain."""
     return re.sub(r"\{+", lambda braces: f'{{{{ "{braces[0]}" }}}}', text)
@@ -104,7 +100,7 @@ def _own_template(files: Sequence[Path]) -> tuple[str, str]:
         end = about["tokenizer.ggml.tokens"][about["tokenizer.ggml.eos_token_id"]]
         return about["tokenizer.chat_template"], end
     named = {file.name: file for file in files}
-    about = json.loads(read_text(named["tokenizer_config.json"], _LONGEST_FILE))
+    about = json.loads(read_text(named["tokenizer_config.json"]))
     apart, end = named.get("chat_template.jinja"), about.get("eos_token") or ""
     jinja = read_text(apart) if apart else about["chat_template"]
     if isinstance(jinja, list):

@@ -44,7 +44,7 @@ def choose_files(
     if sound := [name for name in usable if _quantisation(name)[1] >= _FEWEST_BITS]:
         best = min(sound, key=_rank)
         if best != min(models, key=_rank):
-            log.warning("The usual choice is split into parts, so %s it is.", models[best][0])
+            log.warning("The usual choice is split into parts; using %s.", models[best][0])
         return models[best]
     weights = [name for name in names if _SAFETENSORS.fullmatch(name)]
     if any(name.endswith(".safetensors") for name in weights):
