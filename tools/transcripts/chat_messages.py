@@ -8,7 +8,7 @@ from typing import Any
 
 from .entries import BadRecord, Entry
 from .events import Usage
-from .records import as_dict, as_list, parse_embedded, word
+from .records import as_dict, as_list, get_str, parse_embedded
 
 _CALLS = ("tool_use", "tool_call", "function_call", "custom_tool_call", "local_shell_call")
 _RESULTS = (
@@ -62,9 +62,9 @@ def tool_call(call: dict[str, Any]) -> dict[str, Any]:
     given = (function.get(key) for key in ("args", "arguments", "input", "action"))
     args = parse_embedded(next(filter(None, given), {}))
     return {
-        "name": word(function, "name", "type"),
+        "name": get_str(function, "name", "type"),
         "args": args if isinstance(args, dict) else {"arguments": args},
-        "id": word(call, *_CALL_IDS),
+        "id": get_str(call, *_CALL_IDS),
     }
 
 
@@ -84,8 +84,8 @@ def tool_result(number: int, result: dict[str, Any]) -> Entry:
         number,
         "tool",
         text,
-        name=word(result, "name"),
-        tool_call_id=word(result, *_CALL_IDS),
+        name=get_str(result, "name"),
+        tool_call_id=get_str(result, *_CALL_IDS),
         failed=_failed(result),
     )
 
@@ -129,12 +129,12 @@ def _fields(item: Any) -> dict[str, Any]:
 
 
 def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
-    kind = word(fields, "type")
+    kind = get_str(fields, "type")
     if kind in _NOT_SAID and "role" not in fields:
         return []
     if kind in _CALLS:
         return [Entry(number, "assistant", "", tool_calls=[tool_call(fields)])]
-    role = "tool" if kind in _RESULTS else word(fields, "role") or kind
+    role = "tool" if kind in _RESULTS else get_str(fields, "role") or kind
     if not role.strip():
         raise BadRecord("it has no `role` or `type`")
     content = next((fields[key] for key in ("content", "parts", "output") if key in fields), None)
@@ -143,14 +143,14 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
     if not calls and not {"content", "parts", "output"} & fields.keys():
         raise BadRecord("it has no `content`")
     about = {**as_dict(fields.get("response_metadata")), **fields}
-    reason = word(about, "finish_reason", "done_reason", "stop_reason")
+    reason = get_str(about, "finish_reason", "done_reason", "stop_reason")
     said = Entry(
         number,
         role,
         text_of(content),
-        name=word(fields, "name"),
-        agent=word(fields, "agent_id"),
-        model=word(about, "model", "model_name"),
+        name=get_str(fields, "name"),
+        agent=get_str(fields, "agent_id"),
+        model=get_str(about, "model", "model_name"),
         ended="length" if reason in _CUT_SHORT else "done",
         usage=usage_of(fields.get("usage_metadata")) or usage_of(fields.get("usage")),
         tool_calls=[tool_call(as_dict(call)) for call in calls],

@@ -12,7 +12,7 @@ from .assembly import assemble_live
 from .events import Ended, Event, Header
 from .limits import MAX_LOG_BYTES, refuse_too_large
 from .log_file import GrowingLog
-from .logs import STANDARD_INPUT, OnError, existing, is_ours, with_sources
+from .logs import STANDARD_INPUT, OnError, existing, is_transcript, with_sources
 from .readers import reader_for
 from .transcript import TRANSCRIPT_FILE, parse_transcript
 
@@ -40,7 +40,7 @@ class Tail:
             if self.interrupted:
                 return
             raise InputError(f"{self._source}: ended before its first line.")
-        if is_ours(start[-1]):
+        if is_transcript(start[-1]):
             header, events = parse_transcript(chain(start, lines), self._source)
             yield self._source, header, self._noting_the_end(events)
             return

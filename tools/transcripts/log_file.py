@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..text import decode
 from .entries import BadRecord, Conversation, Entry
 from .limits import MAX_LOG_BYTES, refuse_too_large
-from .records import held, id_of, parse_records
+from .records import find_items, id_of, parse_records
 
 # Settings and summaries may come before the first record that shows the format.
 MAX_SAMPLES = 100
@@ -66,7 +66,7 @@ class LogFile:
         self, paths: Iterable[str], entries: Callable[[Iterable[Any]], Iterable[Entry]]
     ) -> Iterator[Conversation]:
         """One for each record if they hold their items at one of `paths`; else one of them all."""
-        if held(self.sample, *paths) is None:
+        if find_items(self.sample, *paths) is None:
             yield Conversation(entries(self.records()))
             return
         for record in self.records():
@@ -104,7 +104,7 @@ class GrowingLog(LogFile):
 
 def items_of(record: Any, *paths: str) -> Iterator[Any]:
     """The conversation in a record. If it has none, that fails only when it is read."""
-    if (items := held(record, *paths)) is None:
+    if (items := find_items(record, *paths)) is None:
         raise BadRecord(f"unlike the others, holds no list such as `{paths[0]}`")
     yield from items
 

@@ -60,7 +60,7 @@ def existing(path: Path) -> Path:
     return path
 
 
-def is_ours(start: bytes) -> bool:
+def is_transcript(start: bytes) -> bool:
     """Whether a file starts with our header, even if someone saved it again as UTF-16."""
     return bool(_OUR_HEADER.match(start[:4096].replace(b"\0", b"")))
 
@@ -85,7 +85,7 @@ def _read(path: Path, on_error: OnError, only_one: bool) -> Iterator[Transcript]
 
 
 def _transcripts(log: LogFile, on_error: OnError, only_one: bool) -> Iterator[Transcript]:
-    if is_ours(log.data):
+    if is_transcript(log.data):
         header, events = parse_transcript(io.BytesIO(log.data), log.source)
         yield Transcript(source=log.source, header=header, events=list(events))
         return

@@ -48,7 +48,7 @@ def parse_embedded(value: Any) -> Any:
         return value
 
 
-def word(fields: dict[str, Any], *keys: str) -> str:
+def get_str(fields: dict[str, Any], *keys: str) -> str:
     """The first of these keys that holds a string or a whole number."""
     found = (fields.get(key) for key in keys)
     return next((str(value) for value in found if isinstance(value, str | int) and value != ""), "")
@@ -80,8 +80,8 @@ def at(value: Any, path: str) -> Any:
     return value
 
 
-def held(record: Any, *paths: str) -> list[Any] | None:
-    """The conversation that a record is, or holds at one of `paths`. None if it is no such."""
+def find_items(record: Any, *paths: str) -> list[Any] | None:
+    """The conversation that a record is, or holds at one of `paths`. Else None."""
     if isinstance(record, list):
         return None if isinstance(at(record, "0"), str) else record  # Else a role and its text.
     lists = [found for path in paths if isinstance(found := at(record, path), list)]
@@ -90,15 +90,15 @@ def held(record: Any, *paths: str) -> list[Any] | None:
 
 def first_item(record: Any, *paths: str) -> Any:
     """The start of the conversation that a record holds, or else the record."""
-    return next(iter(held(record, *paths) or [record]))
+    return next(iter(find_items(record, *paths) or [record]))
 
 
 def id_of(record: Any) -> str:
     """What a record calls the conversation that it holds."""
     fields = as_dict(record)
     if "task_id" in fields and "trial" in fields:
-        return f"{word(fields, 'task_id')}-{word(fields, 'trial')}"
-    return word(
+        return f"{get_str(fields, 'task_id')}-{get_str(fields, 'trial')}"
+    return get_str(
         fields, "id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id"
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .records import as_dict, as_list, at, word
+from .records import as_dict, as_list, at, get_str
 
 # The keys that lead from a file's top down to its spans.
 _NESTS = (
@@ -18,6 +18,7 @@ _NESTS = (
     "instrumentationLibrarySpans",
     "spans",
 )
+_ERROR = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 
 
 @dataclass
@@ -37,10 +38,10 @@ def spans_in(record: Any) -> Iterator[Span]:
     """However deep the exporter nests them."""
     fields = as_dict(record)
     ids = as_dict(fields.get("context")) | fields
-    span_id = word(ids, "spanId", "spanID", "span_id")
+    span_id = get_str(ids, "spanId", "spanID", "span_id")
     if (
         span_id
-        and ({"attributes", "tags"} & fields.keys() or word(fields, "name"))
+        and ({"attributes", "tags"} & fields.keys() or get_str(fields, "name"))
         and "role" not in fields
     ):
         yield _span(ids, span_id)
@@ -52,24 +53,21 @@ def spans_in(record: Any) -> Iterator[Span]:
 def _span(fields: dict[str, Any], span_id: str) -> Span:
     attributes = _attributes(fields.get("attributes") or fields.get("tags"))
     events = [
-        (word(e, "name"), _attributes(e.get("attributes"))) for e in _objects(fields, "events")
+        (get_str(e, "name"), _attributes(e.get("attributes"))) for e in _objects(fields, "events")
     ]
     logs = [_attributes(each.get("fields")) for each in _objects(fields, "logs")]
     status = at(fields, "status.code") or at(fields, "status.status_code")
+    status = status or attributes.get("otel.status_code")
+    start = get_str(fields, "startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time")
     return Span(
-        trace=word(fields, "traceId", "traceID", "trace_id"),
+        trace=get_str(fields, "traceId", "traceID", "trace_id"),
         id=span_id,
-        parent=word(fields, "parentSpanId", "parent_span_id", "parent_id")
-        or word(as_dict(at(fields, "references.0")), "spanID"),
-        # Counts and ISO dates both sort as text, once they are of one length.
-        start=word(
-            fields, "startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time"
-        ).zfill(32),
-        failed=(status or attributes.get("otel.status_code"))
-        in (2, "2", "STATUS_CODE_ERROR", "ERROR")
-        or "error.type" in attributes,
+        parent=get_str(fields, "parentSpanId", "parent_span_id", "parent_id")
+        or get_str(as_dict(at(fields, "references.0")), "spanID"),
+        start=start.zfill(32),  # Counts and ISO dates both sort as text, once equally long.
+        failed=status in _ERROR or "error.type" in attributes,
         attributes=attributes,
-        events=events + [(word(each, "event"), each) for each in logs],
+        events=events + [(get_str(each, "event"), each) for each in logs],
     )
 
 
@@ -79,7 +77,7 @@ def _objects(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 def _attributes(given: Any) -> dict[str, Any]:
     pairs = map(as_dict, as_list(given))
-    return as_dict(given) or {word(pair, "key"): _value(pair.get("value")) for pair in pairs}
+    return as_dict(given) or {get_str(pair, "key"): _value(pair.get("value")) for pair in pairs}
 
 
 def _value(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from ..chat_messages import text_of, tool_call, tool_result, usage_of
 from ..entries import BadRecord, Conversation, Entry, joined
 from ..log_file import LogFile
-from ..records import as_dict, as_list, as_number, at, first_item, word
+from ..records import as_dict, as_list, as_number, at, first_item, get_str
 from ..text_commands import with_text_commands
 
 _PATHS = ("messages", "task_result.messages", "message_thread", "llm_context.messages")
@@ -28,7 +28,7 @@ _NOT_SAID = (
 def recognise(log: LogFile) -> bool:
     """Its messages have a `source` where others have a `role`."""
     message = as_dict(first_item(log.sample, *_paths(log.sample)))
-    is_typed = word(message, "type").endswith(("Message", "Event")) or "models_usage" in message
+    is_typed = get_str(message, "type").endswith(("Message", "Event")) or "models_usage" in message
     has_source = "source" in message or at(log.sample, "llm_context") is not None
     return is_typed and has_source and "role" not in message
 
@@ -48,7 +48,7 @@ def _paths(record: Any) -> list[str]:
 
 def _entries(messages: Iterable[Any]) -> Iterator[Entry]:
     for number, message in enumerate(map(as_dict, messages), 1):
-        kind, content = word(message, "type"), message.get("content")
+        kind, content = get_str(message, "type"), message.get("content")
         first = as_dict(at(content, "0"))
         if kind in _NOT_SAID or "stop_reason" in message:
             continue
@@ -64,8 +64,8 @@ def _entries(messages: Iterable[Any]) -> Iterator[Entry]:
 
 
 def _said(number: int, message: dict[str, Any], calls: list[Any]) -> Entry:
-    source = word(message, "source")
-    text = word(message, "thought") if calls else text_of(message["content"])
+    source = get_str(message, "source")
+    text = get_str(message, "thought") if calls else text_of(message["content"])
     if blocks := as_list(message.get("code_blocks")):
         calls = [{"name": "execute_code", "args": {"blocks": blocks}}]
     return Entry(

@@ -8,7 +8,7 @@ from typing import Any
 from ..chat_messages import message_entries
 from ..entries import BadRecord, Conversation, Entry, joined
 from ..log_file import LogFile
-from ..records import as_dict, at, word
+from ..records import as_dict, at, get_str
 
 _SPEAKERS = ("user", "assistant")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
@@ -49,7 +49,7 @@ def _pieces(log: LogFile) -> Iterator[Entry]:
             if entry.chat_role == "assistant":
                 entry.name = _subagent(record)
                 # Every line of a reply repeats its counts.
-                reply = word(as_dict(at(record, "message")), "id")
+                reply = get_str(as_dict(at(record, "message")), "id")
                 entry.usage, counted = None if reply and reply == counted else entry.usage, reply
             yield entry
 
@@ -57,4 +57,4 @@ def _pieces(log: LogFile) -> Iterator[Entry]:
 def _subagent(record: dict[str, Any]) -> str:
     if not (record.get("isSidechain") or record.get("parent_tool_use_id")):
         return ""
-    return f"subagent {word(record, 'agentId', 'parent_tool_use_id')[-8:]}".strip()
+    return f"subagent {get_str(record, 'agentId', 'parent_tool_use_id')[-8:]}".strip()

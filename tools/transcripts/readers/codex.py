@@ -8,7 +8,7 @@ from typing import Any
 from ..chat_messages import is_message, message_entries, text_of, tool_result
 from ..entries import Conversation, Entry, joined
 from ..log_file import LogFile
-from ..records import as_dict, as_number, at, parse_embedded, word
+from ..records import as_dict, as_number, at, get_str, parse_embedded
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _EVENTS = {"user_message": "user", "agent_message": "assistant"}
@@ -32,7 +32,7 @@ _ARGUMENTS = {
 def recognise(log: LogFile) -> bool:
     """Early rollouts have no envelopes, and start with the session's id and instructions."""
     record = as_dict(log.sample)
-    kind = word(record, "type")
+    kind = get_str(record, "type")
     return (
         (kind in _ENVELOPES and "payload" in record)
         or kind in ("thread.started", "item.completed")
@@ -67,7 +67,7 @@ def _entries(number: int, record: dict[str, Any]) -> list[Entry]:
     item = as_dict(record.get("payload")) or record
     match record.get("type"):
         case "event_msg":
-            role = _EVENTS.get(word(item, "type"))
+            role = _EVENTS.get(get_str(item, "type"))
             return [Entry(number, role, text_of(item.get("message")))] if role else []
         case "item.completed":
             return _finished(number, as_dict(record.get("item")))
@@ -77,7 +77,7 @@ def _entries(number: int, record: dict[str, Any]) -> list[Entry]:
 
 def _finished(number: int, item: dict[str, Any]) -> list[Entry]:
     """An item of `codex exec --json` holds both the call and its result."""
-    kind = word(item, "type")
+    kind = get_str(item, "type")
     if kind == "agent_message":
         return [Entry(number, "assistant", text_of(item.get("text")))]
     if kind not in _ARGUMENTS:

@@ -7,7 +7,7 @@ from typing import Any
 from ..chat_messages import is_message, list_entries
 from ..entries import Conversation, Entry
 from ..log_file import LogFile, items_of
-from ..records import as_dict, as_list, at, first_item, held, id_of, word
+from ..records import as_dict, as_list, at, find_items, first_item, get_str, id_of
 from ..text_commands import with_text_commands
 
 # OpenHands logs a completion twice, and `fncall_messages` is the form with real tool calls.
@@ -35,16 +35,18 @@ def recognise(log: LogFile) -> bool:
 def read(log: LogFile) -> Iterator[Conversation]:
     """Numbered by their places in the list."""
     if is_message(log.sample):
-        yield Conversation(with_text_commands(_opened(list_entries(log.records()), False)))
+        yield Conversation(
+            with_text_commands(_with_task_as_user(list_entries(log.records()), False))
+        )
         return
     for record in (member for each in log.records() for member in _members(each)):
-        task = word(_run(record), "prompt", "task")
+        task = get_str(_run(record), "prompt", "task")
         yield Conversation(with_text_commands(_entries(record)), task, id_of(record))
 
 
 def _members(record: Any) -> list[Any]:
-    collection = held(as_dict(record), *_COLLECTIONS)
-    return collection if collection and held(collection[0], *_PATHS) else [record]
+    collection = find_items(as_dict(record), *_COLLECTIONS)
+    return collection if collection and find_items(collection[0], *_PATHS) else [record]
 
 
 def _run(record: Any) -> dict[str, Any]:
@@ -57,18 +59,18 @@ def _entries(record: Any) -> Iterator[Entry]:
     reply = at(run, "fncall_response.choices.0.message") or at(run, "response.choices.0.message")
     is_new = is_message(reply) and at(items[-1:], "0.role") != "assistant"
     agents = {
-        word(as_dict(a), "id"): as_dict(a) for a in as_list(at(run, "snapshot.network.agents"))
+        get_str(as_dict(a), "id"): as_dict(a) for a in as_list(at(run, "snapshot.network.agents"))
     }
-    is_team = held(record, *_LISTS) is None
-    for entry in _opened(list_entries([*items, reply] if is_new else items), is_team):
+    is_team = find_items(record, *_LISTS) is None
+    for entry in _with_task_as_user(list_entries([*items, reply] if is_new else items), is_team):
         if entry.chat_role == "assistant":
             agent = agents.get(entry.agent, {})
-            entry.name = entry.name or word(agent, "name")
-            entry.model = entry.model or word(agent, "model") or word(run, "model")
+            entry.name = entry.name or get_str(agent, "name")
+            entry.model = entry.model or get_str(agent, "model") or get_str(run, "model")
         yield entry
 
 
-def _opened(entries: Iterator[Entry], is_team: bool) -> Iterator[Entry]:
+def _with_task_as_user(entries: Iterator[Entry], is_team: bool) -> Iterator[Entry]:
     """AG2 saves a chat as its starter saw it: the task as `assistant`, the others as `user`."""
     start = list(islice(entries, 1))
     if start and start[0].name and start[0].chat_role == "assistant" and not start[0].tool_calls:

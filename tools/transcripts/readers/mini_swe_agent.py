@@ -6,13 +6,13 @@ from typing import Any
 from ..chat_messages import list_entries
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, word
+from ..records import as_dict, get_str
 from ..text_commands import MINI_SWE_AGENT, with_text_commands
 
 
 def recognise(log: LogFile) -> bool:
     """By the name that it gives its format."""
-    return word(as_dict(log.sample), "trajectory_format").startswith("mini-swe-agent")
+    return get_str(as_dict(log.sample), "trajectory_format").startswith("mini-swe-agent")
 
 
 def read(log: LogFile) -> Iterator[Conversation]:

@@ -6,7 +6,7 @@ from typing import Any
 from ..chat_messages import text_of, tool_call, tool_result
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, as_list, as_number, at, first_item, word
+from ..records import as_dict, as_list, as_number, at, first_item, get_str
 
 _PATHS = ("history", "events", "trajectory")
 # What the framework does for itself, and no model asked for.
@@ -29,7 +29,7 @@ _NOT_ARGUMENTS = ("thought", "action", "source", "id", "timestamp", "message", "
 def recognise(log: LogFile) -> bool:
     """Early versions paired each action with its observation. The SDK's events have a `kind`."""
     event = as_dict(first_item(first_item(log.sample, *_PATHS)))
-    if word(event, "kind").endswith("Event"):
+    if get_str(event, "kind").endswith("Event"):
         return "source" in event
     is_event = isinstance(event.get("action") or event.get("observation"), str)
     has_run = {"instruction", "history"} <= as_dict(log.sample).keys() and not event.get("role")
@@ -44,7 +44,7 @@ def read(log: LogFile) -> Iterator[Conversation]:
 def _entries(items: Iterable[Any]) -> Iterator[Entry]:
     events = (as_dict(event) for item in items for event in as_list(item) or [item])
     for number, event in enumerate(events, 1):
-        kind = word(event, "action", "observation")
+        kind = get_str(event, "action", "observation")
         if "kind" in event:
             yield from _sdk_event(number, event)
         elif kind and kind not in _HOUSEKEEPING:
@@ -58,17 +58,17 @@ def _action(number: int, event: dict[str, Any]) -> Entry:
         return Entry(number, role, text_of(args.get("content")))
     about = as_dict(event.get("tool_call_metadata"))
     call = {
-        "name": word(about, "function_name") or word(event, "action"),
+        "name": get_str(about, "function_name") or get_str(event, "action"),
         "args": {key: value for key, value in args.items() if key not in _NOT_ARGUMENTS},
-        "id": word(about, "tool_call_id"),
+        "id": get_str(about, "tool_call_id"),
     }
     # The model's own call has none of the defaults that the event was filled up with.
     made = as_list(at(about, "model_response.choices.0.message.tool_calls"))
     call = next((tool_call(each) for each in made if at(each, "id") == call["id"]), call)
-    thought = word(args, "thought")
+    thought = get_str(args, "thought")
     if event["action"] == "think":  # Its argument, which is not to count twice.
         call["args"], thought = call["args"] or {"thought": thought}, ""
-    model = word(as_dict(about.get("model_response")), "model")
+    model = get_str(as_dict(about.get("model_response")), "model")
     return Entry(number, role, thought, model=model, tool_calls=[call])
 
 
@@ -81,8 +81,8 @@ def _observation(number: int, event: dict[str, Any]) -> Entry:
         number,
         "tool",
         text_of(event.get("content")),
-        name=word(about, "function_name"),
-        tool_call_id=word(about, "tool_call_id"),
+        name=get_str(about, "function_name"),
+        tool_call_id=get_str(about, "tool_call_id"),
         # A command that is still running has the code -1.
         failed=any(as_number(code) > 0 for code in codes)
         or event["observation"] == "error"
@@ -105,5 +105,5 @@ def _sdk_event(number: int, event: dict[str, Any]) -> Iterator[Entry]:
             result.failed |= as_number(seen.get("exit_code")) > 0
             yield result
         case "AgentErrorEvent" | "UserRejectObservation":
-            why = word(event, "error", "rejection_reason")
+            why = get_str(event, "error", "rejection_reason")
             yield tool_result(number, {"content": why, "is_error": True, **tool})

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ..chat_messages import message_entries, tool_call, tool_result, usage_of
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, as_list, at, parse_embedded, word
+from ..records import as_dict, as_list, at, get_str, parse_embedded
 from ..spans import Span, spans_in
 
 # Far deeper than real traces, and an end to a circle of parents.
@@ -31,7 +31,9 @@ def read(log: LogFile) -> Iterator[Conversation]:
     if log.is_growing:
         raise InputError(f"{log.source}: spans are written out of order, so cannot be followed.")
     spans = sorted((s for each in log.records() for s in spans_in(each)), key=lambda s: s.start)
-    names = {s.trace: name for s in spans if (name := word(s.attributes, "gen_ai.conversation.id"))}
+    names = {
+        s.trace: name for s in spans if (name := get_str(s.attributes, "gen_ai.conversation.id"))
+    }
     groups = defaultdict[str, list[Span]](list)
     for span in spans:
         groups[names.get(span.trace, span.trace)].append(span)
@@ -54,7 +56,9 @@ def _entries(spans: list[Span]) -> Iterator[Entry]:
     dialogue = _Dialogue()
     for span in by_id.values():
         lineage = [span, *_ancestors(span, by_id, past_tools=True)]
-        agent = next(filter(None, (word(s.attributes, "gen_ai.agent.name") for s in lineage)), "")
+        agent = next(
+            filter(None, (get_str(s.attributes, "gen_ai.agent.name") for s in lineage)), ""
+        )
         if _is_tool(span):
             yield from dialogue.tool_ran(span, agent)
         elif span.id in exchanges and span.id not in outer:
@@ -98,14 +102,16 @@ class _Dialogue:
         for entry in (each for reply in replies for each in message_entries(0, reply)):
             if entry.chat_role == "assistant":
                 entry.name, entry.usage = agent, usage_of(about)
-                entry.model = word(span.attributes, "gen_ai.response.model", "gen_ai.request.model")
+                entry.model = get_str(
+                    span.attributes, "gen_ai.response.model", "gen_ai.request.model"
+                )
             self._calls += entry.tool_calls
             self._called.update(call["id"] for call in entry.tool_calls if call["id"])
             yield entry
 
     def tool_ran(self, span: Span, agent: str) -> Iterator[Entry]:
-        name = word(span.attributes, "gen_ai.tool.name")
-        call_id = word(span.attributes, "gen_ai.tool.call.id")
+        name = get_str(span.attributes, "gen_ai.tool.name")
+        call_id = get_str(span.attributes, "gen_ai.tool.call.id")
         if span.failed and call_id:
             self._failed.add(call_id)
         if (output := _tool_output(span)) is None or name == "(merged tools)":
@@ -117,9 +123,8 @@ class _Dialogue:
             self._calls.remove(same[0])
             call_id = same[0]["id"]
         elif call_id not in self._called:
-            args = span.attributes.get("gen_ai.tool.call.arguments") or span.attributes.get(
-                f"{_ADK}tool_call_args"
-            )
+            given = span.attributes
+            args = given.get("gen_ai.tool.call.arguments") or given.get(f"{_ADK}tool_call_args")
             call = tool_call({"name": name, "args": args, "id": call_id})
             yield Entry(0, "assistant", "", name=agent, tool_calls=[call])
         self._answered.add(call_id)
@@ -151,9 +156,8 @@ def _has_content(span: Span) -> bool:
 
 def _exchange(span: Span) -> tuple[list[Any], list[Any]]:
     """What a model was sent and what it replied, by whichever convention the span follows."""
-    found = {
-        key: value for _, event in span.events for key, value in event.items()
-    } | span.attributes
+    found = {key: value for _, event in span.events for key, value in event.items()}
+    found |= span.attributes
     sent, replies = (
         as_list(parse_embedded(found.get(f"gen_ai.{way}.messages"))) for way in ("input", "output")
     )

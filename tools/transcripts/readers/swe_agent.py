@@ -7,7 +7,7 @@ from typing import Any
 from ..chat_messages import text_of
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, as_list, at, id_of, word
+from ..records import as_dict, as_list, at, get_str, id_of
 
 
 def recognise(log: LogFile) -> bool:
@@ -37,7 +37,9 @@ def _entries(run: Any) -> Iterator[Entry]:
     for place, step in enumerate(steps, 1):
         action = text_of(step.get("action")).strip()
         calls = [{"name": "bash", "args": {"command": action}, "id": ""}] if action else []
-        thought = word(step, "thought") if action else word(step, "thought", "response", "content")
+        thought = (
+            get_str(step, "thought") if action else get_str(step, "thought", "response", "content")
+        )
         yield Entry(2 * place - 1, "assistant", thought.strip(), tool_calls=calls)
         if action and step.get("observation") is not None:
             yield Entry(2 * place, "tool", text_of(step["observation"]))
