@@ -14,7 +14,7 @@ from .entries import Conversation
 from .limits import MAX_LOG_BYTES, refuse_too_large
 from .log_file import LogFile
 from .readers import reader_for
-from .readers.tables import WORKBOOKS
+from .readers.workbooks import WORKBOOKS
 from .transcript import TRANSCRIPT_FILE, Transcript, parse_transcript, read_transcript
 
 STUDY_FILE = "study.json"

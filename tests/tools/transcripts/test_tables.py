@@ -4,7 +4,7 @@ from sample_logs import ADVICE, FIXED, SYSTEM, TASK, chat, csv_text, said, save,
 
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.transcripts import limits, read_log
-from pairwatch.tools.transcripts.readers import tables
+from pairwatch.tools.transcripts.readers import workbooks
 
 SAID = [("programmer", FIXED[2][1]), ("designer", ADVICE), ("programmer", FIXED[4][1])]
 
@@ -124,7 +124,7 @@ def test_a_workbook_is_measured_before_it_is_loaded(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["CV200"] = "role", "stray"
     book.save(tmp_path / "sparse.xlsx")
-    monkeypatch.setattr(tables, "MAX_CELLS", 10_000)
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 10_000)
     with pytest.raises(InputError, match="reaches cell CV200"):
         read_log(tmp_path / "sparse.xlsx")
     packed = save_workbook(tmp_path / "packed.xlsx", chat(*[f"{n:30000}" for n in range(40)]))

@@ -12,12 +12,13 @@ from . import (
     autogen,
     claude_code,
     codex,
+    csv_files,
     message_lists,
     mini_swe_agent,
     openhands,
     opentelemetry,
     swe_agent,
-    tables,
+    workbooks,
 )
 
 
@@ -31,7 +32,7 @@ class Reader(NamedTuple):
 
 # The first that recognises a log reads it, so the general ones come last.
 READERS = [
-    Reader("a workbook", tables.is_workbook, tables.read_workbook),
+    Reader("a workbook", workbooks.recognise, workbooks.read),
     Reader("SWE-agent's `trajectory`", swe_agent.recognise, swe_agent.read),
     Reader("mini-swe-agent's `trajectory_format`", mini_swe_agent.recognise, mini_swe_agent.read),
     Reader("OpenHands events", openhands.recognise, openhands.read),
@@ -40,7 +41,7 @@ READERS = [
     Reader("a Codex session", codex.recognise, codex.read),
     Reader("OpenTelemetry spans", opentelemetry.recognise, opentelemetry.read),
     Reader(message_lists.LOOKS_FOR, message_lists.recognise, message_lists.read),
-    Reader("a CSV header with `role` and `content`", tables.is_csv, tables.read_csv),
+    Reader("a CSV header with `role` and `content`", csv_files.recognise, csv_files.read),
 ]
 
 
