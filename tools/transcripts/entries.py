@@ -40,7 +40,7 @@ class Entry:
         """`system`, `user`, `assistant` or `tool`; empty if the role is a speaker's name."""
         if self.role in _CHAT_ROLES:
             return _CHAT_ROLES[self.role]
-        return _CHAT_ROLES.get(normalize("NFKC", self.role).strip().rstrip(".:").lower(), "")
+        return _CHAT_ROLES.get(normal_name(self.role), "")
 
 
 @dataclass
@@ -51,6 +51,11 @@ class Conversation:
     task: str = ""  # If not given, the opening `user` message is.
     name: str | None = None  # Tells it from others in the file. None if there can be no other.
     pair: bool = False  # Nameless `user` and `assistant` are the study's Designer and Programmer.
+
+
+def normal_name(name: str) -> str:
+    """A role or a speaker's name, without the ways in which typing it may vary."""
+    return normalize("NFKC", name).strip().rstrip(".:").lower()
 
 
 def joined(pieces: Iterable[Entry]) -> Iterator[Entry]:

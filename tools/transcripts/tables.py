@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from ..errors import InputError, suggestion
 from ..text import clip
-from .entries import Entry
+from .entries import Entry, normal_name
 
 # A title and a few notes may stand above the header.
 MAX_HEADER_ROW = 100
@@ -44,19 +44,20 @@ def row_entries(
 ) -> list[Entry]:
     """`unit` is what an error calls a row: `row` or `line`."""
     entries: list[Entry] = []
-    roles: set[str] = set()
+    roles: dict[str, str] = {}  # By its normal form, the first spelling of each.
     for number, cells in rows:
         text = {name: _text(cells[at]) if at < len(cells) else "" for name, at in columns.items()}
         role, content = text["role"].strip(), text["content"]
-        entry = Entry(number, role, content, text.get("name", ""))
+        key = normal_name(role) or role
+        entry = Entry(number, roles.get(key, role), content, text.get("name", ""))
         entry.agent, entry.model = text.get("agent", "").strip(), text.get("model", "").strip()
-        is_header_again = role.lower() in _COLUMNS["role"]
-        is_blank_or_note = not (content.strip() or entry.chat_role or role in roles)
+        is_header_again = key in _COLUMNS["role"]
+        is_blank_or_note = not (content.strip() or entry.chat_role or key in roles)
         if is_header_again or is_blank_or_note:
             continue
         if not role:
             raise InputError(f"{source}, {unit} {number}: '{clip(content, 40)}' has no role.")
-        roles.add(role)
+        roles[key] = entry.role
         entries.append(entry)
     return entries
 

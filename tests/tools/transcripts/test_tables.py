@@ -86,6 +86,13 @@ def test_a_typed_csv_with_spaces_and_colons(tmp_path):
     assert said(read_log(save(tmp_path / "log.csv", text))) == [("programmer", "One, two")]
 
 
+@pytest.mark.parametrize("typed", ["ZOÉ", "Zoé:", "Zoe\u0301", "\uff3aoé"])
+def test_a_speaker_whose_name_is_typed_in_two_ways_is_one_speaker(tmp_path, typed):
+    rows = [("Zoé", "Add them."), ("Bob", "Done."), (typed, "Thanks.")]
+    log = read_log(save(tmp_path / "log.csv", csv_text(rows)))
+    assert [speaker for speaker, _ in said(log)] == ["Zoé", "Bob", "Zoé"]
+
+
 def test_the_designers_own_history_has_the_roles_the_other_way_round(tmp_path):
     rows = [("system", "You are a C designer."), ("user", "int main() {}"), ("assistant", ADVICE)]
     log = read_log(save(tmp_path / "log.csv", csv_text(rows)))
