@@ -1,7 +1,6 @@
 """A whole conversation, ours or imported, and the reader of our own format."""
 
 import io
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +13,7 @@ from ..text import decode_utf8, read_bytes
 from ..versions import refuse_newer
 from .events import Ended, Event, Header, Message, Observation
 from .limits import MAX_LOG_BYTES
+from .records import as_dict, parse_embedded
 
 TRANSCRIPT_FILE = "transcript.jsonl"
 
@@ -69,11 +69,14 @@ def parse_transcript(lines: Iterable[bytes], source: object) -> tuple[Header, It
 
 
 def _header(line: str, source: object) -> Header:
+    fields = as_dict(parse_embedded(line))
+    if fields.get("format") != Header().format:
+        raise InputError(f"{source}: not a pairwatch transcript: its header is missing.")
     try:
-        fields = json.loads(line)
-        header = Header.model_validate({**fields, "format": fields["format"]})
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{source}: not a pairwatch transcript: its header is missing.") from error
+        header = Header.model_validate(fields)
+    except ValidationError as error:
+        refuse_newer(source, fields.get("version", 1))  # A later header may have another shape.
+        raise InputError(f"{source}: its header is damaged: {explain(error)}") from error
     refuse_newer(source, header.version)
     return header
 

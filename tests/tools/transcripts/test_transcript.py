@@ -31,3 +31,19 @@ def test_a_bad_byte_elsewhere_is_an_error_that_names_its_line(file, read):
 def test_a_mark_and_windows_line_ends_change_nothing(file):
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     assert read_log(file).events == SAID
+
+
+@pytest.mark.parametrize(
+    ("header", "complaint"),
+    [
+        ('{"format": "pairwatch-transcript", "task": null}', "header is damaged: task"),
+        ('{"format": "pairwatch-transcript", "version": 99, "task": {}}', "Upgrade pairwatch"),
+        ('{"task": "Add them."}', "header is missing"),
+        ("[" * 100_000, "header is missing"),
+    ],
+    ids=["damaged", "newer", "missing", "nested"],
+)
+def test_a_bad_header_is_refused_with_its_cause(file, header, complaint):
+    file.write_text(header + "\n")
+    with pytest.raises(InputError, match=complaint):
+        read_transcript(file)
