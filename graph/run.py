@@ -1,17 +1,21 @@
 """What is fixed when a run starts."""
 
+import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
 
 from ..tools.c.results import CheckResult
+from ..tools.errors import InputError
 from ..tools.progress import Progress
 from ..tools.projects.baseline import Baseline
 from ..tools.tasks import Task
 from ..tools.tasks.loading import task_from_data
 from ..tools.tasks.proposals import read_proposals
 from ..tools.transcripts.events import Setup
+from ..tools.transcripts.run_folder import RunFolder
 from ..tools.versions import FORMAT_VERSION, refuse_newer
 from .settings import Settings
 
@@ -39,7 +43,18 @@ class Run(BaseModel):
         """The run as a checkpoint holds it. In format version 1, `run` holds the request too."""
         stored = state.get("request", {}) | state["run"]
         refuse_newer("The checkpoint", stored.get("version", 1))
-        return cls.model_validate(stored | {"task": task_from_data(stored["task"])})
+        run = cls.model_validate(stored | {"task": _parsed_task(json.dumps(stored["task"]))})
+        if run.task.cflags or run.baseline:
+            run._refuse_edits(RunFolder(run.folder).read_settings())
+        return run
+
+    def _refuse_edits(self, stored: dict[str, Any]) -> None:
+        """The caller of a served graph can update its state, but cannot write its run folder."""
+        if self.task.cflags != stored["task"].get("cflags", ""):
+            raise InputError("The task's cflags cannot be changed in the graph's state.")
+        editable = (stored.get("baseline") or {}).get("editable")
+        if self.baseline and self.baseline.editable != editable:
+            raise InputError("A project's editable files cannot be changed in the graph's state.")
 
     def request(self) -> dict[str, Any]:
         """What was asked for. It may be large."""
@@ -78,3 +93,8 @@ class Run(BaseModel):
         if not (tests := read_proposals(progress.proposal or "")):
             return self.task
         return Task(**dict(self.task) | {"tests": tests, "proposed": True})
+
+
+@lru_cache(maxsize=8)  # Every node reads the task, which is slow to validate.
+def _parsed_task(text: str) -> Task:
+    return task_from_data(json.loads(text))

@@ -199,3 +199,14 @@ def test_a_study_takes_projects_and_runs_one_again_once_it_has_changed(library, 
     assert keys == [cell.key for cell in study().cells()]
     write(library, {"src/other.c": "int another;\n"})
     assert not set(keys) & {cell.key for cell in study().cells()}
+
+
+def test_the_editable_files_cannot_be_changed_in_the_state(library):
+    built = build_graph(InMemorySaver(), project=library, test="make check")
+    thread, context = {"configurable": {"thread_id": "1"}}, pair(fenced(RIGHT))
+    built.invoke({"task": "Fix twice."}, thread, context=context, interrupt_before=["check"])
+    request = built.get_state(thread).values["request"]
+    baseline = request["baseline"] | {"editable": ["Makefile"]}
+    built.update_state(thread, {"request": request | {"baseline": baseline}})
+    with pytest.raises(InputError, match="editable files cannot be changed"):
+        built.invoke(None, thread, context=context)
