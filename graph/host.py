@@ -34,6 +34,7 @@ class Host:
     replies: str | Path | None = None
     project: Project | None = None
     _benches: dict[str, Bench] = field(default_factory=dict)
+    _runners: dict[str, Runner] = field(default_factory=dict)
     _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
     @property
@@ -56,12 +57,19 @@ class Host:
 
     def release(self, run_folder: str) -> None:
         """Removes what that run has built."""
+        self._runners.pop(run_folder, None)
         if bench := self._benches.pop(run_folder, None):
             bench.close()
 
     def toolchain(self) -> Runner:
         """The compiler, in a sandbox that has passed its self-test. A project's is native."""
         return (find_toolchain if self.project else find_runner)(self.sandbox, self.compiler)
+
+    def runner(self, run_folder: str) -> Runner:
+        """The toolchain, found once a run: falling back on WebAssembly is slow."""
+        if run_folder not in self._runners:
+            self._runners[run_folder] = self.toolchain()
+        return self._runners[run_folder]
 
     def server(self, role: str) -> str | None:
         """The address of the role's own Ollama server, if it has one."""

@@ -142,11 +142,13 @@ class Settings(BaseModel):
     @property
     def templates(self) -> dict[str, str]:
         """The prompts of this run, by name, as `render` takes them."""
-        keys = (key for key in Settings.model_fields if key.endswith("_prompt"))
-        return {key.removesuffix("_prompt"): getattr(self, key) for key in keys} | self.prompts
+        return {name: getattr(self, f"{name}_prompt") for name in _PROMPT_FIELDS} | self.prompts
 
     def choice(self, role: str) -> str | BaseChatModel | None:
         """The model asked for in a role. With no `model`, one named role lends its own."""
         if role == "escalate_to":
             return self.escalate_to
         return getattr(self, role) or self.model or self.designer or self.programmer
+
+
+_PROMPT_FIELDS = [k.removesuffix("_prompt") for k in Settings.model_fields if k.endswith("_prompt")]

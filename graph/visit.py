@@ -1,20 +1,16 @@
-"""A node's typed view of the run, and the adapter that makes a function of it a node."""
+"""A node's typed view of the run."""
 
-import asyncio
-import inspect
 import time
 import zlib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import get_runtime
 
-from ..tools.errors import PairwatchError, SetupError
-from ..tools.models.background import run_blocking
+from ..tools.c.runner import Runner
+from ..tools.errors import SetupError
 from ..tools.models.model import Model
 from ..tools.models.sampling import CONTEXT_SIZE, Sampling
 from ..tools.progress import Progress
@@ -34,24 +30,24 @@ class Visit:
 
     def __init__(self, state: State, host: Host) -> None:
         runtime = get_runtime(Context)
-        self.host, self.state, self.tell = host, state, runtime.stream_writer
+        self.host, self.state, self.emit = host, state, runtime.stream_writer
         self.said: list[BaseMessage] = []
         self.output: dict[str, Any] = {}
         self.run = Run.from_state(state)
         # A run that is resumed after a question need not be given its context again.
         self.context = runtime.context or parse_context(self.run.settings)
         self.decision = Decision.model_validate(state["decision"])
-        surroundings = {"prompts": self.context.templates, "embeddings": host.embeddings}
+        unstored = {"prompts": self.context.templates, "embeddings": host.embeddings}
         if self.run.version == FORMAT_VERSION:
-            surroundings["task"] = self.run.task.statement
-            self.progress = Progress.model_validate(state["progress"] | surroundings)
+            unstored["task"] = self.run.task.statement
+            self.progress = Progress.model_validate(state["progress"] | unstored)
         else:
-            self._migrate(surroundings)
+            self._migrate(unstored)
         self._origin = time.monotonic() - self.progress.seconds
 
-    def _migrate(self, surroundings: dict[str, Any]) -> None:
+    def _migrate(self, unstored: dict[str, Any]) -> None:
         """An older checkpoint is rebuilt from its transcript, as a resumed run is."""
-        self.progress = Progress.of(read_transcript(self.folder.path), **surroundings)
+        self.progress = Progress.of(read_transcript(self.folder.path), **unstored)
         self.run.version, self.output["request"] = FORMAT_VERSION, self.run.stored_once()
         if self.decision.action in ("designer", "programmer") and not self.progress.untested:
             self.decision = next_turn(self.run, self.progress, self.context)
@@ -80,6 +76,11 @@ class Visit:
         self.run.folder = str(folder.path)
         return folder
 
+    @property
+    def runner(self) -> Runner:
+        """What builds and runs this run's programs."""
+        return self.host.runner(self.run.folder)
+
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:
@@ -90,7 +91,7 @@ class Visit:
         self.run.size = folder.append(event)
         if isinstance(event, Attempt) and event is self.progress.best and not self.run.baseline:
             folder.write("program.c", event.program or "")
-        self.tell(event.model_dump(mode="json"))
+        self.emit(event.model_dump(mode="json"))
 
     def part(self, role: str) -> str:
         """The setting that names the role's model now."""
@@ -160,30 +161,3 @@ class Visit:
         }
         changed = {key: value for key, value in parts.items() if value != self.state.get(key)}
         return changed | self.output | ({"messages": self.said} if self.said else {})
-
-
-def node(
-    name: str, work: Callable[[Visit], Any], host: Host
-) -> RunnableLambda[State, dict[str, Any]]:
-    """Makes `work`, which may be async, serve both `invoke` and `ainvoke`."""
-
-    def call(state: State) -> dict[str, Any]:
-        visit = Visit(state, host)
-        try:
-            if inspect.iscoroutine(pending := work(visit)):
-                run_blocking(pending)
-        except (PairwatchError, OSError) as error:
-            visit.fail(error)
-        return visit.update()
-
-    async def acall(state: State) -> dict[str, Any]:
-        if not inspect.iscoroutinefunction(work):
-            return await asyncio.to_thread(call, state)
-        visit = await asyncio.to_thread(Visit, state, host)
-        try:
-            await work(visit)  # In this task, so that cancelling the run closes the model's stream.
-        except (PairwatchError, OSError) as error:
-            visit.fail(error)
-        return visit.update()
-
-    return RunnableLambda(call, afunc=acall, name=name)

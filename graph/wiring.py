@@ -13,6 +13,7 @@ from ..tools.errors import InputError, suggestion
 from ..tools.projects.project import open_project
 from .context import PARTS, Context
 from .host import Host
+from .node import Node
 from .nodes.agents import speak
 from .nodes.comparing import compare
 from .nodes.finish import finish
@@ -24,7 +25,6 @@ from .nodes.prepare import prepare
 from .nodes.testing import check
 from .resuming import stored_project
 from .state import Input, Output, State
-from .visit import node
 
 NO_RECURSION_LIMIT = 2**31  # For a caller whose runs are bound by their budgets alone.
 _REMEDIES = dict.fromkeys(("reprompt", "restart", "escalate"), "intervene")
@@ -61,18 +61,27 @@ def build_graph(
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    allowed = allow_downloads, allow_api
     if project is None and (test or edit or test_seconds):
         raise InputError("A test command and files to edit need a project: give --project DIR.")
     opened = None if project is None else open_project(project, test, edit, test_seconds)
-    stores = resume, replies, stored_project(resume) if resume else opened
-    host = Host(out, sandbox, compiler, dict(servers or {}), *allowed, embeddings, *stores)
+    host = Host(
+        out=out,
+        sandbox=sandbox,
+        compiler=compiler,
+        servers=dict(servers or {}),
+        allow_downloads=allow_downloads,
+        allow_api=allow_api,
+        embeddings=embeddings,
+        resume=resume,
+        replies=replies,
+        project=stored_project(resume) if resume else opened,
+    )
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
     others = (check, fix, compare, monitor, judge, intervene, human, finish)
     nodes = {"designer": speak, "programmer": speak} | {work.__name__: work for work in others}
     for name, work in nodes.items():
-        builder.add_node(name, node(name, work, host))
+        builder.add_node(name, Node(name, work, host))
 
     def branch(source: str, *same_name: str, **targets: str) -> None:
         builder.add_conditional_edges(source, _action, {**{n: n for n in same_name}, **targets})

@@ -61,7 +61,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     def watch(text: str, piece: str) -> Ending | None:
         opening = gap.opening if gap else ""
         first = text == piece
-        visit.tell({"type": "text", "text": opening * first + piece, "first": first})
+        visit.emit({"type": "text", "text": opening * first + piece, "first": first})
         if not context.rules.cuts_replies:
             return None
         return turn.cut(text, piece, may_be_thinking(model, sampling, text, started=bool(gap)))
@@ -70,7 +70,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
 
     number = visit.progress.messages + 1
-    visit.tell({"type": "speaking", "number": number, "role": speaker, "model": model.name})
+    visit.emit({"type": "speaking", "number": number, "role": speaker, "model": model.name})
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
     message = Message(

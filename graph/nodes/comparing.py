@@ -9,4 +9,4 @@ def compare(visit: Visit) -> None:
     progress, base = visit.progress, visit.progress.base
     assert base and base.program
     task, material = visit.run.tested_task(progress), (progress.references, progress.inputs or "")
-    visit.record(comparing.compare(base.at, base.program, task, *material, visit.host.toolchain()))
+    visit.record(comparing.compare(base.at, base.program, task, *material, visit.runner))

@@ -9,7 +9,7 @@ def fix(visit: Visit) -> None:
     latest, decision = visit.progress.latest, visit.decision
     assert latest and latest.program
     allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
-    found = search(latest.program, visit.run.task, visit.host.toolchain(), allowed)
+    found = search(latest.program, visit.run.task, visit.runner, allowed)
     decision.program, decision.fixes = found.program, [*found.changes]
     decision.advice = found.suggestion
 

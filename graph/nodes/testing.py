@@ -25,7 +25,7 @@ def check(visit: Visit) -> None:
         program, unplaced = decision.program, ""
     else:
         program, unplaced = _edited(progress) if progress.last else (visit.run.given, "")
-    task, runner = visit.run.tested_task(progress), visit.host.toolchain()
+    task, runner = visit.run.tested_task(progress), visit.runner
     result = check_program(program, task, runner)
     attempt = Attempt(at=progress.messages, program=program, result=result, unplaced=unplaced)
     if decision.action == "fix" and latest:
