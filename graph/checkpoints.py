@@ -30,11 +30,11 @@ class RunSaver(SqliteSaver):
             checkpoint = {**checkpoint, "channel_values": {}}
         elif not self._file:
             self._file = Path(run["folder"], CHECKPOINT_FILE)
-            with self._surviving_the_disk():
+            with self._falling_back_to_memory():
                 # A resumed run has been rebuilt from its transcript, which is never behind.
                 self._remove_file()
                 self._move(self._file)
-        with self._surviving_the_disk():
+        with self._falling_back_to_memory():
             return super().put(config, checkpoint, *more)
         return super().put(config, checkpoint, *more)
 
@@ -43,7 +43,7 @@ class RunSaver(SqliteSaver):
     ) -> None:  # type: ignore[override]
         """Save what a node returned."""
         writes = [(key, value) for key, value in writes if key != "task"]
-        with self._surviving_the_disk():
+        with self._falling_back_to_memory():
             return super().put_writes(config, writes, *more, **named)
         return super().put_writes(config, writes, *more, **named)
 
@@ -52,8 +52,8 @@ class RunSaver(SqliteSaver):
         self.conn.close()
 
     @contextmanager
-    def _surviving_the_disk(self) -> Iterator[None]:
-        """A working copy is not worth a run: the transcript has all that `resume` needs."""
+    def _falling_back_to_memory(self) -> Iterator[None]:
+        """A full disk need not end the run: the transcript has all that `resume` needs."""
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:

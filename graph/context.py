@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field, ValidationError
 from ..tools.errors import InputError, explain
 from ..tools.health import Thresholds
 from ..tools.models.sampling import THINKING_TOKENS, Sampling
+from .run import Run
 from .settings import Settings
-from .strategies import STRATEGIES, Strategy
+from .strategies import STRATEGIES, Strategy, strategy_for
 
 Role = Literal["designer", "programmer", "judge"]
 
@@ -33,8 +34,12 @@ class Context(Settings):
 
     @property
     def rules(self) -> type[Strategy]:
-        """The strategy that `protocol` names."""
+        """The strategy that `protocol` names, for its class attributes."""
         return STRATEGIES[self.protocol]
+
+    def strategy(self, run: Run) -> Strategy:
+        """What chooses this run's turns."""
+        return strategy_for(run, self.protocol)(run, self)
 
     @property
     def parts(self) -> list[str]:

@@ -5,18 +5,20 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..tools.progress import Progress
+from ..tools.text import counted
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
 from .run import Run
-from .strategies import strategy_for
 from .turn import Speaker, Turn
 
 Action = Literal[
     Speaker, Remedy, "check", "fix", "compare", "monitor", "judge", "finish", "decline"
 ]
 
+GOOD_ENDS = ("solved", "unverified")
+
 # For each verdict, the first of these that is left is taken. With none, the strategy goes on.
-RUNGS: dict[str, tuple[Remedy | Literal["stop"], ...]] = {
+_RESPONSES: dict[str, tuple[Remedy | Literal["stop"], ...]] = {
     "continue": (),
     "reprompt": ("reprompt",),
     "stop": ("restart", "escalate", "ask", "stop"),
@@ -55,7 +57,7 @@ def decide(
     if progress.uncompared and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
-        strategy = strategy_for(run, context.protocol)(run, context)
+        strategy = context.strategy(run)
         if turn := None if spent or progress.accepted else strategy.after_a_pass(progress):
             return Decision(action=turn.speaker, turn=turn)
         return conclude(progress, "exhausted", "")
@@ -63,11 +65,8 @@ def decide(
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
         return Decision(action="judge")
-    verdict, ladder, speaker = (
-        progress.verdict,
-        progress.ladder,
-        progress.last and progress.last.role,
-    )
+    verdict, ladder = progress.verdict, progress.ladder
+    speaker = progress.last and progress.last.role
     if not speaker or not context.rules.intervenes or progress.intervention:
         return next_turn(run, progress, context)
     left = {
@@ -77,20 +76,20 @@ def decide(
         "ask": context.ask and can_ask,
         "stop": True,
     }
-    rung = next((each for each in RUNGS[verdict.action] if left[each]), None)
-    if rung is None:
+    response = next((each for each in _RESPONSES[verdict.action] if left[each]), None)
+    if response is None:
         return next_turn(run, progress, context)
     finding = verdict.findings[0]
     trouble = Decision(role=speaker, cause=finding.kind, reason=verdict.reason)
-    if rung == "stop":
+    if response == "stop":
         return stop(progress, trouble)
-    advice = verdict.advice if rung == "reprompt" else ""
-    return trouble.model_copy(update={"action": rung, "advice": advice})
+    advice = verdict.advice if response == "reprompt" else ""
+    return trouble.model_copy(update={"action": response, "advice": advice})
 
 
 def next_turn(run: Run, progress: Progress, context: Context) -> Decision:
     """Hand the run to whoever the strategy chooses."""
-    turn = strategy_for(run, context.protocol)(run, context).next(progress)
+    turn = context.strategy(run).next(progress)
     return Decision(action=turn.speaker, turn=turn)
 
 
@@ -102,12 +101,11 @@ def stop(progress: Progress, trouble: Decision) -> Decision:
 def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     """End the run. A program that will do outranks `why`, unless that is an error."""
     best = progress.best
-    if status != "error":
-        why = " ".join([why, *progress.shortages.values()])
-    if status == "error" or best is None:
-        return Decision(
-            status=status, reason=why + " No reply held a program." * (status != "error")
-        )
+    if status == "error":
+        return Decision(status=status, reason=why)
+    why = " ".join([why, *progress.shortages.values()])
+    if best is None:
+        return Decision(status=status, reason=f"{why} No reply held a program.")
     result, unchanged = best.result, progress.awaits_change(best)
     if unchanged and (progress.setup.change or not progress.works(best)):
         return Decision(status=status, reason=f"{why} The program is unchanged.")
@@ -118,16 +116,16 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at else "that was given"
         reason = f"The program {source} passes every test."
-        return Decision(status="solved", reason=reason + _second_opinion(progress))
+        return Decision(status="solved", reason=reason + _cross_check(progress))
     reason = "The program builds and runs, but the task has no tests of yours."
     reason += " It is unchanged." * unchanged
     if proposed := len(result.tests) - 1:
         passed = len(result.passed_names) - 1
         reason += f" It passes {passed} of the {proposed} that a model proposed."
-    return Decision(status="unverified", reason=reason + _second_opinion(progress))
+    return Decision(status="unverified", reason=reason + _cross_check(progress))
 
 
-def _second_opinion(progress: Progress) -> str:
+def _cross_check(progress: Progress) -> str:
     """What the Designer's own solutions say of the best program."""
     found, best = progress.comparison, progress.best
     if not (found and best and found.at == best.at and found.inputs):
@@ -135,7 +133,7 @@ def _second_opinion(progress: Progress) -> str:
     said = ""
     if found.references:
         said = f" {found.agreeing + 1} of {found.references + 1} independent solutions, this one"
-        said += f" included, agree on {found.inputs} further input{'s' * (found.inputs > 1)}."
+        said += f" included, agree on {counted(found.inputs, 'further input')}."
     return said + (f" In doubt: {found.dispute.summary}" if found.dispute else "")
 
 

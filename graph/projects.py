@@ -71,7 +71,7 @@ def apply_run(run_folder: str) -> list[str]:
     return apply_changes(project, snapshot, best.program or "")
 
 
-def success(status: str, diff: str, result: CheckResult) -> str:
+def success_reason(status: str, diff: str, result: CheckResult) -> str:
     """Why a run is solved or unverified, where the usual words would speak of a program."""
     if status == "unverified":
         return (

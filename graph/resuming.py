@@ -15,6 +15,7 @@ from ..tools.transcripts.events import Event, Intervention
 from ..tools.transcripts.run_folder import RunFolder
 from .context import Context, parse_context
 from .host import Host
+from .policy import GOOD_ENDS
 from .run import Run
 
 
@@ -48,7 +49,7 @@ def restore(
     ending, best = transcript.ended and transcript.ended.status, progress.best
     if ending == "unverified" and best and best.result.doubt:
         ending = "stopped"
-    if advice and ending in ("solved", "unverified"):
+    if advice and ending in GOOD_ENDS:
         raise InputError(
             f"{folder.path}: the run is {ending} already. To change its program, start a new run "
             "from it."

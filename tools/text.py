@@ -61,6 +61,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 round`, `2 rounds`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def json_object(reply: str) -> str:
     """The part of a reply from its first opening brace to its last closing one."""
     return reply[reply.find("{") : reply.rfind("}") + 1]

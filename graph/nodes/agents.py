@@ -17,7 +17,6 @@ from ...tools.models.sampling import Sampling
 from ...tools.models.server import listed_as
 from ...tools.models.stream import complete
 from ...tools.transcripts.events import Ending, Message
-from ..strategies import strategy_for
 from ..turn import Turn
 from ..visit import Visit
 
@@ -38,8 +37,7 @@ async def speak(visit: Visit) -> None:
         except StartRefused:
             if not turn.gap:
                 raise
-            strategy = strategy_for(visit.run, visit.context.protocol)(visit.run, visit.context)
-            turn = strategy.turn(visit.progress, "repair", "repair")
+            turn = visit.context.strategy(visit.run).turn(visit.progress, "repair", "repair")
         except CannotLoad:
             if not await asyncio.to_thread(_take_smaller, visit, turn, model):
                 raise

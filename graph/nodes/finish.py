@@ -6,22 +6,19 @@ from langchain_core.messages import AIMessage
 
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
-from ..projects import changes, success, write_changes
+from ..policy import GOOD_ENDS
+from ..projects import changes, success_reason, write_changes
 from ..visit import Visit
 
 
 def finish(visit: Visit) -> None:
     """The caller gets the result even if the disk no longer takes it."""
-    progress, status, reason = (
-        visit.progress,
-        visit.decision.status or "error",
-        visit.decision.reason,
-    )
-    best = progress.best
+    status, reason = visit.decision.status or "error", visit.decision.reason
+    progress, best = visit.progress, visit.progress.best
     program = best.program if best else visit.run.given
     is_project = visit.host.project is not None
-    if is_project and best and best.result.trusted and status in ("solved", "unverified"):
-        reason = success(status, program or "", best.result)
+    if is_project and best and best.result.trusted and status in GOOD_ENDS:
+        reason = success_reason(status, program or "", best.result)
     result = {
         "status": status,
         "reason": reason,

@@ -1,4 +1,4 @@
-"""Carries out a rung of the ladder, and asks a person when that is the rung."""
+"""Carries out an intervention: a re-prompt, a restart, an escalation or a question to a person."""
 
 from langgraph.types import interrupt
 

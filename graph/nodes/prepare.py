@@ -16,7 +16,7 @@ from ...tools.progress import Progress
 from ...tools.transcripts.run_folder import RunFolder
 from ..context import Context
 from ..host import Host
-from ..policy import Decision, decide
+from ..policy import GOOD_ENDS, Decision, decide
 from ..projects import open_copy
 from ..request import NoTaskYet, latest_request, requested_run
 from ..resuming import restore
@@ -53,7 +53,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         if host.project:
             _open_project(run, progress, context, host, environment)
         # A run that is done needs no model, and keeps the record of those that it had.
-        is_done = not is_new and decide(run, progress, context).status in ("solved", "unverified")
+        is_done = not is_new and decide(run, progress, context).status in GOOD_ENDS
         if not is_done:
             _check_environment(run, context, host, environment)
         decision = _first_action(run, progress, context)
@@ -86,9 +86,15 @@ def _folder(run: Run, progress: Progress, context: Context, host: Host) -> RunFo
 
 def _declined(reason: str) -> dict[str, Any]:
     """A chat is answered, where an exception would leave it without a reply. No run starts."""
-    costs = {"rounds": 0, "tokens": {"input": 0, "output": 0}, "seconds": 0.0}
-    return costs | {
-        **{"status": "error", "reason": reason, "program": None, "findings": [], "run_dir": ""},
+    return {
+        "status": "error",
+        "reason": reason,
+        "program": None,
+        "rounds": 0,
+        "tokens": {"input": 0, "output": 0},
+        "seconds": 0.0,
+        "findings": [],
+        "run_dir": "",
         "messages": [AIMessage(reason, name="pairwatch")],
         "decision": Decision(action="decline").model_dump(mode="json"),
     }
