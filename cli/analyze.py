@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 import typer
 
 from ..tools.errors import InputError, suggestion
+from ..tools.text import counted
 from .exits import Exit
 from .options import CompilerOption, JsonOption, SandboxOption
 from .replaying import (
@@ -115,7 +116,7 @@ class _Summary:
 
     def show(self, skipped: int) -> None:
         totals = (
-            f"{_count(self.conversations, 'conversation')}, {_count(self._messages, 'message')}"
+            f"{counted(self.conversations, 'conversation')}, {counted(self._messages, 'message')}"
         )
         say(f"Summary: {totals}" + (f"; {skipped:,} could not be read" if skipped else ""), "bold")
         for kind, count in sorted(self._kinds.items(), key=lambda each: (-each[1], each[0])):
@@ -215,13 +216,15 @@ def _listed(analysis: "Analysis", everything: bool) -> list[tuple[str, str]]:
 def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: bool) -> None:
     from ..tools.transcripts.events import Judgement
 
-    totals = f"{_count(analysis.messages, 'message')}, {_count(len(analysis.findings), 'finding')}"
+    totals = (
+        f"{counted(analysis.messages, 'message')}, {counted(len(analysis.findings), 'finding')}"
+    )
     say(f"{analysis.source}: {totals}", "bold")
     for line, style in episodes:
         say(line, style)
     judgements = analysis.transcript.of(Judgement)
     if failed := [each for each in judgements if each.verdict is None]:
-        lost = f"{len(failed)} of {_count(len(judgements), 'judgement')} failed"
+        lost = f"{len(failed)} of {counted(len(judgements), 'judgement')} failed"
         say(f"  {lost}: {_one_line(failed[0].reason)}", "red")
     if analysis.first_passing:
         say(f"  The first right program is at {analysis.first_passing}.", "green")
@@ -242,7 +245,3 @@ def _line(finding: "Finding") -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)

@@ -47,16 +47,7 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _command in (
-    run,
-    resume,
-    check,
-    analyze,
-    study,
-    report,
-    tasks,
-    doctor,
-):
+for _command in (run, resume, check, analyze, study, report, tasks, doctor):
     app.command(cls=RunCommand if _command is run else None)(_with_exit_codes(_command))
 
 

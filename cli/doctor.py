@@ -10,7 +10,7 @@ import typer
 from ..tools.errors import SetupError
 from .exits import Exit
 from .options import CompilerOption, JsonOption, SandboxOption
-from .terminal import print_json, say, show_notices, tell
+from .terminal import err, print_json, say, show_notices, tell
 
 
 def doctor(
@@ -144,7 +144,6 @@ def _fetch(model: str) -> None:
 
     from ..tools.models.names import resolve
     from ..tools.models.server import find_server
-    from .terminal import err
 
     is_file = model.lower().endswith(".gguf") and not model.startswith("hf.co/")
     if not (model.startswith("hf:") or is_file):

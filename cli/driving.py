@@ -21,7 +21,7 @@ from .exits import Exit
 from .live import ConversationView
 from .outcome import deliver
 from .settings import pairs
-from .terminal import show_notices, tell
+from .terminal import is_interactive, show_notices, tell
 
 _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
 
@@ -40,7 +40,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         **{
             key: flags[key] for key in ("project", "test", "edit", "test_seconds") if flags.get(key)
         },
-        # Naming a model on the command line is leave to use it.
+        # Naming a model on the command line is permission to use it.
         allow_downloads=True,
         allow_api=True,
     )
@@ -79,7 +79,7 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
     That is safe: a run is built to survive a kill, and its server and programs end with it.
     """
 
-    def leave(*_: object) -> None:
+    def on_interrupt(*_: object) -> None:
         try:
             view.close()
             if view.run_dir:
@@ -90,7 +90,7 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
         finally:
             os._exit(Exit.INTERRUPTED)
 
-    usual = signal.signal(signal.SIGINT, leave)
+    usual = signal.signal(signal.SIGINT, on_interrupt)
     try:
         yield
     finally:
@@ -98,7 +98,7 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
 
 
 def _answer(question: dict[str, str]) -> str:
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not is_interactive():
         return "stop"  # A script is never asked.
     tell(f"{question['finding']}\n{question['feedback']}", "yellow")
     tell(question["question"], "bold")

@@ -28,7 +28,7 @@ _CUTS = {
 
 
 @dataclass
-class _Turn:
+class _Message:
     title: str
     colour: str = "white"
     text: str = ""
@@ -64,7 +64,7 @@ class _Turn:
         )
         return Group(panel, *(Padding(remark, (0, 2)) for remark in self.remarks))
 
-    def hear(self, piece: str, first: bool) -> None:
+    def add(self, piece: str, first: bool) -> None:
         """A call that is tried again starts its text again."""
         if first:
             self.text, self.pieces, self.is_thinking = "", 0, piece.lstrip().startswith("<think")
@@ -78,7 +78,7 @@ class ConversationView:
 
     def __init__(self) -> None:
         self.run_dir = ""
-        self._turn: _Turn | None = None
+        self._message: _Message | None = None
         self._live: Live | None = None
 
     def __enter__(self) -> Self:
@@ -93,28 +93,35 @@ class ConversationView:
             case "started":
                 self.run_dir = event["run_dir"]
             case "speaking":
-                if self._live and self._turn and not self._turn.text and not self._turn.remarks:
-                    self._turn = None  # Its call was refused, and is made in another way.
+                if (
+                    self._live
+                    and self._message
+                    and not self._message.text
+                    and not self._message.remarks
+                ):
+                    self._message = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
-                self._open(_Turn(title, _COLOURS[event["role"]]))
-            case "text" if self._turn:
-                turn = self._turn
-                turn.hear(event["text"], event["first"])
-                is_due = event["first"] or not turn.pieces % _THOUGHT_NOTICE_EVERY
-                if turn.is_thinking and is_due and not err.is_terminal:
-                    tell("  > thinking" + f", {turn.pieces} tokens so far" * (turn.pieces > 1))
+                self._open(_Message(title, _COLOURS[event["role"]]))
+            case "text" if self._message:
+                message = self._message
+                message.add(event["text"], event["first"])
+                is_due = event["first"] or not message.pieces % _THOUGHT_NOTICE_EVERY
+                if message.is_thinking and is_due and not err.is_terminal:
+                    tell(
+                        "  > thinking" + f", {message.pieces} tokens so far" * (message.pieces > 1)
+                    )
             case "message" if not err.is_terminal:
                 tell(event["content"].strip())
-            case "message" if self._turn:
-                self._turn.text = event["content"]
-            case "attempt" if not self._turn:
+            case "message" if self._message:
+                self._message.text = event["content"]
+            case "attempt" if not self._message:
                 title = "The program given" if event["program"] else "The project's tests"
-                self._open(_Turn(title, text=f"```c\n{event['program']}"))
+                self._open(_Message(title, text=f"```c\n{event['program']}"))
             case _:
                 pass
         for remark in _remarks(event):
-            if self._live and self._turn:
-                self._turn.remarks.append(remark)
+            if self._live and self._message:
+                self._message.remarks.append(remark)
             else:
                 tell("  > " + remark.plain.replace("\n", "\n    "))
 
@@ -122,18 +129,18 @@ class ConversationView:
         """Print the current message whole."""
         if self._live:
             self._live.stop()
-        if self._live and self._turn:
-            err.print(self._turn.render())
+        if self._live and self._message:
+            err.print(self._message.render())
         self._live = None
 
-    def _open(self, turn: _Turn) -> None:
+    def _open(self, message: _Message) -> None:
         self.close()
-        self._turn = turn
+        self._message = message
         if not err.is_terminal:
-            tell(f"\n== {turn.title}")
+            tell(f"\n== {message.title}")
             return
         self._live = Live(
-            get_renderable=lambda: turn.render(max(err.height - 4, 1)),
+            get_renderable=lambda: message.render(max(err.height - 4, 1)),
             console=err,
             transient=True,
             refresh_per_second=4,  # The model needs the cores.

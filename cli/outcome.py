@@ -9,11 +9,12 @@ from typing import Any
 
 from rich.syntax import Syntax
 
+from ..graph.policy import GOOD_ENDS
+from ..graph.projects import apply_run
 from ..tools.errors import InputError
 from .terminal import complain, out, print_json, printable, say, tell
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
-_GOOD = ("solved", "unverified")
 
 
 def require_writable(file: Path | None) -> None:
@@ -66,7 +67,7 @@ def _print(result: dict[str, Any]) -> None:
 def _write(file: Path, text: str | None, status: str) -> None:
     if not text:
         tell(f"There is nothing to write to {file}.", "yellow")
-    elif file.is_file() and status not in _GOOD:
+    elif file.is_file() and status not in GOOD_ENDS:
         tell(f"{file} is left as it is, since the run did not succeed.", "yellow")
     else:
         file.write_bytes(text.encode())
@@ -74,9 +75,7 @@ def _write(file: Path, text: str | None, status: str) -> None:
 
 
 def _apply(result: dict[str, Any], is_wanted: bool) -> None:
-    from ..graph.projects import apply_run
-
-    if result["status"] not in _GOOD:
+    if result["status"] not in GOOD_ENDS:
         if is_wanted:
             tell("Nothing was applied, since the run did not succeed.", "yellow")
     elif is_wanted:

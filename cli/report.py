@@ -59,8 +59,8 @@ def report(
         except InputError as error:
             logs.skip(error)
             continue
-        # Logs that are tested on one task can be compared, however each of them words it.
-        row.task = task or row.task
+        if task and not row.protocol:
+            row.task = task  # So that logs can be compared, however each of them words it.
         conversations.append(Scored(transcript, row, stop_at))
     if conversations:
         page = render_report(conversations, str(study.pop("name", "")), study)

@@ -116,7 +116,6 @@ def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
     for key, flag in _FOR_PROGRAMS.items():
         if flags[key]:
             raise InputError(f"{flag} is for a single program. A project has its own files.")
-    require_text({"project": flags["task"]})
     return {"task": "\n\n".join(filter(None, [flags["task"], flags["change"]]))}
 
 

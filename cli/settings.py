@@ -93,7 +93,8 @@ def _table(context: dict[str, Any], key: str) -> dict[str, Any]:
 def _read_prompts(folder: Path) -> dict[str, str]:
     from ..prompts import prompt_names
 
-    files = sorted(folder.glob("*.txt"))
+    # A copy from a Mac has a hidden `._NAME.txt` beside each file.
+    files = sorted(folder.glob("[!.]*.[tT][xX][tT]"))
     if not files:
         raise InputError(f"{folder}: not a folder with NAME.txt files.")
     for file in files:

@@ -14,7 +14,7 @@ from ..graph.context import PARTS, Context, parse_context
 from ..tools.errors import InputError, explain
 from ..tools.models.providers import provider_of
 from ..tools.text import read_text
-from .terminal import tell
+from .terminal import is_interactive, tell
 
 SETTINGS_FILE = "pairwatch.toml"
 
@@ -48,7 +48,7 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
     files = [file for file in dict.fromkeys([own, *found]) if file.is_file() and file not in named]
     settings: dict[str, Any] = {}
     for file in [*files, *named]:
-        stated = {k: v for k, v in _read(file).items() if _counts(k, flags, project)}
+        stated = {k: v for k, v in _read(file).items() if _applies(k, flags, project)}
         if file != own and file not in named and not flags["trust"]:
             _ask_consent(file, {k: v for k, v in stated.items() if _needs_consent(k, v)})
         for key, value in stated.items():
@@ -77,7 +77,7 @@ def _read(file: Path) -> dict[str, Any]:
     return stated | ({"out": file.parent / Path(host.out).expanduser()} if host.out else {})
 
 
-def _counts(key: str, flags: dict[str, Any], project: Path | None) -> bool:
+def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
     """A key that a flag overrides, or that this command has no use for, needs no consent either."""
     if key in (("cflags", "match") if project else ("test", "edit", "test_seconds")):
         return False
@@ -97,7 +97,7 @@ def _ask_consent(file: Path, stated: dict[str, Any]) -> None:
         return
     lines = "".join(f"\n  {key} = {value!r}" for key, value in stated.items())
     what = f"{file} came with its folder, and these settings need your consent:{lines}"
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not is_interactive():
         raise InputError(f"{what}\nIf you agree to them, add --trust.")
     tell(f"{what}\nUse them? [y/N]", "yellow")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

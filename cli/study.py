@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..tools.errors import InputError, SetupError
+from ..tools.text import counted
 from .options import CompilerOption, SandboxOption
 from .results import print_ranking, print_table
 from .terminal import err, plain, say, show_notices, tell
@@ -52,14 +53,14 @@ def study(
     if dry_run and rescore:
         raise InputError("Give --dry-run or --rescore, not both.")
     folder = out or Path("runs", file.stem)
-    # Naming a model in the study is leave to use it.
+    # Naming a model in the study is permission to use it.
     options = {"sandbox": sandbox, "compiler": compiler, "allow_downloads": True, "allow_api": True}
     with show_notices():
         if rescore:
             return _summarise(score_study(folder), folder)
         wanted = load_study(file)
         if dry_run:
-            return _rehearse(wanted, folder, ray, options)
+            return _dry_run(wanted, folder, ray, options)
         try:
             with _progress_display() as show:
                 rows = run_study(wanted, folder, progress=show, ray=ray, **options)
@@ -72,20 +73,20 @@ def study(
         raise SetupError(f"{failed} of {len(rows)} runs failed. The same command tries them again.")
 
 
-def _rehearse(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:
+def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:
     from ..evals.study.cell import task_label
     from ..evals.study.folder import StudyFolder
     from ..evals.study.plan import check_models, plan
     from ..evals.study.running import open_workers
 
     work = plan(wanted, StudyFolder(out))
-    axes = ("pairs", "tasks", "seeds", "variants")
-    sizes = " x ".join(_count(len(getattr(wanted, axis)), axis) for axis in axes)
-    say(f"{wanted.name}: {sizes} = {_count(len(work.stages), 'runs')}")
+    axes = ("pair", "task", "seed", "variant")
+    sizes = " x ".join(counted(len(getattr(wanted, f"{axis}s")), axis) for axis in axes)
+    say(f"{wanted.name}: {sizes} = {counted(len(work.stages), 'run')}")
     counts = ((len(work.cells(stage)), words) for stage, words in _STAGES.items())
     say(f"In {out}: " + ", ".join(f"{count} {words}" for count, words in counts if count))
     if work.others:
-        say(f"To set aside, as no longer part of the study: {_count(work.others, 'runs')}")
+        say(f"To set aside, as no longer part of the study: {counted(work.others, 'run')}")
     for unit in ("rounds", "tokens", "seconds"):
         budgets = [getattr(cell.context, f"max_{unit}") for cell in work.missing]
         if budgets and None not in budgets:
@@ -147,12 +148,8 @@ def _summarise(rows: list["StudyRow"], folder: Path) -> None:
         print_ranking(standings)
     versions = Counter(row.pairwatch.replace(", ", " and ") for row in rows if row.pairwatch)
     if len(versions) > 1:
-        made = ", ".join(f"{_count(n, 'runs')} by {each}" for each, n in sorted(versions.items()))
+        made = ", ".join(f"{counted(n, 'run')} by {each}" for each, n in sorted(versions.items()))
         say(f"Different versions of pairwatch made these runs: {made}.", "yellow")
         say("Their defaults and built-in tasks may differ. A new --out runs them all afresh.")
-    say(f"{_count(len(rows), 'runs')} in {folder / 'results.csv'} and results.jsonl")
+    say(f"{counted(len(rows), 'run')} in {folder / 'results.csv'} and results.jsonl")
     say(f"For the report: pairwatch report {shlex.quote(str(folder))} --out report.html")
-
-
-def _count(number: int, plural: str) -> str:
-    return f"{number} {plural[:-1] if number == 1 else plural}"

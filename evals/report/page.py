@@ -14,6 +14,7 @@ from plotly.offline import get_plotlyjs
 
 from ...tools.c.reply import split_thinking
 from ...tools.projects.diffs import is_diff
+from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Comparison
 from ..dimensions import Row, rank
@@ -133,7 +134,8 @@ def _environment(short: Callable[[str], str]) -> Environment:
         "by_file": markup.by_file,
         "legend": legend,
         "json": partial(json.dumps, ensure_ascii=False),
-        "counted": wording.count,
+        "counted": counted,
+        "singular": wording.singular,
         "partial": partial,
         "short": short,
         "show": _show,

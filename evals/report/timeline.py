@@ -24,6 +24,7 @@ from .chart import (
     figure,
     label,
 )
+from .wording import singular
 
 # Past this many messages, the opening, where most is decided, needs a logarithmic axis to show.
 LONG_CONVERSATION = 300
@@ -128,7 +129,7 @@ def _tests(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
             "name": name,
             "x": [attempt.at for attempt in chosen],
             "y": [len(attempt.result.passed_names) for attempt in chosen],
-            "hovertext": [f"Message {each.at}: {each.result.summary}" for each in chosen],
+            "hovertext": [singular(f"Message {each.at}: {each.result.summary}") for each in chosen],
             "hoverinfo": "text",
             "mode": "markers",
             "marker": {"color": colour, "symbol": symbol, "size": 6 if is_long else 10},
@@ -193,4 +194,4 @@ def _lanes(transcript: Transcript) -> list[dict[str, Any]]:
 
 
 def _hover(at: int, note: str) -> str:
-    return label(f"Message {at}, {note}", 40, max_lines=6)
+    return label(f"Message {at}, {singular(note)}", 40, max_lines=6)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ...tools.health.findings import Finding
 from ...tools.progress import Progress
+from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention, Message, Observation
 from ..dimensions import Row
@@ -24,7 +25,7 @@ KINDS = {
 REMEDIES = {
     "reprompt": "the agent is told what went wrong",
     "restart": "the Programmer starts again, without the conversation so far",
-    "escalate": "another model takes over as the Programmer",
+    "escalate": "another model takes over both roles",
     "ask": "the user is asked for advice",
 }
 _ENDS = {
@@ -38,23 +39,25 @@ _FATES = {
     "lost": "Later changes broke it, and the last program fails.",
     "recovered": "Later changes broke it, but the last program passes again.",
 }
-# Stored runs may give the reason "The budget of 1 rounds is spent."
-_ONE_OF_MANY = re.compile(r"(?<=budget of 1 )(\w+)s\b")
+_SINGULARS = {
+    r"(?<=budget of 1 )(\w+)s\b": r"\1",
+    r"\b1 of 1 tests pass\b": "1 test passes",
+    r"\b0 of 1 tests pass\b": "1 test fails",
+}
 
 
-def count(number: int, noun: str) -> str:
-    """`1 round`, `2 rounds`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def singular(text: str) -> str:
+    """Recorded text, without the plurals that it may have after a 1."""
+    for pattern, replacement in _SINGULARS.items():
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
     """What happened and why."""
-    messages, ended = count(row.messages, "message"), ending(transcript)
+    messages, ended = counted(row.messages, "message"), ending(transcript)
     if ended:
-        said = [
-            _ENDS[ended.status].format(messages=messages),
-            _ONE_OF_MANY.sub(r"\1", ended.reason),
-        ]
+        said = [_ENDS[ended.status].format(messages=messages), ended.reason]
     elif row.protocol:
         said = [f"The run has not ended: it has {messages} so far."]
     elif row.solved:
@@ -64,7 +67,7 @@ def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
         verdict = "was tested" if row.solved is None else "passes every test"
         said = [f"In this log of {messages}, no program {verdict}."]
     said += [_FATES.get(row.fate or "", ""), _monitored(transcript, row, stop_at)]
-    return " ".join(filter(None, said))
+    return singular(" ".join(filter(None, said)))
 
 
 def why_drafted(message: Message, before: Progress, protocol: str) -> str:
@@ -83,7 +86,7 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
     if before.base is None:
         return "There was no program to repair."
     if before.futile_repairs:
-        repairs = count(before.futile_repairs, "repair")
+        repairs = counted(before.futile_repairs, "repair")
         return f"The draft before it was no better after {repairs}."
     if before.ladder.futile_repairs:
         return "Repairs of earlier drafts had not helped, so the last one got none."
@@ -111,7 +114,7 @@ def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
     if not kinds:
         return "The monitor found no trouble."
     found = _explained(kinds.most_common(1)[0][0]) + ", among other trouble" * (len(kinds) > 1)
-    acted = f", and made {count(row.interventions, 'intervention')}" * bool(row.interventions)
+    acted = f", and made {counted(row.interventions, 'intervention')}" * bool(row.interventions)
     return f"On the way the monitor found {found}{acted}."
 
 

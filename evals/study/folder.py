@@ -81,12 +81,12 @@ class StudyFolder:
             run = RunFolder.create(drafts, cell.task, cell.context.protocol)
             request = cell.stored_task | {"given": None, "change": ""}
             run.write_settings(cell.context.model_dump(mode="json") | request)
-            _sign(run.path, cell.labels | {"chosen": cell.chosen}, [])
+            _write_cell(run.path, cell.labels | {"chosen": cell.chosen}, [])
             run.path.rename(path)
             shutil.rmtree(drafts)
         elif version("pairwatch") not in stored_object(path / CELL_FILE).get("pairwatch", ()):
             earlier = versions_of(path) if read_transcript(path).messages else []
-            _sign(path, stored_object(path / CELL_FILE), earlier)
+            _write_cell(path, stored_object(path / CELL_FILE), earlier)
         return path
 
     def _name(self, cell: Cell) -> str:
@@ -125,6 +125,6 @@ def versions_of(run: Path) -> list[str]:
     return sorted({*stored_object(run / CELL_FILE).get("pairwatch", ()), last} - {""})
 
 
-def _sign(run: Path, cell: dict[str, Any], earlier: list[str]) -> None:
+def _write_cell(run: Path, cell: dict[str, Any], earlier: list[str]) -> None:
     versions = {"pairwatch": sorted({*earlier, version("pairwatch")})}
     RunFolder(run).write(CELL_FILE, json.dumps(cell | versions, indent=2))

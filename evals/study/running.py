@@ -27,7 +27,7 @@ log = logging.getLogger("pairwatch")
 
 @dataclass(frozen=True)
 class Update:
-    """A run has started or, if it has a `status`, ended. `done` counts earlier sittings too."""
+    """A run has started or, if it has a `status`, ended. `done` includes earlier runs."""
 
     done: int
     total: int

@@ -110,10 +110,10 @@ class Study(_Table):
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
-        _refuse_twins("pairs", map(str, self.pairs))
-        _refuse_twins("tasks", map(task_label, self.tasks))
-        _refuse_twins("seeds", map(str, self.seeds))
-        _refuse_twins("servers", map(str, self.servers))
+        _refuse_duplicates("pairs", map(str, self.pairs))
+        _refuse_duplicates("tasks", map(task_label, self.tasks))
+        _refuse_duplicates("seeds", map(str, self.seeds))
+        _refuse_duplicates("servers", map(str, self.servers))
         variants = {f"variants.{name}": each for name, each in self.variants.items()}
         for place, settings in ({"settings": {}} | variants).items():
             try:
@@ -143,7 +143,7 @@ def _context(base: dict[str, Any], variant: dict[str, Any]) -> Context:
     return parse_context(settings)
 
 
-def _refuse_twins(key: str, names: Iterable[str]) -> None:
+def _refuse_duplicates(key: str, names: Iterable[str]) -> None:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise ValueError(f"{key}: '{name}' is there twice")

@@ -31,3 +31,8 @@ def test_a_files_name_may_be_any_bytes(tmp_path):
 def test_too_many_examples_are_said_plainly():
     done = pairwatch("run", "Echo a word.", *["--example", "a", "a"] * 1001)
     assert done.exit_code == 2 and "there are too many. The limit is 1,000." in done.stderr
+
+
+def test_a_projects_request_is_named_as_the_task(tmp_path):
+    done = pairwatch("run", f"Print {LATIN_1}.", "--project", tmp_path, "--test", "true")
+    assert done.exit_code == 2 and "The task: statement" in done.stderr

@@ -62,3 +62,21 @@ def test_pairs_that_ran_different_tasks(tmp_path, tasks, said):
     done = report(tmp_path / "runs", "--out", tmp_path / "report.html")
     assert said in " ".join(done.stdout.split())
     assert said in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_run_that_is_tested_again_keeps_the_name_of_its_task(tmp_path):
+    run, rows = save_run(tmp_path / "run", recorded_run(3), task="mine"), tmp_path / "rows.jsonl"
+    report(run, "--task", "sum-two", "--out", tmp_path / "report.html", "--rows", rows)
+    assert json.loads(rows.read_text())["task"] == "mine"
+
+
+@pytest.mark.parametrize(("output", "said"), [("3", "1 test passes"), ("4", "1 test fails")])
+def test_one_test_is_in_the_singular(tmp_path, output, said):
+    task = save(
+        tmp_path / "task.toml",
+        f'statement = "Add."\ntests = [{{input = "1 2", output = "{output}"}}]',
+    )
+    run, page = save_run(tmp_path / "run", recorded_run(3, 3)), tmp_path / "report.html"
+    report(run, "--task", task, "--out", page)
+    text = page.read_text(encoding="utf-8")
+    assert said in text and "of 1 tests" not in text

@@ -74,7 +74,8 @@ def test_exit_codes(arguments, code, said):
 
 
 def test_settings_and_prompts_reach_the_model(ollama, tmp_path):
-    (tmp_path / "draft.txt").write_text("Mine: {task}")
+    (tmp_path / "draft.TXT").write_text("Mine: {task}")
+    (tmp_path / "._draft.txt").write_bytes(b"\0\5\26\7")
     more = ["--prompts", tmp_path, "--set", "programmer_temperature=0.25"]
     assert pairwatch("run", *DOUBLE, *pair("right"), *more).exit_code == 0
     request = ollama.requests[0]
