@@ -93,12 +93,8 @@ class ConversationView:
             case "started":
                 self.run_dir = event["run_dir"]
             case "speaking":
-                if (
-                    self._live
-                    and self._message
-                    and not self._message.text
-                    and not self._message.remarks
-                ):
+                last = self._message
+                if self._live and last and not (last.text or last.remarks):
                     self._message = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
                 self._open(_Message(title, _COLOURS[event["role"]]))
@@ -107,9 +103,8 @@ class ConversationView:
                 message.add(event["text"], event["first"])
                 is_due = event["first"] or not message.pieces % _THOUGHT_NOTICE_EVERY
                 if message.is_thinking and is_due and not err.is_terminal:
-                    tell(
-                        "  > thinking" + f", {message.pieces} tokens so far" * (message.pieces > 1)
-                    )
+                    so_far = f", {message.pieces} tokens so far" if message.pieces > 1 else ""
+                    tell(f"  > thinking{so_far}")
             case "message" if not err.is_terminal:
                 tell(event["content"].strip())
             case "message" if self._message:

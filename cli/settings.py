@@ -8,6 +8,7 @@ import typer
 
 from ..tools.errors import InputError, suggestion
 from ..tools.text import read_text
+from .terminal import tell
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
@@ -97,8 +98,12 @@ def _read_prompts(folder: Path) -> dict[str, str]:
     files = sorted(folder.glob("[!.]*.[tT][xX][tT]"))
     if not files:
         raise InputError(f"{folder}: not a folder with NAME.txt files.")
+    prompts: dict[str, str] = {}
     for file in files:
         if file.stem not in prompt_names():
             hint = suggestion(file.stem, prompt_names())
             raise InputError(f"{file}: there is no prompt '{file.stem}'.{hint}")
-    return {file.stem: read_text(file).strip() for file in files}
+        prompts[file.stem] = read_text(file).strip()
+        if not prompts[file.stem]:
+            tell(f"{file} is empty, so the built-in prompt is used.", "yellow")
+    return prompts

@@ -6,9 +6,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
-from ...tools.errors import InputError
+from ...tools.errors import InputError, explain
 
 _CLIPPED = re.compile(r"\n\[clipped (\d+) chars #\w+\]\n")
 _TRIAL = re.compile(r"\A(\d+)-\d+\Z")
@@ -54,9 +54,16 @@ def read_runs(folder: Path) -> list[RecordedRun]:
     for file in sorted(folder.glob("*.jsonl*")):
         try:
             with (gzip.open if file.suffix == ".gz" else open)(file, "rb") as lines:
-                runs += [RecordedRun.model_validate_json(line) for line in lines if line.strip()]
-        except (OSError, EOFError, ValueError) as error:
-            raise InputError(f"{file}: not one recorded run a line: {error!s:.200}") from error
+                runs += [_parse(line, file, n) for n, line in enumerate(lines, 1) if line.strip()]
+        except (OSError, EOFError) as error:
+            raise InputError(f"{file}: cannot be read: {error}") from error
     if not runs:
         raise InputError(f"{folder}: holds no recorded runs (.jsonl or .jsonl.gz).")
     return runs
+
+
+def _parse(line: bytes, file: Path, number: int) -> RecordedRun:
+    try:
+        return RecordedRun.model_validate_json(line)
+    except ValidationError as error:
+        raise InputError(f"{file}, line {number}: not a recorded run: {explain(error)}") from error

@@ -76,8 +76,10 @@ def test_exit_codes(arguments, code, said):
 def test_settings_and_prompts_reach_the_model(ollama, tmp_path):
     (tmp_path / "draft.TXT").write_text("Mine: {task}")
     (tmp_path / "._draft.txt").write_bytes(b"\0\5\26\7")
+    (tmp_path / "system.txt").touch()
     more = ["--prompts", tmp_path, "--set", "programmer_temperature=0.25"]
-    assert pairwatch("run", *DOUBLE, *pair("right"), *more).exit_code == 0
+    done = pairwatch("run", *DOUBLE, *pair("right"), *more)
+    assert done.exit_code == 0 and "system.txt is empty" in done.stderr
     request = ollama.requests[0]
     assert request["options"]["temperature"] == 0.25
     assert request["messages"][-1]["content"].startswith("Mine: Read an integer")

@@ -76,7 +76,7 @@ def test_verdicts_are_counted_against_the_labels(study, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "holds no recorded runs"), ("{}\n", "not one recorded run")]
+    ("content", "cause"), [(None, "holds no recorded runs"), ("{}\n", "line 1: not a recorded run")]
 )
 def test_a_wrong_folder_is_named(content, cause, tmp_path, capsys):
     if content:
