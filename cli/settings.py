@@ -8,7 +8,6 @@ import typer
 
 from ..tools.errors import InputError, suggestion
 from ..tools.text import read_text
-from .terminal import tell
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
@@ -104,6 +103,4 @@ def _read_prompts(folder: Path) -> dict[str, str]:
             hint = suggestion(file.stem, prompt_names())
             raise InputError(f"{file}: there is no prompt '{file.stem}'.{hint}")
         prompts[file.stem] = read_text(file).strip()
-        if not prompts[file.stem]:
-            tell(f"{file} is empty, so the built-in prompt is used.", "yellow")
     return prompts

@@ -131,7 +131,12 @@ class Settings(BaseModel):
         for key in settings:
             if key not in cls.model_fields:
                 raise ValueError(f"{key}: unknown key.{suggestion(str(key), cls.model_fields)}")
-        return _without_blanks(settings)
+        given, prompts = _without_blanks(settings), settings.get("prompts")
+        if isinstance(prompts, dict):
+            # A part of a prompt may be emptied on purpose, to leave it out.
+            parts = {n: text for n, text in prompts.items() if n not in _PROMPT_FIELDS}
+            given["prompts"] |= {n: text for n, text in parts.items() if text is not None}
+        return given
 
     @model_validator(mode="after")
     def _prompts_are_plain(self) -> Self:

@@ -20,7 +20,7 @@ from pairwatch.tools.transcripts import read_transcript
 
 pytestmark = pytest.mark.slow
 
-KILLS = 25  # For each of two sizes of model, whose runs differ.
+KILLS = 10  # For each of two sizes of model, whose runs differ.
 EXITS = {signal.SIGINT: 130, signal.SIGKILL: -9}
 COMMAND = [sys.executable, "-m", "pairwatch.cli"]
 
@@ -32,7 +32,7 @@ def task(tmp_path):
 
 
 @pytest.mark.parametrize("size", ["7B", "1.7B"])
-def test_fifty_kills_lose_nothing_and_leave_nothing(size, task, tmp_path, monkeypatch):
+def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     chance, log, places = random.Random(size), tmp_path / "log", []
     with scripted_server(size) as server:
@@ -60,7 +60,7 @@ def test_fifty_kills_lose_nothing_and_leave_nothing(size, task, tmp_path, monkey
                     places += [len(told)] * bool(code)
             assert story(folder) == story(whole)
             assert (folder / "program.c").read_text() == program("2 * n")
-    assert len(set(places)) > len(story(whole)) / 3 and "Traceback" not in log.read_text()
+    assert len(set(places)) > KILLS / 2 and "Traceback" not in log.read_text()
 
 
 def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):

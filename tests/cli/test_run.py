@@ -76,13 +76,14 @@ def test_exit_codes(arguments, code, said):
 def test_settings_and_prompts_reach_the_model(ollama, tmp_path):
     (tmp_path / "draft.TXT").write_text("Mine: {task}")
     (tmp_path / "._draft.txt").write_bytes(b"\0\5\26\7")
-    (tmp_path / "system.txt").touch()
+    (tmp_path / "example.txt").touch()
     more = ["--prompts", tmp_path, "--set", "programmer_temperature=0.25"]
     done = pairwatch("run", *DOUBLE, *pair("right"), *more)
-    assert done.exit_code == 0 and "system.txt is empty" in done.stderr
+    assert done.exit_code == 0
     request = ollama.requests[0]
     assert request["options"]["temperature"] == 0.25
     assert request["messages"][-1]["content"].startswith("Mine: Read an integer")
+    assert "\n" not in request["messages"][-1]["content"], "the emptied example is left out"
 
 
 def test_from_shows_the_diff_and_leaves_the_original_alone(tmp_path):

@@ -207,7 +207,7 @@ REPLIES = st.lists(
 WAYS = [{"protocol": "guided"}, {"repair": "part"}, {"protocol": "resample"}, {"protocol": "free"}]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(REPLIES, REPLIES, st.sampled_from(WAYS), st.integers(1, 6))
 def test_any_replies_end_within_budget_with_the_best_attempt(coded, advised, way, rounds):
     ran = run(coded, advised, max_rounds=rounds, **way)

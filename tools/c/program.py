@@ -1,10 +1,12 @@
 """A compiled program, run on an input or played turn by turn."""
 
+import os
 import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -138,8 +140,10 @@ def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
 class Session:
     """A game in progress. `opening` is what the program printed before it first waited."""
 
-    def __init__(self, program: Program, process: Running) -> None:
+    def __init__(self, program: Program, process: Running, pipe: int | None = None) -> None:
+        """Lines are typed into the process, or into `pipe` if that is its standard input."""
         self._program, self._process = program, process
+        self._type = process.send if pipe is None else partial(os.write, pipe)
         self._seen = 0
         self.opening = self._next_output()
 
@@ -155,7 +159,7 @@ class Session:
             raise InputError(f"A test sends a line of more than {MAX_LINE_BYTES} bytes.")
         if not self.waiting:
             raise AssertionError(f"The program ended before it read {quote(str(line))}.")
-        self._process.send(data)
+        self._type(data)
         return self._next_output()
 
     def _next_output(self) -> str:

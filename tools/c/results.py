@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 CheckStatus = Literal["passed", "failed", "compile_error", "no_code"]
 TestVerdict = Literal[
@@ -13,11 +13,10 @@ TestVerdict = Literal[
 SMOKE_TEST = "starts"
 
 
-class TestResult(BaseModel):
+class TestResult(BaseModel, frozen=True):
     """One test's outcome. `detail` says what went wrong; if `hidden`, no model sees it."""
 
     __test__ = False  # Keeps pytest from collecting the class.
-    model_config = ConfigDict(frozen=True)
 
     name: str
     verdict: TestVerdict
@@ -27,10 +26,8 @@ class TestResult(BaseModel):
     closeness: float = 0.0  # Of a case's wrong output to the expected one, from 0 to 1.
 
 
-class CheckResult(BaseModel):
+class CheckResult(BaseModel, frozen=True):
     """A program's outcome. `feedback` is safe to show a model: it reveals no hidden test."""
-
-    model_config = ConfigDict(frozen=True)
 
     status: CheckStatus
     tests: tuple[TestResult, ...] = ()

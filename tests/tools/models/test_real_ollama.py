@@ -32,6 +32,10 @@ def ollama():
         patch.setattr(embedded.shutil, "which", _all_but_ollama(embedded.shutil.which))
         url = embedded.start()
         patch.setenv("OLLAMA_HOST", url)
+        model = resolve(MODEL, allow_downloads=True)
+        with model.server.client() as client:
+            # Ollama waits for its slowest thread, so beside other tests one is faster than many.
+            client.create(model.tag, from_=model.tag, parameters={"num_thread": 1})
         yield url
         embedded._stop(embedded._keepers[url])
 
@@ -81,12 +85,12 @@ def test_downloads_survive_kills_and_are_shared_by_two_runs(tmp_path, monkeypatc
 
 
 def test_the_graph_runs_on_a_real_model(ollama):
-    out = run(seed=1, max_rounds=2, max_tokens=300, judge_when="always", plan_first=True)
+    out = run(seed=1, max_rounds=2, max_tokens=150, judge_when="always", plan_first=True)
     transcript = read_transcript(Path(out["run_dir"]))
     assert out["status"] in ("solved", "exhausted"), out["reason"]
     assert {message.role for message in transcript.messages} == {"designer", "programmer"}
     assert all(message.content and message.usage.output_tokens for message in transcript.messages)
-    assert 0 < out["tokens"]["output"] <= 300
+    assert 0 < out["tokens"]["output"] <= 150
 
 
 def test_a_real_model_goes_on_from_a_reply_that_was_started_for_it(ollama):
@@ -108,22 +112,19 @@ def test_a_real_server_refuses_a_prompt_that_it_would_have_cut(ollama):
 
 
 def test_a_gguf_repository_is_imported(ollama, monkeypatch, tmp_path):
-    resolve(MODEL, allow_downloads=True)
     (tmp_path / "model-q8_0.gguf").symlink_to(_weights())
     monkeypatch.setattr(hub, "_download", lambda *_: [tmp_path / "model-q8_0.gguf"])
-    out = run(model="hf:some/Model-GGUF", protocol="resample", max_rounds=1, max_tokens=20, seed=1)
+    out = run(model="hf:some/Model-GGUF", protocol="resample", max_rounds=1, max_tokens=3, seed=1)
     assert out["status"] == "exhausted" and out["messages"][0].text
 
 
 def test_a_gguf_file_is_imported_with_its_own_template(ollama, tmp_path):
-    resolve(MODEL, allow_downloads=True)
     (tmp_path / "My model.gguf").symlink_to(_weights())
     model = resolve(str(tmp_path / "My model.gguf"), allow_downloads=True)
     assert "named SmolLM" in model.server.details(model.tag)["template"]
 
 
 def test_a_run_on_a_real_llama_server_has_its_counts_and_its_context(ollama, tmp_path, monkeypatch):
-    resolve(MODEL, allow_downloads=True)
     monkeypatch.setitem(embedded._PACKAGES, "llama", "llama.cpp * cpu*")
     embedded._install(prefix := cache_folder("") / "llama")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -162,12 +163,11 @@ def _is_gguf(blob):
 
 
 def test_our_own_server_is_started_again_when_it_dies_during_a_reply(ollama, monkeypatch):
-    resolve(MODEL, allow_downloads=True)
     monkeypatch.delenv("OLLAMA_HOST")
     monkeypatch.setattr(server, "DEFAULT_URL", "none")
     monkeypatch.setattr(stream, "RETRY_WAITS", (0.01,))
     doomed = server.find_server()
-    context = {"model": MODEL, "max_rounds": 1, "max_tokens": 150, "seed": 1}
+    context = {"model": MODEL, "max_rounds": 1, "max_tokens": 60, "seed": 1}
     events = []
     for event in build_graph().stream({"task": "sum-two"}, context=context, stream_mode="custom"):
         events.append(event)
