@@ -4,7 +4,7 @@ import functools
 import io
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -18,7 +18,7 @@ from .resume import resume
 from .run import RunCommand, run
 from .study import study
 from .tasks import tasks
-from .terminal import complain
+from .terminal import complain, say
 
 app = typer.Typer(
     help="Two local models write a C program, while every attempt is tested and the "
@@ -28,6 +28,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"pairwatch {version('pairwatch')}")
+        raise typer.Exit
+
+
+_Version = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+
+
+@app.callback()
+def _common_options(version: Annotated[bool, _Version] = False) -> None:
+    pass
 
 
 def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:

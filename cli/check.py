@@ -120,7 +120,7 @@ def _show_tests(result: "CheckResult", task: "Task") -> None:
 
 def _row(file: Path, result: "CheckResult", task: "Task") -> list[object]:
     verdicts = {test.name: test.verdict for test in result.tests}
-    failures = (f"{name}: {verdict}" for name, verdict in verdicts.items() if verdict != "passed")
+    failures = (f"{said} in test {name}" for name, said in verdicts.items() if said != "passed")
     fault = next(failures, "") or _doubt(result, task) or " ".join(result.feedback.split())
     own = [verdicts.get(test.name, "") for test in task.tests]
     return [str(file), _status(result, task), own.count("passed"), len(own), fault, *own]

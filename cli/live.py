@@ -13,12 +13,18 @@ from rich.text import Text
 
 from ..tools.c import CheckResult
 from ..tools.c.reply import split_thinking
+from ..tools.text import counted
 from ..tools.transcripts.events import Comparison
 from .terminal import err, plain, printable, tell
 
 _COLOURS = {"designer": "magenta", "programmer": "cyan"}
 _THOUGHT_LINES = 3  # Shown while a model thinks. The transcript has it all.
 _THOUGHT_NOTICE_EVERY = 250  # Tokens, off a terminal.
+_GOALS = {
+    "tests": " proposes tests",
+    "reference": " writes a reference, to compare the program with",
+    "inputs": " proposes inputs, to compare them on",
+}
 _CUTS = {
     "length": "ran out of room",
     "loop": "cut: it loops",
@@ -97,7 +103,7 @@ class ConversationView:
                 if self._live and last and not (last.text or last.remarks):
                     self._message = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
-                self._open(_Message(title, _COLOURS[event["role"]]))
+                self._open(_Message(title + _GOALS.get(event["goal"], ""), _COLOURS[event["role"]]))
             case "text" if self._message:
                 message = self._message
                 message.add(event["text"], event["first"])
@@ -110,8 +116,10 @@ class ConversationView:
             case "message" if self._message:
                 self._message.text = event["content"]
             case "attempt" if not self._message:
-                title = "The program given" if event["program"] else "The project's tests"
-                self._open(_Message(title, text=f"```c\n{event['program']}"))
+                if program := event["program"]:
+                    self._open(_Message("The program given", text=f"```c\n{program}"))
+                else:
+                    self._open(_Message("The project", text="Its tests, before any change:"))
             case _:
                 pass
         for remark in _remarks(event):
@@ -169,10 +177,11 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             ]
         case "comparison":
             found = Comparison.model_validate(event)
-            agree = f"{found.agreeing} of {found.references} references agree"
-            said = (
-                f"{agree} on {found.inputs} inputs" if found.references else "no reference passes"
-            )
+            said = "no reference passes your tests"
+            if found.references:
+                references = counted(found.references, "reference")
+                said = f"on {counted(found.inputs, 'further input')}, the program agrees with "
+                said += f"{found.agreeing} of {references}"
             doubt = [plain(f"in doubt: {found.dispute.summary}", "yellow")] if found.dispute else []
             return [plain(said, "dim"), *doubt]
         case "observation":

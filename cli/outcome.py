@@ -12,6 +12,7 @@ from rich.syntax import Syntax
 from ..graph.policy import GOOD_ENDS
 from ..graph.projects import apply_run
 from ..tools.errors import InputError
+from ..tools.text import read_text
 from .terminal import complain, out, print_json, printable, say, tell
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
@@ -60,8 +61,11 @@ def _print(result: dict[str, Any]) -> None:
         f"rounds: {result['rounds']}, tokens: {tokens['input']} in and {tokens['output']} out, "
         f"seconds: {result['seconds']:.0f}\nrun folder: {result['run_dir']}"
     )
-    if (proposed := Path(result["run_dir"], "task.toml")).exists():
-        say(f"To verify it, correct the tests in {proposed} and remove `proposed = true`.")
+    if (task := Path(result["run_dir"], "task.toml")).exists():
+        if "[[tests]]" in read_text(task):
+            say(f"To verify it, correct the tests in {task} and remove `proposed = true`.")
+        else:
+            say(f"To verify it, add tests to {task}, or give --example INPUT OUTPUT.")
 
 
 def _write(file: Path, text: str | None, status: str) -> None:

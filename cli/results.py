@@ -29,18 +29,19 @@ def print_conversations(rows: Sequence["Row"]) -> None:
     short = shortener(rows)
     columns = {
         "Messages": "messages",
-        "First\nright": "first_passing",
-        "Then": "fate",
-        "Gets\nworse": "regression_at",
-        "Drift": "drift_at",
-        "Swap": "swap_at",
-        "Last\nloop": "last_loop_from",
-        "Compiles": "compiled",
-        "Fails": "compile_errors",
+        "First\npass at": "first_passing",
+        "After\nthat": "fate",
+        "Worse\nat": "regression_at",
+        "Drift\nat": "drift_at",
+        "Swap\nat": "swap_at",
+        "Loop\nfrom": "last_loop_from",
+        "Builds": "compiled",
+        "Broken\nbuilds": "compile_errors",
         "No\ncode": "no_code",
     }
     lines = [[short(row.pair), *(getattr(row, key) for key in columns.values())] for row in rows]
     print_table(["Designer : Programmer", *columns], lines)
+    say('"At" and "from" give the number of a message. The last three columns count replies.')
 
 
 def print_ranking(standings: Sequence["Standing"]) -> None:

@@ -23,6 +23,7 @@ from .terminal import show_notices
 if TYPE_CHECKING:
     from ..tools.tasks import Task
 
+_FLAG = re.compile("--[a-z][a-z-]+")
 _FOR_PROGRAMS = {
     "examples": "--example",
     "originals": "--from",
@@ -38,7 +39,7 @@ class RunCommand(TyperCommand):
         rest, spelt_out = list(args), list[str]()
         while rest:
             spelt_out.append(word := rest.pop(0))
-            if word == "--example" and len(rest) > 1:
+            if word == "--example" and len(rest) > 1 and not _FLAG.fullmatch(rest[1]):
                 spelt_out += [rest.pop(0), word, rest.pop(0)]
         return super().parse_args(ctx, spelt_out)
 
@@ -126,7 +127,7 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
         if flags[key]:
             raise InputError(f"--{key.replace('_', '-')} is for a project. Add --project DIR.")
     values, change = flags["examples"] or [], (flags["change"] or "").strip()
-    if len(values) % 2 or any(re.fullmatch("--[a-z][a-z-]+", value) for value in values):
+    if len(values) % 2 or any(_FLAG.fullmatch(value) for value in values):
         raise InputError("--example takes two values: an input and its output.")
     if flags["change"] is not None and not (change and flags["originals"]):
         raise InputError("--change needs some words, and the program to change: --from FILE.c.")

@@ -13,7 +13,7 @@ from langgraph.runtime import Runtime
 
 from ..tools.health import Monitor, Thresholds, Verdict, monitor_node
 from ..tools.health.judge import SAMPLING, ask_judge, is_due
-from ..tools.health.node import OUR_NAME
+from ..tools.health.monitor import OUR_NAME
 from ..tools.models.background import run_blocking
 from ..tools.models.names import resolve
 

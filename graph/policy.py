@@ -115,7 +115,7 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
         return Decision(status=status, reason=f"{why} Best program: {result.summary}.")
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at else "that was given"
-        reason = f"The program {source} passes every test."
+        reason = f"The program {source} passes every test{' once fixed' * bool(best.fixes)}."
         return Decision(status="solved", reason=reason + _cross_check(progress))
     reason = "The program builds and runs, but the task has no tests of yours."
     reason += " It is unchanged." * unchanged

@@ -1,6 +1,7 @@
 """Reading text files, people's and our own, and shortening text for a message."""
 
 import codecs
+from collections.abc import Sequence
 from pathlib import Path
 
 from .errors import InputError
@@ -69,3 +70,14 @@ def counted(number: int, noun: str) -> str:
 def json_object(reply: str) -> str:
     """The part of a reply from its first opening brace to its last closing one."""
     return reply[reply.find("{") : reply.rfind("}") + 1]
+
+
+def listed(names: Sequence[object], most: int = 12) -> str:
+    """The first few names of files, for a message."""
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(clip(escaped(name), 80) for name in names[:most]) + more
+
+
+def escaped(name: object) -> str:
+    """A log's handler may not know to keep a name's control codes from the terminal."""
+    return str(name) if str(name).isprintable() else ascii(str(name))

@@ -68,7 +68,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
 
     number = visit.progress.messages + 1
-    visit.emit({"type": "speaking", "number": number, "role": speaker, "model": model.name})
+    about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
+    visit.emit({"type": "speaking"} | about)
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
     message = Message(

@@ -39,7 +39,6 @@ def _answers(made: Intervention, speaker: str) -> bool:
 
 
 def _helped(made: Intervention, progress: Progress) -> bool:
-    """It helped if the tests gained or, for a re-prompt, if the fault named did not recur."""
+    """It helped if the tests gained or, for a re-prompt, if the reply to it has no finding."""
     about_tests = made.action != "reprompt" or made.cause in ("stagnation", "regression")
-    recurred = any(each.kind == made.cause for each in progress.verdict.findings)
-    return progress.gained_at == progress.messages or not (about_tests or recurred)
+    return progress.gained_at == progress.messages or not (about_tests or progress.verdict.findings)

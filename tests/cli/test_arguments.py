@@ -1,5 +1,7 @@
 """Text that cannot be used is refused by name, before any server is asked."""
 
+from importlib.metadata import version
+
 import pytest
 from command import pairwatch
 
@@ -36,3 +38,22 @@ def test_too_many_examples_are_said_plainly():
 def test_a_projects_request_is_named_as_the_task(tmp_path):
     done = pairwatch("run", f"Print {LATIN_1}.", "--project", tmp_path, "--test", "true")
     assert done.exit_code == 2 and "The task: statement" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["Echo a word.", "--example", "3", "--model", "m"], "--example takes two values"),
+        (["mine.c"], "add --from mine.c"),
+        (["exercism/c/leap"], "no such task file or folder.\n"),
+    ],
+)
+def test_a_newcomers_slip_gets_the_right_advice(arguments, said, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.c").write_text("int main(void) {}")
+    done = pairwatch("run", *arguments)
+    assert done.exit_code == 2 and said in done.stderr
+
+
+def test_the_version_is_shown():
+    assert pairwatch("--version").stdout == f"pairwatch {version('pairwatch')}\n"

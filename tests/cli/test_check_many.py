@@ -41,11 +41,12 @@ def test_a_folder_gives_a_table_and_a_sheet():
     *lines, total = done.stdout.splitlines()
     assert [tuple(line.split()[:2]) for line in lines] == [*STATUSES.items()]
     assert done.exit_code == 1 and total.startswith("4 checked: 1 passed")
-    assert "found 2 tests" in done.stderr
+    assert "found 2 tests" in done.stderr and "Not checked" in done.stderr
+    assert "=class/notes.txt" in done.stderr
     header, first, second, *_ = csv.reader(Path("marks.csv").read_text().splitlines())
     assert header == ["file", "status", "passed", "tests", "fault", "1", "2"]
     assert first == ["'=class/2.c", "passed", "2", "2", "", "passed", "passed"]
-    assert second[2:5] == ["0", "2", "1: wrong_output"]
+    assert second[2:5] == ["0", "2", "wrong_output in test 1"]
 
 
 def test_json_has_a_line_for_each_file_and_names_none_for_one():
@@ -62,6 +63,7 @@ def test_json_has_a_line_for_each_file_and_names_none_for_one():
         ("nowhere tests", "nowhere: there is no such file"),
         ("tests tests", "holds no .c file"),
         ("=class/2.c =class/10.c", "The task comes last"),
+        ("=class/2.c =class/late", "no tests were found"),
         ("--csv =class/2.c =class/10.c tests", "has to end in .csv"),
         ("=class tests --match bytes", "use exact, strict, tokens"),
     ],

@@ -41,6 +41,11 @@ def test_a_reprompt_quotes_the_evidence_and_is_known_to_have_helped():
     assert [outcome.helped for outcome in ran.events("outcome")] == [True]
 
 
+def test_nothing_has_helped_a_model_that_never_changes():
+    outcomes = run([WRONG], [WRONG]).events("outcome")
+    assert outcomes and not any(outcome.helped for outcome in outcomes)
+
+
 def test_a_restart_drops_the_loop_from_the_context():
     ran = run([WRONG, WRONG, RIGHT], **IMPATIENT)
     assert actions(ran) == ["restart"] and ran.programmer.prompts[2] == ran.programmer.prompts[0]

@@ -7,13 +7,15 @@ from itertools import count
 import pytest
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
+from pairwatch.evals.replay import replay
 from pairwatch.graph.middleware import HealthMiddleware
 from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.transcripts import read_log
 
 IDS = count()
 ASK = {"messages": [("user", "Find the invoice")]}
@@ -72,6 +74,15 @@ def test_a_loop_is_advised_then_ended_with_every_call_answered(asynchronous, que
         asked = [call["id"] for call in getattr(message, "tool_calls", ())]
         answers = messages[place + 1 : place + 1 + len(asked)]
         assert [each.tool_call_id for each in answers] == asked
+
+
+def test_its_log_is_analysed_to_the_same_stop(tmp_path):
+    messages = run(agent(lambda messages: ["invoice"]), False)["messages"]
+    (tmp_path / "log.json").write_text(json.dumps(convert_to_openai_messages(messages)))
+    analysis = replay(read_log(tmp_path / "log.json"))
+    assert analysis.stop_at == len(messages) - 1
+    assert analysis.reason.replace("assistant:", "ai:") in messages[-1].text
+    assert {finding.role for finding in analysis.findings} == {"assistant"}
 
 
 def test_a_model_that_takes_the_advice_finishes():

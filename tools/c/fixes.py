@@ -107,12 +107,13 @@ def _text_edits(program: str, cases: list[Case], task: Task) -> Iterator[tuple[S
         words = words_in(CONVERSION.sub(" ", text))
         if words <= expected or is_asked_for(text, task.statement):
             continue
+        shown = quote(text.replace("\\n", "\n").strip())
         if _ASKS.search(text) or _is_before_a_read(statement, program):
-            yield removal(statement, values, program), f"removed the prompt {quote(text.strip())}"
+            yield removal(statement, values, program), f"removed the prompt {shown}"
         if not words & expected and (bare := _only_last_value(text, values, program)):
             kept = text_of(statement, program)[: literal.start_byte - statement.start_byte] + bare
             edit = statement.start_byte, values[-1].end_byte, kept
-            yield edit, f"removed the words of {quote(text.strip())}"
+            yield edit, f"printed only the last value of {shown}"
 
 
 def _is_before_a_read(statement: Node, program: str) -> bool:

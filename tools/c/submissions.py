@@ -1,5 +1,6 @@
 """Checks people's files, many at a time."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,13 +11,14 @@ from ..errors import InputError
 from ..tasks.bytes_as_text import as_text
 from ..tasks.formats.bundle import natural_order
 from ..tasks.task import Task
-from ..text import decode, read_bytes
+from ..text import decode, listed, read_bytes
 from .checker import check_program
 from .find import find_program
 from .results import CheckResult
 from .runner import Runner
 
 MAX_SUBMISSIONS = 20_000
+_log = logging.getLogger(__name__)
 
 
 def find_submissions(paths: Sequence[Path]) -> list[Path]:
@@ -36,7 +38,7 @@ def _c_files(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
-    count = 0
+    count, left_out = 0, list[Path]()
     for place, folders, names in os.walk(path):
         folders[:] = [name for name in folders if name[0] != "."]
         for file in (Path(place, name) for name in names if name[0] != "."):
@@ -46,6 +48,10 @@ def _c_files(path: Path) -> Iterator[Path]:
                 if (count := count + 1) > MAX_SUBMISSIONS:
                     raise InputError(f"{path}: it holds more than {MAX_SUBMISSIONS:,} programs.")
                 yield file
+            elif file.suffix.lower() != ".h":
+                left_out.append(file)
+    if count and left_out:
+        _log.warning("Not checked, being links or not .c files: %s.", listed(sorted(left_out)))
 
 
 def check_file(file: Path, task: Task, runner: Runner) -> CheckResult:

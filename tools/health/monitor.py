@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.messages import BaseMessage
 
+OUR_NAME = "pairwatch"  # Of a message that passes a verdict on.
 # The most severe first.
 _BY_SEVERITY: tuple[Kind, ...] = (
     "degenerate",
@@ -104,8 +105,9 @@ class Monitor:
         memory, off = self._memory, self._limits.off
         memory.count += 1
         at = memory.latest.at + 1 if at is None else at
-        # The Designer's reference solutions and test inputs are not part of the conversation.
-        if whole.type == "system" or whole.response_metadata.get("goal") in ("reference", "inputs"):
+        # These keep their numbers, but are not part of the agents' conversation.
+        is_testing = whole.response_metadata.get("goal") in ("reference", "inputs")
+        if is_testing or whole.type == "system" or whole.name == OUR_NAME:
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
         turn, progress = self._reader.read(whole, result, at, memory)

@@ -5,14 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from .findings import Action, Verdict
-from .monitor import Monitor
+from .monitor import OUR_NAME, Monitor
 from .thresholds import Thresholds
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.messages import BaseMessage
 
-OUR_NAME = "pairwatch"  # Of the messages that pass a verdict on, which are not read back.
 _ACTIONS = get_args(Action)  # The mildest first.
 
 
@@ -48,9 +47,8 @@ def monitor_node(
         watcher = build(subject, state=memory.get("monitor"))
         verdict, stopped = Verdict(), before.get("action") == "stop"
         for message in _unread(messages, memory):
-            is_advice = before.get("advice") and before["advice"] in message.text
-            if is_advice or message.name == OUR_NAME:
-                continue
+            if before.get("advice") and before["advice"] in message.text:
+                message = message.model_copy(update={"name": OUR_NAME})
             is_unnamed = message.type == "human" and not message.name
             if is_unnamed and (stopped or not watcher.is_result(message)):
                 # A person steers the subject, and may well ask for the same step again.

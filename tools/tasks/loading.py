@@ -23,6 +23,7 @@ from .task import Case, Dialogue, Player, Step, Task, player_name
 _log = logging.getLogger(__name__)
 _BUILTIN = Path(__file__).parent / "builtin"
 _MATCHES = ("exact", "strict", "tokens")
+_PATH = r".*\.toml|\S*\.(?:zip|json|md)|\.*/.*|\S*/\S*"
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
 # Pydantic speaks of Python's types; whoever wrote the task thinks of its keys.
 _REWORDINGS = {
@@ -62,11 +63,9 @@ def _load(task: Task | str | Path, strict: bool, needs_statement: bool) -> Task:
     path = Path(task)
     if str(task).strip() and _exists(path):
         return _from_path(path, strict, needs_statement)
-    if isinstance(task, Path) or re.fullmatch(
-        r".*\.toml|\S*\.(?:zip|json|md)|\.*/.*|\S*/\S*", task
-    ):
+    if isinstance(task, Path) or re.fullmatch(_PATH, task):
         beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
-        hint = suggestion(path.name, beside + _builtin_names())
+        hint = suggestion(path.name, beside + _builtin_names() * (len(path.parts) == 1))
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return task_from_data(task)
 
@@ -95,6 +94,8 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
         raise InputError("No task was given. Name a built-in task, or describe the program.")
     # Some scripts put no spaces in a sentence.
     one_word = len(text.split()) == 1 and (text.isascii() or len(text) < 8)
+    if one_word and re.fullmatch(_PATH, text):
+        raise InputError(f"There is no built-in task '{text}'. For a file, pass load_task(PATH).")
     if one_word or "-".join(text.lower().split()) in _builtin_names():
         raise InputError(
             f"There is no built-in task '{text}'.{suggestion(text.lower(), _builtin_names())} "

@@ -103,7 +103,7 @@ def test_a_folders_cases_are_in_natural_order_and_the_last_third_is_hidden(tmp_p
 @pytest.mark.parametrize(
     ("names", "fault"),
     [
-        (["1.in", "1.out"], "holds task.toml or statement.md"),
+        (["1.in", "1.out"], "no statement was found"),
         (["statement.md", "1.in"], "there is no 1.out"),
         (["statement.md", "1.out"], "there is no 1.in"),
         (["statement.md", "tests/1.in", "tests/2.out"], "there is no 1.out"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...text import clip, read_text
+from ...text import escaped, listed, read_text
 from .bundle import Bundle, open_bundle
 from .companion import COMPANION_ENDINGS, is_problem, read_problem
 from .kattis import is_package, read_package
@@ -16,7 +16,6 @@ from .statements import STATEMENT_ENDINGS, find_statement, read_samples, read_st
 from .task_file import read_task_file
 
 _log = logging.getLogger(__name__)
-_MAX_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,13 @@ def read_task(path: Path, strict: bool, needs_statement: bool) -> Found:
         fields["tests"] = read_samples(fields["statement"])
     if found.unused and not fields.get("tests") and found.source.suffix != ".toml":
         raise InputError(
-            f"{path}: no tests were found, though these look like some: {_listed(found.unused)}. "
+            f"{path}: no tests were found, though these look like some: {listed(found.unused)}. "
             "A case is NAME.in and NAME.out, beside the statement or in tests/."
         )
     if "statement" not in fields and found.source.suffix != ".toml":
         _stand_in_for_statement(found, needs_statement)
     if found.unused:
-        _log.warning("%s: not used as tests: %s.", _shown(path), _listed(found.unused))
+        _log.warning("%s: not used as tests: %s.", escaped(path), listed(found.unused))
     return found
 
 
@@ -66,15 +65,21 @@ def _stand_in_for_statement(found: Found, needed: bool) -> None:
             _log.warning(
                 "%s holds no statement, so the models get only its title and a sample. "
                 "Save the statement beside it as %s.",
-                *map(_shown, (path, path.with_suffix(".md").name)),
+                *map(escaped, (path, path.with_suffix(".md").name)),
             )
     elif needed or not fields.get("tests"):
-        raise InputError(f"{path}: a task folder holds task.toml or statement.md.")
+        raise InputError(
+            f"{path}: no statement was found. A task folder needs a statement.md or a task.toml."
+            if needed
+            else f"{path}: no tests were found. The task comes last, after the programs."
+        )
     fields["statement"] = fields.get("summary") or fields["name"]
 
 
 def _from_file(path: Path) -> Found:
     text, ending = read_text(path), path.suffix.lower()
+    if ending == ".c":
+        raise InputError(f"{path} is a program, not a task. Give the task, and add --from {path}.")
     if ending in STATEMENT_ENDINGS and not re.search(r"(?m)^statement *=", text):
         return Found({"name": path.stem, "statement": text.strip()}, path)
     if ending not in COMPANION_ENDINGS:
@@ -122,15 +127,5 @@ def _only_problem(bundle: Bundle) -> dict[str, Any]:
     names = [n for n in bundle.names if "/" not in n and n.lower().endswith(COMPANION_ENDINGS)]
     problems = {name: text for name in names if is_problem(text := bundle.text(name))}
     if len(problems) > 1:
-        raise InputError(f"{bundle.path}: name one of its problems: {_listed([*problems])}.")
+        raise InputError(f"{bundle.path}: name one of its problems: {listed([*problems])}.")
     return next((read_problem(text, bundle.path / name) for name, text in problems.items()), {})
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
-    return ", ".join(clip(_shown(name), 80) for name in names[:_MAX_NAMED]) + more
-
-
-def _shown(name: object) -> str:
-    """A log's handler may not know to keep a name's control codes from the terminal."""
-    return str(name) if str(name).isprintable() else ascii(str(name))
