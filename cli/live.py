@@ -171,7 +171,7 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
                 plain(result.summary, "bold green" if result.status == "passed" else "bold red"),
                 *(
                     plain(f"{test.name}: {test.verdict}", "green" if not test.detail else "red")
-                    for test in result.tests[:8]
+                    for test in sorted(result.tests, key=lambda t: t.verdict == "passed")[:8]
                 ),
                 *(plain(note) for note in (result.feedback, *result.notes) if note),
             ]
