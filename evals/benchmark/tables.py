@@ -22,7 +22,7 @@ def tables(results: Mapping[str, Sequence[Result]]) -> str:
     totals = markdown(
         [
             *("Strategy", "Solved", "95% interval", "Tokens written", "Tokens read", "Seconds"),
-            *("Seconds per solved", "Not in the model"),
+            *("Seconds per solved", "Time outside the model"),
         ],
         ([name, *_totals(runs)] for name, runs in ended.items()),
     )
