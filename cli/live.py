@@ -103,7 +103,8 @@ class ConversationView:
                 if self._live and last and not (last.text or last.remarks):
                     self._message = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
-                self._open(_Message(title + _GOALS.get(event["goal"], ""), _COLOURS[event["role"]]))
+                title += _GOALS.get(event.get("goal", ""), "")
+                self._open(_Message(title, _COLOURS[event["role"]]))
             case "text" if self._message:
                 message = self._message
                 message.add(event["text"], event["first"])

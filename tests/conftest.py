@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 
 import pytest
@@ -15,6 +16,12 @@ def own_environment(tmp_path_factory):
         patch.setenv("OLLAMA_HOST", f"127.0.0.1:{refusing.getsockname()[1]}")
         patch.setenv("PAIRWATCH_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_reaches_children():
+    """A suite that a shell started in the background ignores SIGINT, and its children would too."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,6 @@ import json
 import signal
 import subprocess
 import sys
-from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -165,9 +164,7 @@ def test_following_ends_as_soon_as_fail_on_is_met():
 def test_a_live_stream_is_answered_before_it_ends_and_ctrl_c_ends_it_cleanly():
     command = [sys.executable, "-m", "pairwatch.cli", "analyze", "-", "--follow"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    # A background job starts with Ctrl-C ignored.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, preexec_fn=heed, **pipes) as follower:
+    with subprocess.Popen(command, **pipes) as follower:
         follower.stdin.write(LOOP)
         follower.stdin.flush()
         assert any(line.split()[1] == b"stop" for line in follower.stdout)

@@ -9,24 +9,26 @@ from pairwatch.cli import live
 from pairwatch.cli.terminal import err
 
 
-def shown(turn, **options):
+def shown(message, **options):
     with err.capture() as screen:
-        err.print(turn.render(**options))
+        err.print(message.render(**options))
     return screen.get()
 
 
 def test_code_takes_the_terminals_width():
     line = "int " + "x" * (err.width - 10) + ";"
-    assert line in shown(live._Turn("1", text=f"```c\n{line}\n```"))
+    assert line in shown(live._Message("1", text=f"```c\n{line}\n```"))
 
 
 def test_thinking_shows_as_progress_and_gives_way_to_the_answer():
-    turn = live._Turn("1")
+    message = live._Message("1")
     for count, piece in enumerate(["<think>Let", " me", " see"]):
-        turn.hear(piece, first=not count)
-    assert "thinking... 3 tokens" in shown(turn, lines=20) and "Let me see" in shown(turn, lines=20)
-    turn.hear("</think>Done.", first=False)
-    assert "Done." in shown(turn) and "Let me see" not in shown(turn)
+        message.add(piece, first=not count)
+    assert "thinking... 3 tokens" in shown(message, lines=20) and "Let me see" in shown(
+        message, lines=20
+    )
+    message.add("</think>Done.", first=False)
+    assert "Done." in shown(message) and "Let me see" not in shown(message)
 
 
 def test_in_a_pipe_thinking_is_reported_as_it_goes():
