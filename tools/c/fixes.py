@@ -7,6 +7,7 @@ none that a visible case did not make the program print.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -110,7 +111,7 @@ def _text_edits(program: str, cases: list[Case], task: Task) -> Iterator[tuple[S
         shown = quote(text.replace("\\n", "\n").strip())
         if _ASKS.search(text) or _is_before_a_read(statement, program):
             yield removal(statement, values, program), f"removed the prompt {shown}"
-        if not words & expected and (bare := _only_last_value(text, values, program)):
+        if not words & expected and (bare := _only_last_value(text, values, program, cases)):
             kept = text_of(statement, program)[: literal.start_byte - statement.start_byte] + bare
             edit = statement.start_byte, values[-1].end_byte, kept
             yield edit, f"printed only the last value of {shown}"
@@ -130,14 +131,16 @@ def _is_before_a_read(statement: Node, program: str) -> bool:
     return bool(node) and reads_input(node.child_by_field_name("condition") or node, program)
 
 
-def _only_last_value(text: str, values: list[Node], program: str) -> str | None:
+def _only_last_value(text: str, values: list[Node], program: str, cases: list[Case]) -> str | None:
     """`"Sum of %d and %d is %d.\\n", a, b, c` becomes `"%d\\n", c`."""
     conversions = list(CONVERSION.finditer(text.replace("%%", "  ")))
     if not conversions or len(conversions) != len(values):
         return None
-    # Values joined by signs alone, as in a time of day, are one answer.
-    first = len(conversions) - 1
-    while first and not words_in(text[conversions[first - 1].end() : conversions[first].start()]):
+    # Values joined by signs alone, as in a time of day, are one answer. An unexpected = is a word.
+    equals = "=" if any("=" in case.output for case in cases) else " is "
+    joints = [text[a.end() : b.start()].replace("=", equals) for a, b in pairwise(conversions)]
+    first = len(joints)
+    while first and not words_in(joints[first - 1]):
         first -= 1
     if any(map(has_effects, values[:first])):
         return None

@@ -13,7 +13,9 @@ Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
 # Monty has no standard input and no way to exit. A prompt is not part of an answer.
+# Models forget to import math.
 _PRELUDE = """
+import math
 class _Stdin:
     def readline(self):
         return _pending.pop(0) + "\\n" if _pending else ""

@@ -25,6 +25,8 @@ def fix(body, output, statement="Do it."):
         (f'if (0) // Never.\n printf("Number: "); {READ} printf("It is %d", n);', "61"),
         (f'{READ} printf("Twice %d (that is, %s) is %d.\\n", n, "a, b", 2 * n);', "122"),
         (f'{READ} printf("The time is %02d:%02d\\n", n / 60, n % 60);', "01:01"),
+        (f'{READ} printf("Twice %d = %d\\n", n, 2 * n);', "122"),
+        (f'{READ} printf("Twice %d = %d\\n", n, 2 * n);', "61 = 122"),
         (f'printf("Number: "); {READ} printf("Total: %d", n);', "Total: 61"),
         (f'printf("Number: "); {READ} puts(n ? "yes" : "no");', "yes"),
     ],

@@ -14,6 +14,7 @@ def python():
     [
         ('print(int(input("First: ")) + int(input()))', "words"),
         ("print(sum(map(int, input().split())))", "one line"),
+        ("print(math.factorial(int(input())) + int(input()))", "lines"),
         (
             "import sys\nprint(sum(map(int, sys.stdin.read().split())))\nsys.exit(0)\nprint(1)",
             "lines",
