@@ -35,7 +35,9 @@ MODELS = {"qwen3:8b": ["Keep a score."], "qwen2.5-coder:7b": [f"```c\n{GAME}```"
 
 
 def examples(page, language="python"):
-    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
+    """Four backticks quote a run, whose code is a model's and no example."""
+    text = re.sub(r"(?ms)^````.*?^````$", "", page.read_text())
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", text)
 
 
 def prose(page):
