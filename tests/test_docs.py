@@ -30,18 +30,21 @@ from pairwatch.tools.transcripts.readers import READERS, Reader
 
 ROOT = README.parent
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+# Four backticks quote a run, whose code is a model's and no example.
+FENCED = re.compile(r"(?ms)^(`{3,})([^\n]*)\n(.*?)^\1$")
 GAME = Path(ROOT, "tests/solutions/fibonacci-game/right.c").read_text()
 MODELS = {"qwen3:8b": ["Keep a score."], "qwen2.5-coder:7b": [f"```c\n{GAME}```"]}
 
 
 def examples(page, language="python"):
-    """Four backticks quote a run, whose code is a model's and no example."""
-    text = re.sub(r"(?ms)^````.*?^````$", "", page.read_text())
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", text)
+    blocks = FENCED.findall(page.read_text())
+    return [
+        code for fence, named, code in blocks if fence == "```" and re.fullmatch(language, named)
+    ]
 
 
 def prose(page):
-    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+    return FENCED.sub("", page.read_text())
 
 
 def anchors(page):

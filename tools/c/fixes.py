@@ -7,7 +7,6 @@ none that a visible case did not make the program print.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -136,11 +135,13 @@ def _only_last_value(text: str, values: list[Node], program: str, cases: list[Ca
     conversions = list(CONVERSION.finditer(text.replace("%%", "  ")))
     if not conversions or len(conversions) != len(values):
         return None
-    # Values joined by signs alone, as in a time of day, are one answer. An unexpected = is a word.
-    equals = "=" if any("=" in case.output for case in cases) else " is "
-    joints = [text[a.end() : b.start()].replace("=", equals) for a, b in pairwise(conversions)]
-    first = len(joints)
-    while first and not words_in(joints[first - 1]):
+    # Values joined by signs alone, as in a time of day, are one answer. An unexpected = parts them.
+    expects_equals = any("=" in case.output for case in cases)
+    first = len(conversions) - 1
+    while first:
+        between = text[conversions[first - 1].end() : conversions[first].start()]
+        if words_in(between) or ("=" in between and not expects_equals):
+            break
         first -= 1
     if any(map(has_effects, values[:first])):
         return None
