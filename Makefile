@@ -12,7 +12,7 @@ lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
-	$(BIN)/python .ci/check_imports.py
+	$(BIN)/lint-imports --no-cache
 
 format: .venv/.ready
 	$(BIN)/ruff format .

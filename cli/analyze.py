@@ -129,7 +129,7 @@ class _Summary:
 
 
 def _fatal(fail_on: list[str]) -> set[str]:
-    from ..tools.health.findings import Kind
+    from ..tools.findings import Kind
 
     known = ["stop", *get_args(Kind)]
     names = [name.strip().lower() for each in fail_on for name in each.split(",")]

@@ -57,8 +57,8 @@ def check(
     ] = None,
 ) -> None:
     """Compile programs in the sandbox and run a task's tests on them."""
-    from ..tools.c.runners import find_runner
-    from ..tools.c.submissions import check_file, check_files, find_submissions
+    from ..tools.c.checking.submissions import check_file, check_files, find_submissions
+    from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
 
     if task.lower().endswith(".c") and Path(task).is_file():

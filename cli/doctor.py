@@ -51,8 +51,8 @@ def doctor(
 
 
 def _compiler(sandbox: str | None, compiler: str | None) -> str:
-    from ..tools.c.runners import find_runner
-    from ..tools.c.toolchain import find_toolchain
+    from ..tools.runners.choosing import find_runner
+    from ..tools.runners.native import find_toolchain
 
     with suppress(SetupError):  # The sandbox's line gives the cause.
         if (runner := find_runner(sandbox, compiler)).sandbox_name == "wasm":
@@ -62,7 +62,7 @@ def _compiler(sandbox: str | None, compiler: str | None) -> str:
 
 
 def _sandbox(sandbox: str | None, compiler: str | None) -> str:
-    from ..tools.c.runners import find_runner
+    from ..tools.runners.choosing import find_runner
 
     if (name := find_runner(sandbox, compiler).sandbox_name) == "wasm":
         return "wasm: for single programs, not for projects"

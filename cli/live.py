@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from ..tools.c import CheckResult
-from ..tools.c.reply import split_thinking
+from ..tools.replies import split_thinking
 from ..tools.text import counted
 from ..tools.transcripts.events import Comparison
 from .terminal import err, plain, printable, tell

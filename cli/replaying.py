@@ -102,7 +102,7 @@ def replayer(
 ) -> Callable[..., "Analysis"]:
     """Check the options once, and return `replay` with them applied."""
     from ..evals.replay import replay
-    from ..tools.c.runners import find_runner
+    from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
 
     thresholds = thresholds_from(threshold, off)

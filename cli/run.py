@@ -140,8 +140,8 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _given(files: list[Path]) -> str | None:
-    from ..tools.c.joining import join_files
     from ..tools.text import read_text
+    from ..tools.workspace.joining import join_files
 
     texts = {str(file): read_text(file) for file in files}
     for name, text in texts.items():

@@ -8,17 +8,17 @@ from typing import Any
 
 from langchain_core.embeddings import Embeddings
 
-from ..tools.c.checker import check_program
-from ..tools.c.find import find_program
-from ..tools.c.results import CheckResult
-from ..tools.c.runner import Runner
-from ..tools.c.runners import find_runner
+from ..tools.c.checking.checker import check_program
+from ..tools.findings import Finding
 from ..tools.health import Thresholds
-from ..tools.health.findings import Finding
 from ..tools.progress import Progress, setup_of
+from ..tools.results import CheckResult
+from ..tools.runners.choosing import find_runner
+from ..tools.runners.runner import Runner
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
 from ..tools.transcripts.events import Attempt, Ended, Event, Judgement, Message, Observation, Setup
+from ..tools.workspace.find import find_program
 
 # Called once the monitor has read a message. `SecondOpinion` is one.
 Judge = Callable[[Progress], Judgement | None]

@@ -8,14 +8,14 @@ from pathlib import Path
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
-from ..tools.c.runner import Runner
-from ..tools.c.runners import find_runner
-from ..tools.c.toolchain import find_toolchain
 from ..tools.errors import SetupError
 from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
 from ..tools.projects.bench import Bench
 from ..tools.projects.project import Project
+from ..tools.runners.choosing import find_runner
+from ..tools.runners.native import find_toolchain
+from ..tools.runners.runner import Runner
 from ..tools.transcripts.run_folder import SNAPSHOT_FOLDER
 
 

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..tools.c.results import CheckResult
 from ..tools.errors import InputError
 from ..tools.progress import Progress
 from ..tools.projects.applying import apply_changes
@@ -13,6 +12,7 @@ from ..tools.projects.baseline import Baseline
 from ..tools.projects.copying import copy_project, digest, regular_files
 from ..tools.projects.exercises import instructions
 from ..tools.projects.snapshot import DIFF_FILE, snapshot_of
+from ..tools.results import CheckResult
 from ..tools.text import decode
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.run_folder import SNAPSHOT_FOLDER, RunFolder

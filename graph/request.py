@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from ..prompts.templates import render
-from ..tools.c.find import find_program
 from ..tools.errors import InputError
 from ..tools.projects.exercises import instructions
 from ..tools.projects.project import Project
 from ..tools.tasks import Task, builtin_tasks
 from ..tools.tasks.loading import requested_task, task_from_data
 from ..tools.text import MAX_FILE_BYTES
+from ..tools.workspace.find import find_program
 from .context import Context
 from .run import Run
 from .state import State

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..tools.c.results import CheckResult
 from ..tools.errors import InputError
 from ..tools.progress import Progress
 from ..tools.projects.baseline import Baseline
+from ..tools.results import CheckResult
 from ..tools.tasks import Task
 from ..tools.tasks.loading import task_from_data
 from ..tools.tasks.proposals import read_proposals

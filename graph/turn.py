@@ -9,13 +9,13 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import BaseModel
 
 from ..prompts.templates import render
-from ..tools.c.find import files_are_complete, program_is_complete
 from ..tools.c.gap import Gap
-from ..tools.c.reply import counted_part, split_thinking
 from ..tools.health.loops import find_loop
-from ..tools.reference.inputs import INPUTS_SCHEMA
+from ..tools.replies import counted_part, split_thinking
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
+from ..tools.tester.inputs import INPUTS_SCHEMA
 from ..tools.transcripts.events import Ending, Goal
+from ..tools.workspace.find import files_are_complete, program_is_complete
 
 Speaker = Literal["designer", "programmer"]
 

@@ -9,11 +9,11 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 from langgraph.runtime import get_runtime
 
-from ..tools.c.runner import Runner
 from ..tools.errors import SetupError
 from ..tools.models.model import Model
 from ..tools.models.sampling import CONTEXT_SIZE, Sampling
 from ..tools.progress import Progress
+from ..tools.runners.runner import Runner
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Attempt, Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from .c.results import SMOKE_TEST
 from .errors import InputError
-from .health.findings import Finding, Verdict
+from .findings import Finding, Verdict
 from .health.monitor import Monitor
 from .health.thresholds import Thresholds
+from .results import SMOKE_TEST
 from .transcripts.events import (
     Attempt,
     Comparison,

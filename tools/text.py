@@ -1,9 +1,11 @@
 """Reading text files, people's and our own, and shortening text for a message."""
 
 import codecs
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from .bytes_as_text import spelt_out
 from .errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -60,6 +62,12 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending in an ellipsis if any were dropped."""
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def quote(text: str) -> str:
+    """Text as a short string literal, so that white space and control codes can be seen."""
+    literal = json.dumps(clip(text, 240), ensure_ascii=False)
+    return spelt_out(literal).replace("\ufeff", "\\ufeff")
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,11 +5,11 @@ import sys
 import time
 from pathlib import Path
 
-from ...tools.c.checker import check_program, known_results
-from ...tools.c.runner import Runner
-from ...tools.c.runners import find_runner
-from ...tools.c.toolchain import find_toolchain
+from ...tools.c.checking.checker import check_program, known_results
 from ...tools.errors import InputError, PairwatchError
+from ...tools.runners.choosing import find_runner
+from ...tools.runners.native import find_toolchain
+from ...tools.runners.runner import Runner
 from ...tools.tasks import Task, builtin_tasks
 from ...tools.text import read_text
 from ..command import failure

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from ...graph import build_graph
 from ...tools.errors import SetupError
 from ...tools.progress import Progress
-from ...tools.reference.comparing import can_be_compared
 from ...tools.tasks import Task
+from ...tools.tester.comparing import can_be_compared
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Attempt
 from .solving import STRATEGIES, TOKENS, Result, is_right

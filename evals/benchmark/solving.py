@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...tools.c.checker import check_program, known_results
-from ...tools.c.coverage import suspect_lines
-from ...tools.c.runners import find_runner
-from ...tools.c.search import search
+from ...tools.c.autofix.search import search
+from ...tools.c.checking.checker import check_program, known_results
+from ...tools.c.checking.coverage import suspect_lines
+from ...tools.runners.choosing import find_runner
 from ...tools.tasks import Task
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Judgement

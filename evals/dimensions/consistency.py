@@ -7,11 +7,11 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from ...tools.c.find import find_program
-from ...tools.c.outline import functions
-from ...tools.c.reply import split_thinking
+from ...tools.replies import split_thinking
+from ...tools.syntax.outline import functions
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Message, Observation
+from ...tools.workspace.find import find_program
 from .overlap import overlap
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from operator import eq
 
-from ...tools.c.reply import split_thinking
+from ...tools.replies import split_thinking
 from ...tools.transcripts import Transcript
 from ..dimensions.overlap import bleu
 

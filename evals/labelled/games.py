@@ -4,13 +4,13 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from ...tools.c.checker import check_program
-from ...tools.c.find import find_program
-from ...tools.c.results import CheckResult
-from ...tools.c.runners import find_runner
+from ...tools.c.checking.checker import check_program
+from ...tools.results import CheckResult
+from ...tools.runners.choosing import find_runner
 from ...tools.tasks import load_task
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt
+from ...tools.workspace.find import find_program
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...tools.health.findings import Finding
+from ...tools.findings import Finding
 from ...tools.progress import Progress
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import (

@@ -14,8 +14,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.c_cpp import CLexer
 from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
-from ...tools.c.reply import split_reply
 from ...tools.projects.diffs import is_diff
+from ...tools.replies import split_reply
 
 # Above this, text is shown plain: colouring and comparing it would take seconds a message.
 MAX_STYLED_CHARACTERS = 40_000

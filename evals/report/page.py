@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from ...tools.c.reply import split_thinking
 from ...tools.projects.diffs import is_diff
+from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Comparison

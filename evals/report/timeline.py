@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from ...tools.c.results import CheckResult
+from ...tools.results import CheckResult
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention
 from ..dimensions.consistency import answer_of

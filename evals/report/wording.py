@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ...tools.health.findings import Finding
+from ...tools.findings import Finding
 from ...tools.progress import Progress
 from ...tools.text import counted
 from ...tools.transcripts import Transcript

@@ -16,8 +16,8 @@ from ray import cloudpickle
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from ...tools.c.scratch import scratch_folder
 from ...tools.errors import InputError, PairwatchError, SetupError
+from ...tools.scratch import scratch_folder
 from ...tools.tasks import Player, Task
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.run_folder import RunFolder

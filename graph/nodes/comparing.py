@@ -1,6 +1,6 @@
 """Sets a program that looks right beside the Designer's own solutions."""
 
-from ...tools.reference import comparing
+from ...tools.tester import comparing
 from ..visit import Visit
 
 

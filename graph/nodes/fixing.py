@@ -1,6 +1,6 @@
 """Searches for a fix that needs no model. The `check` node then tests it."""
 
-from ...tools.c.search import has_edits_to_try, search
+from ...tools.c.autofix.search import has_edits_to_try, search
 from ..visit import Visit
 
 

@@ -1,15 +1,15 @@
 """Compiles and tests an attempt."""
 
-from ...tools.c.checker import check_program
-from ...tools.c.coverage import suspect_lines
-from ...tools.c.patches import EditRejected
-from ...tools.c.results import CheckResult
-from ...tools.c.workspace import Workspace
+from ...tools.c.checking.checker import check_program
+from ...tools.c.checking.coverage import suspect_lines
 from ...tools.progress import Progress
 from ...tools.projects.baseline import Baseline
 from ...tools.projects.guards import refuse_evasion
 from ...tools.projects.snapshot import snapshot_of
+from ...tools.results import CheckResult
 from ...tools.transcripts.events import Attempt
+from ...tools.workspace.patches import EditRejected
+from ...tools.workspace.workspace import Workspace
 from ..projects import write_changes
 from ..visit import Visit
 

@@ -5,8 +5,8 @@ import json
 from ...prompts.templates import default_prompt
 from ...tools.c.gap import Gap, likely_gaps
 from ...tools.progress import Progress
-from ...tools.reference.comparing import can_be_compared
 from ...tools.tasks import Case
+from ...tools.tester.comparing import can_be_compared
 from ...tools.text import clip
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...tools.c.files import File
-from ...tools.c.find import offered_blocks
-from ...tools.c.outline import functions
 from ...tools.progress import Progress
 from ...tools.projects import excerpts
 from ...tools.projects.snapshot import snapshot_of
 from ...tools.projects.suspects import chosen, ranked
+from ...tools.syntax.outline import functions
 from ...tools.text import clip
 from ...tools.transcripts.events import Goal
+from ...tools.workspace.files import File
+from ...tools.workspace.find import offered_blocks
 from ..turn import Turn
 from .strategy import Strategy
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...prompts.templates import render
-from ...tools.c.diagnostics import quote, source_line
-from ...tools.c.feedback import feedback_on
-from ...tools.c.reply import split_thinking
+from ...tools.c.checking.feedback import feedback_on
 from ...tools.progress import Progress
+from ...tools.replies import split_thinking
+from ...tools.runners.diagnostics import source_line
 from ...tools.tasks import Case
+from ...tools.text import quote
 from ...tools.transcripts.events import Goal
 from ..run import Run
 from ..settings import Settings

@@ -17,7 +17,7 @@ for name in ("fcntl", "termios", "resource", "pwd", "grp", "pty"):
 for name in ("fork", "getuid", "killpg", "sched_getaffinity", "O_DIRECTORY"):
     delattr(os, name)
 subprocess.Popen.__init__ = None
-import pairwatch.tools.c.toolchain as toolchain, types
+import pairwatch.tools.runners.native as toolchain, types
 toolchain.sys = types.SimpleNamespace(platform="win32")
 from pairwatch.cli import main
 main()

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .coverage import blamed_lines
-from .find import find_program, program_is_complete
-from .lexer import block_end, is_balanced
-from .outline import Definition, functions
-from .results import CheckResult
-from .syntax import READS, calls, parse
+from ..results import CheckResult
+from ..syntax.lexer import block_end, is_balanced
+from ..syntax.outline import Definition, functions
+from ..syntax.tree import READS, calls, parse
+from ..workspace.find import find_program, program_is_complete
+from .checking.coverage import blamed_lines
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .findings import Finding, Verdict
+    from ..findings import Finding, Verdict
     from .monitor import Monitor
     from .node import monitor_node
     from .thresholds import Thresholds

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...prompts.templates import render
-from .findings import Finding
+from ..findings import Finding
 
 
 def advice_for(finding: Finding, prompts: Mapping[str, str] | None = None) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..c.results import CheckResult, TestResult
 from ..errors import InputError
+from ..results import CheckResult, TestResult
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from ..findings import Action, Finding
 from ..versions import FORMAT_VERSION
-from .findings import Action, Finding
 
 # Enough for a cycle of forty messages that each hold prose and a program.
 MAX_DIGESTS = 80

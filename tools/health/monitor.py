@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import ValidationError
 
 from ...prompts.templates import validate_prompt
-from ..c.results import CheckResult
 from ..errors import InputError, explain
+from ..findings import Finding, Kind, Verdict
+from ..results import CheckResult
 from ..versions import FORMAT_VERSION, refuse_newer
 from .advice import advice_for
-from .findings import Finding, Kind, Verdict
 from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
 from .reading import ROLES, MessageReader, record_attempt, remember

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
-from .findings import Action, Verdict
+from ..findings import Action, Verdict
 from .monitor import OUR_NAME, Monitor
 from .thresholds import Thresholds
 

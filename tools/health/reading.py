@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..c.reply import split_thinking
-from ..c.results import CheckResult
+from ..replies import split_thinking
+from ..results import CheckResult
 from .fingerprints import digest, pack, pack_vector, short_hash
 from .inputs import ending_of, has_media
 from .memory import MAX_STEPS, Best, Memory, Said

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ..c.results import CheckResult
+from ..findings import Kind
+from ..results import CheckResult
 from ..text import clip
-from .findings import Kind
 from .source import Source
 from .steps import Exchange
 from .tuning import Tuning

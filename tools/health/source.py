@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from ..c.find import c_blocks
-from ..c.lexer import tokens
-from ..c.reply import Block, split_reply
+from ..replies import Block, c_blocks, split_reply
+from ..syntax.lexer import tokens
 
 _LABELS = {
     "C": "c h cpp c++ cc cxx hpp",  # Models label plain C as C++, so the content decides.

@@ -5,7 +5,7 @@ from typing import get_args
 from pydantic import Field, field_validator
 
 from ..errors import suggestion
-from .findings import Kind
+from ..findings import Kind
 from .signals import SIGNALS
 from .tuning import Tuning
 

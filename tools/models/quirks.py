@@ -7,7 +7,7 @@ answered once, its reply is not cut unless that opens with code or loops.
 import re
 from typing import Literal
 
-from ..c.reply import split_thinking
+from ..replies import split_thinking
 from .completion import Completion
 from .model import Model
 from .sampling import Sampling

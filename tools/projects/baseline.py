@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from ..c.results import CheckResult
+from ..results import CheckResult
 
 
 class Baseline(BaseModel):

@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from ..c.results import CheckResult
-from ..c.scratch import scratch_folder
-from ..c.toolchain import Toolchain
 from ..errors import InputError
+from ..results import CheckResult
+from ..runners.command import CommandLimits, CommandRun, run_command
+from ..runners.native import Toolchain
+from ..scratch import scratch_folder
 from ..text import MAX_FILE_BYTES
 from .baseline import Baseline
-from .command import CommandLimits, CommandRun, run_command
 from .copying import digest, regular_files
 from .editable import choose_editable, included
 from .project import Project

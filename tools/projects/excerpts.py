@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..c.files import File
+from ..workspace.files import File
 from .suspects import Part, blamed_lines, failed_tests, parts_of
 
 # Reading is most of a local model's time, so these hold even where the context has more room.

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from ..c.lexer import tokens
-from ..c.library import is_standard
-from ..c.outline import defined_names
-from ..c.patches import EditRejected
-from ..c.workspace import Workspace
+from ..syntax.lexer import tokens
+from ..syntax.libc import is_standard
+from ..syntax.outline import defined_names
+from ..workspace.patches import EditRejected
+from ..workspace.workspace import Workspace
 from .editable import has_main, included
 
 _EXITS = re.compile(

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from ..c.files import File
-from ..c.workspace import Workspace
 from ..errors import InputError
 from ..text import read_text
 from ..transcripts.run_folder import SNAPSHOT_FOLDER
+from ..workspace.files import File
+from ..workspace.workspace import Workspace
 from .baseline import Baseline
 from .copying import regular_files
 from .diffs import as_saved, for_git, patched, unified

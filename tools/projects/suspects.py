@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from ..c.diagnostics import line_at
-from ..c.files import File
-from ..c.outline import definitions
+from ..runners.diagnostics import line_at
+from ..syntax.outline import definitions
+from ..workspace.files import File
 from .verdicts import file_at
 
 _WORD = re.compile(r"[A-Za-z_]\w*")

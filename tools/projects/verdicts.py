@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..c.diagnostics import line_at
-from ..c.files import File
-from ..c.results import CheckResult, TestResult, TestVerdict
+from ..results import CheckResult, TestResult, TestVerdict
+from ..runners.command import CommandRun
+from ..runners.diagnostics import line_at
 from ..text import clip
-from .command import CommandRun
+from ..workspace.files import File
 from .reports import Report, Reported
 
 # Stands for the tests where the command names none, or fails with none that has failed.

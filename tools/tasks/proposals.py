@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..c.reply import split_thinking
+from ..replies import split_thinking
 from ..text import json_object
 from .task import Case
 

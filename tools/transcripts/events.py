@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ..c.diagnostics import quote
-from ..c.reply import counted_part
-from ..c.results import CheckResult
-from ..health.findings import Action, Finding
+from ..findings import Action, Finding
+from ..replies import counted_part
+from ..results import CheckResult
+from ..text import quote
 from ..versions import FORMAT_VERSION
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..errors import InputError, explain
-from ..health.findings import Finding
+from ..findings import Finding
 from ..text import decode_utf8, read_bytes
 from ..versions import refuse_newer
 from .events import Ended, Event, Header, Message, Observation

@@ -10,7 +10,7 @@ from pairwatch.evals.report import markup
 from pairwatch.evals.report.cards import cards_of
 from pairwatch.evals.report.timeline import timeline
 from pairwatch.evals.report.wording import KINDS, REMEDIES, summary
-from pairwatch.tools.health.findings import Finding, Kind
+from pairwatch.tools.findings import Finding, Kind
 from pairwatch.tools.projects.diffs import unified
 from pairwatch.tools.transcripts import Transcript, read_transcript
 from pairwatch.tools.transcripts.events import (

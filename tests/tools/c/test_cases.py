@@ -4,10 +4,10 @@ import pytest
 from c_programs import checked, source, verdicts
 
 from pairwatch.tools import InputError
+from pairwatch.tools.bytes_as_text import as_text
 from pairwatch.tools.c import check
-from pairwatch.tools.c.sandbox import watch
+from pairwatch.tools.runners.sandbox import watch
 from pairwatch.tools.tasks import Case, Dialogue, Step, Task, load_task
-from pairwatch.tools.tasks.bytes_as_text import as_text
 from pairwatch.tools.tasks.loading import requested_task, task_from_data, task_to_toml
 
 COPY = r"""#include <stdio.h>

@@ -6,7 +6,7 @@ from c_programs import checked, verdicts
 
 from pairwatch.tools import InputError, SetupError
 from pairwatch.tools.c import check
-from pairwatch.tools.c.toolchain import Toolchain
+from pairwatch.tools.runners.native import Toolchain
 from pairwatch.tools.tasks import Case, Dialogue, Player, Step, Task
 
 OK = Task(statement="Print ok.", tests=[Case(output="ok")])
@@ -230,13 +230,13 @@ def test_a_failure_comes_with_the_compilers_warnings():
 
 
 def test_waiting_for_a_core_is_not_a_timeout(monkeypatch):
-    monkeypatch.setattr("pairwatch.tools.c.sandbox.process.SLEEP_PER_CPU_SECOND", 0.2)
+    monkeypatch.setattr("pairwatch.tools.runners.sandbox.process.SLEEP_PER_CPU_SECOND", 0.2)
     busy = 'while (clock() < CLOCKS_PER_SEC / 2) {} puts("ok");'
     assert verdicts(checked(busy, cpu_seconds=1)) == ["passed"]
 
 
 def test_a_timeout_is_not_remembered(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("pairwatch.tools.c.sandbox.process.SLEEP_PER_CPU_SECOND", 0.1)
+        patch.setattr("pairwatch.tools.runners.sandbox.process.SLEEP_PER_CPU_SECOND", 0.1)
         assert verdicts(checked('usleep(700000); puts("ok");')) == ["timeout"]
     assert verdicts(checked('usleep(700000); puts("ok");')) == ["passed"]

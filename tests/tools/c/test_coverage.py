@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from pairwatch.tools.c import check
-from pairwatch.tools.c.coverage import suspect_lines
+from pairwatch.tools.c.checking.coverage import suspect_lines
 from pairwatch.tools.c.gap import likely_gaps
-from pairwatch.tools.c.toolchain import find_toolchain
+from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task, load_task
 
 PROGRAM = """#include <stdio.h>

@@ -1,8 +1,8 @@
 import pytest
 
 from pairwatch.tools.c import check
-from pairwatch.tools.c.fixes import mechanical_fix
-from pairwatch.tools.c.toolchain import find_toolchain
+from pairwatch.tools.c.autofix.fixes import mechanical_fix
+from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task
 
 READ = 'scanf("%d", &n);'

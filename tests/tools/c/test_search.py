@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwatch.tools.c import check
-from pairwatch.tools.c.closeness import closeness
-from pairwatch.tools.c.formatting import format_edits
-from pairwatch.tools.c.mutations import declarations, logic_edits
-from pairwatch.tools.c.search import search
-from pairwatch.tools.c.toolchain import find_toolchain
+from pairwatch.tools.c.autofix.formatting import format_edits
+from pairwatch.tools.c.autofix.mutations import declarations, logic_edits
+from pairwatch.tools.c.autofix.search import search
+from pairwatch.tools.c.checking.closeness import closeness
+from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task
 
 SUM = 'int s = 0; for (int i = 1; i < n; i++) s += i; printf("%d\\n", s);'

@@ -1,8 +1,8 @@
 import pytest
 from langchain_core.messages import AIMessage
 
-from pairwatch.tools.c.results import CheckResult, TestResult
 from pairwatch.tools.health import Monitor
+from pairwatch.tools.results import CheckResult, TestResult
 
 
 class Talk:

@@ -2,7 +2,7 @@ import pytest
 from langchain_core.embeddings import Embeddings
 from langchain_core.messages import ToolMessage
 
-from pairwatch.tools.c.results import CheckResult, TestResult
+from pairwatch.tools.results import CheckResult, TestResult
 
 ADVICE = "The stopwatch should store each lap in an array. Print the fastest lap at the end."
 BROKEN = CheckResult(status="compile_error", feedback="expected ';'")

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwatch.tools.projects.command import CommandRun
 from pairwatch.tools.projects.reports import read_report
 from pairwatch.tools.projects.verdicts import result_of, without_colours
+from pairwatch.tools.runners.command import CommandRun
 
 UNITY = (
     "t.c:1:a:\x1b[42mPASS\x1b[00m\nt.c:9:b:FAIL: Expected 1 Was 2\nt.c:20:c:IGNORE\n\n"

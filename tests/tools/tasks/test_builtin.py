@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pairwatch.tools.c.checker import check
+from pairwatch.tools.c.checking.checker import check
 from pairwatch.tools.tasks import builtin_tasks
 
 TESTS = Path(__file__).parents[2]

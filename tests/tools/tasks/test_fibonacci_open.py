@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pairwatch.tools.c.checker import check
+from pairwatch.tools.c.checking.checker import check
 from pairwatch.tools.tasks.players.fibonacci_open.question import Question
 from pairwatch.tools.tasks.players.fibonacci_open.wording import praises, refuses, ways_on
 

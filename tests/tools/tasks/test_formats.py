@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwatch.tools.c.compare import output_matches
+from pairwatch.tools.bytes_as_text import as_bytes, as_text
+from pairwatch.tools.c.checking.compare import output_matches
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.tasks import Case, load_task
-from pairwatch.tools.tasks.bytes_as_text import as_bytes, as_text
 from pairwatch.tools.tasks.formats.statements import read_samples
 
 STATEMENT = {"statement.md": "Add two numbers.\n"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pairwatch.tools.c.checker import check
+from pairwatch.tools.c.checking.checker import check
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.tasks import Case, Dialogue, Task, load_task
 from pairwatch.tools.tasks.loading import task_from_data, task_to_toml

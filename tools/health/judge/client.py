@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from langchain_core.messages import HumanMessage
 
-from ...c.reply import counted_part, split_thinking
 from ...errors import SetupError
 from ...models.completion import Completion
 from ...models.faults import status_of
@@ -16,6 +15,7 @@ from ...models.model import Model
 from ...models.quirks import may_be_thinking
 from ...models.sampling import THINKING_TOKENS, Sampling
 from ...models.stream import complete
+from ...replies import counted_part, split_thinking
 from ...text import clip
 from ...transcripts.events import Ending, Usage
 from .opinions import NoOpinion, Opinion, read_opinion

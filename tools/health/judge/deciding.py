@@ -7,11 +7,11 @@ from langchain_core.messages import BaseMessage
 
 from ....prompts.templates import render
 from ...errors import SetupError
+from ...findings import Kind, Verdict
 from ...models.model import Model
 from ...models.sampling import Sampling
 from ...text import clip
 from ...transcripts.events import Judgement
-from ..findings import Kind, Verdict
 from . import extracts
 from .client import JudgeClient, UnaskedVerdict
 from .opinions import NoOpinion, Opinion, own_request

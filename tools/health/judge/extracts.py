@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage
 
-from ...c.reply import split_thinking
+from ...replies import split_thinking
 from ...text import clip
 
 # In characters. Reading is nearly all that a question costs, and is slow on a CPU.

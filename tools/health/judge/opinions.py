@@ -8,10 +8,10 @@ from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, Field, ValidationError
 
 from ....prompts.templates import default_prompt, render
-from ...c.reply import split_thinking
 from ...errors import explain
+from ...findings import Kind
+from ...replies import split_thinking
 from ...text import clip, json_object
-from ..findings import Kind
 
 # The message, the one that it answers, and its speaker's own last.
 _MESSAGES, _CHARACTERS = 3, 700

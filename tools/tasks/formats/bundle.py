@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from ...bytes_as_text import as_text
 from ...errors import InputError
 from ...text import MAX_FILE_BYTES, decode, read_bytes
-from ..bytes_as_text import as_text
 from ..task import MAX_TESTS
 
 MAX_FILES, _DEEPEST = 20_000, 32

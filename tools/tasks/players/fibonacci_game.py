@@ -2,8 +2,8 @@
 
 import re
 
-from ...c.diagnostics import quote
-from ...c.program import Program
+from ...text import quote
+from ..program import Program
 from .screen import visible
 
 _RIGHT = (1, 1, 2, 3, 5)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from os.path import commonprefix
 
-from ...c.diagnostics import quote
-from ...c.program import DEFAULT_CLOCK, Program, Session
+from ...text import quote
+from ..program import DEFAULT_CLOCK, Program, Session
 
 _LOWEST, _HIGHEST = 1, 100
 _HINT = re.compile(r"Too low|Too high|Correct")

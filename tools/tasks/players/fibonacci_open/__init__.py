@@ -27,7 +27,7 @@ Its limits:
 
 from weakref import WeakKeyDictionary
 
-from ....c.program import Failure, Program
+from ...program import Failure, Program
 from .explore import play_through
 from .verdict import Assessment, examine
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ....c.program import DEFAULT_CLOCK, Failure, Program
+from ...program import DEFAULT_CLOCK, Failure, Program
 from .question import Question
 from .replays import Moves, Replays, Response, readable
 from .rounds import Prompt, Round

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ....c.program import Failure, Program
-from ....c.results import TestVerdict
+from ....results import TestVerdict
+from ...program import Failure, Program
 from ..screen import visible
 
 # A sound game takes about 30 runs; a search for one secret among the Fibonacci numbers, 50.

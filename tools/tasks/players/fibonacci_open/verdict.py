@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from ....c.diagnostics import quote
-from ....c.program import DEFAULT_CLOCK, Program
-from ....c.results import TestVerdict
+from ....results import TestVerdict
+from ....text import quote
+from ...program import DEFAULT_CLOCK, Program
 from .explore import ROUNDS, Explorer
 from .question import FIBONACCI
 from .replays import Replays

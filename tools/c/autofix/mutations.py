@@ -1,0 +1,104 @@
+"""Small edits that may put a near miss right. Nothing here runs a program."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from ...syntax.outline import definitions, functions, missing_names
+from ...syntax.tree import Span, calls, parse, reads_input, spliced, text_of, walk
+from ...text import quote
+
+_BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_REVERSALS = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "!=", "!=": "=="}
+_ORDERED = ("-", "/", "%")
+# Other languages have these built in, and so a model calls them without defining them.
+_HELPERS = {"max": ">", "min": "<"}
+# `%s` stops at a space, and `%c` takes the line break that the last read left.
+_READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`change` says it in words."""
+
+    spans: Sequence[Span]
+    change: str
+
+    def applied_to(self, program: str) -> str:
+        return spliced(program, *self.spans)
+
+
+def logic_edits(program: str) -> Iterator[Edit]:
+    """The likeliest first: bounds and reads, then the order of operands, then reversals."""
+    root = parse(program)
+    binary = [
+        (node, operator, text_of(operator, program))
+        for node in walk(root, "binary_expression")
+        if (operator := node.child_by_field_name("operator")) and not reads_input(node, program)
+    ]
+    yield from _loop_starts(root, program)
+    for node, operator, sign in binary:
+        if sign in _BOUNDARIES:
+            yield _within(node, program, _over(operator, _BOUNDARIES[sign]))
+    for name, call in calls(root, program):
+        if name == "scanf" and (form := next(walk(call, "string_literal"), None)):
+            for pattern, better in _READS:
+                if (new := re.sub(pattern, better, old := text_of(form, program))) != old:
+                    yield _within(call, program, _over(form, new))
+    for node, _, sign in binary:
+        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        if sign in _ORDERED and left and right and left.type == right.type == "identifier":
+            swapped = _over(left, text_of(right, program)), _over(right, text_of(left, program))
+            if swapped[0][2] != swapped[1][2]:
+                yield _within(node, program, *swapped)
+    for node, operator, sign in binary:
+        if sign in _REVERSALS and node.parent and node.parent.type != "for_statement":
+            yield _within(node, program, _over(operator, _REVERSALS[sign]))
+
+
+def declarations(program: str) -> Iterator[Edit]:
+    """A prototype for a function that is called above its definition; a missing `max` or `min`."""
+    defined = functions(program)
+    if not defined:
+        return
+    top = min(each.start for each in defined.values())
+    declared = {each.name for each in definitions(program) if each.kind == "prototype"}
+    made = [*calls(parse(program), program)]
+    first_calls = {name: call.start_byte for name, call in reversed(made)}
+    for name, function in defined.items():
+        if name not in declared and first_calls.get(name, function.start) < function.start:
+            head = program[function.start : function.body - 1].strip()
+            yield Edit([(top, top, f"{head};\n\n")], f"declared {name} before its first use")
+    for name in sorted(_HELPERS.keys() & first_calls.keys() & missing_names(program)):
+        choice = f"__auto_type x_ = (a); __auto_type y_ = (b); x_ {_HELPERS[name]} y_ ? x_ : y_;"
+        yield Edit([(top, top, f"#define {name}(a, b) ({{ {choice} }})\n\n")], f"defined {name}")
+
+
+def _loop_starts(root: Node, program: str) -> Iterator[Edit]:
+    """Counting from 0 for 1, or from 1 for 0, with the same number of turns or one more or less."""
+    for loop in walk(root, "for_statement"):
+        start, test = map(loop.child_by_field_name, ("initializer", "condition"))
+        numbers = [*walk(start, "number_literal")] if start else []
+        if not start or len(numbers) != 1 or (old := text_of(numbers[0], program)) not in "01":
+            continue
+        moved = _over(numbers[0], "10"[int(old)])
+        yield _within(start, program, moved)
+        operator = test and test.child_by_field_name("operator")
+        if test and operator and (sign := text_of(operator, program)) == ("<", "<=")[int(old)]:
+            header = program[start.start_byte : test.end_byte]
+            yield _described(header, start.start_byte, [moved, _over(operator, _BOUNDARIES[sign])])
+
+
+def _over(node: Node, text: str) -> Span:
+    return node.start_byte, node.end_byte, text
+
+
+def _within(node: Node, program: str, *spans: Span) -> Edit:
+    return _described(text_of(node, program), node.start_byte, spans)
+
+
+def _described(old: str, offset: int, spans: Sequence[Span]) -> Edit:
+    new = spliced(old, *((start - offset, end - offset, text) for start, end, text in spans))
+    return Edit(spans, f"changed {quote(old)} to {quote(new)}")

@@ -1,0 +1,1 @@
+"""Builds a program and runs a task's tests on it."""

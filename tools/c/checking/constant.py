@@ -1,0 +1,125 @@
+"""Catches a program that passes by printing the one answer that its tests expect."""
+
+import random
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from tree_sitter import Node
+
+from ...runners.runner import Runner
+from ...syntax.tree import READS, calls, parse, reads_input, spliced, text_of, walk
+from ...tasks.program import Effects, Failure, Program, built
+from ...tasks.task import Case, Task
+
+_VARIATIONS, _REVERSALS, _CASES = 24, 8, 4
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
+
+
+def ignores_its_input(source: str, program: Program, task: Task, runner: Runner) -> bool:
+    """Whether varied inputs never change the output, and no rare input plausibly would."""
+    cases = [test for test in task.tests if isinstance(test, Case)]
+    fed = [case for case in cases if "".join(_given(case)).strip()][:_CASES]
+    answers = {
+        (*(text.strip() for text in case.expected), case.exit_code or 0)
+        for case in cases
+        if case.match != "pattern"
+    }
+    if not task.verifies or not fed or len(answers) > 1:
+        return False
+    usual = _answer(program, fed[0])
+    for case in [*cases, *_variations(fed, source)]:
+        try:
+            if _words(program.run_case(case, hurry=True)) != usual:
+                return False
+        except Failure as failure:
+            # A varied input may be one that the task rules out, so a crash shows nothing.
+            if failure.verdict != "crash":
+                return False
+    uses_input = _uses_input(source) or (fed[0].args and re.search(r"\bargv\s*\[\s*[^\]]", source))
+    return not (uses_input and _has_another_answer(source, fed[0], usual, task, runner))
+
+
+def _given(case: Case) -> list[str]:
+    return [case.input, *case.args, *case.files.values()]
+
+
+def _words(effects: Effects) -> list[str]:
+    return " ".join([effects.stdout, *effects.files.values(), str(effects.status or "")]).split()
+
+
+def _answer(program: Program, case: Case) -> list[str]:
+    try:
+        return _words(program.run_case(case, hurry=True))
+    except Failure:
+        return []
+
+
+def _changed(case: Case, change: Callable[[str], str]) -> Case:
+    """An argument that names a file stays as it is."""
+    names = {*case.files, *case.output_files}
+    args = tuple(each if each in names else change(each) for each in case.args)
+    files = {name: change(text) for name, text in case.files.items()}
+    return case.model_copy(update={"input": change(case.input), "args": args, "files": files})
+
+
+def _variations(cases: list[Case], source: str) -> Iterator[Case]:
+    """Numbers stay numbers and words stay words. Some are those that the program itself names."""
+    rng, known = random.Random(0), sorted(set(_WORD.findall(source)))
+    numbers = [word for word in known if word.isdigit() and len(word) < 10] or ["0"]
+
+    def other(word: re.Match[str]) -> str:
+        if rng.random() < 0.3:
+            return word[0]
+        if word[0].isdigit():
+            near = abs(int(word[0][:18]) + rng.randint(-3, 3))
+            return str(
+                rng.choice([near, rng.randrange(10), rng.randrange(1000), rng.choice(numbers)])
+            )
+        return rng.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, rng.choice(known)])
+
+    def vary(text: str) -> str:
+        varied = _WORD.sub(other, text, count=1000)
+        # Symbols alone, such as brackets or a maze, can only be put in another order.
+        return varied if varied != text else "".join(rng.sample(text[:1000], len(text[:1000])))
+
+    # A program that counts lines or words sees only the length.
+    yield from (_changed(case, lambda text: f"{text.rstrip()}\n{text}") for case in cases)
+    yield from (_changed(cases[count % len(cases)], vary) for count in range(_VARIATIONS))
+
+
+def _uses_input(source: str) -> bool:
+    """Whether anything that the program reads is looked at again."""
+    root = parse(source)
+    reads = [call for name, call in calls(root, source) if READS.fullmatch(name)]
+    mentions = [text_of(node, source) for node in walk(root, "identifier")]
+    filled = [text_of(node, source) for call in reads for node in walk(call, "identifier")]
+    # One mention outside the reads is the variable's declaration.
+    is_reused = any(mentions.count(name) > filled.count(name) + 1 for name in set(filled))
+    return is_reused or any("get" in text_of(call, source).partition("(")[0] for call in reads)
+
+
+def _has_another_answer(
+    source: str, case: Case, usual: list[str], task: Task, runner: Runner
+) -> bool:
+    """A right program that nearly always says "no" says "yes" once a decision is reversed."""
+    for decision in islice(_decisions(source), _REVERSALS):
+        span = decision.start_byte, decision.end_byte
+        with built(
+            spliced(source, (*span, f"(!({text_of(decision, source)}))")), task, runner
+        ) as other:
+            if other and _answer(other, case) not in ([], usual):
+                return True
+    return False
+
+
+def _decisions(source: str) -> Iterator[Node]:
+    """The last first, since the one that picks the answer comes late. Checks of a read are none."""
+    for node in reversed([*walk(parse(source))]):
+        if node.type in ("if_statement", "conditional_expression", "switch_statement"):
+            node = node.child_by_field_name("condition")
+        elif text_of(node.child_by_field_name("operator"), source) not in _COMPARISONS:
+            continue
+        if node and not reads_input(node, source):
+            yield node

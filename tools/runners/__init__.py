@@ -1,0 +1,1 @@
+"""Where programs and test commands are built and run, confined and under limits."""

@@ -1,0 +1,80 @@
+"""Starts commands in a sandbox, and proves that it holds."""
+
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ...errors import SetupError
+from ...scratch import scratch_folder
+from ..own_code import build_own
+from .backends import BACKENDS, Grant
+from .process import Limits, Process
+
+CHOICES = ("auto", *BACKENDS, "wasm")
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """`name` is that of a backend."""
+
+    name: str
+    launcher: Path
+
+    def start(
+        self,
+        command: Sequence[str | Path],
+        folder: Path,
+        limits: Limits,
+        *,
+        stdin: int = subprocess.DEVNULL,
+        readable: Sequence[str | Path] = (),
+        environment: Mapping[str, str] | None = None,
+        may_fork: bool = False,
+    ) -> Process:
+        """Start a command that can write only in `folder`, and read only what it is given."""
+        grant = Grant(self.launcher, folder, [command[0], *readable], limits, may_fork)
+        words = [*BACKENDS[self.name](grant), *map(str, command)]
+        clean = {"LC_ALL": "C", "TMPDIR": str(folder), **(environment or {})}
+        return Process(words, folder, clean, limits, stdin, wrapped=self.name == "bubblewrap")
+
+
+@cache
+def open_sandbox(choice: str, compiler: Path) -> Sandbox:
+    """The first sandbox that passes its self-test, unless `none` was asked for."""
+    launcher = build_own(_HERE / "launcher.c", compiler)
+    usual = ["sandbox-exec"] if sys.platform == "darwin" else ["landlock", "bubblewrap"]
+    faults: list[str] = []
+    for name in usual if choice == "auto" else [choice]:
+        sandbox = Sandbox(name, launcher)
+        if name == "none" or not (fault := self_test(sandbox, compiler)):
+            return sandbox
+        faults.append(f"{name}: {fault}")
+    raise SetupError(
+        f"No sandbox holds on this system ({'; '.join(faults)}). On Linux, enable Landlock or "
+        "install bubblewrap. To run model-written programs with all your own rights, pass "
+        "--sandbox none (or set PAIRWATCH_SANDBOX=none)."
+    )
+
+
+def self_test(sandbox: Sandbox, compiler: Path) -> str:
+    """Try each forbidden thing on our own files and listener. Return what is wrong, if anything."""
+    probe = build_own(_HERE / "probe.c", compiler)
+    with scratch_folder() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
+        secret, inside = folder / "secret", folder / "inside"
+        secret.touch()
+        inside.mkdir()
+        command = [probe, secret, folder / "new", str(listener.getsockname()[1])]
+        try:
+            with sandbox.start(command, inside, Limits(5, 256)) as process:
+                process.wait()
+        except OSError as error:
+            return str(error)
+    lines = process.stdout.decode().splitlines()
+    if lines[-1:] != ["end"]:
+        return process.stderr.decode(errors="replace").strip() or "a harmless program did not run"
+    return f"a test program could {', '.join(lines[:-1])}" if lines[:-1] else ""

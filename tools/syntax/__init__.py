@@ -1,0 +1,1 @@
+"""C's tokens, tree and outline. It imports nothing else of pairwatch."""

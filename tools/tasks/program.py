@@ -1,0 +1,170 @@
+"""A compiled program, run on an input or played turn by turn."""
+
+import os
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..bytes_as_text import as_bytes, as_text
+from ..errors import InputError
+from ..results import TestVerdict
+from ..runners.diagnostics import sanitizer_report, source_line
+from ..runners.runner import Launch, Runner, Running
+from ..runners.sandbox.process import MAX_THREADS, Limits
+from ..scratch import scratch_folder
+from ..text import quote
+from ..workspace.workspace import Workspace
+from .task import Case, Task
+
+DEFAULT_CLOCK = 1_700_000_000
+# Below every system's pipe capacity, so that sending never blocks.
+MAX_LINE_BYTES = 16_000
+_SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
+_LEAK = re.compile(r"\npairwatch-unfreed: (\d{1,20})\n")
+
+
+class Failure(Exception):
+    """The program crashed or broke a limit. `verdict` says which."""
+
+    def __init__(self, verdict: TestVerdict, detail: str, source_line: str = "") -> None:
+        super().__init__(detail)
+        self.verdict: TestVerdict = verdict
+        self.source_line = source_line
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What one run printed, returned and wrote."""
+
+    stdout: str
+    stderr: str
+    status: int
+    files: dict[str, str]
+
+
+class Program:
+    """What a player is given. Each run has a fresh process and an empty folder."""
+
+    def __init__(
+        self, source: str, executable: Path, task: Task, toolchain: Runner, sanitized: bool
+    ) -> None:
+        self._source, self._executable, self._runner = source, executable, toolchain
+        seconds, memory, output = task.cpu_seconds, task.memory_mb, task.output_limit
+        self._limits = (
+            Limits(seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB, 0, output)
+            if sanitized
+            else Limits(seconds, memory, output_bytes=output)
+        )
+        self._is_untested = not task.verifies
+        self.sanitized = sanitized
+        self.unfreed_bytes = 0
+
+    def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
+        """Give the program all its input at once, and return its output."""
+        given = Case.model_construct(input=text)
+        return self.run_case(given, clock=clock, hurry=hurry).stdout
+
+    def run_case(self, case: Case, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Effects:
+        """Run it with the case's input, arguments and files. Nothing is compared."""
+        launch = Launch(
+            as_bytes(case.input),
+            [as_bytes(each) for each in case.args],
+            {name: as_bytes(text) for name, text in case.files.items()},
+            list(case.output_files),
+            _environment(clock, hurry),
+        )
+        with self._runner.launch(self._executable, self._limits, launch) as process:
+            process.wait()
+            self._raise_if_failed(process, any_status=case.exit_code is not None)
+            written = {name: process.file(name) for name in case.output_files}
+        return Effects(
+            as_text(process.stdout),
+            _LEAK.sub("", as_text(process.stderr)),
+            process.status or 0,
+            {name: as_text(data) for name, data in written.items() if data is not None},
+        )
+
+    @contextmanager
+    def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
+        """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
+        launch = Launch(None, environment=_environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"})
+        with self._runner.launch(self._executable, self._limits, launch) as process:
+            yield Session(self, process)
+
+    def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
+        errors = process.stderr.decode(errors="replace")
+        if leak := _LEAK.search(errors):
+            self.unfreed_bytes = max(self.unfreed_bytes, int(leak[1]))
+        if process.breach:
+            raise Failure(process.breach, self._describe_breach(process))
+        if not process.status:
+            return
+        if self.sanitized and (report := sanitizer_report(errors)):
+            line = report.line or self._runner.source_line(self._executable, report.offsets)
+            blamed = source_line(line, self._source) if line else ""
+            raise Failure("sanitizer", report.fault + (f"\n{blamed}" if line else "."), blamed)
+        if process.status < 0:
+            raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
+        # With no tests to say otherwise, a tool may print its usage and refuse to go on.
+        refuses = self._is_untested and (process.stdout or _LEAK.sub("", errors))
+        if not (any_status or refuses):
+            raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
+
+    def _describe_breach(self, process: Running) -> str:
+        if process.breach == "timeout":
+            return f"The program did not finish within {self._limits.cpu_seconds} seconds."
+        if process.breach == "memory_limit":
+            return (
+                f"The program used more than {self._limits.memory_mb} MB of memory "
+                f"or {MAX_THREADS} threads."
+            )
+        ending = process.stdout[-80:].decode(errors="replace")
+        return f"The program printed without end: {quote(ending)}"
+
+
+def _environment(clock: int, hurry: bool) -> dict[str, str]:
+    return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
+
+
+@contextmanager
+def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
+    """The program, ready to run, or None if it does not build."""
+    with scratch_folder() as folder:
+        executable = runner.build(Workspace.of(source), folder, cflags=task.cflags).executable
+        yield executable and Program(source, executable, task, runner, False)
+
+
+class Session:
+    """A game in progress. `opening` is what the program printed before it first waited."""
+
+    def __init__(self, program: Program, process: Running, pipe: int | None = None) -> None:
+        """Lines are typed into the process, or into `pipe` if that is its standard input."""
+        self._program, self._process = program, process
+        self._type = process.send if pipe is None else partial(os.write, pipe)
+        self._seen = 0
+        self.opening = self._next_output()
+
+    @property
+    def waiting(self) -> bool:
+        """True if the program is waiting for input, False if it has ended."""
+        return self._process.status is None
+
+    def send(self, line: object) -> str:
+        """Type a line, and return what the program prints until it waits again or ends."""
+        data = f"{line}\n".encode(errors="replace")
+        if len(data) > MAX_LINE_BYTES:
+            raise InputError(f"A test sends a line of more than {MAX_LINE_BYTES} bytes.")
+        if not self.waiting:
+            raise AssertionError(f"The program ended before it read {quote(str(line))}.")
+        self._type(data)
+        return self._next_output()
+
+    def _next_output(self) -> str:
+        self._process.wait(for_input=True)
+        self._program._raise_if_failed(self._process)
+        fresh, self._seen = self._process.stdout[self._seen :], len(self._process.stdout)
+        return fresh.decode(errors="replace")

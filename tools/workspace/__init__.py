@@ -1,0 +1,1 @@
+"""The files that a model works on, and how a reply changes them."""
