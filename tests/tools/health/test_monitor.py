@@ -118,7 +118,7 @@ def test_another_process_carries_on_without_importing_langchain_early(talk):
     talk.say("ann", "The lap button should freeze the display until pressed again.")
     script = """
 import json, sys
-import pairwatch.tools.health.findings
+import pairwatch.tools.findings
 assert not {"langchain_core", "numpy"} & set(sys.modules)
 from langchain_core.messages import AIMessage
 from pairwatch.tools.health import Monitor

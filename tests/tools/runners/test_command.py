@@ -116,7 +116,8 @@ def running_in(folder):
 def test_the_command_ends_with_a_killed_pairwatch(tmp_path):
     script = (
         "import pathlib; from pairwatch.tools.runners.command import *;"
-        "from pairwatch.tools.runners.native import find_toolchain; here = pathlib.Path(sys.argv[1]);"
+        "from pairwatch.tools.runners.native import find_toolchain;"
+        "here = pathlib.Path(sys.argv[1]);"
         "run_command('sleep 50 & echo > ../up; sleep 50', here / 'p', here, find_toolchain(),"
         "CommandLimits(60))"
     )
