@@ -1,11 +1,17 @@
-"""Reading text files, people's and our own, and shortening text for a message."""
+"""Reading and writing files, people's and our own, and shortening text for a message."""
 
 import codecs
 import json
-from collections.abc import Sequence
+import os
+import secrets
+import shutil
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from .bytes_as_text import spelt_out
+from .bytes_as_text import as_bytes, spelt_out
 from .errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -57,6 +63,32 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     if large or len(data) > max_bytes:  # A pipe has no size until it is read.
         raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB.")
     return data
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The table in a TOML file that a person saved."""
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+
+
+def write_atomically(files: Mapping[Path, str | bytes]) -> None:
+    """All are drafted beside their places first, so a full disk shows before any is replaced."""
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}") for path in files}
+    try:
+        for path, data in files.items():
+            drafts[path].touch(0o600 if path.exists() else 0o666, exist_ok=False)
+            drafts[path].write_bytes(as_bytes(data) if isinstance(data, str) else data)
+            if path.exists():
+                with suppress(PermissionError, AttributeError):  # Windows has no owners to copy.
+                    os.chown(drafts[path], path.stat().st_uid, path.stat().st_gid)
+                shutil.copymode(path, drafts[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def clip(text: str, limit: int) -> str:
