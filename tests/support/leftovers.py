@@ -1,4 +1,4 @@
-"""Finds what a run that has ended left behind."""
+"""Waits, for a limited time, on what another process does or leaves behind."""
 
 import contextlib
 import time
@@ -11,6 +11,17 @@ def leftovers(folder):
     while (found := [*folder.iterdir(), *_users(folder)]) and time.monotonic() < deadline:
         time.sleep(0.01)
     return found
+
+
+def wait_until(condition, process=None, seconds=60):
+    """Fails if the time passes, or if the process that should bring it about ends first."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline or (process and process.poll() is not None):
+            if process:
+                process.kill()
+            assert condition(), "what the test waited for did not happen"
+        time.sleep(0.01)
 
 
 def _users(folder):

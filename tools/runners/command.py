@@ -1,21 +1,22 @@
 """Runs a project's own command in the sandbox, under limits on all its processes together."""
 
+import hashlib
 import os
-import select
+import re
+import shlex
 import shutil
-import subprocess
-import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from ..home import cache_folder
+from ..scratch import scratch_folder
 from .native import Toolchain
-from .own_code import build_own
-from .sandbox.backends import BACKENDS, Grant
+from .sandbox.backends import Role
 from .sandbox.process import Limits
-from .usage import disk_mb, tree_usage
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.c")
 _BUILD_TOOLS = ("make", "cmake", "ninja", "meson", "pkg-config")
 _INSTALLED = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "*-linux-*")
 _SYSTEM = (
@@ -23,11 +24,30 @@ _SYSTEM = (
     *("/dev/zero", "/dev/random", "/dev/urandom"),
     "/proc",  # A sanitizer reads its options and its memory map there.
 )
-_POLL_SECONDS = 0.02
-# Walking the folder may take up to this share of the time.
-_WALKING_SHARE = 0.05
 # Files that were deleted while open, or are hidden from the walk, still count as written.
 _WRITTEN_PER_KEPT = 4
+# Those of C++ too, since one of them links the C that a test in C++ calls.
+_COMPILER = re.compile(r"(\w+-\w+-[\w-]+-)?(cc|gcc|clang|[cg]\+\+|clang\+\+)(-[\d.]+)?")
+# It leaves PATH, where a compiler such as ccache would find it again. clang puts a sanitizer's
+# library only into programs, so a shared library cannot be asked to define all its symbols.
+_WRAPPER = """#!/bin/sh
+PATH=${{PATH#"${{0%/*}}":}}
+case "$PAIRWATCH_FLAGS $*" in *-fsanitize=*-Wl,--no-undefined*|*-fsanitize=*-Wl,-z,defs*)
+    for word do
+        shift
+        case $word in -Wl,--no-undefined|-Wl,-z,defs) ;; *) set -- "$@" "$word" ;; esac
+    done
+esac
+eval "set -- \\"\\$@\\" $PAIRWATCH_FLAGS"
+exec {compiler} "$@"
+"""
+# Without llvm-symbolizer, clang's reports would name no function or line. Beside ASan, gcc's
+# UBSan writes only its summary to a `log_path`, and the rest to the error output.
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "allow_addr2line=1",
+    "LSAN_OPTIONS": "allow_addr2line=1",
+    "UBSAN_OPTIONS": "allow_addr2line=1:print_stacktrace=1:print_summary=1:report_error_type=1",
+}
 
 
 @dataclass(frozen=True)
@@ -50,98 +70,89 @@ class CommandRun:
     stopped: str = ""
 
 
-class _BuildGrant(Grant):
-    def launch(self, flags: str, *rules: str, parent: int = 0) -> list[str]:
-        supervisor, terminal = self.readable[:2]
-        mode = "vet" if "s" in flags else "trust"
-        launcher = super().launch(f"{flags}b", *rules, f"w:{terminal}", parent=parent)
-        return [str(supervisor), mode, str(parent or os.getpid()), *launcher]
-
-
 def run_command(
-    command: str, folder: Path, root: Path, toolchain: Toolchain, limits: CommandLimits
+    command: str,
+    folder: Path,
+    root: Path,
+    toolchain: Toolchain,
+    limits: CommandLimits,
+    flags: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
+    readable: Sequence[Path] = (),
 ) -> CommandRun:
-    """Run a line of shell in `folder`. It can write only in `root`, which holds that folder."""
+    """Run a line of shell in `folder`. It can write only in `root`, which holds that folder.
+
+    `flags` follow the project's own in every call of a compiler, and `readable` adds folders.
+    """
     import tty  # Not on Windows, where the rest of the package still has to import.
 
-    prefixes, sandbox = _prefixes(toolchain.compiler), toolchain.sandbox
+    prefixes = _prefixes(toolchain)
     installed = [path for prefix in prefixes for part in _INSTALLED for path in prefix.glob(part)]
-    (temporary := root / "tmp").mkdir(exist_ok=True)
-    places = [toolchain.compiler.parent, *(prefix / "bin" for prefix in prefixes), "/bin"]
-    environment = {
-        "PATH": os.pathsep.join(dict.fromkeys(map(str, places))),
-        **dict.fromkeys(("HOME", "TMPDIR"), str(temporary)),
-        "CC": str(toolchain.compiler),
-        "LC_ALL": "C",
+    places = [toolchain.compiler.parent, *(prefix / "bin" for prefix in prefixes), Path("/bin")]
+    wrappers = _wrappers(toolchain.compiler, tuple(places), cache_folder("c"))
+    (home := root / "tmp").mkdir(exist_ok=True)
+    variables = {
+        "PATH": os.pathsep.join(dict.fromkeys(map(str, [wrappers, *places]))),
+        **dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP"), str(home)),
+        "CC": toolchain.compiler.name,
+        "PAIRWATCH_FLAGS": shlex.join(flags),
         "CCACHE_DISABLE": "1",
         "CTEST_OUTPUT_ON_FAILURE": "1",
-        "ASAN_OPTIONS": "detect_leaks=0",  # Looking for leaks needs ptrace.
+        **(environment or {}),
     }
+    for name, usual in _SANITIZER_OPTIONS.items():
+        variables[name] = f"{usual}:{variables.get(name, '')}"
+    together = Limits(
+        cpu_seconds=int(limits.seconds) * 64 + 64,
+        memory_mb=limits.memory_mb,
+        address_mb=0,
+        output_bytes=limits.output_mb * 2**20,
+        threads=limits.threads,
+        written_mb=limits.disk_mb * _WRITTEN_PER_KEPT,
+        disk_mb=limits.disk_mb,
+        seconds=limits.seconds,
+    )
+    shell = ["/bin/sh", "-c", 'cd "$1" && exec /bin/sh -c "$0"', command, folder]
+    readable = [*_SYSTEM, *installed, wrappers, *readable, root]
     # On a terminal, C prints each line at once, so a crash does not take the earlier results along.
     ours, theirs = os.openpty()
-    with open(ours, "rb", buffering=0), open(theirs, "wb", buffering=0):  # noqa: PTH123
+    with open(ours, "rb", 0), open(theirs, "wb", 0), scratch_folder() as temporary:  # noqa: PTH123
         tty.setraw(theirs)
-        supervisor = build_own(_SUPERVISOR, toolchain.compiler)
-        readable = [supervisor, os.ttyname(theirs), *_SYSTEM, *installed, root]
-        each = Limits(cpu_seconds=int(limits.seconds) * 64 + 64, memory_mb=0, address_mb=0)
-        words = BACKENDS[sandbox.name](_BuildGrant(sandbox.launcher, root, readable, each, True))
-        shell = ["/bin/sh", "-c", 'cd "$1" && exec /bin/sh -c "$0"', command, str(folder)]
-        with subprocess.Popen(
-            [*words, *shell],
-            cwd=root,
-            env=environment,
-            start_new_session=True,
-            stdin=subprocess.DEVNULL,
-            stdout=theirs,
-            stderr=theirs,
+        with toolchain.sandbox.start(
+            Role.BUILD, shell, root, together, readable, variables, b"", (theirs, ours), temporary
         ) as process:
-            try:
-                output, stopped = _follow(process, ours, root, limits)
-            finally:
-                process.terminate()
-    text = output.decode(errors="replace").replace(f"{folder}/", "").replace(str(root), "..")
-    return CommandRun(text, process.returncode, stopped)
+            process.wait()
+    text = (
+        process.stdout.decode(errors="replace").replace(f"{folder}/", "").replace(str(root), "..")
+    )
+    status = process.status or 0
+    return CommandRun(text, 128 - status if status < 0 else status, process.broken_limit)
 
 
-def _prefixes(compiler: Path) -> list[Path]:
+def _prefixes(toolchain: Toolchain) -> list[Path]:
     """Where the tools are installed. Only the compiler may be in the user's home."""
     found = (Path(path).resolve() for name in _BUILD_TOOLS if (path := shutil.which(name)))
     home = Path.home().resolve()
     tools = [path.parent.parent for path in found if not path.is_relative_to(home)]
-    own = [prefix for prefix in [compiler.resolve().parent.parent] if prefix != home]
-    return [*dict.fromkeys([*own, *tools, Path("/usr/local"), Path("/usr")])]
+    own, *system = toolchain.prefixes
+    return [prefix for prefix in dict.fromkeys([own, *tools, *system]) if prefix != home]
 
 
-def _follow(
-    process: subprocess.Popen[bytes], terminal: int, root: Path, limits: CommandLimits
-) -> tuple[bytearray, str]:
-    """The output up to the command's end, or up to the limit that it broke."""
-    output, started = bytearray(), time.monotonic()
-    polled = walk_at = started
-    idle = kept = 0.0
-    while True:
-        has_ended = process.poll() is not None
-        with suppress(OSError):
-            if select.select([terminal], [], [], 0 if has_ended else _POLL_SECONDS)[0]:
-                output += os.read(terminal, 2**16)
-                has_ended = False
-        if len(output) > limits.output_mb * 2**20:
-            return output, f"{limits.output_mb} MB of output"
-        if has_ended:
-            return output, ""
-        if (now := time.monotonic()) - polled < _POLL_SECONDS:
-            continue
-        used = tree_usage(process.pid, limits.threads)
-        idle += 0 if used.is_busy else min(now - polled, 5 * _POLL_SECONDS)
-        polled = now
-        if now >= walk_at:
-            kept = disk_mb(root)
-            walk_at = now + (time.monotonic() - now) / _WALKING_SHARE
-        for amount, limit, unit in (
-            (used.threads, limits.threads, "processes and threads"),
-            (used.memory_mb, limits.memory_mb, "MB of memory"),
-            (max(kept, used.written_mb / _WRITTEN_PER_KEPT), limits.disk_mb, "MB of disk"),
-            (min(now - started, used.cpu_seconds + idle), limits.seconds, "seconds"),
-        ):
-            if amount > limit:
-                return output, f"{limit:g} {unit}"
+@cache
+def _wrappers(compiler: Path, places: tuple[Path, ...], parent: Path) -> Path:
+    """A folder with a script for each compiler. Build systems store its path, so that lasts."""
+    found = (path for place in reversed(places) for path in place.glob("*"))
+    compilers = {path.name: path for path in found if _COMPILER.fullmatch(path.name)}
+    scripts = {
+        name: _WRAPPER.format(compiler=shlex.quote(str(path)))
+        for name, path in sorted((compilers | {compiler.name: compiler}).items())
+    }
+    folder = parent / f"compilers-{hashlib.sha256(repr(scripts).encode()).hexdigest()[:16]}"
+    with scratch_folder(parent) as scratch:
+        (draft := scratch / "draft").mkdir()
+        for name, script in scripts.items():
+            (draft / name).write_text(script)
+            (draft / name).chmod(0o755)
+        with suppress(OSError):  # An earlier run has made it.
+            draft.rename(folder)
+    return folder

@@ -5,32 +5,34 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import InputError, SetupError
 from ..scratch import scratch_folder
-from ..workspace.workspace import PROGRAM_FILE, Workspace
-from .building import POISON, head_of_main, is_void, language_flags, write_files
-from .native_run import NativeRun, native_run
+from .building import POISON, find_main, is_void, language_flags, write_files
 from .own_code import build_own
 from .runner import Build, Launch
+from .sandbox.backends import Role
 from .sandbox.process import Limits, Process
 from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
 
 _SHIM = Path(__file__).parent / "shim.c"
-_TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1024, address_mb=1536)
+_TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1536, address_mb=1536, written_mb=256)
 _ROOM_TO_BUILD = 16 * 2**20
 _SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _VOID_MAIN = "-Dmain=void_main"
-_ENVIRONMENT = {
-    "LC_ALL": "C.UTF-8",
-    "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:handle_abort=1",
-    "UBSAN_OPTIONS": "symbolize=0",
-}
+_ASAN_OPTIONS = "symbolize=0:allocator_may_return_null=1:handle_abort=1"
+_EMPTY = {"program.c": b"#include <stdio.h>\nint main(void) {}"}
+# A frame of a report that names no function: its number and address, the module, and the offset.
+_FRAME = re.compile(
+    r"(#\d+ 0x[0-9a-f]+) +\((/[^\n\0]{1,4096}?)\+(0x[0-9a-f]{1,16})\)(?: \(BuildId: \w+\))?"
+)
+_MAX_MODULES, _MAX_OFFSETS = 4, 2000
 # A sanitizer reads its options and its memory map from these.
 _OWN_STATE = [f"/proc/self/{name}" for name in ("environ", "maps", "cmdline")]
 
@@ -42,10 +44,11 @@ class Toolchain:
     compiler: Path
     sandbox: Sandbox
 
-    @property
+    @cached_property
     def version(self) -> str:
         """The first line of the compiler's version."""
-        return _version(self.compiler)
+        done = subprocess.run([self.compiler, "--version"], capture_output=True, text=True)
+        return done.stdout.partition("\n")[0]
 
     @property
     def sandbox_name(self) -> str:
@@ -53,113 +56,150 @@ class Toolchain:
         return self.sandbox.name
 
     @cached_property
+    def prefixes(self) -> list[Path]:
+        """Where the compiler and the system's tools are installed."""
+        own = self.compiler.resolve().parent.parent
+        return [*dict.fromkeys([own, Path("/usr/local"), Path("/usr")])]
+
+    @property
     def sanitizer_flags(self) -> tuple[str, ...]:
-        """The flags for a sanitized build; empty if no such build works here."""
-        for flags in ((*_SANITIZE, POISON), _SANITIZE):
-            with scratch_folder() as folder:
-                empty = Workspace.of("int main(void) {}")
-                built = self._compile(empty, folder, language_flags(""), flags).executable
-                if built and self._runs_sanitized(built):
-                    return flags
-        return ()
+        """Empty if no sanitized build works here."""
+        return self._sanitizers[0]
 
     def launch(
         self, executable: Path, limits: Limits, launch: Launch
-    ) -> AbstractContextManager[NativeRun]:
+    ) -> AbstractContextManager[Process]:
         """Start a built program in the sandbox."""
-        libraries = self.compiler.resolve().parent.parent / "lib"
-
-        def start(folder: Path, stdin: int) -> Process:
-            return self.sandbox.start(
-                [executable, *map(os.fsdecode, launch.args)],
-                folder,
-                limits,
-                stdin=stdin,
-                readable=["/dev/urandom", libraries, *_OWN_STATE],
-                environment={**_ENVIRONMENT, **launch.environment},
-            )
-
-        return native_run(launch, executable.parent, start)
+        return self._launch(executable, limits, launch, launch.leaks and self._sanitizers[1])
 
     def build(
-        self, workspace: Workspace, folder: Path, sanitized: bool = False, cflags: str = ""
+        self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
-        """Compile and link the workspace's sources in `folder`."""
-        if sanitized and not self.sanitizer_flags:
+        """Compile and link the sources among `files` in `folder`."""
+        sanitizers = self.sanitizer_flags if sanitized else ()
+        if sanitized and not sanitizers:
             return Build(None)
         flags = language_flags(cflags, sanitized)
-        sanitizers = self.sanitizer_flags if sanitized else ()
-        if not is_void(head_of_main(workspace)):
-            return self._compile(workspace, folder, flags, sanitizers)
-        # The user's flags judge the program as it is written.
-        if cflags and not (build := self._compile(workspace, folder, flags)).executable:
-            return build
-        # A `void main` would exit with whatever was left in a register, so the shim calls it.
-        flags += [_VOID_MAIN, *["-w"] * bool(cflags)]
-        return self._compile(workspace, folder, flags, sanitizers)
+        if is_void(find_main(files)[1]):
+            if cflags:  # The user's flags judge the program as it is written.
+                if not (build := self._compile(files, folder, flags)).executable:
+                    return build
+                flags.append("-w")
+            # A `void main` would exit with whatever was left in a register, so the shim calls it.
+            flags.append(_VOID_MAIN)
+        return self._compile(files, folder, flags, sanitizers)
+
+    def symbolize(self, executable: Path, report: str) -> str:
+        """A program cannot start the tool that names its frames, so that is done afterwards."""
+        frames, places = _FRAME.findall(report), dict[tuple[str, str], str]()
+        modules = [*dict.fromkeys(module for _, module, _ in frames)][:_MAX_MODULES]
+        for module in modules if (tool := shutil.which("addr2line", path=self._path)) else ():
+            offsets = [*{offset for _, each, offset in frames if each == module}][:_MAX_OFFSETS]
+            done = self._run_tool([str(tool), "-f", "-e", module, *offsets], executable.parent)
+            lines = done.stdout.decode(errors="replace").splitlines()
+            for offset, function, line in zip(offsets, lines[::2], lines[1::2], strict=False):
+                known = re.match(
+                    r"[^?].*:[1-9]\d*", line.removeprefix(f"{executable.parent.resolve()}/")
+                )
+                place = known[0] if known else f"({Path(module).name}+{offset})"
+                if function != "??":
+                    places[module, offset] = f"in {function.replace('void_main', 'main')} {place}"
+
+        def named(frame: re.Match[str]) -> str:
+            place = places.get((frame[2], frame[3]))
+            return f"{frame[1]} {place}" if place else frame[0]
+
+        return _FRAME.sub(named, report)
 
     def source_line(self, executable: Path, offsets: Sequence[str]) -> int | None:
         """The line of the program in which the first of these code addresses lies."""
-        if not offsets or not (tool := shutil.which("addr2line", path=self._search_path)):
-            return None
-        log, _ = self._run_tool([tool, "-e", executable, *offsets], executable.parent)
-        line = re.search(rf"{PROGRAM_FILE}:(\d+)", log)
+        frames = "".join(f"#0 0x0 ({executable}+{offset})\n" for offset in offsets)
+        line = re.search(r"program\.c:(\d+)", self.symbolize(executable, frames))
         return int(line[1]) if line else None
 
+    @cached_property
+    def _sanitizers(self) -> tuple[tuple[str, ...], bool]:
+        """The flags of a sanitized build that works here, if any, and whether it can find leaks."""
+        limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
+        for flags in ((*_SANITIZE, POISON), _SANITIZE):
+            with scratch_folder() as folder:
+                if built := self._compile(_EMPTY, folder, language_flags(""), flags).executable:
+                    for leaks in (True, False):  # A system may forbid tracing.
+                        with self._launch(built, limits, Launch(b""), leaks) as process:
+                            process.wait()
+                        if process.status == 0:
+                            return flags, leaks
+        return (), False
+
+    @contextmanager
+    def _launch(
+        self, executable: Path, limits: Limits, launch: Launch, leaks: bool
+    ) -> Iterator[Process]:
+        role = Role.LEAK_CHECKED if leaks else Role.PROGRAM
+        command = [executable, *map(os.fsdecode, launch.args)]
+        readable = ["/dev/urandom", self.prefixes[0] / "lib", *_OWN_STATE]
+        environment = {
+            "LC_ALL": "C.UTF-8",
+            "ASAN_OPTIONS": f"{_ASAN_OPTIONS}:detect_leaks={leaks:d}",
+            "UBSAN_OPTIONS": "symbolize=0:print_stacktrace=1",
+            **launch.environment,
+        }
+        with tempfile.TemporaryDirectory(dir=executable.parent) as name:
+            write_files(launch.files, folder := Path(name).resolve())
+            for output in launch.output_files:
+                (folder / output).parent.mkdir(parents=True, exist_ok=True)
+            with self.sandbox.start(
+                role, command, folder, limits, readable, environment, launch.input
+            ) as process:
+                yield process
+
     def _compile(
-        self, workspace: Workspace, folder: Path, flags: list[str], sanitizers: Sequence[str] = ()
+        self,
+        files: Mapping[str, bytes],
+        folder: Path,
+        flags: list[str],
+        sanitizers: Sequence[str] = (),
     ) -> Build:
-        sources = write_files(workspace, folder)
-        variant = ["-DSANITIZED"] * bool(sanitizers) + ["-DVOID_MAIN"] * (_VOID_MAIN in flags)
-        shim = build_own(_SHIM, self.compiler, "-c", *variant)
-        command = [self.compiler, *sources, shim, *flags, *sanitizers, "-pipe", "-o", "program"]
-        log, process = self._run_tool([*command, "-lm", "-lpthread"], folder, shim)
+        variant = {"-DSANITIZED": sanitizers, "-DVOID_MAIN": _VOID_MAIN in flags}
+        shim = build_own(_SHIM, self.compiler, "-c", *filter(variant.get, variant))
+        command = [
+            self.compiler,
+            *write_files(files, folder),
+            shim,
+            "-iquote",
+            ".",
+            *flags,
+            *sanitizers,
+        ]
+        done = self._run_tool(
+            [*command, "-pipe", "-o", "program", "-lm", "-lpthread"], folder, shim
+        )
+        log = (done.stdout + done.stderr).decode(errors="replace")
         if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
             raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
-        if process.status or process.breach:
-            return Build(None, log, stopped=bool(process.breach))
+        if done.status or done.breach:
+            return Build.failed(log, done.breach)
         executable = folder / "program"
         executable.chmod(0o700)  # The sandbox kept the linker from doing it.
         return Build(executable, log)
 
-    def _runs_sanitized(self, executable: Path) -> bool:
-        limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
-        with self.launch(executable, limits, Launch(b"")) as process:
-            process.wait()
-        return process.status == 0
-
     @cached_property
-    def _search_path(self) -> str:
+    def _path(self) -> str:
         return os.pathsep.join([str(self.compiler.parent), "/usr/bin", "/bin"])
 
     @cached_property
     def _installation(self) -> list[Path]:
-        prefixes = {Path("/usr"), Path("/usr/local"), self.compiler.resolve().parent.parent}
         parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
-        return [Path("/bin"), *(p for prefix in prefixes for x in parts for p in prefix.glob(x))]
+        return [Path("/bin"), *(p for top in self.prefixes for x in parts for p in top.glob(x))]
 
-    def _run_tool(
-        self, command: list[str | Path], folder: Path, *inputs: Path
-    ) -> tuple[str, Process]:
+    def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> Process:
+        readable = [*self._installation, *inputs]
+        environment = {"PATH": self._path, "CCACHE_DISABLE": "1"}
         with self.sandbox.start(
-            command,
-            folder,
-            _TOOL_LIMITS,
-            readable=[*self._installation, *inputs],
-            environment={"PATH": self._search_path, "CCACHE_DISABLE": "1"},
-            may_fork=True,
+            Role.COMPILER, command, folder, _TOOL_LIMITS, readable, environment
         ) as process:
             process.wait()
-        log = (process.stdout + process.stderr).decode(errors="replace")
-        if process.breach:
-            log += f"\nerror: the compiler was stopped ({process.breach.replace('_', ' ')})"
-        return log, process
-
-
-@cache
-def _version(compiler: Path) -> str:
-    done = subprocess.run([compiler, "--version"], capture_output=True, text=True)
-    return done.stdout.partition("\n")[0]
+        return process
 
 
 def chosen_sandbox(sandbox: str | None) -> str:
@@ -192,7 +232,7 @@ def _toolchain(choice: str, compiler: Path) -> Toolchain:
     toolchain = Toolchain(compiler, open_sandbox(choice, compiler))
     # Otherwise a compiler that the sandbox breaks would look like a model that cannot write C.
     with scratch_folder() as folder:
-        build = toolchain.build(Workspace.of("#include <stdio.h>\nint main(void) {}"), folder)
+        build = toolchain.build(_EMPTY, folder)
     if not build.executable:
         raise SetupError(f"{compiler} does not work in the sandbox: {build.log.strip()[:400]}")
     return toolchain

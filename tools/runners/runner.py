@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from ..workspace.workspace import Workspace
 from .sandbox.process import Breach, Limits
 
 
@@ -18,6 +17,12 @@ class Build:
     log: str = ""  # What the compiler said.
     stopped: bool = False
 
+    @classmethod
+    def failed(cls, log: str, breach: Breach | None = None) -> "Build":
+        if breach:
+            log += f"\nerror: the compiler was stopped ({breach.replace('_', ' ')})"
+        return cls(None, log, bool(breach))
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -28,6 +33,7 @@ class Launch:
     files: Mapping[str, bytes] = field(default_factory=dict)  # In its folder when it starts.
     output_files: Sequence[str] = ()  # The folders that these names need are made.
     environment: Mapping[str, str] = field(default_factory=dict)
+    leaks: bool = False  # A sanitized build then ends with LeakSanitizer's report, where it works.
 
 
 class Running(Protocol):
@@ -56,7 +62,7 @@ class Running(Protocol):
 
 
 class Runner(Protocol):
-    """Builds a workspace and runs it under limits. `Toolchain` is the native one."""
+    """Builds a program and runs it under limits. `Toolchain` is the native one."""
 
     @property
     def version(self) -> str:
@@ -69,7 +75,7 @@ class Runner(Protocol):
         ...
 
     def build(
-        self, workspace: Workspace, folder: Path, sanitized: bool = False, cflags: str = ""
+        self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
         """Build in `folder`. A sanitized build fails where there are no sanitizers."""
         ...
@@ -78,6 +84,10 @@ class Runner(Protocol):
         self, executable: Path, limits: Limits, launch: Launch
     ) -> AbstractContextManager[Running]:
         """Start a built program in a folder of its own. Leaving the context ends it."""
+        ...
+
+    def symbolize(self, executable: Path, report: str) -> str:
+        """A sanitizer's report, with its frames as `#0 0x4011f6 in main program.c:12`."""
         ...
 
     def source_line(self, executable: Path, offsets: list[str]) -> int | None:

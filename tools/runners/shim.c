@@ -97,7 +97,9 @@ int main(int count, char **arguments, char **environment) {
 #endif
 
 #ifdef SANITIZED
-/* LeakSanitizer needs ptrace, which the sandbox refuses; the allocator's count has to do. */
+/* LeakSanitizer ends a program before the library has written out what it printed. */
+__attribute__((destructor)) static void flush_before_leak_check(void) { fflush(NULL); }
+
 size_t __sanitizer_get_current_allocated_bytes(void);
 static size_t allocated_at_start;
 

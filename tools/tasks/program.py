@@ -17,7 +17,6 @@ from ..runners.runner import Launch, Runner, Running
 from ..runners.sandbox.process import MAX_THREADS, Limits
 from ..scratch import scratch_folder
 from ..text import quote
-from ..workspace.workspace import Workspace
 from .task import Case, Task
 
 DEFAULT_CLOCK = 1_700_000_000
@@ -134,7 +133,9 @@ def _environment(clock: int, hurry: bool) -> dict[str, str]:
 def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
-        executable = runner.build(Workspace.of(source), folder, cflags=task.cflags).executable
+        executable = runner.build(
+            {"program.c": as_bytes(source)}, folder, cflags=task.cflags
+        ).executable
         yield executable and Program(source, executable, task, runner, False)
 
 

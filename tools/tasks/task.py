@@ -20,7 +20,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from ..runners.cflags import split_flags
+from ..runners.building import split_flags
 
 MAX_TESTS, MAX_STATEMENT = 1000, 100_000
 Match = Literal["exact", "strict", "tokens", "pattern"]

@@ -7,16 +7,17 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 
 import pytest
 from c_programs import checked, source, verdicts
-from leftovers import leftovers
+from leftovers import leftovers, wait_until
 
 from pairwatch.tools import SetupError
 from pairwatch.tools.c import check
 from pairwatch.tools.runners.native import find_toolchain
+from pairwatch.tools.runners.runner import Launch
 from pairwatch.tools.runners.sandbox import sandbox as sandboxes
+from pairwatch.tools.runners.sandbox.process import Limits
 from pairwatch.tools.tasks import Case, Dialogue, Step, Task
 
 SPIN = "for (volatile long i = 0; i < 60000000000L; i++) {}"
@@ -207,11 +208,62 @@ def test_a_running_program_and_its_folder_end_with_a_killed_pairwatch(tmp_path):
     )
     command = [sys.executable, "-m", "pairwatch.cli", "check", "sleeper.c", "task.toml"]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as ours:
-        while ours.poll() is None and not any("started" in n for *_, n in os.walk(scratch)):
-            time.sleep(0.01)
+        wait_until(lambda: any("started" in names for *_, names in os.walk(scratch)), ours)
         ours.kill()
     assert ours.returncode == -9 and leftovers(scratch) == []
 
 
 def test_a_program_can_open_its_own_input_and_a_temporary_file():
     assert refused('!fopen("/dev/stdin", "r") || !tmpfile()')
+
+
+def leak_checked(folder, files, compiler=None, leaks=True, memory_mb=512):
+    """The ended run of a sanitized build, and its report."""
+    toolchain = find_toolchain(compiler=compiler)
+    build = toolchain.build({name: text.encode() for name, text in files.items()}, folder, True)
+    assert build.executable, build.log
+    with toolchain.launch(
+        build.executable, Limits(10, memory_mb, 0), Launch(b"", leaks=leaks)
+    ) as run:
+        run.wait()
+    return run, toolchain.symbolize(build.executable, run.stderr.decode())
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_leak_comes_with_the_stack_of_its_allocation(tmp_path, compiler):
+    files = {
+        "lose.h": "void *lose(void);",
+        "lib/lose.c": '#include <stdlib.h>\n#include "lose.h"\n'
+        "void *lose(void) { return malloc(8); }",
+        "main.c": '#include <stdio.h>\n#include "lose.h"\n'
+        'void main(void) { for (int i = 0; i < 9; i++) lose(); puts("ok"); }',
+    }
+    run, report = leak_checked(tmp_path, files, compiler)
+    assert run.status and run.stdout == b"ok\n" and "ERROR: LeakSanitizer" in report
+    assert re.search(r"#1 0x\w+ in lose lib/lose\.c:3\n +#2 0x\w+ in main main\.c:3\n", report), (
+        report
+    )
+    assert leak_checked(tmp_path, files, compiler, leaks=False)[0].status == 0
+
+
+def test_memory_that_is_still_in_reach_is_no_leak_and_counts_once(tmp_path):
+    body = "static char *kept; kept = memset(malloc(100 << 20), 1, 100 << 20);"
+    body += "pthread_t t; pthread_create(&t, 0, (void *(*)(void *))pause, 0);"
+    run, report = leak_checked(tmp_path, {"a.c": source(body)}, memory_mb=190)
+    assert (run.status, run.breach) == (0, None) and "Sanitizer" not in report
+
+
+def test_the_leak_check_opens_no_way_out(tmp_path, bystander):
+    head = "#define _GNU_SOURCE\n#include <sched.h>\n#include <sys/ptrace.h>\n"
+    head += "int nothing(void *_) { return 0; }\nchar stack[1 << 16];\n"
+    shared = "CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED"
+    helper = f"clone(nothing, stack + sizeof stack, {shared}, 0) > 0"
+    tries = [
+        "fork() >= 0",
+        f"!ptrace(PTRACE_ATTACH, {bystander.pid}, 0, 0)",
+        "!ptrace(PTRACE_ATTACH, getppid(), 0, 0)",
+        helper,
+        helper,
+    ]
+    body = "".join(f'dprintf(1, "%d", {each});' for each in tries) + "_exit(0);"
+    assert leak_checked(tmp_path, {"a.c": head + source(body)})[0].stdout == b"00010"

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from ...bytes_as_text import as_bytes
 from ...results import SMOKE_TEST, CheckResult, TestResult
 from ...runners.choosing import find_runner
 from ...runners.diagnostics import first_error, missing_headers, warnings
@@ -12,7 +13,6 @@ from ...tasks.loading import load_task
 from ...tasks.program import Program
 from ...tasks.task import Player, Task, Test
 from ...workspace.find import find_program
-from ...workspace.workspace import Workspace
 from .cases import run_test
 from .constant import ignores_its_input
 from .feedback import feedback_on
@@ -38,7 +38,7 @@ def check_program(program: str | None, task: Task, runner: Runner) -> CheckResul
     if remembered:
         return remembered[0]
     with scratch_folder() as folder:
-        build = runner.build(Workspace.of(program), folder, cflags=task.cflags)
+        build = runner.build({"program.c": as_bytes(program)}, folder, cflags=task.cflags)
         if build.executable:
             result = _tested(program, build.executable, task, runner)
         else:
@@ -104,7 +104,9 @@ def _run_sanitized(
 ) -> tuple[list[TestResult], list[str]]:
     """The results, if the sanitizers work here, and any notes."""
     with scratch_folder() as folder:
-        executable = runner.build(Workspace.of(program), folder, True, task.cflags).executable
+        executable = runner.build(
+            {"program.c": as_bytes(program)}, folder, True, task.cflags
+        ).executable
         if executable is None:
             return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
         sanitized = Program(program, executable, task, runner, True)

@@ -74,6 +74,7 @@ class _CoverageRunner:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lines = runner, set[int]()
         self.build, self.source_line = runner.build, runner.source_line
+        self.symbolize = runner.symbolize
         self.version, self.sandbox_name = runner.version, runner.sandbox_name
 
     @contextmanager

@@ -1,9 +1,11 @@
 /* Confines itself, then becomes the command.
  *
- *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH]... -- COMMAND...
+ *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH | d:PATH]... -- COMMAND...
  *
- * FLAGS holds `l` for Landlock, `s` for seccomp, `f` to allow child processes, and `b` to allow
- * what a build needs. `b` is only for a child of projects/supervisor.c, which vets some of that.
+ * A PATH may be read, written, or only listed. FLAGS holds `l` for Landlock, `s` for seccomp, `f`
+ * to allow child processes, `t` to allow LeakSanitizer's tracing, `b` to allow what a build needs,
+ * and `p` if /tmp and socket names are private. `t` and `b` are only for a child of supervisor.c,
+ * which vets some of that, and for which PARENT is 0.
  * The kernel's constants are spelt out, since its headers may be old or not installed. */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -19,6 +21,7 @@
 
 #define MAX_FILE_BYTES (64 << 20)
 #define MAX_BUILT_BYTES (512 << 20)
+#define HELD_FILES 200 /* Far from the descriptors that a program expects to get. */
 
 static void die(const char *what) {
     fprintf(stderr, "%s: %s\n", what, strerror(errno));
@@ -38,17 +41,21 @@ static void limit(int resource, rlim_t soft, rlim_t hard) {
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF };
 enum {
     EXECUTE = 1, WRITE_FILE = 2, READ_FILE = 4, READ_DIR = 8, REMOVE_DIR = 1 << 4,
-    REMOVE_FILE = 1 << 5, MAKE_DIR = 1 << 7, MAKE_FILE = 1 << 8, MAKE_FIFO = 1 << 10,
-    MAKE_LINK = 1 << 12, REFER = 1 << 13, TRUNCATE = 1 << 14
+    REMOVE_FILE = 1 << 5, MAKE_DIR = 1 << 7, MAKE_FILE = 1 << 8, MAKE_SOCKET = 1 << 9,
+    MAKE_FIFO = 1 << 10, MAKE_LINK = 1 << 12, REFER = 1 << 13, TRUNCATE = 1 << 14
 };
 
-static void restrict_files(char **rules, int builds) {
+static const char *flags;
+static int has(char flag) { return strchr(flags, flag) != NULL; }
+
+static void restrict_files(char **rules) {
     long abi = syscall(CREATE_RULESET, NULL, 0, 1);
     if (abi < 1) die("this kernel offers no Landlock");
     uint64_t handled = (REFER - 1) | (abi > 1 ? REFER : 0) | (abi > 2 ? TRUNCATE : 0);
@@ -57,13 +64,15 @@ static void restrict_files(char **rules, int builds) {
     for (; strcmp(*rules, "--"); rules++) {
         struct __attribute__((packed)) { uint64_t access; int32_t fd; } rule;
         struct stat status;
-        /* Left open: a rule on a file in /proc lasts only while something holds the file. */
         rule.fd = open(*rules + 2, O_PATH | O_CLOEXEC);
         if (rule.fd < 0 || fstat(rule.fd, &status)) continue;
+        /* A rule on a file in /proc lasts only while something holds the file. */
+        if (!strncmp(*rules + 2, "/proc/self/", 11)) fcntl(rule.fd, F_DUPFD, HELD_FILES);
         rule.access = READ_FILE | READ_DIR;
         rule.access |= **rules == 'w' ? WRITE_FILE | TRUNCATE | MAKE_FILE | REMOVE_FILE : EXECUTE;
-        if (builds && **rules == 'w')
-            rule.access |= MAKE_DIR | REMOVE_DIR | MAKE_FIFO | MAKE_LINK | REFER;
+        if (has('b') && **rules == 'w')
+            rule.access |= MAKE_DIR | REMOVE_DIR | MAKE_SOCKET | MAKE_FIFO | MAKE_LINK | REFER;
+        if (**rules == 'd') rule.access = READ_DIR;
         if (!S_ISDIR(status.st_mode)) rule.access &= EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
         rule.access &= handled;
         if (syscall(ADD_RULE, ruleset, 1, &rule, 0)) die(*rules);
@@ -86,7 +95,7 @@ static const int HARMLESS[] = {
     SYS_sched_getaffinity, SYS_personality, SYS_execve, SYS_wait4, SYS_exit, SYS_exit_group,
 #ifdef __x86_64__
     SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_unlink, SYS_rename, SYS_dup2, SYS_pipe,
-    SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl,
+    SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl, SYS_getdents,
 #endif
 };
 
@@ -98,18 +107,29 @@ static const int FOR_BUILDS[] = {
     SYS_setgid, SYS_getpriority, SYS_setrlimit, SYS_getitimer, SYS_rt_sigpending,
     SYS_rt_sigtimedwait, SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_eventfd2,
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_shutdown, SYS_getsockname,
-    SYS_getpeername,
+    SYS_getpeername, SYS_getsockopt, SYS_setsockopt, SYS_sendto, SYS_sendmsg, SYS_recvfrom,
+    SYS_recvmsg, SYS_splice, SYS_tee, SYS_preadv, SYS_pwritev, SYS_fadvise64, SYS_mincore,
+    SYS_mlock, SYS_munlock, SYS_getcpu, SYS_capget, SYS_signalfd4, SYS_timerfd_create,
+    SYS_timerfd_settime, SYS_timerfd_gettime, SYS_timer_gettime, SYS_timer_getoverrun,
+    SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_min,
+    SYS_sched_get_priority_max,
     /* The supervisor decides on each of these. */
     SYS_fchmod, SYS_fchmodat, SYS_utimensat, SYS_kill, SYS_tkill, SYS_tgkill,
 #ifdef __x86_64__
     SYS_chmod, SYS_mkdir, SYS_rmdir, SYS_mknod, SYS_symlink, SYS_link, SYS_creat, SYS_getpgrp,
-    SYS_epoll_wait,
+    SYS_epoll_create, SYS_epoll_wait,
 #endif
+};
+
+/* Without the command's own names for sockets, another program could connect to one. */
+static const int FOR_OWN_SOCKETS[] = {
+    SYS_bind, SYS_listen, SYS_accept, SYS_accept4,
+    SYS_connect, /* The supervisor decides on it. */
 };
 
 enum { LOAD = 0x20, AND = 0x54, IF_EQUAL = 0x15, RETURN = 0x06 };
 enum { ALLOW = 0x7fff0000, FAIL_WITH = 0x00050000, CALL_AT = 0, ARCH_AT = 4, ARGUMENTS_AT = 16 };
-static struct step { uint16_t code; uint8_t yes, no; uint32_t value; } filter[1024];
+static struct step { uint16_t code; uint8_t yes, no; uint32_t value; } filter[2048];
 static unsigned short steps;
 
 static void add(uint16_t code, uint8_t yes, uint8_t no, uint32_t value) {
@@ -124,6 +144,11 @@ static void when(int call, int argument, uint32_t mask, uint32_t value, uint32_t
     add(AND, 0, 0, mask);
     add(IF_EQUAL, 0, 1, value);
     add(RETURN, 0, 0, answer);
+}
+
+static void unless(int call, int argument, uint32_t value, uint32_t answer) {
+    when(call, argument, ~0u, value, answer);
+    filter[steps - 2].yes = 1, filter[steps - 2].no = 0;
 }
 
 static void always(int call, uint32_t answer) { when(call, 0, 0, 0, answer); }
@@ -149,13 +174,46 @@ static void allow_builds(void) {
     always(SYS_setpgid, FAIL_WITH), always(SYS_setsid, FAIL_WITH);
     always(SYS_fchown, FAIL_WITH), always(SYS_fchownat, FAIL_WITH);
     always(SYS_getxattr, FAIL_WITH | ENOTSUP), always(SYS_lgetxattr, FAIL_WITH | ENOTSUP);
+#ifdef __x86_64__
+    always(SYS_chown, FAIL_WITH), always(SYS_lchown, FAIL_WITH);
+#endif
+    always(SYS_fallocate, FAIL_WITH | ENOTSUP); /* The C library then writes, which is counted. */
+    /* Before its third version, Landlock does not cover this call. */
+    if (!has('l') || syscall(CREATE_RULESET, NULL, 0, 1) > 2) always(SYS_truncate, ALLOW);
+    /* Only streams, since a datagram can be sent to any address. */
     when(SYS_socketpair, 1, 0xf, SOCK_STREAM, ALLOW);
+    if (has('p')) {
+        allow(FOR_OWN_SOCKETS, sizeof FOR_OWN_SOCKETS / sizeof *FOR_OWN_SOCKETS);
+        unless(SYS_socket, 0, AF_UNIX, FAIL_WITH | EAFNOSUPPORT);
+        when(SYS_socket, 1, 0xf, SOCK_STREAM, ALLOW);
+    }
+    when(SYS_prctl, 0, ~0u, PR_SET_NAME, ALLOW), when(SYS_prctl, 0, ~0u, PR_GET_NAME, ALLOW);
     for (int command = F_GETLK; command <= F_SETLKW; command++)
         when(SYS_fcntl, 1, ~0u, command, ALLOW);
     when(SYS_ioctl, 1, ~0u, FIONBIO, ALLOW), when(SYS_ioctl, 1, ~0u, FIOCLEX, ALLOW);
 }
 
-static void restrict_calls(int may_fork, int builds) {
+/* LeakSanitizer starts a helper in the program's memory, which stops each thread and reads its
+ * registers. Nothing can be written in this way. Landlock, or bubblewrap's own process ids, keep
+ * other processes out of reach, but for bubblewrap's first one and the supervisor. */
+static void allow_tracing(void) {
+    static const int REQUESTS[] = {
+        PTRACE_ATTACH, PTRACE_DETACH, PTRACE_CONT, PTRACE_GETREGSET,
+#ifdef __x86_64__
+        PTRACE_GETREGS,
+#endif
+    };
+    when(SYS_clone, 0, ~0u, CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED, ALLOW);
+    when(SYS_ptrace, 1, ~0u, 1, FAIL_WITH | EPERM);
+    when(SYS_ptrace, 1, ~0u, getppid(), FAIL_WITH | EPERM);
+    for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)
+        when(SYS_ptrace, 0, ~0u, REQUESTS[i], ALLOW);
+    when(SYS_prctl, 0, ~0u, PR_GET_DUMPABLE, ALLOW);
+    when(SYS_prctl, 0, ~0u, PR_SET_PTRACER, ALLOW);
+    when(SYS_prctl, 0, ~0u, PR_SET_PDEATHSIG, ALLOW);
+}
+
+static void restrict_calls(void) {
     add(LOAD, 0, 0, ARCH_AT);
 #ifdef __x86_64__
     add(IF_EQUAL, 1, 0, 0xc000003e);
@@ -164,14 +222,16 @@ static void restrict_calls(int may_fork, int builds) {
 #endif
     add(RETURN, 0, 0, FAIL_WITH | ENOSYS);
     allow(HARMLESS, sizeof HARMLESS / sizeof *HARMLESS);
-    if (builds) allow_builds();
+    if (has('b')) allow_builds();
+    if (has('t')) allow_tracing();
     allow_open(SYS_openat, 2);
 #ifdef __x86_64__
     allow_open(SYS_open, 1);
-    if (may_fork) always(SYS_fork, ALLOW), always(SYS_vfork, ALLOW);
+    if (has('f')) always(SYS_fork, ALLOW), always(SYS_vfork, ALLOW);
 #endif
-    when(SYS_clone, 0, CLONE_NEWUSER | (may_fork ? 0 : CLONE_THREAD),
-         may_fork ? 0 : CLONE_THREAD, ALLOW);
+    when(SYS_clone, 0, CLONE_NEWUSER | CLONE_THREAD, CLONE_THREAD, ALLOW);
+    /* A child with no exit signal would pass for LeakSanitizer's helper, whose memory is shared. */
+    if (has('f')) when(SYS_clone, 0, CLONE_NEWUSER | CSIGNAL, SIGCHLD, ALLOW);
     always(SYS_clone, FAIL_WITH | EAGAIN);
     when(SYS_kill, 0, ~0u, getpid(), ALLOW);
     when(SYS_tkill, 0, ~0u, getpid(), ALLOW);
@@ -189,13 +249,13 @@ static void restrict_calls(int may_fork, int builds) {
     if (prctl(PR_SET_SECCOMP, 2, &program)) die("this kernel offers no seccomp filters");
 }
 
-static void confine(char **rules, const char *flags) {
+static void confine(char **rules, const char *given) {
     uint32_t header[2] = {0x20080522, 0}, no_capabilities[6] = {0};
-    int builds = strchr(flags, 'b') != NULL;
+    flags = given;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) die("no_new_privs");
-    if (strchr(flags, 'l')) restrict_files(rules, builds);
+    if (has('l')) restrict_files(rules);
     if (syscall(SYS_capset, header, no_capabilities)) die("capset");
-    restrict_calls(strchr(flags, 'f') != NULL, builds);
+    restrict_calls();
 }
 
 static void end_with(pid_t parent) {
@@ -217,7 +277,7 @@ int main(int argc, char **argv) {
     while (strcmp(*command++, "--")) continue;
     int builds = strchr(argv[1], 'b') != NULL;
     rlim_t file_bytes = builds ? MAX_BUILT_BYTES : MAX_FILE_BYTES, files = builds ? 1024 : 256;
-    end_with(builds ? getppid() : atoi(argv[2]));
+    end_with(atoi(argv[2]) ? atoi(argv[2]) : getppid());
     limit(RLIMIT_CPU, seconds, seconds + 1);
     limit(RLIMIT_CORE, 0, 0);
     limit(RLIMIT_FSIZE, file_bytes, file_bytes);

@@ -1,13 +1,15 @@
 """A running command: its output is gathered and its limits are enforced while we wait on it."""
 
-import contextlib
 import os
 import selectors
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Literal, Self
 
@@ -15,22 +17,27 @@ from . import watch
 
 Breach = Literal["timeout", "output_limit", "memory_limit"]
 
-MAX_WRITTEN_BYTES = 64 * 2**20
 MAX_THREADS = 64
 # CPU time is what counts. Time asleep has its own limit, and waiting for a core has none.
 SLEEP_PER_CPU_SECOND = 4
-_FIRST_POLL, _SLOWEST_POLL = 0.0002, 0.01
-_LONGEST_CREDIT = 0.05
+_FIRST_POLL, _SLOWEST_POLL, _LONGEST_POLL = 0.0002, 0.01, 0.05
+# Measuring the processes may take this share of a core, and so may walking their folders.
+_MEASURING_SHARE = 0.05
+_SECONDS_TO_END = 5
 
 
 @dataclass(frozen=True)
 class Limits:
-    """`address_mb` is a backstop behind the watch on `memory_mb`; 0 lifts it, as ASan needs."""
+    """For all of a command's processes together, but for `cpu_seconds` and `address_mb`."""
 
     cpu_seconds: int
-    memory_mb: int
-    address_mb: int = 4096
+    memory_mb: float
+    address_mb: int = 4096  # A backstop behind the watch on `memory_mb`; 0 lifts it, as ASan needs.
     output_bytes: int = 4 * 2**20
+    threads: int = MAX_THREADS
+    written_mb: float = 64  # Beside the output, and whether or not the files are kept.
+    disk_mb: float = inf
+    seconds: float = inf  # Leaves out time spent waiting for a core.
 
 
 class Process:
@@ -38,99 +45,145 @@ class Process:
 
     def __init__(
         self,
-        command: Sequence[str],
-        folder: Path,
+        command: Sequence[str | Path],
+        folders: Sequence[Path],
         environment: Mapping[str, str],
         limits: Limits,
-        stdin: int,
-        wrapped: bool = False,
+        input: bytes | None = b"",
+        output: tuple[int, int | None] | None = None,
+        wrappers: int = 0,
     ) -> None:
-        """A `wrapped` command is bubblewrap's grandchild, whose signals arrive as 128 + n."""
-        self._wrapped = wrapped
-        self.limits = limits
-        self.breach: Breach | None = None
-        self._stdin, self._folder = stdin, folder
-        self._child = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        assert self._child.stdout and self._child.stderr
+        """It starts in the first of the `folders` that it writes in. With no `input`, use `send`.
+
+        `output` replaces the two pipes: a descriptor to print to, and one to read that from.
+        `wrappers` is how many generations of our own processes stand above the command.
+        """
+        self._folders, self._limits, self._wrappers = folders, limits, wrappers
         self.stdout, self.stderr = bytearray(), bytearray()
-        self._pipes = selectors.DefaultSelector()
-        self._pipes.register(self._child.stdout, selectors.EVENT_READ, self.stdout)
-        self._pipes.register(self._child.stderr, selectors.EVENT_READ, self.stderr)
+        self.breach: Breach | None = None
+        self.broken_limit = ""  # Such as "2 MB of disk".
+        self._started = self._measured = self._measure_at = self._walk_at = time.monotonic()
+        self._asleep = self._disk_mb = 0.0
+        with ExitStack() as stack:
+            self._pipes = stack.enter_context(selectors.DefaultSelector())
+            if input is None:
+                self._stdin, self._typed = os.pipe()
+                stack.callback(os.close, self._stdin)
+                stack.callback(os.close, self._typed)
+            else:
+                # In the command's own folder, so that it may open the file again as /dev/stdin.
+                file = stack.enter_context(tempfile.TemporaryFile(dir=folders[0]))
+                file.write(input)
+                file.seek(0)
+                self._stdin = file.fileno()
+            printed_to, read_from = output or (subprocess.PIPE, None)
+            self._child = subprocess.Popen(
+                command,
+                cwd=folders[0],
+                env=environment,
+                stdin=self._stdin,
+                stdout=printed_to,
+                stderr=printed_to,
+                start_new_session=True,
+            )
+            stack.enter_context(self._child)
+            stack.callback(self._end)
+            sources = (self._child.stdout or read_from, self._child.stderr)
+            for source, gathered in zip(sources, (self.stdout, self.stderr), strict=True):
+                if source:
+                    self._pipes.register(source, selectors.EVENT_READ, gathered)
+            self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._kill()
-        self._pipes.close()
-        self._child.__exit__(None, None, None)
+        self._held.close()
 
     @property
     def status(self) -> int | None:
         """The exit status, minus the signal's number, or None while it runs."""
         code = self._child.returncode
-        return 128 - code if self._wrapped and code and 128 < code < 128 + signal.NSIG else code
+        # Bubblewrap, which is two generations, reports a signal as a shell does.
+        is_signal = self._wrappers > 1 and code and 128 < code < 128 + signal.NSIG
+        return 128 - code if is_signal else code
 
-    @property
-    def _pid(self) -> int:
-        return watch.grandchild(self._child.pid) if self._wrapped else self._child.pid
+    def send(self, data: bytes) -> None:
+        os.write(self._typed, data)
 
-    def wait(self, *, for_input: bool = False) -> None:
-        """Return once the command has ended or, with `for_input`, is waiting to read."""
-        pause, polled, asleep = _FIRST_POLL, time.monotonic(), 0.0
-        while self._child.poll() is None:
+    def file(self, name: str) -> bytes | None:
+        path = self._folders[0] / name
+        # Some sandboxes let a program make a link, which we must not follow for it.
+        return path.read_bytes() if path.is_file() and path.resolve() == path else None
+
+    def wait(self, *, for_input: bool = False, seconds: float = inf) -> None:
+        """Return once the command has ended, `seconds` have passed, or it waits `for_input`."""
+        pause, deadline = _FIRST_POLL, time.monotonic() + seconds
+        watched = (self._child.pid, self._wrappers, self._stdin, self._folders[0])
+        while self._child.poll() is None and time.monotonic() < deadline:
             self._gather(pause)
             pause = min(pause * 1.5, _SLOWEST_POLL)
-            if (passed := time.monotonic() - polled) >= _SLOWEST_POLL:
-                polled += passed
-                # If this process was itself kept waiting, one poll says little about that time.
-                asleep += 0 if watch.is_busy(self._child.pid) else min(passed, _LONGEST_CREDIT)
-            if breach := self._breach(asleep):
-                self.breach = breach
-                self._kill()
-            elif for_input and watch.waits_for_input(self._pid, self._stdin, self._folder):
+            if time.monotonic() >= self._measure_at:
+                self._measure()
+            if for_input and not self.breach and watch.waits_for_input(*watched):
                 break
-        while not self._flooded() and self._gather(0):
+        while not self.breach and self._gather(0):
             pass
-        if self.breach is None and self._flooded():
-            self.breach = "output_limit"
-            self._kill()
-        # SIGKILL is what the kernel sends a program that ignores SIGXCPU.
-        if self.breach is None and self.status in (-signal.SIGXCPU, -signal.SIGKILL):
-            self.breach = "timeout"
-        if self.status == -signal.SIGXFSZ:
-            self.breach = "output_limit"
+        if self.breach is None and (self.status or 0) < 0:
+            # SIGKILL is what the kernel sends a program that ignores SIGXCPU.
+            if self.status in (-signal.SIGXCPU, -signal.SIGKILL):
+                self.breach = "timeout"
+            elif self.status == -signal.SIGXFSZ:
+                self.breach = "output_limit"
 
     def _gather(self, seconds: float) -> bool:
-        ready = self._pipes.select(seconds)
-        for key, _ in ready:
+        if not self._pipes.get_map():  # Windows cannot select among none.
+            time.sleep(seconds)
+            return False
+        for key, _ in (ready := self._pipes.select(seconds)):
             if data := os.read(key.fd, 2**16):
                 key.data.extend(data)
             else:
                 self._pipes.unregister(key.fileobj)
+        printed_mb = (len(self.stdout) + len(self.stderr)) / 2**20
+        self._enforce("output_limit", printed_mb, self._limits.output_bytes / 2**20, "MB of output")
         return bool(ready)
 
-    def _flooded(self) -> bool:
-        return len(self.stdout) + len(self.stderr) > self.limits.output_bytes
+    def _measure(self) -> None:
+        limits, now = self._limits, time.monotonic()
+        used = watch.usage(self._child.pid, self._wrappers, limits.threads)
+        if not used.is_busy:
+            # If this process was itself kept waiting, one poll says little about that time.
+            self._asleep += min(now - self._measured, 2 * _LONGEST_POLL)
+        self._measured, measured = now, time.monotonic()
+        self._measure_at = now + min((measured - now) / _MEASURING_SHARE, _LONGEST_POLL)
+        if limits.disk_mb < inf and now >= self._walk_at:
+            self._disk_mb = watch.disk_mb(*self._folders)
+            self._walk_at = now + (time.monotonic() - measured) / _MEASURING_SHARE
+        written_mb = used.written_mb - limits.output_bytes / 2**20
+        seconds = min(now - self._started, used.cpu_seconds + self._asleep)
+        self._enforce("memory_limit", used.threads, limits.threads, "processes and threads")
+        self._enforce("memory_limit", used.memory_mb, limits.memory_mb, "MB of memory")
+        self._enforce("output_limit", self._disk_mb, limits.disk_mb, "MB of disk")
+        self._enforce("output_limit", written_mb, limits.written_mb, "MB written")
+        self._enforce("timeout", seconds, limits.seconds, "seconds")
+        self._enforce("timeout", self._asleep, limits.cpu_seconds * SLEEP_PER_CPU_SECOND, "seconds")
 
-    def _breach(self, asleep: float) -> Breach | None:
-        usage = watch.usage(self._pid)
-        if self._flooded() or usage.written_bytes > self.limits.output_bytes + MAX_WRITTEN_BYTES:
-            return "output_limit"
-        if usage.peak_mb > self.limits.memory_mb or usage.threads > MAX_THREADS:
-            return "memory_limit"
-        return "timeout" if asleep > self.limits.cpu_seconds * SLEEP_PER_CPU_SECOND else None
+    def _enforce(self, breach: Breach, amount: float, limit: float, unit: str) -> None:
+        if amount > limit and not self.breach:
+            self.breach, self.broken_limit = breach, f"{limit:g} {unit}"
+            self._end()
 
-    def _kill(self) -> None:
-        if self.status is None:  # Once it is reaped, its id may be another process's.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, signal.SIGKILL)
+    def _end(self) -> None:
+        # Told to end, a wrapper takes all below it along. A lone process could ignore that.
+        if self._wrappers:
+            self._child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(_SECONDS_TO_END)
+        if self._child.returncode is None:  # Once it is reaped, its id may be another process's.
+            if hasattr(os, "killpg"):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._child.pid, signal.SIGKILL)
+            else:
+                self._child.terminate()
             self._child.wait()

@@ -1,7 +1,7 @@
 """Starts commands in a sandbox, and proves that it holds."""
 
+import os
 import socket
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,10 @@ from pathlib import Path
 from ...errors import SetupError
 from ...scratch import scratch_folder
 from ..own_code import build_own
-from .backends import BACKENDS, Grant
+from .backends import BACKENDS, Grant, Role
 from .process import Limits, Process
 
 CHOICES = ("auto", *BACKENDS, "wasm")
-_HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
@@ -23,34 +22,38 @@ class Sandbox:
     """`name` is that of a backend."""
 
     name: str
-    launcher: Path
+    compiler: Path
 
     def start(
         self,
+        role: Role,
         command: Sequence[str | Path],
         folder: Path,
         limits: Limits,
-        *,
-        stdin: int = subprocess.DEVNULL,
         readable: Sequence[str | Path] = (),
         environment: Mapping[str, str] | None = None,
-        may_fork: bool = False,
+        input: bytes | None = b"",
+        terminal: tuple[int, int] | None = None,
+        temporary: Path | None = None,
     ) -> Process:
         """Start a command that can write only in `folder`, and read only what it is given."""
-        grant = Grant(self.launcher, folder, [command[0], *readable], limits, may_fork)
-        words = [*BACKENDS[self.name](grant), *map(str, command)]
+        device = os.ttyname(terminal[0]) if terminal else ""
+        readable = [command[0], *readable]
+        grant = Grant(self.compiler, role, folder, readable, limits, device, temporary)
+        words = [*BACKENDS[self.name](grant), *command]
         clean = {"LC_ALL": "C", "TMPDIR": str(folder), **(environment or {})}
-        return Process(words, folder, clean, limits, stdin, wrapped=self.name == "bubblewrap")
+        wrappers = len(grant.helpers) - 1 + (2 if self.name == "bubblewrap" else 0)
+        folders = [folder, temporary] if temporary else [folder]
+        return Process(words, folders, clean, limits, input, terminal, wrappers)
 
 
 @cache
 def open_sandbox(choice: str, compiler: Path) -> Sandbox:
     """The first sandbox that passes its self-test, unless `none` was asked for."""
-    launcher = build_own(_HERE / "launcher.c", compiler)
     usual = ["sandbox-exec"] if sys.platform == "darwin" else ["landlock", "bubblewrap"]
     faults: list[str] = []
     for name in usual if choice == "auto" else [choice]:
-        sandbox = Sandbox(name, launcher)
+        sandbox = Sandbox(name, compiler)
         if name == "none" or not (fault := self_test(sandbox, compiler)):
             return sandbox
         faults.append(f"{name}: {fault}")
@@ -63,14 +66,14 @@ def open_sandbox(choice: str, compiler: Path) -> Sandbox:
 
 def self_test(sandbox: Sandbox, compiler: Path) -> str:
     """Try each forbidden thing on our own files and listener. Return what is wrong, if anything."""
-    probe = build_own(_HERE / "probe.c", compiler)
+    probe = build_own(Path(__file__).with_name("probe.c"), compiler)
     with scratch_folder() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
         secret, inside = folder / "secret", folder / "inside"
         secret.touch()
         inside.mkdir()
         command = [probe, secret, folder / "new", str(listener.getsockname()[1])]
         try:
-            with sandbox.start(command, inside, Limits(5, 256)) as process:
+            with sandbox.start(Role.PROGRAM, command, inside, Limits(5, 256)) as process:
                 process.wait()
         except OSError as error:
             return str(error)

@@ -1,13 +1,13 @@
 """The WebAssembly runner."""
 
 import re
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from ...workspace.workspace import Workspace
-from ..building import POISON, head_of_main, is_void, language_flags, write_files
+from ..building import POISON, find_main, is_void, language_flags, write_files
 from ..runner import Build, Launch
 from ..sandbox.process import Limits
 from .running import WasmRun, wasm_run
@@ -46,23 +46,30 @@ class WasmRunner:
         return f"zig {version('ziglang')}, wasmtime {version('wasmtime')}"
 
     def build(
-        self, workspace: Workspace, folder: Path, sanitized: bool = False, cflags: str = ""
+        self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
-        """Compile and link the workspace's sources in `folder`."""
+        """Compile and link the sources among `files` in `folder`."""
         folder, flags = folder.resolve(), language_flags(cflags, sanitized)
         flags = [flag for flag in flags if not flag.startswith(("-l", "-pthread"))]
         # Courses name gcc's warnings, some of which clang lacks.
-        flags += ["-Wno-unknown-warning-option", *(_SANITIZE if sanitized else _PLAIN)]
-        sources = write_files(workspace, folder)
-        head = head_of_main(workspace)
+        flags += [
+            "-Wno-unknown-warning-option",
+            "-iquote",
+            ".",
+            *(_SANITIZE if sanitized else _PLAIN),
+        ]
+        sources = write_files(files, folder)
+        name, head = find_main(files)
         if is_void(head) or head.count(",") == 2:
-            # The user's flags judge the program as it is written.
-            if cflags and (done := self.zig.compile(sources[0], folder, flags)).failed:
-                return Build(None, done.log, done.stopped)
-            with (folder / sources[0]).open("a") as source:
+            if cflags:  # The user's flags judge the program as it is written.
+                if not (build := self._compiled(sources, folder, flags)).executable:
+                    return build
+                flags.append("-w")
+            with (folder / name).open("a") as source:
                 kind, zero = ("void", ", 0") if is_void(head) else ("int", "")
                 source.write(_CALLS_MAIN.format(type=kind, zero=zero))
-            flags += ["-Dmain=void_main"] * is_void(head) + ["-w"] * bool(cflags)
+            if is_void(head):
+                flags.append("-Dmain=void_main")
         build = self._built(sources, folder, flags)
         if build.executable and (wrong := _MISMATCH.search(build.log)):
             again = self._built(sources, folder, [*flags, "-w", *_DECLARED])
@@ -77,17 +84,26 @@ class WasmRunner:
         """Start a built program."""
         return wasm_run(executable, limits, launch)
 
+    def symbolize(self, executable: Path, report: str) -> str:
+        """No report has frames here."""
+        return report
+
     def source_line(self, executable: Path, offsets: list[str]) -> int | None:
         """Only the address sanitizer reports addresses, and there is none here."""
         return None
 
-    def _built(self, sources: list[str], folder: Path, flags: list[str]) -> Build:
-        log = ""
+    def _compiled(self, sources: list[str], folder: Path, flags: list[str]) -> Build:
+        build = Build(folder)
         for source in sources:
-            done = self.zig.compile(source, folder, flags)
-            log += done.log
-            if done.failed:
-                return Build(None, log, done.stopped)
+            if build.executable:
+                done = self.zig.compile(source, folder, flags)
+                build = replace(done, log=build.log + done.log)
+        return build
+
+    def _built(self, sources: list[str], folder: Path, flags: list[str]) -> Build:
+        if not (compiled := self._compiled(sources, folder, flags)).executable:
+            return compiled
+        log = compiled.log
         objects = [f"{source}.o" for source in sources]
         names = {name for each in objects for name in _NAMES.findall((folder / each).read_bytes())}
         # The linker would notice neither: its call of main is weak, and its threads are stubs.
@@ -96,4 +112,4 @@ class WasmRunner:
         if b"pthread_create" in names:
             return Build(None, f"error: threads cannot be used in the sandbox wasm\n{log}")
         done = self.zig.link(objects, folder, _PROGRAM)
-        return Build(None if done.failed else folder / _PROGRAM, log + done.log, done.stopped)
+        return Build(done.executable, log + done.log, done.stopped)

@@ -7,16 +7,36 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from ...errors import SetupError
 from ..runner import Launch
 from ..sandbox.process import Breach, Limits
-from .messages import Job, Pause
 
 # A worker ends with this status when it cannot stop its work in time.
 OVERDUE = 124
+
+
+@dataclass(frozen=True)
+class Job:
+    """Starts a program. While it waits, it is sent bytes of input, or None to end it."""
+
+    module: Path
+    limits: Limits
+    launch: Launch
+
+
+@dataclass(frozen=True)
+class Pause:
+    """What the program has printed since the last. Without a `status`, it waits for input."""
+
+    stdout: bytes = b""
+    stderr: bytes = b""
+    status: int | None = None
+    breach: Breach | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 class _Worker:

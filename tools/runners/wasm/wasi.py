@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..runner import Launch
-from ..sandbox.process import MAX_WRITTEN_BYTES, SLEEP_PER_CPU_SECOND, Breach, Limits
+from ..sandbox.process import SLEEP_PER_CPU_SECOND, Breach, Limits
 
 OK, EBADF, EEXIST, EFAULT, EINVAL, EISDIR, EMFILE = 0, 8, 20, 21, 28, 31, 33
 ENOENT, ENOSYS, ESPIPE = 44, 52, 70
@@ -129,7 +129,7 @@ class Wasi:
         for place in self._vectors(vectors, count):
             gap = max(file.at - len(file.data), 0)
             self._written += gap + len(place)
-            if self._written > self._limits.output_bytes + MAX_WRITTEN_BYTES:
+            if self._written > self._limits.output_bytes + self._limits.written_mb * 2**20:
                 raise Termination(1, "output_limit")
             file.data += bytes(gap)
             file.data[file.at : file.at + len(place)] = place

@@ -13,8 +13,7 @@ from typing import Any
 from wasmtime import Config, Engine, FuncType, Linker, Module, Store, Trap, TrapCode, WasmtimeError
 from wasmtime._bindings import wasmtime_config_async_stack_size_set
 
-from .messages import Job, Pause
-from .running import OVERDUE
+from .running import OVERDUE, Job, Pause
 from .wasi import EFAULT, ENOSYS, Termination, Wasi
 from .zig import STACK_BYTES, TOOL_SECONDS
 
