@@ -1,7 +1,7 @@
 import pytest
 
 from pairwatch.tools.c import check
-from pairwatch.tools.c.autofix.fixes import mechanical_fix
+from pairwatch.tools.c.autofix.search import search
 from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task
 
@@ -11,7 +11,7 @@ READ = 'scanf("%d", &n);'
 def fix(body, output, statement="Do it."):
     task = Task(statement=statement, tests=[Case(input="61", output=output)])
     text = f"#include <stdio.h>\nint main(void) {{\n    int n;\n    {body}\n}}\n"
-    return mechanical_fix(text, check(text, task), task, find_toolchain()), task
+    return search(text, task, find_toolchain(), seconds=0), task
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_text_that_no_case_expects_is_taken_out(body, output):
 
 def test_a_header_that_the_compiler_names_is_added():
     made, task = fix(f'{READ} printf("%d", n < INT_MAX ? n : 0);', "61")
-    assert made.changes == ["added #include <limits.h>"]
+    assert made.changes == ("added #include <limits.h>",)
     assert check(made.program, task).status == "passed"
 
 
@@ -47,7 +47,7 @@ def test_a_header_that_the_compiler_names_is_added():
     [(f'{READ} printf("%d", n + 1);', "61"), (f'{READ} puts("no");', "yes")],
 )
 def test_a_wrong_answer_is_left_to_the_models(body, output):
-    assert fix(body, output)[0] is None
+    assert fix(body, output)[0].changes == ()
 
 
 def prints(program, given, output):
@@ -100,4 +100,4 @@ def test_a_fix_changes_nothing_but_the_text_that_was_in_the_way(body, given, out
     ],
 )
 def test_what_the_statement_asks_for_or_the_program_uses_is_kept(body, statement):
-    assert fix(body, "61", statement)[0] is None
+    assert fix(body, "61", statement)[0].changes == ()

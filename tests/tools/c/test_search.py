@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwatch.tools.c import check
-from pairwatch.tools.c.autofix.formatting import format_edits
-from pairwatch.tools.c.autofix.mutations import declarations, logic_edits
-from pairwatch.tools.c.autofix.search import search
+from pairwatch.tools.c.autofix.printing import layout_rewrites
+from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites
+from pairwatch.tools.c.autofix.search import Candidate, search
 from pairwatch.tools.c.checking.closeness import closeness
 from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task
@@ -91,6 +91,7 @@ PIECES += ["int main()", "int f(int a) {", 'scanf("%s%c", s, &c);', '"', "f(1)",
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
 def test_every_edit_of_any_text_changes_it_and_says_how(text):
-    for edit in [*logic_edits(text), *declarations(text), *format_edits(text, ["0.5\t01"], "")]:
-        assert edit.change and edit.applied_to(text) != text
+    layouts = layout_rewrites(text, ["0.5\t01"], "")
+    for edit in [*logic_rewrites(text), *declarations(text), *layouts]:
+        assert edit.change and Candidate(text).rewritten(edit).program != text
     assert closeness(text, text) == 1 and 0 <= closeness(text, text[::-1]) <= 1

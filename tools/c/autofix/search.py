@@ -1,28 +1,29 @@
-"""Searches for the few small edits that put a near miss right, with no model.
+"""Searches for the few small rewrites that put a near miss right, with no model.
 
-Edits to printed text are kept if the output comes closer. An edit to logic could be fitted to the
+Rewrites of printed text are kept if the output comes closer. One of logic could be fitted to the
 examples, so it is kept only if the result also passes a test that the search never ran. Just one
-such result is put to that test. With no test to spare, the edit is only suggested.
+such result is put to that test. With no test to spare, the rewrite is only suggested.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice, takewhile
 
-from ...results import CheckResult
+from ...results import CheckResult, TestResult
 from ...runners.runner import Runner
+from ...syntax.tree import spliced
 from ...tasks.program import built
 from ...tasks.task import Case, Task, Test
 from ..checking.cases import run_test
 from ..checking.checker import check_program
-from .fixes import may_be_fixed, mechanical_fix
-from .formatting import format_edits
-from .mutations import Edit, declarations, logic_edits
+from .printing import clutter, layout_rewrites
+from .rewrites import Rewrite, declarations, headers, logic_rewrites
 
-_MAX_EDITS = 3
-# A count, so that a seed gives the same run on any machine that is fast enough to reach it.
-_MAX_BUILDS = 48
+_MAX_STEPS = 3
+# Counts, so that a seed gives the same run on any machine that is fast enough to reach them.
+_MAX_BUILDS, _MAX_CLUTTER = 48, 16
 
 
 @dataclass(frozen=True)
@@ -33,87 +34,97 @@ class Candidate:
     changes: tuple[str, ...] = ()
     suggestion: str = ""
 
-    def edited(self, edit: Edit) -> "Candidate":
-        return Candidate(edit.applied_to(self.program), (*self.changes, edit.change))
+    def rewritten(self, *rewrites: Rewrite) -> "Candidate":
+        program = spliced(self.program, *(span for each in rewrites for span in each.spans))
+        return Candidate(program, (*self.changes, *(each.change for each in rewrites)))
 
 
 def has_edits_to_try(program: str, result: CheckResult, task: Task) -> bool:
-    """Whether there is anything to try. This runs nothing."""
-    if result.status == "compile_error" and any(declarations(program)):
-        return True
-    can_climb = _can_climb(result, task) and any(_edits(program, task.tests, task, logic=True))
-    return can_climb or may_be_fixed(program, result, task)
+    """Whether `search` has anything to try. This runs nothing."""
+    can_climb = _can_climb(result, task) and any(_steps(program, task.tests, task, logic=True))
+    return can_climb or any(_omissions(program, result)) or any(_clutter(program, result, task))
 
 
 @lru_cache(maxsize=256)  # A stuck model sends the same program again and again.
 def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidate:
-    """The mechanical fixes, which are not timed, and then up to three further edits."""
-    found, climber = Candidate(program), _HillClimber(task, runner, time.monotonic() + seconds)
-    if check_program(program, task, runner).status == "compile_error":
-        for _ in range(_MAX_EDITS):
-            edit = next(declarations(found.program), None)
-            found = found.edited(edit) if edit else found
-    for _ in range(2):  # Headers, and then text, which shows only once the program builds.
-        result = check_program(found.program, task, runner)
-        if fix := mechanical_fix(found.program, result, task, runner):
-            found = Candidate(fix.program, (*found.changes, *fix.changes))
-        if result.status != "compile_error":
-            break
-    result = check_program(found.program, task, runner)
-    if not _can_climb(result, task):
+    """Supplies omissions and takes out clutter, which is not timed, and then climbs."""
+    found, checked = Candidate(program), partial(check_program, task=task, runner=runner)
+    deadline = time.monotonic() + seconds
+    for _ in range(2):  # A compiler may name a header only once the other errors are gone.
+        found = found.rewritten(*_omissions(found.program, checked(found.program)))
+    found = _without_clutter(found, checked(found.program), task, runner)
+    if not _can_climb(result := checked(found.program), task):
         return found
     training, held_out = _split(result, task)
-    tidied, passes = climber.climb(found, training, logic=False)
-    if passes:
+    hurried = task.model_copy(update={"cpu_seconds": 1})  # A rewrite may make a loop endless.
+
+    @cache
+    def score(program: str) -> float:
+        if score.cache_info().currsize >= _MAX_BUILDS or time.monotonic() > deadline:
+            return 0
+        return _closeness(_results(program, training, hurried, runner)) / len(training)
+
+    def climb(best: Candidate, logic: bool) -> Candidate:
+        for _ in range(_MAX_STEPS):
+            for candidate in map(best.rewritten, _steps(best.program, training, task, logic)):
+                if score(candidate.program) == 1:
+                    return candidate
+                best = max(best, candidate, key=lambda each: score(each.program))
+        return best
+
+    tidied = climb(found, logic=False)
+    if tidied != found and score(tidied.program) == 1:
         return tidied
-    if check_program(tidied.program, task, runner).rank <= result.rank:
+    if checked(tidied.program).rank <= result.rank:
         tidied = found  # A closer output that passes no more tests may be a coincidence.
-    mended, passes = climber.climb(found, training, logic=True)
-    if not passes:
+    mended = climb(found, logic=True)
+    if mended == found or score(mended.program) < 1:
         return tidied
     if not held_out:
         return replace(tidied, suggestion="; ".join(mended.changes[len(found.changes) :]))
-    return mended if check_program(mended.program, task, runner).trusted else tidied
+    return mended if checked(mended.program).trusted else tidied
 
 
-class _HillClimber:
-    """Climbs on closeness, within one budget of builds and time."""
+def _omissions(program: str, result: CheckResult) -> Iterator[Rewrite]:
+    if result.status != "passed":
+        yield from headers(program, result.missing_headers)
+    if result.status == "compile_error":
+        yield from declarations(program)
 
-    def __init__(self, task: Task, runner: Runner, deadline: float) -> None:
-        # An edit may well make a loop endless.
-        self._task = task.model_copy(update={"cpu_seconds": 1})
-        self._runner, self._deadline = runner, deadline
-        self._scores: dict[str, float] = {}
 
-    def climb(self, start: Candidate, tests: list[Test], logic: bool) -> tuple[Candidate, bool]:
-        """The closest program that was reached, and whether it passes the tests."""
-        best = start
-        for _ in range(_MAX_EDITS):
-            base = best
-            for edit in _edits(base.program, tuple(tests), self._task, logic):
-                candidate = base.edited(edit)
-                if self._score(candidate.program, tests) == 1:
-                    return candidate, True
-                best = max(best, candidate, key=lambda each: self._score(each.program, tests))
-            if best is base:
+def _clutter(program: str, result: CheckResult, task: Task) -> Iterable[list[Rewrite]]:
+    if not _failed(result, task):
+        return []
+    ways = clutter(program, [case.output for case in _examples(task.tests)], task.statement)
+    return islice(filter(None, ways), _MAX_CLUTTER)
+
+
+def _without_clutter(
+    found: Candidate, result: CheckResult, task: Task, runner: Runner
+) -> Candidate:
+    """Text goes only if a failing example made the program print it, and it is no answer."""
+    results = cache(partial(_results, tests=_failed(result, task), task=task, runner=runner))
+    kept: list[Rewrite] = []
+    for ways in _clutter(found.program, result, task):
+        before = results(found.rewritten(*kept).program)
+        for rewrite in ways:
+            after = results(found.rewritten(*kept, rewrite).program)
+            runs = len(after) == len(before)
+            if runs and after != before and _closeness(after) >= _closeness(before):
+                kept.append(rewrite)
                 break
-        return best, False
+    return found.rewritten(*kept)
 
-    def _score(self, program: str, tests: list[Test]) -> float:
-        is_spent = len(self._scores) >= _MAX_BUILDS or time.monotonic() > self._deadline
-        if program not in self._scores and not is_spent:
-            self._scores[program] = sum(self._closeness(program, tests)) / len(tests)
-        return self._scores.get(program, 0)
 
-    def _closeness(self, program: str, tests: list[Test]) -> Iterator[float]:
-        with built(program, self._task, self._runner) as ready:
-            if not ready:
-                return
-            for test in tests:
-                result = run_test(test, ready)
-                if result.verdict not in ("passed", "wrong_output"):
-                    return
-                yield 1 if result.verdict == "passed" else min(result.closeness, 0.99)
+def _results(program: str, tests: Sequence[Test], task: Task, runner: Runner) -> list[TestResult]:
+    """Up to the first test on which it crashes or breaks a limit."""
+    with built(program, task, runner) as ready:
+        results = (run_test(test, ready) for test in tests) if ready else ()
+        return [*takewhile(lambda each: each.verdict in ("passed", "wrong_output"), results)]
+
+
+def _closeness(results: list[TestResult]) -> float:
+    return sum(1 if each.verdict == "passed" else min(each.closeness, 0.99) for each in results)
 
 
 def _can_climb(result: CheckResult, task: Task) -> bool:
@@ -130,9 +141,19 @@ def _split(result: CheckResult, task: Task) -> tuple[list[Test], list[Test]]:
     return [test for test in task.tests if test not in held_out], held_out
 
 
-def _edits(program: str, tests: tuple[Test, ...], task: Task, logic: bool) -> Iterator[Edit]:
-    cases = (each for each in tests if isinstance(each, Case) and not each.hidden)
-    if expected := [case.output for case in cases if case.match != "pattern"]:
-        yield from format_edits(program, expected, task.statement)
+def _steps(program: str, tests: Sequence[Test], task: Task, logic: bool) -> Iterator[Rewrite]:
+    if expected := [case.output for case in _examples(tests) if case.match != "pattern"]:
+        yield from layout_rewrites(program, expected, task.statement)
     if logic:
-        yield from logic_edits(program)
+        yield from logic_rewrites(program)
+
+
+def _failed(result: CheckResult, task: Task) -> list[Case]:
+    wrong = {test.name for test in result.tests if test.verdict == "wrong_output"}
+    return [
+        case for case in _examples(task.tests) if case.name in wrong and case.match != "pattern"
+    ]
+
+
+def _examples(tests: Sequence[Test]) -> list[Case]:
+    return [test for test in tests if isinstance(test, Case) and not test.hidden]

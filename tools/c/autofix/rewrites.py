@@ -1,8 +1,8 @@
-"""Small edits that may put a near miss right. Nothing here runs a program."""
+"""Small rewrites of a program's declarations and logic. Nothing here runs a program."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -19,18 +19,21 @@ _HELPERS = {"max": ">", "min": "<"}
 _READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
 
 
-@dataclass(frozen=True)
-class Edit:
-    """`change` says it in words."""
+class Rewrite(NamedTuple):
+    """`change` says in words what the spans do."""
 
     spans: Sequence[Span]
     change: str
 
-    def applied_to(self, program: str) -> str:
-        return spliced(program, *self.spans)
+
+def headers(program: str, missing: Sequence[str]) -> Iterator[Rewrite]:
+    """Not above a macro such as _GNU_SOURCE, which has to come first."""
+    at = next((each.start for each in definitions(program) if each.kind == "include"), 0)
+    for line in (f"#include <{name}>" for name in missing if f"<{name}>" not in program):
+        yield Rewrite([(at, at, f"{line}\n")], f"added {line}")
 
 
-def logic_edits(program: str) -> Iterator[Edit]:
+def logic_rewrites(program: str) -> Iterator[Rewrite]:
     """The likeliest first: bounds and reads, then the order of operands, then reversals."""
     root = parse(program)
     binary = [
@@ -58,25 +61,24 @@ def logic_edits(program: str) -> Iterator[Edit]:
             yield _within(node, program, _over(operator, _REVERSALS[sign]))
 
 
-def declarations(program: str) -> Iterator[Edit]:
+def declarations(program: str) -> Iterator[Rewrite]:
     """A prototype for a function that is called above its definition; a missing `max` or `min`."""
     defined = functions(program)
-    if not defined:
-        return
-    top = min(each.start for each in defined.values())
+    top = min((each.start for each in defined.values()), default=0)
     declared = {each.name for each in definitions(program) if each.kind == "prototype"}
     made = [*calls(parse(program), program)]
     first_calls = {name: call.start_byte for name, call in reversed(made)}
     for name, function in defined.items():
         if name not in declared and first_calls.get(name, function.start) < function.start:
             head = program[function.start : function.body - 1].strip()
-            yield Edit([(top, top, f"{head};\n\n")], f"declared {name} before its first use")
+            yield Rewrite([(top, top, f"{head};\n\n")], f"declared {name} before its first use")
     for name in sorted(_HELPERS.keys() & first_calls.keys() & missing_names(program)):
         choice = f"__auto_type x_ = (a); __auto_type y_ = (b); x_ {_HELPERS[name]} y_ ? x_ : y_;"
-        yield Edit([(top, top, f"#define {name}(a, b) ({{ {choice} }})\n\n")], f"defined {name}")
+        macro = f"#define {name}(a, b) ({{ {choice} }})\n\n"
+        yield Rewrite([(top, top, macro)], f"defined {name}")
 
 
-def _loop_starts(root: Node, program: str) -> Iterator[Edit]:
+def _loop_starts(root: Node, program: str) -> Iterator[Rewrite]:
     """Counting from 0 for 1, or from 1 for 0, with the same number of turns or one more or less."""
     for loop in walk(root, "for_statement"):
         start, test = map(loop.child_by_field_name, ("initializer", "condition"))
@@ -87,18 +89,16 @@ def _loop_starts(root: Node, program: str) -> Iterator[Edit]:
         yield _within(start, program, moved)
         operator = test and test.child_by_field_name("operator")
         if test and operator and (sign := text_of(operator, program)) == ("<", "<=")[int(old)]:
-            header = program[start.start_byte : test.end_byte]
-            yield _described(header, start.start_byte, [moved, _over(operator, _BOUNDARIES[sign])])
+            yield _within(start, program, moved, _over(operator, _BOUNDARIES[sign]), last=test)
 
 
 def _over(node: Node, text: str) -> Span:
     return node.start_byte, node.end_byte, text
 
 
-def _within(node: Node, program: str, *spans: Span) -> Edit:
-    return _described(text_of(node, program), node.start_byte, spans)
-
-
-def _described(old: str, offset: int, spans: Sequence[Span]) -> Edit:
+def _within(node: Node, program: str, *spans: Span, last: Node | None = None) -> Rewrite:
+    """Described by the text of the node, or from there to `last`."""
+    offset = node.start_byte
+    old = program[offset : (last or node).end_byte]
     new = spliced(old, *((start - offset, end - offset, text) for start, end, text in spans))
-    return Edit(spans, f"changed {quote(old)} to {quote(new)}")
+    return Rewrite(spans, f"changed {quote(old)} to {quote(new)}")
