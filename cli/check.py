@@ -2,7 +2,6 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -57,7 +56,7 @@ def check(
     ] = None,
 ) -> None:
     """Compile programs in the sandbox and run a task's tests on them."""
-    from ..tools.c.checking.submissions import check_file, check_files, find_submissions
+    from ..tools.c.checking.submissions import check_files, find_submissions
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
 
@@ -68,11 +67,7 @@ def check(
         loaded = loaded.model_copy(update={"sanitizers": False}) if no_sanitizers else loaded
         found, runner = find_submissions(files), find_runner(sandbox, compiler)
         is_one = len(files) == 1 and not files[0].is_dir()
-        results: Iterable[CheckResult] = (
-            [check_file(found[0], loaded, runner)]
-            if is_one
-            else check_files(found, loaded, runner, jobs)
-        )
+        results = check_files(found, loaded, runner, jobs)
         sheet = stack.enter_context(_open_sheet(csv, loaded)) if csv else None
         counts, width = Counter[str](), max(len(str(file)) for file in found)
         for file, result in zip(found, results, strict=True):

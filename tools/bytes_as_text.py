@@ -25,6 +25,11 @@ def as_bytes(text: str) -> bytes:
     return first + b"".join(map(bytes.__add__, lone, rest))
 
 
+def as_windows_shows(text: str) -> str:
+    """With each byte that is not UTF-8 as its character in Windows-1252, if it has one."""
+    return _BYTE.sub(lambda byte: as_bytes(byte[0]).decode("cp1252", "ignore") or byte[0], text)
+
+
 def spelt_out(text: str) -> str:
     """With each byte that is not UTF-8 written as C would write it."""
     return _BYTE.sub(lambda byte: f"\\x{ord(byte[0]) - _FIRST:02x}", text)

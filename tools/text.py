@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import secrets
 import shutil
 import tomllib
@@ -11,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .bytes_as_text import as_bytes, spelt_out
+from .bytes_as_text import as_bytes, as_text, spelt_out
 from .errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -34,6 +35,14 @@ def decode(data: bytes, source: object) -> str:
     if text is None or "\0" in text:
         raise InputError(f"{source}: not a text file. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unmarked(data: bytes) -> str:
+    """A source or a case as its own bytes, unless a byte order mark says how an editor saved it."""
+    from bs4.dammit import EncodingDetector
+
+    data, encoding = EncodingDetector.strip_byte_order_mark(data)
+    return as_text(data) if encoding in (None, "utf-8") else data.decode(encoding, "replace")
 
 
 def read_utf8(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -67,10 +76,17 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The table in a TOML file that a person saved."""
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    """A line at fault is shown escaped, as the cause may be a curly quote or a no-break space."""
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        at = re.search(r"at line (\d+)", str(error))
+        line = ": " + clip(ascii(text.split("\n")[int(at[1]) - 1]), 120) if at else ""
+        raise InputError(f"{source}: not valid TOML: {error}{line}") from error
 
 
 def write_atomically(files: Mapping[Path, str | bytes]) -> None:

@@ -49,6 +49,13 @@ def test_a_folder_gives_a_table_and_a_sheet():
     assert second[2:5] == ["0", "2", "wrong_output in test 1"]
 
 
+@pytest.mark.parametrize("comment", [b"Jos\xe9", b"\n```c\nint x;\n```\n"])
+def test_a_source_is_compiled_as_the_bytes_that_it_is(comment):
+    source = ADDS.replace("PRINT", 'printf("%d\\n", a + b + (int) sizeof "ú" - 3);')
+    Path("own.c").write_bytes(b"/* " + comment + b" */\n" + source.encode())
+    assert pairwatch("check", "own.c", "tests", "--no-sanitizers").exit_code == 0
+
+
 def test_json_has_a_line_for_each_file_and_names_none_for_one():
     lines = pairwatch("check", *STATUSES, "tests", *RULES, "--json").stdout.splitlines()
     assert {each["file"]: each["status"] for each in map(json.loads, lines)} == STATUSES

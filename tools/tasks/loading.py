@@ -14,10 +14,9 @@ import tomli_w
 from pydantic import ValidationError
 
 from ..errors import InputError, explain, suggestion
-from ..text import read_text
-from .formats.reading import read_task, with_match
-from .formats.statements import read_samples
-from .formats.task_file import read_task_file
+from ..text import counted, read_text, read_toml
+from .formats import read_task, with_match
+from .formats.samples import read_samples
 from .task import Case, Dialogue, Player, Step, Task, player_name
 
 _log = logging.getLogger(__name__)
@@ -54,18 +53,23 @@ def load_task(
         raise InputError(
             f"There is no way of matching called {match!a}: use {', '.join(_MATCHES)}."
         )
-    return _overridden(_load(task, match == "strict", needs_statement), cflags, match)
+    loaded = _load(task, match == "strict", needs_statement)
+    own: dict[str, Any] = {} if cflags is None else {"cflags": cflags}
+    if match:
+        tests = [with_match(dict(t), match) if isinstance(t, Case) else t for t in loaded.tests]
+        own |= {"match": match, "tests": tests}
+    return _validated(dict(loaded) | own, "The task") if own else loaded
 
 
 def _load(task: Task | str | Path, strict: bool, needs_statement: bool) -> Task:
-    if isinstance(task, Task) or (isinstance(task, str) and task in _builtin_names()):
+    if isinstance(task, Task) or task in _builtin_names():
         return task_from_data(task)
     path = Path(task)
     if str(task).strip() and _exists(path):
         return _from_path(path, strict, needs_statement)
     if isinstance(task, Path) or re.fullmatch(_PATH, task):
         beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
-        hint = suggestion(path.name, beside + _builtin_names() * (len(path.parts) == 1))
+        hint = suggestion(path.name, beside + (_builtin_names() if len(path.parts) == 1 else []))
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return task_from_data(task)
 
@@ -101,8 +105,7 @@ def task_from_data(task: Task | str | dict[str, Any]) -> Task:
             f"There is no built-in task '{text}'.{suggestion(text.lower(), _builtin_names())} "
             "`pairwatch tasks` lists them; a task of your own is a whole sentence."
         )
-    samples = read_samples(text)
-    return _validated({"statement": text} | ({"tests": samples} if samples else {}), "The task")
+    return _validated({"statement": text, "tests": read_samples(text)}, "The task")
 
 
 def load_players(stored: dict[str, Any], source: Path) -> None:
@@ -132,7 +135,7 @@ def _builtin_names() -> list[str]:
 @cache
 def _builtin(name: str) -> Task:
     path = _BUILTIN / name / "task.toml"
-    return _with_players({"name": name} | read_task_file(read_text(path), path), path)
+    return _with_players({"name": name} | read_toml(path), path)
 
 
 def _exists(path: Path) -> bool:
@@ -165,10 +168,9 @@ def _with_players(fields: dict[str, Any], source: Path) -> Task:
 
 
 def _from_path(path: Path, strict: bool, needs_statement: bool) -> Task:
-    found = read_task(path, strict, needs_statement)
-    task = _with_players(found.fields, found.source)
-    count, hidden = len(task.tests), sum(test.hidden for test in task.tests)
-    _log.info("%s: found %d test%s, %d hidden.", path, count, "s" * (count != 1), hidden)
+    task = _with_players(*read_task(path, strict, needs_statement))
+    hidden = sum(test.hidden for test in task.tests)
+    _log.info("%s: found %s, %d hidden.", path, counted(len(task.tests), "test"), hidden)
     strictly = (t for t in task.tests if isinstance(t, Case) and (strict or t.match == "strict"))
     if case := next((each for each in strictly if re.search("\r\n|^\ufeff", each.output)), None):
         _log.warning(
@@ -177,16 +179,6 @@ def _from_path(path: Path, strict: bool, needs_statement: bool) -> Task:
             case.name,
         )
     return task
-
-
-def _overridden(task: Task, cflags: str | None, match: str | None) -> Task:
-    if cflags is None and match is None:
-        return task
-    fields = dict(task) | ({} if cflags is None else {"cflags": cflags})
-    if match is not None:
-        tests = [with_match(dict(t), match) if isinstance(t, Case) else t for t in task.tests]
-        fields |= {"match": match, "tests": tests}
-    return _validated(fields, "The task")
 
 
 def _player(reference: str, task_file: Path) -> Callable[..., None]:

@@ -115,7 +115,6 @@ class Case(_Test):
 
     @property
     def has_tolerance(self) -> bool:
-        """Whether numbers may be a little off."""
         return bool(self.tolerance or self.absolute_tolerance or self.relative_tolerance)
 
     @property

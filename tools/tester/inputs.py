@@ -3,15 +3,16 @@
 import random
 import re
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..replies import split_thinking
+from ..tasks.variations import varied
 from ..text import json_object
 
 _MAX_INPUTS, _VARIATIONS, _LONGEST = 8, 12, 400
-_PART = re.compile(r"(\d+)|([^\W\d_]+)|([^\w\s]{3,})")
 
 
 class _Inputs(BaseModel):
@@ -38,23 +39,15 @@ def proposed_inputs(reply: str, examples: Sequence[str]) -> list[str]:
 
 
 def variations(examples: Sequence[str]) -> list[str]:
-    """Other numbers of a like size, and other words from the same letters. A count is kept."""
+    """A leading count of the words or lines is kept."""
     rng, short = random.Random(0), [each for each in examples if 0 < len(each) <= _LONGEST]
-
-    def varied(text: str) -> str:
+    made = []
+    for text in islice(cycle(short), _VARIATIONS):
         words, lines = text.split(), text.strip().split("\n")
         is_counted = len(words) > 2 and words[0] in (str(len(words) - 1), str(len(lines) - 1))
         kept = text.index(words[0]) + len(words[0]) if is_counted else 0
-        return text[:kept] + _PART.sub(other, text[kept:])
-
-    def other(part: re.Match[str]) -> str:
-        if part[1]:
-            number = int(part[1][:18])
-            return str(rng.randint(min(number, 2), max(12, 2 * number)))
-        length = rng.randint(1, len(part[0]) + 2) if len(part[0]) > 1 else 1
-        return "".join(rng.choices(part[0], k=length))
-
-    return [varied(short[n % len(short)]) for n in range(_VARIATIONS)] if short else []
+        made.append(text[:kept] + varied(text[kept:], rng))
+    return made
 
 
 def _kinds(text: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Tests as people have them: in folders, zips, contest packages and statements."""
 
+import contextlib
 import json
 import logging
 import zipfile
@@ -12,7 +13,7 @@ from pairwatch.tools.bytes_as_text import as_bytes, as_text
 from pairwatch.tools.c.checking.compare import output_matches
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.tasks import Case, load_task
-from pairwatch.tools.tasks.formats.statements import read_samples
+from pairwatch.tools.tasks.formats.samples import read_samples
 
 STATEMENT = {"statement.md": "Add two numbers.\n"}
 PAIRS = [("1 2\n", "3\n"), ("4 5\n", "9\n"), ("7 7\n", "14\n")]
@@ -136,7 +137,7 @@ def test_a_comment_in_a_command_starts_only_where_a_word_does(line, args, tmp_pa
         ({"..\\1.in": ""}, "leads outside the zip"),
         ({"a/" * 40 + "1.in": ""}, "nested more than 32"),
         ({"1.in": "0" * 17 * 2**20, "1.out": ""}, "limit of 16 MiB"),
-        ({"1.in": b"\0\1\2", "1.out": ""}, "1.in: not a text file"),
+        ({"statement.md": b"\0\1\2"}, "statement.md: not a text file"),
         ({"task.toml": '[[tests]]\nplay = "p.py:f"', "p.py": ""}, "its player is code"),
     ],
 )
@@ -302,6 +303,95 @@ def test_samples_in_a_statement_are_its_tests(style, tmp_path):
 )
 def test_a_description_is_no_sample(text):
     assert read_samples(text) == []
+
+
+UVA = "Square them.\n\nSample Input\n3\n\n4\nSample Output\n"
+CODEFORCES = "Note that n is small.\nExamples\nInputCopy\n3\n\n4\nOutputCopy\n"
+ATCODER = "Constraints\n1 < N\nSample Input 1\nCopy\n3\n\n4\nSample Output 1\nCopy\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "output", "after"),
+    [
+        (UVA, "Case 1: 9\n\nCase 2: 16\n", "\n\n"),
+        (UVA, "The square is 9.\n\nThe square is 16.\n", ""),
+        (UVA, "9 16\nThe larger one is 16.\n", ""),
+        (UVA, "    9\n   16\n\n\nTotal: 25\n", "\n---\n\n## Marks\nTen."),
+        (UVA, "9\nExample\n16\n", "\nThis is because 3 times 3 is 9."),
+        (UVA, "9\n16\n", "\nProblemsetter: A. Person"),
+        (UVA, "9\n16\n", "Constraints:\n1 <= n <= 9"),
+        ("Print Note between them. " + UVA, "9\nNote\n16\n", ""),
+        ("End with 'Thanks for playing!' " + UVA, "9\n\nThanks for playing!\n", ""),
+        (CODEFORCES, "9\n\n16\n", "Note\nIn the first test case, 3 gives 9."),
+        (ATCODER, "9\n16\n", "The square of 3 is 9.\n\nAnd so on."),
+        (UVA + "~~~\n", "Note\n```\n\nOutput\n", "~~~\nAnything."),
+    ],
+)
+def test_an_output_is_read_whole_and_no_further(head, output, after):
+    (sample,) = read_samples(head + output + after)
+    assert (sample["input"], sample["output"]) == ("3\n\n4\n", output)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (UVA + "9\nNote\n16\n", 'line 7 .* "Note" may be output'),
+        (UVA + "9\n\nThanks for playing!\n", '"Thanks for playing!" may be output'),
+        (UVA + "It is 9.\nNote: it is odd.\n", '"Note: it is odd." may be output'),
+        (UVA + "9\nOutput: 16\n", '"Output: 16" may be output'),
+        (CODEFORCES + "9\nOutput: 16\n", "this output is not part of an input with its output"),
+        (UVA + "9\nSample Input\n5\n", "this input is not part of"),
+        (UVA + "```\n9\n", "never closed"),
+        ("Sample Input 1\tSample Output 1\n3\n4\n9\n", "do not show where the input ends"),
+    ],
+)
+def test_a_sample_with_no_clear_end_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_samples(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sample Input 1\tSample Output 1\n3\n4\n\n9\n16\n",
+        "## Examples\n| Input | Output |\n|---|---|\n| `3`<br>`4` | 9<br>16 |\n\nThat is all.",
+        "Example:\nInput: 3\n4\nOutput: 9\n16\n",
+    ],
+)
+def test_a_sample_beside_its_label_or_in_columns(text):
+    assert read_samples(text) == [{"name": "sample-1", "input": "3\n4\n", "output": "9\n16\n"}]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.sampled_from(["", "9", "Note", "Hint: 4", "Case 1: 9", "Well done.", "# #"])))
+def test_no_number_of_an_output_is_dropped_in_silence(lines):
+    with contextlib.suppress(InputError):
+        (sample,) = read_samples(UVA + "\n".join(["1", *lines, "7"]))
+        assert sample["output"].endswith("7\n") or "Well done." in lines
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted", "typed"),
+    [
+        (b"caf\xe9\n", b"5\n", b"caf\xe9\n"),
+        (b"\0\r\xff\r\n", b"5", b"\0\r\xff\r\n"),
+        (b"a\r\nb\r\n", b"6\n", b"a\r\nb\r\n"),
+        (b"a\r\nb\r\n", b"4\r\n", b"a\nb\n"),
+        ("é\r\n".encode("utf-16"), "3\r\n".encode("utf-8-sig"), "é\n".encode()),
+    ],
+)
+def test_an_input_is_its_bytes_but_for_what_windows_added_to_the_case(
+    given, wanted, typed, tmp_path
+):
+    (case,) = load_task(folder(tmp_path, STATEMENT | {"1.in": given, "1.out": wanted})).tests
+    assert as_bytes(case.input) == typed and case.output.strip().isdigit()
+
+
+def test_an_encoding_counts_only_where_the_input_has_one():
+    latin = as_text(b"caf\xe9")
+    assert output_matches(Case(output=latin), latin) and output_matches(Case(output=latin), "café")
+    assert not output_matches(Case(input=latin, output="café"), latin)
+    assert not output_matches(Case(output="café", match="strict"), latin)
 
 
 LINES = st.lists(

@@ -76,7 +76,7 @@ def test_a_mistake_in_a_file_is_named(tmp_path, text, fault):
 
 @pytest.mark.parametrize(
     ("text", "fault"),
-    [("#" * 2**24 + "\n", "16 MiB"), ("a = " + "[" * 10**5, "not a task file")],
+    [("#" * 2**24 + "\n", "16 MiB"), ("a = " + "[" * 10**5, "not valid TOML")],
     ids=["large", "deep"],
 )
 def test_a_file_too_large_or_too_deep_is_refused(tmp_path, text, fault):

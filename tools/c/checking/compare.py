@@ -4,6 +4,7 @@ import re
 
 import regex
 
+from ...bytes_as_text import as_windows_shows
 from ...errors import InputError
 from ...tasks.task import Case
 
@@ -15,6 +16,9 @@ def output_matches(case: Case, output: str, wanted: str | None = None) -> bool:
     wanted = case.output if wanted is None else wanted
     if case.match == "pattern":
         return found(f"(?i){wanted}" if case.ignore_case else wanted, output)
+    # The program's own words count alike however they were saved. An input's may be under test.
+    if case.match != "strict" and "".join([case.input, *case.args, *case.files.values()]).isascii():
+        wanted, output = as_windows_shows(wanted), as_windows_shows(output)
     if case.ignore_case:
         wanted, output = wanted.lower(), output.lower()
     if wanted == output:

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 from tree_sitter import Node
@@ -11,9 +12,9 @@ from ...runners.runner import Runner
 from ...syntax.tree import READS, calls, parse, reads_input, spliced, text_of, walk
 from ...tasks.program import Effects, Failure, Program, built
 from ...tasks.task import Case, Task
+from ...tasks.variations import varied
 
 _VARIATIONS, _REVERSALS, _CASES = 24, 8, 4
-_WORD = re.compile(r"\d+|[^\W\d_]+")
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
@@ -65,25 +66,9 @@ def _changed(case: Case, change: Callable[[str], str]) -> Case:
 
 
 def _variations(cases: list[Case], source: str) -> Iterator[Case]:
-    """Numbers stay numbers and words stay words. Some are those that the program itself names."""
-    rng, known = random.Random(0), sorted(set(_WORD.findall(source)))
-    numbers = [word for word in known if word.isdigit() and len(word) < 10] or ["0"]
-
-    def other(word: re.Match[str]) -> str:
-        if rng.random() < 0.3:
-            return word[0]
-        if word[0].isdigit():
-            near = abs(int(word[0][:18]) + rng.randint(-3, 3))
-            return str(
-                rng.choice([near, rng.randrange(10), rng.randrange(1000), rng.choice(numbers)])
-            )
-        return rng.choice([word[0][::-1], word[0].swapcase(), word[0] * 2, rng.choice(known)])
-
-    def vary(text: str) -> str:
-        varied = _WORD.sub(other, text, count=1000)
-        # Symbols alone, such as brackets or a maze, can only be put in another order.
-        return varied if varied != text else "".join(rng.sample(text[:1000], len(text[:1000])))
-
+    """Some use the words and numbers that the program itself names."""
+    hints = sorted(set(re.findall(r"\b\d{1,9}\b|[^\W\d_]+", source)))
+    vary = partial(varied, rng=random.Random(0), hints=hints)
     # A program that counts lines or words sees only the length.
     yield from (_changed(case, lambda text: f"{text.rstrip()}\n{text}") for case in cases)
     yield from (_changed(cases[count % len(cases)], vary) for count in range(_VARIATIONS))

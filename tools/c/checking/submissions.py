@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ...bytes_as_text import as_text
 from ...errors import InputError
 from ...results import CheckResult
 from ...runners.runner import Runner
+from ...syntax.lexer import tokens
 from ...tasks.formats.bundle import natural_order
 from ...tasks.task import Task
-from ...text import decode, listed, read_bytes
+from ...text import listed, read_bytes, unmarked
 from ...workspace.find import find_program
 from .checker import check_program
 
@@ -54,28 +54,30 @@ def _c_files(path: Path) -> Iterator[Path]:
         _log.warning("Not checked, being links or not .c files: %s.", listed(sorted(left_out)))
 
 
-def check_file(file: Path, task: Task, runner: Runner) -> CheckResult:
-    """A `.c` file is compiled as it stands. Any other, or one with a fence, is a model's reply."""
-    data = read_bytes(file)
-    text = decode(data, file)
-    if file.suffix.lower() != ".c" or not {*"{#;"} & {*text} or re.search(r"(?m)^[ \t]*```", text):
-        return check_program(find_program(text), task, runner)
-    # Its strings' bytes are what it prints.
-    is_exact = task.match == "strict" and b"\0" not in data
-    return check_program(as_text(data) if is_exact else text, task, runner)
+def read_submission(file: Path) -> str | None:
+    """A `.c` file is the bytes that it is. Any other, or one with a fence, is a model's reply."""
+    text = unmarked(read_bytes(file))
+    if "\0" in text:
+        raise InputError(f"{file}: not a text file. Save it as UTF-8.")
+    is_fenced = re.search(r"(?m)^[ \t]*```", text) and "`" in tokens(text)
+    if file.suffix.lower() != ".c" or not {*"{#;"} & {*text} or is_fenced:
+        return find_program(re.sub(r"\r\n?", "\n", text))
+    return text
 
 
 def check_files(
     files: Sequence[Path], task: Task, runner: Runner, jobs: int | None = None
 ) -> Iterator[CheckResult]:
-    """The results, in order. A file that cannot be read has `no_code`, and the rest go on."""
+    """The results, in order. Among several, a file that cannot be read has `no_code`."""
 
     def check(file: Path) -> CheckResult:
         try:
-            decode(read_bytes(file), file)
+            program = read_submission(file)
         except InputError as error:
+            if len(files) == 1:
+                raise
             return CheckResult(status="no_code", feedback=str(error))
-        return check_file(file, task, runner)
+        return check_program(program, task, runner)
 
     pool = ThreadPoolExecutor(jobs or os.cpu_count())
     try:

@@ -1,4 +1,4 @@
-"""The files of a folder or a zip, by name, read within one limit of size."""
+"""The files of a task, by name, be they a folder, a zip or one file, within one limit of size."""
 
 import os
 import posixpath
@@ -6,30 +6,33 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from ...bytes_as_text import as_text
 from ...errors import InputError
-from ...text import MAX_FILE_BYTES, decode, read_bytes
+from ...text import MAX_FILE_BYTES, decode, read_bytes, read_text, unmarked
 from ..task import MAX_TESTS
 
 MAX_FILES, _DEEPEST = 20_000, 32
 MAX_TASK_BYTES = 64 * 2**20
+STATEMENT_ENDINGS = (".md", ".markdown", ".txt", ".tex")
+PROBLEM_ENDINGS = (".json", ".prob")
 
 _Readers = dict[str, Callable[[], bytes]]
 
 
 class Bundle:
-    """A name has `/` between its parts. `path` is the folder or the zip."""
+    """A name has `/` between its parts. `used` holds those that a format has accounted for."""
 
     def __init__(self, path: Path, readers: _Readers, name: str) -> None:
         self.path, self.name, self._readers = path, name, readers
+        self.names, self.used = sorted(readers, key=natural_order), set[str]()
+        self.is_strict = False
         self._by_lower_case = {each.lower(): each for each in readers}
         self._room = MAX_TASK_BYTES
-        self.names = sorted(readers, key=natural_order)
 
     def __contains__(self, name: str) -> bool:
         return name in self._readers
@@ -38,14 +41,38 @@ class Bundle:
         """The first of these that is here, in any case of letters."""
         return next(filter(None, (self._by_lower_case.get(each.lower()) for each in names)), None)
 
-    def text(self, name: str, exact: bool = False) -> str:
-        """The file's text, with plain line ends, or `exact` to the byte."""
+    def place(self, name: str) -> Path:
+        """Where the user finds the file."""
+        return self.path / name if _holds_files(self.path) else self.path
+
+    def text(self, name: str) -> str:
+        return decode(self._read(name), self.place(name))
+
+    def statement(self, name: str) -> str:
+        """TeX is left as it is, which models read well, but for its comments."""
+        text = self.text(name)
+        return (re.sub(r"(?<!\\)%.*", "", text) if name.lower().endswith(".tex") else text).strip()
+
+    def contents(self, *names: str) -> list[str]:
+        """One case's files, byte for byte, but for what Windows adds unless matching is strict.
+
+        There a program reads and writes `\\n` for `\\r\\n`. Beside a plain `\\n`, that is data.
+        """
+        self.used.update(names)
+        if self.is_strict:
+            return [as_text(self._read(name)) for name in names]
+        texts = [unmarked(self._read(name)) for name in names]
+        if any(re.search(r"(?<!\r)\n|\0", text) for text in texts):
+            return texts
+        return [text.replace("\r\n", "\n") for text in texts]
+
+    def _read(self, name: str) -> bytes:
         data = self._readers[name]()
         self._room -= len(data)
         if self._room < 0:
             limit = MAX_TASK_BYTES // 2**20
             raise InputError(f"{self.path}: its tests are larger than the limit of {limit} MiB.")
-        return as_text(data) if exact else decode(data, self.path / name)
+        return data
 
     def limit_cases(self, count: int) -> None:
         """Refuse too many cases before any of their files is read."""
@@ -64,6 +91,10 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
     if path.is_dir():
         yield Bundle(path, _folder_readers(path), path.resolve().name)
         return
+    if not _holds_files(path):
+        name = path.resolve().parent.name if path.stem == "task" else path.stem
+        yield Bundle(path, {k: partial(read_bytes, v) for k, v in _as_folder(path).items()}, name)
+        return
     try:
         with zipfile.ZipFile(path) as archive:
             readers, name = _zip_readers(archive, path), path.stem
@@ -73,6 +104,23 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
             yield Bundle(path, readers, name)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise InputError(f"{path}: not a zip that can be read: {error}.") from error
+
+
+def _holds_files(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def _as_folder(file: Path) -> dict[str, Path]:
+    """One file, and a statement beside it, under the names that they would have in a folder."""
+    ending = file.suffix.lower()
+    if ending == ".c":
+        raise InputError(f"{file} is a program, not a task. Give the task, and add --from {file}.")
+    if ending in PROBLEM_ENDINGS:
+        beside = filter(Path.is_file, map(file.with_suffix, STATEMENT_ENDINGS))
+        return {file.name: file} | {f"statement{each.suffix}": each for each in beside}
+    if ending in STATEMENT_ENDINGS and not re.search(r"(?m)^statement *=", read_text(file)):
+        return {f"statement{ending}": file}
+    return {"task.toml": file}
 
 
 def _is_shown(name: str) -> bool:
@@ -100,7 +148,15 @@ def _folder_readers(folder: Path) -> _Readers:
 
 def _zip_readers(archive: zipfile.ZipFile, path: Path) -> _Readers:
     _refuse_too_many(path, len(archive.infolist()))
-    entries = dict(_entries(archive.infolist(), path))
+    entries: dict[str, zipfile.ZipInfo] = {}
+    for entry in archive.infolist():
+        name = entry.filename.replace("\\", "/")
+        if re.match(r"/|\w:", name) or ".." in name.split("/"):
+            raise InputError(f"{path}: the name {name!a} leads outside the zip.")
+        if name.count("/") > _DEEPEST:
+            raise InputError(f"{path}: its folders are nested more than {_DEEPEST} deep.")
+        if not name.endswith("/") and all(map(_is_shown, posixpath.normpath(name).split("/"))):
+            entries[posixpath.normpath(name)] = entry
 
     def read(name: str, links: int = 0) -> bytes:
         entry = entries[name]
@@ -122,17 +178,3 @@ def _zip_readers(archive: zipfile.ZipFile, path: Path) -> _Readers:
         return read(target, links + 1)
 
     return {name: partial(read, name) for name in entries}
-
-
-def _entries(
-    entries: Iterable[zipfile.ZipInfo], path: Path
-) -> Iterator[tuple[str, zipfile.ZipInfo]]:
-    for entry in entries:
-        name = entry.filename.replace("\\", "/")
-        if re.match(r"/|\w:", name) or ".." in name.split("/"):
-            raise InputError(f"{path}: the name {name!a} leads outside the zip.")
-        if name.count("/") > _DEEPEST:
-            raise InputError(f"{path}: its folders are nested more than {_DEEPEST} deep.")
-        clean = posixpath.normpath(name)
-        if not name.endswith("/") and all(map(_is_shown, clean.split("/"))):
-            yield clean, entry

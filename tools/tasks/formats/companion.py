@@ -1,15 +1,14 @@
 """A problem as the Competitive Companion browser extension sends it."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ...errors import InputError, explain
-from .kattis import CONTEST_CFLAGS, within_limits
-
-COMPANION_ENDINGS = (".json", ".prob")
+from ...text import listed
+from .bundle import PROBLEM_ENDINGS, Bundle
+from .kattis import judged
 
 
 class _Sample(BaseModel):
@@ -32,15 +31,20 @@ class _Problem(BaseModel):
     output: _Channel = _Channel()
 
 
-def is_problem(text: str) -> bool:
-    """Whether some JSON is meant as one."""
-    return all(re.search(rf'"{key}"\s*:', text) for key in ("tests", "timeLimit"))
-
-
-def read_problem(text: str, source: Path) -> dict[str, Any]:
-    """A task's keys. The format has no statement, so `summary` is the problem's title."""
+def read(bundle: Bundle) -> dict[str, Any]:
+    """The format has no statement, so `summary` is the problem's title."""
+    names = [n for n in bundle.names if "/" not in n and n.lower().endswith(PROBLEM_ENDINGS)]
+    if names != [bundle.path.name]:  # Among other files, only JSON that is meant as a problem.
+        keys = (r'"tests"\s*:', r'"timeLimit"\s*:')
+        names = [name for name in names if all(re.search(key, bundle.text(name)) for key in keys)]
+    if len(names) > 1:
+        raise InputError(f"{bundle.path}: name one of its problems: {listed(names)}.")
+    if not names:
+        return {}
+    source = bundle.place(names[0])
+    bundle.used.update(names)
     try:
-        problem = _Problem.model_validate_json(text)
+        problem = _Problem.model_validate_json(bundle.text(names[0]))
     except ValidationError as error:
         raise InputError(
             f"{source}: not one problem from Competitive Companion: {explain(error)}"
@@ -49,14 +53,12 @@ def read_problem(text: str, source: Path) -> dict[str, Any]:
         raise InputError(f"{source}: the problem is interactive, which pairwatch cannot judge.")
     if problem.input.type == "regex":
         raise InputError(f"{source}: its input is a file of no fixed name, which cannot be given.")
-    cases = []
+    channels, cases = (problem.input, problem.output), []
+    reads, writes = (each.file if each.type == "file" else "" for each in channels)
     for number, sample in enumerate(problem.tests, 1):
         given, wanted = (each.replace("\r\n", "\n") for each in (sample.input, sample.output))
         case: dict[str, Any] = {"name": f"sample-{number}", "match": "tokens"}
-        reads, writes = (
-            each.file if each.type == "file" else "" for each in (problem.input, problem.output)
-        )
         case |= {"files": {reads: given}} if reads else {"input": given}
         cases.append(case | ({"output_files": {writes: wanted}} if writes else {"output": wanted}))
-    limits = within_limits((problem.milliseconds or 0) / 1000, problem.megabytes)
-    return {"summary": problem.name, "tests": cases, "cflags": CONTEST_CFLAGS} | limits
+    limits = judged((problem.milliseconds or 0) / 1000, problem.megabytes)
+    return {"summary": problem.name, "tests": cases} | limits

@@ -13,12 +13,9 @@ import yaml
 
 from ...errors import InputError
 from .bundle import Bundle
-from .statements import read_statement
-
-# Judges optimise, and their time limits count on it.
-CONTEST_CFLAGS = "-O2 -Wall"
 
 _STATEMENT = re.compile(r"(?:problem_)?statement/problem(?:\.([\w-]+))?\.(?:tex|md)")
+_TEST_FILE = re.compile(r"data/(?!invalid_|valid_)(?!.*\.files/).*\.(?:in|ans|interaction)")
 _TOLERANCES = {
     "float_tolerance": ("absolute_tolerance", "relative_tolerance"),
     "float_absolute_tolerance": ("absolute_tolerance",),
@@ -28,15 +25,12 @@ _INI_TIME_LIMIT = re.compile(r"^[ \t]*timelimit[^\w\n.]+([\d.]+)", re.IGNORECASE
 _MAX_YAML_CHARACTERS = 100_000
 
 
-def is_package(bundle: Bundle) -> bool:
-    """By its settings. An old package may have none."""
+def read(bundle: Bundle) -> dict[str, Any]:
+    """A package is known by its settings. An old one may have none."""
+    statements = [each for name in bundle.names if (each := _STATEMENT.fullmatch(name))]
     has_data = any(name.startswith("data/") for name in bundle.names)
-    has_statement = any(map(_STATEMENT.fullmatch, bundle.names))
-    return bool(bundle.find("problem.yaml")) or (has_data and has_statement)
-
-
-def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]]:
-    """The task's keys, and the tests' files that were passed over."""
+    if not (bundle.find("problem.yaml") or (has_data and statements)):
+        return {}
     # Packages are downloaded, and what a link leads to would be shown to a model.
     for name in bundle.names if bundle.path.is_dir() else ():
         if not (bundle.path / name).resolve().is_relative_to(bundle.path.resolve()):
@@ -47,25 +41,20 @@ def read_package(bundle: Bundle, exact: bool) -> tuple[dict[str, Any], list[str]
     inputs = [name for name in inputs if ".files/" not in name]
     bundle.limit_cases(len(inputs))
     flags, groups = _words(problem.get("validator_flags")), {"": {}}
-    cases = [_case(bundle, name.removesuffix(".in"), flags, groups, exact) for name in inputs]
-    used = {name.removesuffix(".in") for name in inputs}
-    unused = [
-        name
-        for name in bundle.names
-        if re.fullmatch(r"data/(?!invalid_|valid_)(?!.*\.files/).*\.(?:in|ans|interaction)", name)
-        and name.rpartition(".")[0] not in used
-    ]
-    fields = {"tests": cases, "cflags": CONTEST_CFLAGS} | _limits(bundle, problem)
-    found = [each for name in bundle.names if (each := _STATEMENT.fullmatch(name))]
-    if statement := min(found, key=lambda each: each[1] not in (None, "en"), default=None):
-        fields["statement"] = read_statement(bundle, statement[0])
-    return fields, unused
+    cases = [_case(bundle, name.removesuffix(".in"), flags, groups) for name in inputs]
+    # Whatever else a package holds, such as inputs for its validators, is known to be no test.
+    bundle.used.update(name for name in bundle.names if not _TEST_FILE.fullmatch(name))
+    fields = {"tests": cases} | _limits(bundle, problem)
+    if statement := min(statements, key=lambda each: each[1] not in (None, "en"), default=None):
+        fields["statement"] = bundle.statement(statement[0])
+    return fields
 
 
-def within_limits(seconds: float | None, megabytes: float | None) -> dict[str, int]:
-    """A judge's limits as a task's keys, as near as those go."""
+def judged(seconds: float | None, megabytes: float | None) -> dict[str, Any]:
+    """A judge's limits as a task's keys, as near as those go. They count on an optimiser."""
     limits = {"cpu_seconds": min(max(math.ceil(seconds), 1), 60)} if seconds else {}
-    return limits | ({"memory_mb": min(max(int(megabytes), 16), 2048)} if megabytes else {})
+    limits |= {"memory_mb": min(max(int(megabytes), 16), 2048)} if megabytes else {}
+    return limits | {"cflags": "-O2 -Wall"}
 
 
 def _settings(bundle: Bundle, *names: str) -> dict[str, Any]:
@@ -108,18 +97,16 @@ def _refuse_other_judges(bundle: Bundle, problem: dict[str, Any]) -> None:
         raise InputError(f"{bundle.path}: pairwatch cannot add the files of include/ to a program.")
 
 
-def _case(
-    bundle: Bundle, stem: str, flags: list[str], groups: dict[str, Any], exact: bool
-) -> dict[str, Any]:
+def _case(bundle: Bundle, stem: str, flags: list[str], groups: dict[str, Any]) -> dict[str, Any]:
     if f"{stem}.ans" not in bundle:
         raise InputError(f"{bundle.path / stem}.in: there is no .ans file beside it.")
     settings = _group(bundle, posixpath.dirname(stem), groups) | _settings(bundle, f"{stem}.yaml")
     own = settings.get("output_validator_args") or settings.get("output_validator_flags")
     case = _matching(flags + _words(own), bundle)
     case |= {"name": stem.removeprefix("data/"), "hidden": stem.startswith("data/secret/")}
-    case |= {"input": bundle.text(f"{stem}.in", exact), "output": bundle.text(f"{stem}.ans", exact)}
-    given = [name for name in bundle.names if name.startswith(f"{stem}.files/")]
-    files = {name.removeprefix(f"{stem}.files/"): bundle.text(name, exact) for name in given}
+    names = [name for name in bundle.names if name.startswith(f"{stem}.files/")]
+    case["input"], case["output"], *texts = bundle.contents(f"{stem}.in", f"{stem}.ans", *names)
+    files = {n.removeprefix(f"{stem}.files/"): text for n, text in zip(names, texts, strict=True)}
     return case | {"args": _words(settings.get("args")), "files": files}
 
 
@@ -147,7 +134,7 @@ def _matching(flags: list[str], bundle: Bundle) -> dict[str, Any]:
     return case
 
 
-def _limits(bundle: Bundle, problem: dict[str, Any]) -> dict[str, int]:
+def _limits(bundle: Bundle, problem: dict[str, Any]) -> dict[str, Any]:
     given = problem.get("limits")
     limits = {"memory": 2048, "output": 8} | (given if isinstance(given, dict) else {})
     if ".timelimit" in bundle:
@@ -158,7 +145,7 @@ def _limits(bundle: Bundle, problem: dict[str, Any]) -> dict[str, int]:
     seconds, memory, output = (
         _number(limits.get(key) or 0, key, bundle) for key in ("time_limit", "memory", "output")
     )
-    return within_limits(seconds, memory) | {"output_mb": min(max(int(output), 1), 256)}
+    return judged(seconds, memory) | {"output_mb": min(max(int(output), 1), 256)}
 
 
 def _number(value: Any, key: str, bundle: Bundle) -> float:

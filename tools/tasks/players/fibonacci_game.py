@@ -4,7 +4,7 @@ import re
 
 from ...text import quote
 from ..program import Program
-from .screen import visible
+from . import visible
 
 _RIGHT = (1, 1, 2, 3, 5)
 _VERDICT = re.compile(r"\b(Correct|Wrong)\b")

@@ -25,40 +25,115 @@ Its limits:
 - The search ends after 250 runs of the program, and sooner if they are slow or print much.
 """
 
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from ...program import Failure, Program
-from .explore import play_through
-from .verdict import Assessment, examine
+from ....results import TestVerdict
+from ....text import quote
+from ...program import DEFAULT_CLOCK, Failure, Program
+from .explore import ROUNDS, Explorer, play_through
+from .question import FIBONACCI
+from .replays import Replays
+from .rounds import Round
+from .wording import last_lines, says_both
 
-_ASSESSMENTS: WeakKeyDictionary[Program, Assessment] = WeakKeyDictionary()
+# So many different Fibonacci answers in a row are no accident, even if the name never appears.
+_TELLING_ANSWERS = 3
+
+
+class _Fault(NamedTuple):
+    """`test` is the first that fails. `breakdown` is set for a crash or a broken limit."""
+
+    test: Callable[[Program], None]
+    reason: str
+    breakdown: TestVerdict | None = None
+
+
+_FAULTS: WeakKeyDictionary[Program, _Fault | None] = WeakKeyDictionary()
 
 
 def asks(program: Program) -> None:
     """The program reads input."""
-    if not program.sanitized:
-        _require(program, "silent")
+    _require(program, asks)
 
 
 def judges(program: Program) -> None:
     """It is a Fibonacci game, sound or broken."""
-    if not program.sanitized:
-        _require(program, "silent", "no game", "other game")
+    _require(program, asks, judges)
 
 
 def winnable(program: Program) -> None:
     """It accepts right answers and refuses wrong ones. A memory error fails only this test."""
     if program.sanitized:
         play_through(program)
-    else:
-        _require(program, "silent", "no game", "other game", "broken")
+    _require(program, asks, judges, winnable)
 
 
-def _require(program: Program, *not_these: str) -> None:
-    if program not in _ASSESSMENTS:
-        _ASSESSMENTS[program] = examine(program)
-    verdict = _ASSESSMENTS[program]
-    if verdict.kind in not_these:
-        if verdict.breakdown:
-            raise Failure(verdict.breakdown, verdict.reason)
-        raise AssertionError(verdict.reason)
+def _require(program: Program, *tests: Callable[[Program], None]) -> None:
+    if program not in _FAULTS:
+        _FAULTS[program] = None if program.sanitized else _examine(program)
+    if (fault := _FAULTS[program]) and fault.test in tests:
+        if fault.breakdown:
+            raise Failure(fault.breakdown, fault.reason)
+        raise AssertionError(fault.reason)
+
+
+def _examine(program: Program) -> _Fault | None:
+    replays = Replays(program)
+    opening = replays.reply(DEFAULT_CLOCK, ())
+    if opening.breakdown:
+        return _Fault(asks, opening.text, opening.breakdown)
+    if not opening.waiting:
+        return _Fault(asks, "The program ends without reading any input. A game asks first.")
+    explorer, rounds, fault = Explorer(replays), list[Round](), None
+    for played in islice(explorer.rounds(), ROUNDS):
+        rounds.append(played)
+        if fault := _fault(played):
+            break
+    if not rounds:
+        reads = f"The program reads input after {quote(last_lines(opening.text, 1))}"
+        return _Fault(judges, f"{reads}, but judges no Fibonacci answer.")
+    if not _about_fibonacci(rounds, explorer.on_subject, sound=not fault):
+        asked = quote(last_lines(rounds[-1].question.text, 2))
+        return _Fault(judges, f"The program judges answers, but not about Fibonacci: {asked}")
+    return fault
+
+
+def _about_fibonacci(rounds: list[Round], named: bool, sound: bool) -> bool:
+    """It is if it shows four terms that obey the rule. So a quiz on addition is another game.
+
+    Otherwise a sound game must name Fibonacci, ask for the next term throughout, or accept three
+    different Fibonacci numbers and nothing else. A broken one must name it and ask for a term.
+    """
+    questions = [played.question for played in rounds]
+    if any(question.shows_the_rule for question in questions):
+        return True
+    if not sound:
+        return named and any(question.seeks_a_term for question in questions)
+    answers = {answer for played in rounds for answer in played.accepted}
+    telling = len(answers) >= _TELLING_ANSWERS and answers <= {*map(str, FIBONACCI)}
+    return named or telling or all(question.terms and question.definite for question in questions)
+
+
+def _fault(played: Round) -> _Fault | None:
+    question = played.question
+    asked = f"Asked {quote(question.text)},"
+    for answer, reply in [*played.accepted.items(), *islice(played.refused.items(), 1)]:
+        if reply.breakdown:
+            reason = f"{asked} the player typed {answer}. {reply.text}"
+            return _Fault(winnable, reason, reply.breakdown)
+    if not played.refused:
+        return _Fault(winnable, f"{asked} the program accepts every answer.")
+    right = f" The right answer is {question.definite[0]}." if question.definite else ""
+    if not played.accepted:
+        return _Fault(winnable, f"{asked} the program accepts no answer.{right}")
+    replies = (next(iter(each.values())).text for each in (played.accepted, played.refused))
+    if says_both(*replies):
+        return _Fault(winnable, f"{asked} the program calls one answer both right and wrong.")
+    for answer in played.accepted:
+        if not (question.choices[answer] if question.choices else question.allows(int(answer))):
+            accepts = f"{asked} the program accepts {answer}"
+            return _Fault(winnable, f"{accepts}, which does not follow.{right}")
+    return None

@@ -43,7 +43,6 @@ FIBONACCI = continued(0, 1)
 
 
 def numbers(text: str) -> list[int]:
-    """The integers in the text, in order."""
     return [int(number) for number in re.findall(_NUMBER, text)]
 
 

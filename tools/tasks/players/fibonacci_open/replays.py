@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ....results import TestVerdict
 from ...program import Failure, Program
-from ..screen import visible
+from .. import visible
 
 # A sound game takes about 30 runs; a search for one secret among the Fibonacci numbers, 50.
 MAX_RUNS = 250
@@ -34,7 +34,6 @@ class Replays:
 
     @property
     def spent(self) -> bool:
-        """Whether the program has had its share of runs."""
         return self._runs >= MAX_RUNS
 
     def reply(self, clock: int, moves: Moves) -> Response:
