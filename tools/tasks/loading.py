@@ -62,7 +62,7 @@ def load_task(
 
 
 def _load(task: Task | str | Path, strict: bool, needs_statement: bool) -> Task:
-    if isinstance(task, Task) or task in _builtin_names():
+    if isinstance(task, Task) or (isinstance(task, str) and task in _builtin_names()):
         return task_from_data(task)
     path = Path(task)
     if str(task).strip() and _exists(path):
