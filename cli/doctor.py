@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..tools.errors import SetupError
+from ..tools.home import cache_folder
 from .exits import Exit
 from .options import CompilerOption, JsonOption, SandboxOption
 from .terminal import err, print_json, say, show_notices, tell
@@ -30,7 +31,7 @@ def doctor(
         "models": _models,
         "device": _device,
         **({"openai": _endpoint} if os.environ.get("OPENAI_BASE_URL") else {}),
-        "cache": _cache,
+        "cache": lambda: str(cache_folder("")),
     }
     report: dict[str, dict[str, object]] = {}
     with show_notices():
@@ -38,6 +39,8 @@ def doctor(
             _fetch(model)
         for name, examine in checks.items():
             try:
+                if examine in (_models, _device) and not report["server"]["ok"]:
+                    raise SetupError("unknown, since the server does not answer")
                 ok, detail = True, examine()
             except SetupError as error:
                 ok, detail = False, str(error)
@@ -70,56 +73,40 @@ def _sandbox(sandbox: str | None, compiler: str | None) -> str:
 
 
 def _server() -> str:
-    from ..tools.models import embedded
-    from ..tools.models.server import find_server, is_available
+    from ..tools.models import embedded, server
 
-    if not is_available():
+    if not server.is_available():
         return "none yet: the first run downloads Ollama from conda-forge"
-    server = find_server()
-    server.models()
-    server.warn_if_old()
-    place = (
-        f"started for each run from {embedded.installed()}" if server.started else server.address
-    )
-    return f"Ollama {server.version()}, {place}"
+    found = server.find_server()
+    found.models()
+    found.warn_if_old()
+    place = f"started for each run from {embedded.installed()}" if found.started else found.address
+    return f"Ollama {found.version()}, {place}"
 
 
 def _models() -> str:
-    from ..tools.models.choosing import DEFAULT_MODELS, suitable_model
-    from ..tools.models.server import find_server, is_available
+    from ..tools.models import choosing, server
 
-    download = f"a run that names none downloads {DEFAULT_MODELS[0]}"
-    if not is_available():
+    download = f"a run that names none downloads {choosing.DEFAULT_MODELS[0]}"
+    if not server.is_available():
         return f"none yet: {download}"
-    server = find_server()
-    try:
-        names, default = ", ".join(sorted(server.models())), suitable_model(server)
-    except SetupError:
-        raise SetupError("unknown, since the server does not answer") from None
+    found = server.find_server()
+    names, default = ", ".join(sorted(found.models())), choosing.suitable_model(found)
     return f"{names or 'none'}; " + (f"the default is {default}" if default else download)
 
 
 def _device() -> str:
-    from ..tools.models import embedded, hardware
-    from ..tools.models.server import find_server, is_available
+    from ..tools.models import embedded, server
 
-    if not is_available():
-        if hardware.has_cuda():
+    if not server.is_available():
+        if embedded.has_cuda():
             return "the GPU: the first run installs Ollama's CUDA build"
         return "the CPU: there is no NVIDIA driver. For another GPU, install Ollama yourself"
-    server = find_server()
-    if server.started:
-        if embedded.build() == "CPU" and hardware.has_cuda():
-            return "the CPU, although there is an NVIDIA driver: the CUDA build did not install"
-        return embedded.devices() or "unknown, since the server's log names none"
-    try:
-        server.models()
-        shares = server.gpu_shares()
-    except SetupError:
-        raise SetupError("unknown, since the server does not answer") from None
+    if (found := server.find_server()).started:
+        return embedded.device()
     places = {0.0: "on the CPU", 1.0: "on the GPU"}
-    found = (f"{tag} {places.get(s, f'{s:.0%} on the GPU')}" for tag, s in shares.items())
-    return ", ".join(found) or "unknown until the server has loaded a model"
+    shares = (f"{m} {places.get(s, f'{s:.0%} on the GPU')}" for m, s in found.gpu_shares().items())
+    return ", ".join(shares) or "unknown until the server has loaded a model"
 
 
 def _endpoint() -> str:
@@ -131,12 +118,6 @@ def _endpoint() -> str:
     names = ", ".join(f"openai:{name}" for name in found.models[:10])
     context = f", with a context of {found.context} tokens" if found.context else ""
     return f"{found.address} has {names}{context}"
-
-
-def _cache() -> str:
-    from ..tools.home import cache_folder
-
-    return str(cache_folder(""))
 
 
 def _fetch(model: str) -> None:

@@ -6,47 +6,38 @@ from typing import Annotated
 import typer
 
 from ..tools.errors import InputError
+from . import replaying
 from .options import CompilerOption, SandboxOption
-from .replaying import (
-    JobsOption,
-    Logs,
-    LogsArgument,
-    OffOption,
-    TaskOption,
-    ThresholdOption,
-    replayer,
-)
-from .results import print_conversations, print_ranking
 from .terminal import say
 
 
 def report(
-    paths: LogsArgument,
+    paths: replaying.LogsArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
-    task: TaskOption = None,
+    task: replaying.TaskOption = None,
     rows: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Also write a row for each, as .csv or .jsonl."),
+        Path | None, typer.Option(metavar="FILE", help="Also a row for each, as .csv or .jsonl.")
     ] = None,
-    threshold: ThresholdOption = None,
-    off: OffOption = None,
-    jobs: JobsOption = None,
+    threshold: replaying.ThresholdOption = None,
+    off: replaying.OffOption = None,
+    jobs: replaying.JobsOption = None,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
 ) -> None:
     """Write one HTML file, which works offline, for runs, logs or a study."""
     from ..evals.dimensions import rank, score
-    from ..evals.dimensions.files import ROW_FORMATS, write_rows
     from ..evals.dimensions.identity import stored_object
+    from ..evals.dimensions.row import ROW_FORMATS, write_rows
     from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
+    from .scores import print_conversations, print_ranking
 
     _prepare(out, (".html", ".htm"), paths)
     if rows:
         _prepare(rows, ROW_FORMATS, paths)
     study = stored_object(paths[0] / STUDY_FILE) if len(paths) == 1 else {}
-    replay = replayer(task, threshold, off, jobs, sandbox, compiler)
-    logs = Logs(paths)
+    replay = replaying.replayer(task, threshold, off, jobs, sandbox, compiler)
+    logs = replaying.Logs(paths)
     conversations: list[Scored] = []
     for transcript in logs:
         stop_at = None

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..graph.context import PARTS, Context, parse_context
 from ..tools.errors import InputError, explain
-from ..tools.models.providers import provider_of
+from ..tools.models.chat import provider_of
 from ..tools.text import read_text
 from .terminal import is_interactive, tell
 

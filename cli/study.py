@@ -5,35 +5,23 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 from ..tools.errors import InputError, SetupError
 from ..tools.text import counted
 from .options import CompilerOption, SandboxOption
-from .results import print_ranking, print_table
 from .terminal import err, plain, say, show_notices, tell
 
 if TYPE_CHECKING:
     from ..evals.study import Study, StudyRow, Update
-    from ..evals.study.folder import Stage
-
-_STYLES = {"solved": "green", "error": "red"}
-_STAGES: dict["Stage", str] = {
-    "done": "done",
-    "new": "to start",
-    "unfinished": "to resume",
-    "failed": "to try again",
-    "damaged": "to replace",
-}
 
 
 def study(
     file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The study's folder. Default: runs/STUDY."),
+        Path | None, typer.Option(metavar="DIR", help="The study's folder. Default: runs/STUDY.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count the work and check every model.")
@@ -74,31 +62,28 @@ def study(
 
 
 def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:
-    from ..evals.study.cell import task_label
-    from ..evals.study.folder import StudyFolder
-    from ..evals.study.plan import check_models, plan
+    from ..evals.study.folder import Stage, StudyFolder
     from ..evals.study.running import open_workers
+    from .scores import print_table
 
-    work = plan(wanted, StudyFolder(out))
+    stages = (folder := StudyFolder(out)).stages(wanted.cells())
     axes = ("pair", "task", "seed", "variant")
     sizes = " x ".join(counted(len(getattr(wanted, f"{axis}s")), axis) for axis in axes)
-    say(f"{wanted.name}: {sizes} = {counted(len(work.stages), 'run')}")
-    counts = ((len(work.cells(stage)), words) for stage, words in _STAGES.items())
-    say(f"In {out}: " + ", ".join(f"{count} {words}" for count, words in counts if count))
-    if work.others:
-        say(f"To set aside, as no longer part of the study: {counted(work.others, 'run')}")
+    say(f"{wanted.name}: {sizes} = {counted(len(stages), 'run')}")
+    count = Counter(stages.values())
+    say(f"In {out}: " + ", ".join(f"{count[s]} {s}" for s in get_args(Stage) if count[s]))
+    if others := folder.others():
+        say(f"To set aside, as no longer part of the study: {counted(len(others), 'run')}")
     for unit in ("rounds", "tokens", "seconds"):
-        budgets = [getattr(cell.context, f"max_{unit}") for cell in work.missing]
+        budgets = [getattr(c.context, f"max_{unit}") for c in stages if stages[c] != "done"]
         if budgets and None not in budgets:
             say(f"At most {sum(budgets):,.0f} {unit}")
-    for task in (task for task in wanted.tasks if not task.verifies):
-        say(f"No run can solve '{task_label(task)}', which has no tests.", "yellow")
+    for name in dict.fromkeys(cell.labels["task"] for cell in stages if not cell.task.verifies):
+        say(f"No run can solve '{name}', which has no tests.", "yellow")
     with open_workers(ray, options) as workers:
         say(f"Compiler: {workers.compiler()}")
-        found = check_models(work.cells(), workers.stations(wanted.servers), workers, fetch=False)
-    states = ("unusable" if each.fault else each.digest[:12] or "to be fetched" for each in found)
-    lines = [(each.model, each.server, state) for each, state in zip(found, states, strict=True)]
-    print_table(("Model", "Server", "Digest"), lines)
+        found = workers.check_models(stages, workers.states(wanted.servers), fetch=False)
+    print_table(("Model", "Server", "Digest"), [(e.model, e.server, e.state) for e in found])
     for fault in dict.fromkeys(each.fault for each in found if each.fault):
         tell(fault, "red")
     if lacking := {each.model for each in found} - {e.model for e in found if not e.fault}:
@@ -131,7 +116,7 @@ def _progress_display() -> Iterator[Callable[["Update"], None]]:
         if update.status:
             why = f": {update.reason}" if update.status == "error" else ""
             text = f"[{update.done}/{update.total}] {update.run}: {update.status}{why}"
-            tell(text, _STYLES.get(update.status, ""))
+            tell(text, {"solved": "green", "error": "red"}.get(update.status, ""))
         else:
             running.append(update.run)
         now = plain(" | ".join(running)).plain
@@ -143,6 +128,7 @@ def _progress_display() -> Iterator[Callable[["Update"], None]]:
 
 def _summarise(rows: list["StudyRow"], folder: Path) -> None:
     from ..evals.dimensions import rank
+    from .scores import print_ranking
 
     if standings := rank(rows):
         print_ranking(standings)

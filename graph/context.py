@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ..tools.errors import InputError, explain
 from ..tools.health import Thresholds
-from ..tools.models.sampling import THINKING_TOKENS, Sampling
+from ..tools.models.model import THINKING_TOKENS, Sampling
 from .run import Run
 from .settings import Settings
 from .strategies import STRATEGIES, Strategy, strategy_for

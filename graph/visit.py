@@ -10,8 +10,7 @@ from langchain_core.messages import BaseMessage
 from langgraph.runtime import get_runtime
 
 from ..tools.errors import SetupError
-from ..tools.models.model import Model
-from ..tools.models.sampling import CONTEXT_SIZE, Sampling
+from ..tools.models.model import CONTEXT_SIZE, Model, Sampling
 from ..tools.progress import Progress
 from ..tools.runners.runner import Runner
 from ..tools.transcripts import read_transcript

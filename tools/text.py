@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 import os
 import re
 import secrets
@@ -16,6 +17,8 @@ from .bytes_as_text import as_bytes, as_text, spelt_out
 from .errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
+# SmolLM2's replies come to 2.9 in C and 4.6 in English, and most of a prompt is C.
+CHARACTERS_PER_TOKEN = 3.2
 
 _EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -137,3 +140,8 @@ def listed(names: Sequence[object], most: int = 12) -> str:
 def escaped(name: object) -> str:
     """A log's handler may not know to keep a name's control codes from the terminal."""
     return str(name) if str(name).isprintable() else ascii(str(name))
+
+
+def estimate_tokens(text: str) -> int:
+    """A rough count, for when no tokenizer is at hand."""
+    return math.ceil(len(text) / CHARACTERS_PER_TOKEN)

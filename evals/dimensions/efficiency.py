@@ -1,67 +1,56 @@
-"""Efficiency: how soon a right program came, whether it lasted, and what was spent."""
+"""How soon a right program came and at what cost, whether it lasted, and how the others did."""
 
-from typing import Literal
-
-from pydantic import BaseModel
+from collections import Counter
+from itertools import pairwise
 
 from ...tools.progress import Progress
+from ...tools.text import estimate_tokens
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Judgement, Usage
-from .identity import ending
-
-# For logs without token counts: the usual rule of thumb for English and for code.
-CHARACTERS_PER_TOKEN = 4
-
-Fate = Literal["kept", "recovered", "lost", "never"]
+from .row import Fate, Row
 
 
-class Efficiency(BaseModel):
-    """`tokens` are generated ones. A measure that cannot be known is `None`."""
-
-    solved: bool | None = None
-    fate: Fate | None = None
-    first_passing: int | None = None
-    messages_to_solve: int | None = None
-    tokens_to_solve: int | None = None
-    seconds_to_solve: float | None = None
-    settled_at: int | None = None
-    tokens_after_settled: int | None = None
-    messages: int
-    tokens: int
-    input_tokens: int | None
-    tokens_estimated: bool
-    seconds: float | None
-
-
-def efficiency(transcript: Transcript) -> Efficiency:
-    """Measure one conversation."""
-    calls = _calls(transcript)
-    scores = Efficiency(
-        messages=len(transcript.messages),
-        tokens=sum(usage.output_tokens for _, usage in calls),
-        input_tokens=sum(usage.input_tokens for _, usage in calls) or None,
-        tokens_estimated=any(usage.estimated for _, usage in calls),
-        seconds=max((event.elapsed for event in transcript.events), default=0) or None,
-    )
+def add_efficiency(row: Row, transcript: Transcript) -> None:
+    calls = [(each.at, each.usage) for each in transcript.of(Judgement)]
+    for message in transcript.messages:
+        if not message.tool_call_id:  # A tool's result costs nothing.
+            guess = Usage(output_tokens=estimate_tokens(message.content), estimated=True)
+            calls.append((message.number, message.usage or guess))
+    row.messages = len(transcript.messages)
+    row.tokens = sum(usage.output_tokens for _, usage in calls)
+    row.input_tokens = sum(usage.input_tokens for _, usage in calls) or None
+    row.tokens_estimated = any(usage.estimated for _, usage in calls)
+    row.seconds = max((event.elapsed for event in transcript.events), default=0) or None
     progress = Progress.of(transcript, watched=False)
     best = progress.best
-    if not _has_verdict(transcript, best):
-        return scores
-    scores.solved, scores.fate = False, "never"
+    if not _has_verdict(row, transcript, best):
+        return
+    row.solved, row.fate = False, "never"
     if best:
-        scores.settled_at = best.at
-        scores.tokens_after_settled = sum(use.output_tokens for at, use in calls if at > best.at)
+        row.settled_at = best.at
+        row.tokens_after_settled = sum(use.output_tokens for at, use in calls if at > best.at)
     if best and progress.answers(best) and best.result.trusted:
-        scores.solved, scores.fate = True, _fate(transcript)
-        scores.first_passing = best.at
-        scores.messages_to_solve = sum(each.number <= best.at for each in transcript.messages)
-        scores.tokens_to_solve = sum(use.output_tokens for at, use in calls if at <= best.at)
-        scores.seconds_to_solve = best.elapsed or None
-    return scores
+        row.solved, row.fate, row.first_passing = True, _fate(transcript), best.at
+        row.messages_to_solve = sum(each.number <= best.at for each in transcript.messages)
+        row.tokens_to_solve = sum(use.output_tokens for at, use in calls if at <= best.at)
+        row.seconds_to_solve = best.elapsed or None
+
+
+def add_effectiveness(row: Row, transcript: Transcript) -> None:
+    if not (rounds := final_attempts(transcript)):
+        return
+    count = Counter(attempt.result.status for attempt in rounds)
+    broken = [each.result.status == "compile_error" for each in rounds if each.program]
+    best = best_attempt(transcript)
+    row.rounds, row.compiled = len(rounds), count["passed"] + count["failed"]
+    row.compile_errors, row.no_code = count["compile_error"], count["no_code"]
+    row.errors_resolved = sum(before and not after for before, after in pairwise(broken))
+    row.mechanical_fixes = sum(bool(attempt.fixes) for attempt in rounds)
+    row.tests_passed = len(best.result.passed_names) if best else 0
+    row.tests = max(len(attempt.result.tests) for attempt in transcript.of(Attempt)) or None
 
 
 def best_attempt(transcript: Transcript) -> Attempt | None:
-    """The program that a run would end with."""
     return Progress.of(transcript, watched=False).best
 
 
@@ -70,16 +59,15 @@ def final_attempts(transcript: Transcript) -> list[Attempt]:
     return list({each.at: each for each in transcript.of(Attempt) if each.at}.values())
 
 
-def _has_verdict(transcript: Transcript, best: Attempt | None) -> bool:
+def _has_verdict(row: Row, transcript: Transcript, best: Attempt | None) -> bool:
     """A run without real tests, or cut short by a fault, says nothing about its models."""
-    status = ended.status if (ended := ending(transcript)) else None
-    if status == "unverified":
+    if row.status == "unverified":
         return bool(best and best.result.doubt)
     if best and best.result.status == "passed":
         return bool(best.result.tests)
-    if status is None:
-        return not transcript.header.protocol and bool(transcript.of(Attempt))
-    return status != "error"
+    if row.status is None:
+        return not row.protocol and bool(transcript.of(Attempt))
+    return row.status != "error"
 
 
 def _fate(transcript: Transcript) -> Fate:
@@ -89,17 +77,3 @@ def _fate(transcript: Transcript) -> Fate:
     if all(right[right.index(True) :]):
         return "kept"
     return "recovered" if right[-1] else "lost"
-
-
-def _calls(transcript: Transcript) -> list[tuple[int, Usage]]:
-    """What each model call cost, by message number. A tool's result costs nothing."""
-    replies = [
-        (message.number, message.usage or _estimate(message.content))
-        for message in transcript.messages
-        if not message.tool_call_id
-    ]
-    return replies + [(judgement.at, judgement.usage) for judgement in transcript.of(Judgement)]
-
-
-def _estimate(text: str) -> Usage:
-    return Usage(output_tokens=-(-len(text) // CHARACTERS_PER_TOKEN), estimated=True)

@@ -17,7 +17,6 @@ _SYMBOLS_APART = {ord(mark): f" {mark} " for mark in string.punctuation if mark 
 
 @lru_cache(maxsize=1024)  # A loop asks about the same two messages thousands of times.
 def overlap(text: str, reference: str) -> tuple[float, float]:
-    """Sentence BLEU, and ROUGE-L F."""
     return bleu(text, reference), rouge_l(text, reference)
 
 

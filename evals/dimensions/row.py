@@ -1,56 +1,103 @@
-"""One flat row for each conversation."""
+"""One flat row for each conversation, and the files that hold rows."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
 
 from pydantic import BaseModel
 
-from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Intervention, Outcome
-from .consistency import Consistency, consistency
-from .effectiveness import Effectiveness, effectiveness
-from .efficiency import Efficiency, efficiency
-from .identity import Identity, identity
+from ...tools.errors import InputError
+from ...tools.spreadsheet import write_csv
+from ...tools.text import write_atomically
+from ...tools.transcripts.events import RunStatus
+
+ROW_FORMATS = (".csv", ".jsonl")
+_PUBLISHER = re.compile(r"\bhf:[\w.-]+/")
+
+Fate = Literal["kept", "recovered", "lost", "never"]
 
 
-class Health(BaseModel):
-    """What the monitor found, in the terms of the study's summary."""
+class Row(BaseModel):
+    """docs/dimensions.md defines each column. A measure that cannot be known is `None`."""
 
-    findings: int
-    echo_findings: int
-    drift_at: int | None
-    regression_at: int | None
-    swap_at: int | None
-    last_loop_from: int | None
-    interventions: int
-    interventions_helped: int
+    source: str
+    pair: str
+    designer: str
+    programmer: str
+    task: str
+    variant: str
+    protocol: str
+    seed: int | None
+    status: RunStatus | None
+    # Efficiency
+    solved: bool | None = None
+    fate: Fate | None = None
+    first_passing: int | None = None
+    messages_to_solve: int | None = None
+    tokens_to_solve: int | None = None
+    seconds_to_solve: float | None = None
+    settled_at: int | None = None
+    tokens_after_settled: int | None = None
+    messages: int = 0
+    tokens: int = 0
+    input_tokens: int | None = None
+    tokens_estimated: bool = False
+    seconds: float | None = None
+    # Consistency
+    bleu_designer: float | None = None
+    bleu_programmer: float | None = None
+    bleu_across: float | None = None
+    rouge_designer: float | None = None
+    rouge_programmer: float | None = None
+    rouge_across: float | None = None
+    echo_share: float = 0
+    repetition_share: float = 0
+    designer_adherence: float | None = None
+    programmer_adherence: float | None = None
+    # Effectiveness
+    rounds: int | None = None
+    compiled: int | None = None
+    compile_errors: int | None = None
+    no_code: int | None = None
+    errors_resolved: int | None = None
+    mechanical_fixes: int | None = None
+    tests_passed: int | None = None
+    tests: int | None = None
+    # The monitor's findings
+    findings: int = 0
+    echo_findings: int = 0
+    drift_at: int | None = None
+    regression_at: int | None = None
+    swap_at: int | None = None
+    last_loop_from: int | None = None
+    interventions: int = 0
+    interventions_helped: int = 0
 
 
-# Pydantic lists the fields of the last base first.
-class Row(Health, Effectiveness, Consistency, Efficiency, Identity):
-    """Every measure of one conversation. docs/dimensions.md defines each column."""
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are known, if any are."""
+    known = [value for value in values if value is not None]
+    return round(fmean(known), 4) if known else None
 
 
-def score(transcript: Transcript) -> Row:
-    """Score a run as recorded, or an imported log after `replay`."""
-    parts = (identity, efficiency, consistency, effectiveness, _health)
-    return Row.model_validate({key: value for part in parts for key, value in part(transcript)})
+def shortener(rows: Sequence[Row]) -> Callable[[str], str]:
+    """Drops `hf:ORG/` from the name of a model or a pair, unless two models would look alike."""
+    models = {model for row in rows for model in (row.designer, row.programmer)}
+    is_safe = len({_PUBLISHER.sub("", model) for model in models}) == len(models)
+    return lambda name: _PUBLISHER.sub("", name) if is_safe else name
 
 
-def _health(transcript: Transcript) -> Health:
-    findings = transcript.findings
-    first = {finding.kind: finding.at for finding in reversed(findings)}
-    return Health(
-        findings=len(findings),
-        echo_findings=sum(finding.kind == "echo" for finding in findings),
-        drift_at=first.get("drift"),
-        regression_at=first.get("regression"),
-        swap_at=first.get("swap"),
-        last_loop_from=_last_loop(transcript),
-        interventions=len(transcript.of(Intervention)),
-        interventions_helped=sum(outcome.helped for outcome in transcript.of(Outcome)),
-    )
-
-
-def _last_loop(transcript: Transcript) -> int | None:
-    """Where the copying that the conversation ends in began."""
-    ending = [message.number for message in transcript.messages[-2:]]
-    loops = (each for each in transcript.findings if each.kind in ("echo", "repetition"))
-    return min((loop.at for loop in loops if loop.until in ending), default=None)
+def write_rows(rows: Sequence[Row], path: Path) -> None:
+    text = io.StringIO(newline="")
+    if path.suffix.lower() == ".jsonl":
+        text.writelines(row.model_dump_json() + "\n" for row in rows)
+    else:
+        write_csv(text, [(type(rows[0]) if rows else Row).model_fields])
+        write_csv(text, ([value for _, value in row] for row in rows))
+    try:
+        write_atomically({path: text.getvalue().encode(errors="replace")})
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error

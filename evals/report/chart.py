@@ -5,6 +5,7 @@ import textwrap
 from typing import Any
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
 
 # Middle tones, which show on a light page and on a dark one. The style sheet colours the text.
 BLUE, ORANGE, GREEN, RED, PURPLE = "#3d7fe6", "#dd7d1a", "#23a068", "#dd4b40", "#9166dc"
@@ -12,17 +13,29 @@ PINK, GREY, GRID, CLEAR = "#d1559d", "#8b95a3", "rgba(139,149,163,0.22)", "rgba(
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#14a5b3", PINK, "#a98a2f", GREY)
 SHARE_AXIS = {"range": [-0.04, 1.04], "tickformat": ".0%"}
 
+DASHES = {"solid": "━━", "dash": "╸╸╸", "dot": "····", "dashdot": "╸·╸"}
 _GLYPHS = {
     "circle": "●",
     "circle-open": "○",
     "diamond": "◆",
     "diamond-open": "◇",
     "x": "✖",
-    "solid": "━━",
-    "dash": "╸╸╸",
-    "dot": "····",
-    "dashdot": "╸·╸",
-}
+} | DASHES
+
+
+def marks(colour: str, symbol: str = "circle", size: int = 10, **trace: Any) -> Trace:
+    return {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": size}} | trace
+
+
+def line(
+    colour: str, width: float = 2, dash: str = "solid", shape: str = "hv", **trace: Any
+) -> Trace:
+    look = {"color": colour, "width": width, "dash": dash, "shape": shape}
+    return {"mode": "lines", "line": look} | trace
+
+
+def bars(colour: str, **trace: Any) -> Trace:
+    return {"type": "bar", "orientation": "h", "marker": {"color": colour}} | trace
 
 
 def label(text: str, width: int | None = None, **wrapping: Any) -> str:
@@ -32,7 +45,6 @@ def label(text: str, width: int | None = None, **wrapping: Any) -> str:
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
-    """An axis in the report's style."""
     style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "ticklabelstandoff": 6}
     named = {"title": {"text": title, "standoff": 10, "font": {"size": 12}}}
     return {**named, **style, "tickangle": 0, **settings}
@@ -44,10 +56,9 @@ def caption(text: str, **place: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, **corner, **place}
 
 
-def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
-    """A chart in the report's style; `height` is in pixels."""
+def figure(traces: list[Trace], pixels: int, **layout: Any) -> Figure:
     style = {
-        "height": height,
+        "height": pixels,
         "margin": {"l": 8, "r": 16, "t": 22, "b": 20},
         "font": {"family": "system-ui, sans-serif", "size": 12},
         "paper_bgcolor": CLEAR,

@@ -5,7 +5,6 @@ import gzip
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from ...tools.transcripts import Transcript
@@ -19,16 +18,15 @@ LOOP_OPENING = 4
 SHORTEST_FOLD = 3
 
 
-@dataclass
 class Fold:
     """Messages that the page unpacks only when asked."""
 
-    first: int
-    last: int
-    count: int
-    distinct: int
-    is_loop: bool
-    cards: list[Card] = field(default_factory=list[Card], compare=False, repr=False)
+    def __init__(self, cards: list[Card], looping: set[int]) -> None:
+        numbers = [number for card in cards for number in card.numbers]
+        self.cards, self.count = cards, len(numbers)
+        self.first, self.last = min(numbers), max(numbers)
+        self.is_loop = sum(card.message.number in looping for card in cards) > len(cards) / 2
+        self.distinct = sum({card.said: len(card.parts) for card in cards}.values())
 
     def packed(self, heading: Callable[[Card], str], contents: Callable[[Card], str]) -> str:
         """For the page's script: each card's HTML, with equal contents once, as gzipped JSON."""
@@ -57,15 +55,8 @@ def layout(transcript: Transcript, room: int, stop_at: int | None) -> list[Card 
     items: list[Card | Fold] = []
     for is_shown, group in groupby(cards, key=lambda card: card.message.number in shown):
         stretch = list(group)
-        items += stretch if is_shown or len(stretch) < SHORTEST_FOLD else [_fold(stretch, looping)]
+        items += stretch if is_shown or len(stretch) < SHORTEST_FOLD else [Fold(stretch, looping)]
     return items
-
-
-def _fold(cards: list[Card], looping: set[int]) -> Fold:
-    numbers = [number for card in cards for number in card.numbers]
-    is_loop = sum(card.message.number in looping for card in cards) > len(cards) / 2
-    distinct = sum({card.said: len(card.parts) for card in cards}.values())
-    return Fold(min(numbers), max(numbers), len(numbers), distinct, is_loop, cards)
 
 
 def _looping(cards: list[Card]) -> Iterator[int]:

@@ -1,12 +1,12 @@
 """Fills the page's templates, and puts its styles and scripts inside it."""
 
-import base64
-import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -16,15 +16,13 @@ from ...tools.projects.diffs import is_diff
 from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Comparison
+from ...tools.transcripts.events import Comparison
 from ..dimensions import Row, rank
-from ..dimensions.consistency import mean
 from ..dimensions.efficiency import best_attempt
-from ..dimensions.identity import shortener
 from ..dimensions.ranking import by_entrant, caveat, conclusion
+from ..dimensions.row import mean, shortener
 from . import comparison, markup, wording
-from .cards import Card
-from .chart import Figure, legend
+from .chart import legend
 from .conversation import Fold, layout
 from .timeline import timeline
 
@@ -33,92 +31,45 @@ MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("folds.js", "places.js", "charts.js", "search.js", "program.js")
+_NAMED = (markup.code, markup.prose, markup.diff, markup.by_file, split_thinking, legend, counted)
+_FILTERS = {each.__name__: each for each in (*_NAMED, wording.singular, partial)} | {
+    "json": partial(json.dumps, ensure_ascii=False),
+    "show": lambda value, form=",.0f": "\N{EN DASH}" if value is None else format(value, form),
+    "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
+}
 
 
-@dataclass(frozen=True)
-class Scored:
-    """A conversation to report. `stop_at` is where the monitor would stop an imported log."""
-
+class Scored(NamedTuple):
     transcript: Transcript
     row: Row
-    stop_at: int | None = None
+    stop_at: int | None = None  # Where the monitor would stop an imported log.
 
 
-@dataclass(frozen=True)
 class _Section:
-    id: str
-    row: Row
-    transcript: Transcript
-    stop_at: int | None
-    summary: str
-    best: Attempt | None
-    comparison: Comparison | None  # The last one of the best program.
-    intervened: list[Card]
-    chart: Figure
-    items: list[Card | Fold]
+    def __init__(self, id: str, scored: Scored, room: int) -> None:
+        self.id, (self.transcript, self.row, self.stop_at) = id, scored
+        self.summary, self.chart = wording.summary(*scored), timeline(self.transcript, self.stop_at)
+        self.items = layout(self.transcript, room, self.stop_at)
+        self.best = best_attempt(self.transcript)
+        comparisons = {each.at: each for each in self.transcript.of(Comparison)}
+        self.comparison = comparisons.get(self.best.at) if self.best else None
+        cards = (
+            c for each in self.items for c in (each.cards if isinstance(each, Fold) else [each])
+        )
+        self.intervened = [part for card in cards for part in card.parts if part.interventions]
 
 
 def render_report(
     conversations: Sequence[Scored], title: str = "", provenance: Mapping[str, object] | None = None
 ) -> str:
-    """The whole page. Several conversations get a comparison above them."""
     rows = [each.row for each in conversations]
     room = min(MOST_SHOWN, max(FEWEST_SHOWN, SHOWN_IN_ALL // len(rows)))
     standings = rank(rows)
     left_out = {task for each in standings for task in each.left_out}
     compared = [row for row in rows if row.task not in left_out]
-    scripts = [get_plotlyjs(), "\n".join(['"use strict";', *map(_source, _SCRIPTS)])]
+    style, *own = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", *_SCRIPTS))
+    scripts = [get_plotlyjs(), "\n".join(['"use strict";', *own])]
     short = shortener(rows)
-    template = _environment(short).get_template("page.html")
-    return template.render(
-        title=title or (short(rows[0].pair) if len(rows) == 1 else f"{len(rows)} conversations"),
-        provenance=provenance or {},
-        sections=[_section(f"c{n}", each, room) for n, each in enumerate(conversations, 1)],
-        rows=rows,
-        standings=standings,
-        conclusion=conclusion(standings),
-        caveat=caveat(standings),
-        compared=compared,
-        entrants={each.name: each.rows for each in standings} | _entrants(rows, left_out),
-        charts=comparison,
-        style=Markup(_source("report.css")),
-        scripts=[Markup(script) for script in scripts],
-        # The page's policy lets these two scripts run and no other, and lets nothing be fetched.
-        script_hashes=[_digest(script) for script in scripts],
-    )
-
-
-def _entrants(rows: list[Row], left_out: set[str]) -> dict[str, list[Row]]:
-    """Each pair's rows, on the tasks of the ranking."""
-    groups = by_entrant(rows).items()
-    kept = {name: [row for row in group if row.task not in left_out] for name, group in groups}
-    return {name: group for name, group in kept.items() if group}
-
-
-def _section(id: str, scored: Scored, room: int) -> _Section:
-    transcript, stop_at = scored.transcript, scored.stop_at
-    items, best = layout(transcript, room, stop_at), best_attempt(transcript)
-    cards = (card for item in items for card in (item.cards if isinstance(item, Fold) else [item]))
-    comparisons = {each.at: each for each in transcript.of(Comparison)}
-    return _Section(
-        id=id,
-        row=scored.row,
-        transcript=transcript,
-        stop_at=stop_at,
-        summary=wording.summary(transcript, scored.row, stop_at),
-        best=best,
-        comparison=comparisons.get(best.at) if best else None,
-        intervened=[part for card in cards for part in card.parts if part.interventions],
-        chart=timeline(transcript, stop_at),
-        items=items,
-    )
-
-
-def _source(name: str) -> str:
-    return (_TEMPLATES / name).read_text(encoding="utf-8")
-
-
-def _environment(short: Callable[[str], str]) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -126,36 +77,22 @@ def _environment(short: Callable[[str], str]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "code": markup.code,
-        "prose": markup.prose,
-        "diff": markup.diff,
-        "split_thinking": split_thinking,
-        "by_file": markup.by_file,
-        "legend": legend,
-        "json": partial(json.dumps, ensure_ascii=False),
-        "counted": counted,
-        "singular": wording.singular,
-        "partial": partial,
-        "short": short,
-        "show": _show,
-        "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
-        "total": lambda rows, key: _total([getattr(row, key) for row in rows]),
-    }
+    environment.filters |= _FILTERS | {"short": short}
     environment.globals |= {"KINDS": wording.KINDS, "REMEDIES": wording.REMEDIES}
-    environment.tests["diff"] = is_diff
-    environment.tests["fold"] = lambda item: isinstance(item, Fold)
-    return environment
-
-
-def _show(value: object, form: str = ",.0f") -> str:
-    return "\N{EN DASH}" if value is None else format(value, form)
-
-
-def _total(values: list[int | None]) -> int | None:
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
-
-
-def _digest(script: str) -> str:
-    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.tests |= {"diff": is_diff, "fold": lambda item: isinstance(item, Fold)}
+    return environment.get_template("page.html").render(
+        title=title or (short(rows[0].pair) if len(rows) == 1 else f"{len(rows)} conversations"),
+        provenance=provenance or {},
+        sections=[_Section(f"c{n}", each, room) for n, each in enumerate(conversations, 1)],
+        rows=rows,
+        standings=standings,
+        conclusion=conclusion(standings),
+        caveat=caveat(standings),
+        compared=compared,
+        entrants={each.name: each.rows for each in standings} | by_entrant(compared, rows),
+        charts=comparison,
+        style=Markup(style),
+        scripts=[Markup(script) for script in scripts],
+        # The page's policy lets these two scripts run and no other, and lets nothing be fetched.
+        script_hashes=[b64encode(sha256(each.encode()).digest()).decode() for each in scripts],
+    )

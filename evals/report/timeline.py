@@ -1,29 +1,16 @@
 """One conversation's chart: tests passed, novelty and echo, findings and interventions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
 from ...tools.results import CheckResult
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Intervention
+from ...tools.transcripts.events import Attempt, Intervention
 from ..dimensions.consistency import answer_of
 from ..dimensions.efficiency import final_attempts
-from .chart import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    PURPLE,
-    RED,
-    SHARE_AXIS,
-    Figure,
-    axis,
-    caption,
-    figure,
-    label,
-)
+from . import chart
+from .chart import SHARE_AXIS, Figure, Trace, axis, bars, caption, figure, label, line, marks
 from .wording import singular
 
 # Past this many messages, the opening, where most is decided, needs a logarithmic axis to show.
@@ -32,11 +19,11 @@ LONG_CONVERSATION = 300
 PHRASE_WORDS = 3
 
 _STATUS_MARKS = {
-    "passed": ("All tests pass", GREEN, "circle"),
-    "failed": ("Some pass", ORANGE, "circle"),
-    "none_passed": ("None pass", RED, "circle"),
-    "compile_error": ("Does not compile", RED, "x"),
-    "no_code": ("No code", GREY, "circle-open"),
+    "passed": ("All tests pass", chart.GREEN, "circle"),
+    "failed": ("Some pass", chart.ORANGE, "circle"),
+    "none_passed": ("None pass", chart.RED, "circle"),
+    "compile_error": ("Does not compile", chart.RED, "x"),
+    "no_code": ("No code", chart.GREY, "circle-open"),
 }
 _PANEL_GAP = 34
 
@@ -68,10 +55,9 @@ def timeline(transcript: Transcript, stop_at: int | None) -> Figure:
         layout["annotations"].append(caption(f"<b>{title}</b>", yref="paper", y=domain[1]))
         bottom += pixels + _PANEL_GAP
     if stop_at:
-        line = {"color": GREY, "dash": "dot", "width": 2}
+        traces.append(line(chart.GREY, dash="dot", x=[None], name="The monitor would stop"))
         upright = {"x0": stop_at, "x1": stop_at, "yref": "paper", "y0": 0, "y1": 1}
-        layout["shapes"] = [{"type": "line", "line": line, **upright}]
-        traces.append({"x": [None], "line": line, "name": "The monitor would stop"})
+        layout["shapes"] = [{"type": "line", "line": traces[-1]["line"], **upright}]
     return figure(traces, max(height, 0) + 80, dragmode="zoom", barmode="overlay", **layout)
 
 
@@ -107,91 +93,59 @@ def _status(result: CheckResult) -> str:
     return "none_passed" if result.status == "failed" and not result.passed_names else result.status
 
 
-def _tests(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
+def _tests(transcript: Transcript, is_long: bool) -> list[Trace]:
     attempts = final_attempts(transcript)
     if is_long:  # Thousands of equal marks would slow the page and say nothing.
-        attempts = [
-            attempt
-            for index, attempt in enumerate(attempts)
-            if index in (0, len(attempts) - 1)
-            or attempt.result.rank != attempts[index - 1].result.rank
-        ]
-    programs = [attempt for attempt in attempts if attempt.program]
-    path = {
-        "x": [attempt.at for attempt in programs],
-        "y": [len(attempt.result.passed_names) for attempt in programs],
-        "mode": "lines",
-        "line": {"color": GREY, "width": 1.5, "shape": "hv"},
-        "hoverinfo": "skip",
-    }
-    marks = [
-        {
-            "name": name,
-            "x": [attempt.at for attempt in chosen],
-            "y": [len(attempt.result.passed_names) for attempt in chosen],
-            "hovertext": [singular(f"Message {each.at}: {each.result.summary}") for each in chosen],
-            "hoverinfo": "text",
-            "mode": "markers",
-            "marker": {"color": colour, "symbol": symbol, "size": 6 if is_long else 10},
-        }
-        for status, (name, colour, symbol) in _STATUS_MARKS.items()
-        if (chosen := [attempt for attempt in attempts if _status(attempt.result) == status])
+        changes = [next(alike) for _, alike in groupby(attempts[:-1], lambda a: a.result.rank)]
+        attempts = changes + attempts[-1:]
+
+    def at(chosen: list[Attempt]) -> Trace:
+        return {"x": [a.at for a in chosen], "y": [len(a.result.passed_names) for a in chosen]}
+
+    traces = [
+        line(chart.GREY, 1.5, hoverinfo="skip") | at([each for each in attempts if each.program])
     ]
-    return [path, *marks] if marks else []
+    for status, (name, colour, symbol) in _STATUS_MARKS.items():
+        if chosen := [a for a in attempts if _status(a.result) == status]:
+            notes = _hover((each.at, each.result.summary) for each in chosen)
+            traces.append(
+                marks(colour, symbol, 6 if is_long else 10, name=name) | at(chosen) | notes
+            )
+    return traces if attempts else []
 
 
-def _wording(transcript: Transcript, is_long: bool) -> list[dict[str, Any]]:
+def _wording(transcript: Transcript, is_long: bool) -> list[Trace]:
     points = list(novelty_and_echo(transcript))
     if is_long:  # A flat stretch needs only its two ends.
         stretches = (list(flat) for _, flat in groupby(points, key=lambda point: point[1:]))
         points = [point for flat in stretches for point in flat[:1] + flat[1:][-1:]]
+    mode = "lines" if len(points) > 60 else "lines+markers"
     return [
-        {
-            "name": name,
-            "x": [point[0] for point in points],
-            "y": [point[column] for point in points],
-            "mode": "lines" if len(points) > 60 else "lines+markers",
-            "line": {"color": colour, "width": 1 if is_long else 2, "dash": "solid"},
-            "hovertemplate": f"Message %{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>",
-        }
-        for column, name, colour in ((1, "Novelty", BLUE), (2, "Echo", PINK))
+        line(colour, 1 if is_long else 2, shape="linear", name=name, mode=mode)
+        | {"x": [point[0] for point in points], "y": [point[column] for point in points]}
+        | {"hovertemplate": f"Message %{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>"}
+        for column, name, colour in ((1, "Novelty", chart.BLUE), (2, "Echo", chart.PINK))
     ]
 
 
-def _lanes(transcript: Transcript) -> list[dict[str, Any]]:
+def _lanes(transcript: Transcript) -> list[Trace]:
     """A lane for each kind of finding, with a bar for each episode; then the interventions."""
     found, made = transcript.findings, transcript.of(Intervention)
-    episodes = {
-        "y": [each.kind for each in found],
-        "customdata": [each.at for each in found],
-        "hovertext": [_hover(each.at, f"{each.role}: {each.evidence}") for each in found],
-    }
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "name": "Finding",
-        "base": [each.at - 0.3 for each in found],
-        "x": [each.until - each.at + 0.6 for each in found],
-        "width": 0.5,
-        "marker": {"color": RED},
-    }
-    # On a long axis a short bar is too thin to see or click, so its opening has a mark too.
-    openings = {
-        "x": episodes["customdata"],
-        "mode": "markers",
-        "marker": {"color": RED, "size": 7, "symbol": "square"},
-    }
-    interventions = {
-        "name": "Intervention",
-        "x": [each.at for each in made],
-        "y": [each.action for each in made],
-        "hovertext": [_hover(each.at, f"{each.action} ({each.role})") for each in made],
-        "mode": "markers",
-        "marker": {"color": PURPLE, "size": 11, "symbol": "diamond"},
-    }
-    traces: list[dict[str, Any]] = [episodes | bars, episodes | openings, interventions]
-    return [trace | {"hoverinfo": "text"} for trace in traces if trace["x"]]
+    starts, lengths = [each.at for each in found], [each.until - each.at + 0.6 for each in found]
+    episodes = {"y": [each.kind for each in found], "customdata": starts}
+    episodes |= _hover((each.at, f"{each.role}: {each.evidence}") for each in found)
+    remedies = {"x": [each.at for each in made], "y": [each.action for each in made]}
+    remedies |= _hover((each.at, f"{each.action} ({each.role})") for each in made)
+    traces = [
+        episodes
+        | bars(chart.RED, name="Finding", base=[x - 0.3 for x in starts], x=lengths, width=0.5),
+        # On a long axis a short bar is too thin to see or click, so its opening has a mark too.
+        episodes | marks(chart.RED, "square", 7, x=starts),
+        remedies | marks(chart.PURPLE, "diamond", 11, name="Intervention"),
+    ]
+    return [trace for trace in traces if trace["x"]]
 
 
-def _hover(at: int, note: str) -> str:
-    return label(f"Message {at}, {singular(note)}", 40, max_lines=6)
+def _hover(notes: Iterable[tuple[int, str]]) -> Trace:
+    texts = [label(f"Message {at}, {singular(note)}", 40, max_lines=6) for at, note in notes]
+    return {"hovertext": texts, "hoverinfo": "text"}

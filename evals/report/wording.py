@@ -54,7 +54,6 @@ def singular(text: str) -> str:
 
 
 def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
-    """What happened and why."""
     messages, ended = counted(row.messages, "message"), ending(transcript)
     if ended:
         said = [_ENDS[ended.status].format(messages=messages), ended.reason]
@@ -94,7 +93,6 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
 
 
 def why_intervened(made: Intervention, findings: Sequence[Finding]) -> str:
-    """`findings` are those of the message that it followed."""
     # Format version 1 writes `stagnation` also where the repairs ran out and nothing was found.
     if made.cause == "stagnation" and all(each.kind != made.cause for each in findings):
         return "Repairs had passed no more tests."

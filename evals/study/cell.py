@@ -1,23 +1,33 @@
 """One run of a study, and the name that ties its folder to what the user asked of it.
 
-A user's own task counts with its statement, limits, tests and players' source files, and a built-in
-task by its name. Writing out a value that a run already had changes nothing.
+The name is a hash, in which a user's own task counts with its statement, limits, tests and players'
+source files, and a built-in task by its name. So an upgrade of pairwatch repeats no run.
+`version_1.json` is what pairwatch 0.1.0 hashed besides: its defaults, prompts, built-in tasks and
+players. Every stored name depends on that file, so it is never edited.
 """
 
+import hashlib
+import inspect
+import json
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from langchain_core.language_models import BaseChatModel
+from pydantic import BaseModel
 
 from ...graph.context import Context
+from ...tools.models.chat import provider_of
 from ...tools.models.names import name_of
-from ...tools.models.providers import provider_of
-from ...tools.tasks import Task
-from ...tools.text import clip
-from .keys import flat, run_hash, version_1_hash
+from ...tools.tasks import Task, builtin_tasks, players
+from ...tools.text import clip, read_text, read_utf8
 from .projects import ProjectTask
+
+_VERSION_1 = json.loads(read_utf8(Path(__file__).with_name("version_1.json")))
+_DESCRIPTIONS = ("summary", "level")  # No model sees them.
 
 
 def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
@@ -26,11 +36,10 @@ def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
 
 
 def task_label(task: Task) -> str:
-    """The task's name, or its statement if it has none."""
     return task.statement if task.name == "task" else task.name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     """The context holds the pair, the seed and the variant's settings."""
 
@@ -44,7 +53,6 @@ class Cell:
 
     @property
     def labels(self) -> dict[str, Any]:
-        """Where in the study the run stands."""
         return {
             "designer": name_of(self.context.designer or ""),
             "programmer": name_of(self.context.programmer or ""),
@@ -55,7 +63,6 @@ class Cell:
 
     @property
     def stored_task(self) -> dict[str, Any]:
-        """What a run's settings hold of the task."""
         stored = {"task": self.task.model_dump(mode="json")}
         if isinstance(self.task, ProjectTask):
             stored["project"] = self.task.project.model_dump(mode="json")
@@ -63,7 +70,6 @@ class Cell:
 
     @cached_property
     def models(self) -> dict[str, str | BaseChatModel]:
-        """The model of each role that may be called."""
         return {part: m for part in self.context.parts if (m := self.context.choice(part))}
 
     @cached_property
@@ -73,24 +79,80 @@ class Cell:
 
     @cached_property
     def stem(self) -> str:
-        """The labels, as they begin a folder's name."""
         words = (str(label).rpartition("/")[2] for label in self.labels.values())
         return "_".join(re.sub(r"[^a-z0-9.]+", "-", w.lower())[:24].strip("-.") for w in words)
 
     @cached_property
     def key(self) -> str:
         """The name of a new folder for this run."""
-        return f"{self.stem}_{run_hash(self.labels, self.task, self.chosen)}"
+        return self._named(flat(self.chosen))
 
     @property
     def version_1_key(self) -> str:
-        """The name that pairwatch 0.1.0 gave to this run's folder."""
-        return f"{self.stem}_{version_1_hash(self.labels, self.task, self.chosen)}"
+        settings = _VERSION_1["settings"] | self.chosen
+        settings["thresholds"] = _VERSION_1["settings"]["thresholds"] | settings["thresholds"]
+        return self._named(settings, _VERSION_1["prompts"])
+
+    def _named(self, *settings: object) -> str:
+        asked = json.dumps([self.labels, _task(self.task), *settings], sort_keys=True)
+        return f"{self.stem}_{hashlib.sha256(asked.encode()).hexdigest()[:12]}"
 
     def is_met_by(self, key: str, chosen: dict[str, Any], settings: dict[str, Any]) -> bool:
         """Whether a stored run differs only in which of its settings were left to the default."""
-        if key != f"{self.stem}_{run_hash(self.labels, self.task, chosen)}":
+        if key != self._named(flat(chosen)):
             return False
         then, now = flat(settings) | flat(chosen), flat(self.context.model_dump(mode="json"))
         named = flat(chosen) | flat(self.chosen)
         return all(name in then and name in now and then[name] == now[name] for name in named)
+
+
+def flat(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with each table spread out, as `thresholds.window` and so on."""
+    spread: dict[str, Any] = {}
+    for key, value in settings.items():
+        is_table = isinstance(value, dict)
+        spread |= {f"{key}.{k}": v for k, v in value.items()} if is_table else {key: value}
+    return spread
+
+
+def _task(task: Task) -> Any:
+    """A built-in task stays the same task, whatever becomes of its tests."""
+    if isinstance(task, ProjectTask):
+        return task.identity
+    if not any(task is builtin for builtin in builtin_tasks()):
+        return _fields(task)
+    if not (first := _VERSION_1["tasks"].get(task.name)):
+        return task.name
+    tests = (t | {"play": _builtin_code(t["play"])} if "play" in t else t for t in first["tests"])
+    return first | {"tests": list(tests)}
+
+
+def _fields(part: BaseModel) -> dict[str, Any]:
+    """A task, test or step in its first shape. A later field counts only if it is put to use."""
+    shapes = (_VERSION_1["fields"].get(kind.__name__) for kind in type(part).__mro__)
+    fields = dict(next(filter(None, shapes), {}))
+    for name in part.model_fields_set.difference(_DESCRIPTIONS):
+        value = getattr(part, name)
+        if callable(value):
+            fields[name] = _code(value)
+        elif name in ("tests", "steps"):
+            fields[name] = [_fields(each) for each in value]
+        else:
+            fields |= part.model_dump(
+                mode="json", include={name}, exclude_defaults=name not in fields
+            )
+    return fields
+
+
+def _code(play: Callable[..., object]) -> list[str]:
+    """A player's name and its file's text. Its path is left out, so that a study can move."""
+    name, module = getattr(play, "__qualname__", type(play).__name__), inspect.getmodule(play)
+    if module and module.__name__.startswith(players.__name__):
+        return _builtin_code(f"{module.__name__}:{name}")
+    file = Path(getattr(module, "__file__", None) or "")
+    return [name, read_text(file) if file.is_file() else ""]
+
+
+def _builtin_code(reference: str) -> list[str]:
+    module, _, name = reference.partition(":")
+    return [name, _VERSION_1["players"].get(module, module)]

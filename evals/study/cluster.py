@@ -5,11 +5,11 @@ import logging
 import math
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ray
 from ray import cloudpickle
@@ -19,11 +19,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ...tools.errors import InputError, PairwatchError, SetupError
 from ...tools.scratch import scratch_folder
 from ...tools.tasks import Player, Task
+from ...tools.text import write_atomically
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.transcript import TRANSCRIPT_FILE
-from .cell import Cell
-from .schedule import Station
+from .schedule import Assignment, ServerState
 from .study import Server
 from .workers import POLL_SECONDS, Availability, Workers
 
@@ -36,58 +36,49 @@ _CONNECT_SECONDS = 10
 _Files = dict[str, bytes]
 
 
-@contextmanager
-def connect(address: str, options: Mapping[str, Any]) -> Iterator[Workers]:
+def connect(address: str) -> AbstractContextManager[object]:
     """Join a running cluster, or use the connection that this process already has."""
     if ray.is_initialized():
-        yield _Cluster(options)
-        return
+        return nullcontext()
     host, _, port = address.rpartition(":")
     if address != "auto" and (not host or "/" in host or not port.isdecimal()):
         raise InputError(f"'{address}': give the Ray head's address as HOST:PORT, or `auto`.")
     try:
         if address != "auto":  # Ray would keep trying for minutes.
             socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        return ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RayError, RuntimeError) as error:
         raise SetupError(f"Cannot join a Ray cluster at {address}: {error}") from error
-    try:
-        yield _Cluster(options)
-    finally:
-        ray.shutdown()
 
 
-class _Cluster(Workers):
+class Cluster(Workers):
     """Has a worker do each thing that `Workers` does here."""
 
-    def stations(self, servers: Sequence[Server]) -> list[Station]:
-        return [Station(s, n) for s in servers for n in ([""] if s.address else _nodes(s.gpus))]
+    def states(self, servers: Sequence[Server]) -> list[ServerState]:
+        return [ServerState(s, n) for s in servers for n in ([""] if s.address else _nodes(s.gpus))]
 
     def compiler(self) -> str:
         with ThreadPoolExecutor() as threads:
             versions = threads.map(lambda node: self._call(node, Workers.compiler), _nodes())
             return ", ".join(sorted(set(versions)))
 
-    def outage(self, station: Station) -> str:
+    def outage(self, server: ServerState) -> str:
         try:
-            return self._call(station.node, Workers.outage, station)
+            return self._call(server.node, Workers.outage, server)
         except SetupError as error:
             return str(error)
 
-    def check(self, model: str, station: Station | None, fetch: bool) -> Availability:
-        return self._call(station.node if station else "", Workers.check, model, station, fetch)
+    def check(self, model: str, server: ServerState | None, fetch: bool) -> Availability:
+        return self._call(server.node if server else "", Workers.check, model, server, fetch)
 
-    def run(
-        self, cell: Cell, places: Mapping[str, Station], folder: Path, stop: threading.Event
-    ) -> None:
+    def run(self, job: Assignment, folder: Path, stop: threading.Event) -> None:
         """`folder` follows the worker's copy, so the next worker goes on where one has died."""
-        _pack_players(cell.task)
-        node = max((station.node for station in places.values()), default="")
-        gpus = max((_gpu_share(station.server) for station in places.values()), default=0)
+        _pack_players(job.cell.task)
+        node = max((server.node for server in job.shares), default="")
+        gpus = max((_gpu_share(server.config) for server in job.shares), default=0)
         for tries_left in reversed(range(_TRIES)):
             RunFolder(folder).drop_unfinished_line()
-            work = (Workers(self.options), cell, places, _read(folder))
-            stream = _start(node, _run_there, *work, gpus=gpus)
+            stream = _start(node, _run_there, Workers(self.options), job, _read(folder), gpus=gpus)
             try:
                 return _follow(stream, folder, stop)
             except RayError as error:
@@ -95,7 +86,7 @@ class _Cluster(Workers):
                     return
                 if isinstance(error, RayTaskError) or not tries_left:
                     raise _fault(error) from error
-                log.warning("A worker was lost; another goes on with %s.", cell)
+                log.warning("A worker was lost; another goes on with %s.", job.cell)
 
     def _call(self, node: str, method: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -148,21 +139,18 @@ def _follow(stream: Any, folder: Path, stop: threading.Event) -> None:
         if ray.wait([stream], timeout=POLL_SECONDS)[0]:
             if (news := next(stream, None)) is None:
                 return
-            files: Any = ray.get(news)
-            _store(files, folder)
+            _store(cast(_Files, ray.get(news)), folder)
     ray.cancel(stream)
     raise InterruptedError
 
 
-def _run_there(
-    workers: Workers, cell: Cell, places: Mapping[str, Station], files: _Files
-) -> Iterator[_Files]:
+def _run_there(workers: Workers, job: Assignment, files: _Files) -> Iterator[_Files]:
     """On a worker: run in a copy of the folder, and yield what changes in it."""
     stop = threading.Event()
     with scratch_folder() as folder, ThreadPoolExecutor(1) as thread:
         sent, finished = len(files[TRANSCRIPT_FILE]), False
         _store(files, folder)
-        work = thread.submit(workers.run, cell, places, folder, stop)
+        work = thread.submit(workers.run, job, folder, stop)
         try:
             while not finished:
                 finished = bool(wait([work], POLL_SECONDS).done)
@@ -188,9 +176,6 @@ def _read(folder: Path, start: int = 0) -> _Files:
 
 
 def _store(files: _Files, folder: Path) -> None:
-    for name, data in files.items():
-        if name == TRANSCRIPT_FILE:
-            with (folder / name).open("ab") as transcript:
-                transcript.write(data)
-        else:
-            RunFolder(folder).write(name, data.decode(errors="replace"))
+    write_atomically({folder / name: files[name] for name in files if name != TRANSCRIPT_FILE})
+    with (folder / TRANSCRIPT_FILE).open("ab") as transcript:
+        transcript.write(files[TRANSCRIPT_FILE])

@@ -3,9 +3,9 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -19,7 +19,7 @@ from .cell import Cell
 
 log = logging.getLogger("pairwatch")
 
-Stage = Literal["new", "unfinished", "failed", "damaged", "done"]
+Stage = Literal["done", "to start", "to resume", "to try again", "to replace"]
 
 
 class StudyFolder:
@@ -32,51 +32,37 @@ class StudyFolder:
         if in_use and not (self.path / STUDY_FILE).exists():
             raise InputError(f"{self.path}: is neither a study's folder nor an empty one.")
         stored_object(self.path / STUDY_FILE)  # A later pairwatch's study is left as it is.
-        self._names: dict[str, str] = {}
+        self._found: dict[Cell, Path] = {}
 
     def locked(self) -> AbstractContextManager[None]:
-        """Keeps other processes out."""
         self.path.mkdir(parents=True, exist_ok=True)
         return RunFolder(self.path).locked()
 
-    def write(self, name: str, text: str) -> None:
-        """Replace a file in one step."""
-        RunFolder(self.path).write(name, text)
+    def stages(self, cells: Sequence[Cell]) -> dict[Cell, Stage]:
+        """Find each cell's run, wherever it is kept, and how far it has come. Changes nothing."""
+        by_stem: defaultdict[str, list[Path]] = defaultdict(list)
+        for run in (*sorted(self.runs.glob("[!.]*")), *sorted(self.aside.glob("[!.]*"))):
+            by_stem[run.name.rpartition("_")[0]].append(run)
+        self._found = {cell: run for cell in cells if (run := _serving(cell, by_stem[cell.stem]))}
+        return {c: _stage(self._found[c]) if c in self._found else "to start" for c in cells}
 
-    def stage(self, cell: Cell) -> Stage:
-        """How far the run has come, wherever it is kept."""
-        if not (run := self._stored(cell)):
-            return "new"
-        self._names[cell.key] = run.name
-        try:
-            RunFolder(run).read_settings()
-            stored_object(run / CELL_FILE)
-            ended = read_transcript(run).ended
-        except InputError as error:
-            log.warning("%s The run counts as missing.", error)
-            return "damaged"
-        return "unfinished" if not ended else "failed" if ended.status == "error" else "done"
+    def others(self) -> set[Path]:
+        return set(self.runs.glob("[!.]*")) - set(self._found.values())
 
-    def others(self, cells: Sequence[Cell]) -> list[Path]:
-        """The runs that the study no longer asks for."""
-        names = set(map(self._name, cells))
-        return [run for run in sorted(self.runs.glob("[!.]*")) if run.name not in names]
-
-    def arrange(self, cells: Sequence[Cell], damaged: Sequence[Cell]) -> None:
+    def arrange(self, stages: Mapping[Cell, Stage]) -> None:
         """Leave in `runs/` what can serve these cells, and nothing else."""
         self.runs.mkdir(exist_ok=True)
-        for run in self.others(cells):
+        for run in self.others():
             self._set_aside(run, run.name)
-        for name in map(self._name, cells):
-            if (self.aside / name).exists() and not (self.runs / name).exists():
-                (self.aside / name).rename(self.runs / name)
-        for cell in damaged:
-            name = self._names.pop(cell.key)
-            self._set_aside(self.runs / name, f"{name}.damaged")
+        for cell, run in list(self._found.items()):
+            if stages[cell] == "to replace":
+                self._set_aside(self._found.pop(cell), f"{run.name}.damaged")
+            else:
+                self._found[cell] = run.rename(self.runs / run.name)
 
     def open(self, cell: Cell) -> Path:
         """The run's folder. A new one appears whole, ready to be resumed from its start."""
-        path, drafts = self.runs / self._name(cell), self.path / f".{cell.key}"
+        path, drafts = self._found.get(cell, self.runs / cell.key), self.path / f".{cell.key}"
         if not path.exists():
             run = RunFolder.create(drafts, cell.task, cell.context.protocol)
             request = cell.stored_task | {"given": None, "change": ""}
@@ -89,34 +75,36 @@ class StudyFolder:
             _write_cell(path, stored_object(path / CELL_FILE), earlier)
         return path
 
-    def _name(self, cell: Cell) -> str:
-        """A run that `stage` has found keeps the name that it has."""
-        return self._names.get(cell.key, cell.key)
-
-    def _stored(self, cell: Cell) -> Path | None:
-        alike = self._by_stem.get(cell.stem, [])
-        for name in (cell.key, cell.version_1_key) if alike else ():
-            if run := next((run for run in alike if run.name == name), None):
-                return run
-        for run in alike:
-            with suppress(InputError):
-                chosen = stored_object(run / CELL_FILE).get("chosen")
-                if chosen and cell.is_met_by(run.name, chosen, RunFolder(run).read_settings()):
-                    return run
-        return None
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
-        for run in (*sorted(self.runs.glob("[!.]*")), *sorted(self.aside.glob("[!.]*"))):
-            found.setdefault(run.name.rpartition("_")[0], []).append(run)
-        return found
-
     def _set_aside(self, run: Path, name: str) -> None:
         self.aside.mkdir(exist_ok=True)
         while (self.aside / name).exists():
             name += "+"
         run.rename(self.aside / name)
+
+
+def _serving(cell: Cell, alike: list[Path]) -> Path | None:
+    """A run that has the cell's name serves it, even if its files cannot be read."""
+    if named := [
+        run for name in (cell.key, cell.version_1_key) for run in alike if run.name == name
+    ]:
+        return named[0]
+    for run in alike:
+        with suppress(InputError):
+            chosen = stored_object(run / CELL_FILE).get("chosen")
+            if chosen and cell.is_met_by(run.name, chosen, RunFolder(run).read_settings()):
+                return run
+    return None
+
+
+def _stage(run: Path) -> Stage:
+    try:
+        RunFolder(run).read_settings()
+        stored_object(run / CELL_FILE)
+        ended = read_transcript(run).ended
+    except InputError as error:
+        log.warning("%s The run counts as missing.", error)
+        return "to replace"
+    return "to resume" if not ended else "to try again" if ended.status == "error" else "done"
 
 
 def versions_of(run: Path) -> list[str]:

@@ -4,25 +4,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ...graph.context import Context
 from ...graph.request import project_task
-from ...tools.errors import InputError, explain
 from ...tools.projects.copying import digest, listing
 from ...tools.projects.project import Project, open_project
 from ...tools.tasks import Task
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    project: Path
-    request: str = ""
-    name: str = ""
-    test: str | None = None
-    edit: list[str] | str = []
-    test_seconds: float | None = None
 
 
 class ProjectTask(Task):
@@ -42,12 +30,15 @@ class ProjectTask(Task):
         return [self.statement, contents, self.project.test, self.project.edit]
 
 
-def load_project_task(fields: dict[str, Any]) -> ProjectTask:
-    """From a table with `project`, and any of `request`, `test`, `edit` and `name`."""
-    try:
-        entry = _Entry.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(explain(error, _Entry.model_fields)) from error
-    project = open_project(entry.project, entry.test, entry.edit, entry.test_seconds)
-    task = project_task(project, entry.request, Context())
-    return ProjectTask(statement=task.statement, name=entry.name or task.name, project=project)
+class ProjectEntry(BaseModel, extra="forbid"):
+    project: Path
+    request: str = ""
+    name: str = ""
+    test: str | None = None
+    edit: list[str] | str = []
+    test_seconds: float | None = None
+
+    def load(self) -> ProjectTask:
+        project = open_project(self.project, self.test, self.edit, self.test_seconds)
+        task = project_task(project, self.request, Context())
+        return ProjectTask(statement=task.statement, name=self.name or task.name, project=project)

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ...tools.errors import InputError
+from ...tools.text import write_atomically
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Ended
 from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import SETTINGS_FILE
 from ...tools.versions import FORMAT_VERSION
 from ..dimensions import Row, score
-from ..dimensions.files import ROW_FORMATS, write_rows
 from ..dimensions.identity import CELL_FILE, stored_object
-from .cell import task_label
+from ..dimensions.row import ROW_FORMATS, write_rows
 from .folder import StudyFolder, versions_of
 from .study import Study
 
@@ -23,8 +23,6 @@ log = logging.getLogger("pairwatch")
 
 
 class StudyRow(Row):
-    """A run's measures, why it ended, and what it ran on. What is not known is empty."""
-
     reason: str
     designer_digest: str
     programmer_digest: str
@@ -46,21 +44,13 @@ def score_study(folder: str | Path) -> list[StudyRow]:
 
 def begin_results(study: Study, folder: StudyFolder) -> None:
     """Describe the study, and take away results that are about to go out of date."""
-    description = {
-        "name": study.name,
-        "pairs": ", ".join(map(str, study.pairs)),
-        "tasks": ", ".join(map(task_label, study.tasks)),
-        "seeds": ", ".join(map(str, study.seeds)),
-        "settings": study.settings,
-        "variants": study.variants,
-    }
-    _describe(folder, description)
+    lists = {key: ", ".join(study.names(key)) for key in ("pairs", "tasks", "seeds")}
+    _describe(folder, name=study.name, **lists, settings=study.settings, variants=study.variants)
     for suffix in ROW_FORMATS:
         (folder.path / f"results{suffix}").unlink(missing_ok=True)
 
 
 def write_results(folder: StudyFolder) -> list[StudyRow]:
-    """Write the rows, and add the digests and versions to the study's description."""
     rows: list[StudyRow] = []
     digests: dict[str, set[str]] = {}
     for run in sorted(file.parent for file in folder.runs.glob(f"*/{CELL_FILE}")):
@@ -75,22 +65,22 @@ def write_results(folder: StudyFolder) -> list[StudyRow]:
     for name in (name for name, seen in digests.items() if len(seen) > 1):
         log.warning("The runs used different models under the name %s: see the digests.", name)
     for suffix in ROW_FORMATS:
-        draft = folder.path / f".results{suffix}"
-        write_rows(rows, draft)
-        draft.replace(folder.path / f"results{suffix}")
+        write_rows(rows, folder.path / f"results{suffix}")
     made_with = {
         "digests": {name: _each(seen) for name, seen in digests.items()},
         "server_version": _each(each for row in rows for each in row.server_version.split(", ")),
         "compiler": _each(row.compiler for row in rows),
         "pairwatch": _each(each for row in rows for each in row.pairwatch.split(", ")),
     }
-    _describe(folder, stored_object(folder.path / STUDY_FILE) | made_with)
+    _describe(folder, **stored_object(folder.path / STUDY_FILE) | made_with)
     return rows
 
 
-def _describe(folder: StudyFolder, description: dict[str, Any]) -> None:
+def _describe(folder: StudyFolder, **description: object) -> None:
+    """An object in the settings may be a model, whose fields may hold a key: it gets its type."""
     stored = {"version": FORMAT_VERSION, **description}
-    folder.write(STUDY_FILE, json.dumps(stored, indent=2, default=_type_name))
+    text = json.dumps(stored, indent=2, default=lambda value: type(value).__name__)
+    write_atomically({folder.path / STUDY_FILE: text + "\n"})
 
 
 def _row(run: Path, settings: dict[str, Any]) -> StudyRow:
@@ -108,8 +98,3 @@ def _row(run: Path, settings: dict[str, Any]) -> StudyRow:
 
 def _each(values: Iterable[str]) -> str:
     return ", ".join(sorted(set(values) - {""}))
-
-
-def _type_name(value: object) -> str:
-    """An object in the settings may be a model, whose fields may hold a key."""
-    return type(value).__name__

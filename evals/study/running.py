@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,13 +16,14 @@ from ...tools.transcripts.events import Ended, RunStatus
 from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell
 from .folder import StudyFolder
-from .plan import check_models, plan
 from .results import StudyRow, begin_results, write_results
-from .schedule import Booking, Schedule
-from .study import Server, Study
+from .schedule import Assignment, Schedule, ServerState
+from .study import Study
 from .workers import Workers
 
 log = logging.getLogger("pairwatch")
+
+_Tell = Callable[[Cell, Ended | None], None]
 
 
 @dataclass(frozen=True)
@@ -45,81 +46,82 @@ def run_study(
     ray: str | None = None,
     **graph_options: Any,
 ) -> list[StudyRow]:
-    """Run what the folder `out` lacks, write its results, and return a row for every run.
-
-    `ray` is a cluster's address. Other keywords go to `build_graph`.
-    """
+    """Run what `out` lacks, and give a row for each run. Other keywords go to `build_graph`."""
     folder = StudyFolder(out)
     with folder.locked():
-        work = plan(study, folder)
+        stages = folder.stages(study.cells())
         begin_results(study, folder)
-        folder.arrange(work.cells(), work.cells("damaged"))
-        if work.others:
-            log.warning("%d runs no longer fit the study; see %s.", work.others, folder.aside)
-        done, total = len(work.cells("done")), len(work.stages)
-        if work.missing:
-            with (
-                open_workers(ray, graph_options) as workers,
-                closing(_run_all(work.missing, study.servers, folder, workers)) as events,
-            ):
-                for cell, ended in events:
-                    done += ended is not None
-                    outcome = (ended.status, ended.reason) if ended else (None, "")
-                    progress(Update(done, total, str(cell), folder.open(cell), *outcome))
+        if others := folder.others():
+            log.warning("%d runs no longer fit the study; see %s.", len(others), folder.aside)
+        folder.arrange(stages)
+        missing = [cell for cell, stage in stages.items() if stage != "done"]
+        done = len(stages) - len(missing)
+
+        def tell(cell: Cell, ended: Ended | None) -> None:
+            nonlocal done
+            done += ended is not None
+            outcome = (ended.status, ended.reason) if ended else (None, "")
+            progress(Update(done, len(stages), str(cell), folder.open(cell), *outcome))
+
+        if missing:
+            with open_workers(ray, graph_options) as workers:
+                _run_all(missing, workers.states(study.servers), folder, workers, tell)
         return write_results(folder)
 
 
 @contextmanager
 def open_workers(ray: str | None, graph_options: Mapping[str, Any]) -> Iterator[Workers]:
-    """This process, or the Ray cluster at that address."""
     if ray is None:
         yield Workers(graph_options)
         return
     if not find_spec("ray"):
         raise SetupError('A cluster needs the ray extra: run `pip install ".[ray]"` in the clone.')
-    from .cluster import connect
+    from .cluster import Cluster, connect
 
-    with connect(ray, graph_options) as workers:
-        yield workers
+    with connect(ray):
+        yield Cluster(graph_options)
 
 
 def _run_all(
-    cells: Sequence[Cell], servers: Sequence[Server], folder: StudyFolder, workers: Workers
-) -> Generator[tuple[Cell, Ended | None], None, None]:
-    """Yields each run as it starts, and again with its end. Closing this stops the runs."""
+    cells: list[Cell],
+    servers: list[ServerState],
+    folder: StudyFolder,
+    workers: Workers,
+    tell: _Tell,
+) -> None:
+    """Tells of each run as it starts, and again with its end. An exception stops the runs."""
     workers.compiler()
-    stations = workers.stations(servers)
-    found = check_models(cells, stations, workers, fetch=True)
+    found = workers.check_models(cells, servers, fetch=True)
     faults = {each.model: each.fault for each in found if each.fault}
     for fault in dict.fromkeys(each.fault for each in found if each.fault):
         log.warning("%s", fault)
-    schedule, stop = Schedule(cells, stations), threading.Event()
-    running: dict[Future[Ended], Booking] = {}
-    with ThreadPoolExecutor(sum(station.server.concurrency for station in stations)) as threads:
+    schedule, stop = Schedule(cells, servers), threading.Event()
+    running: dict[Future[Ended], Assignment] = {}
+    with ThreadPoolExecutor(sum(server.config.concurrency for server in servers)) as threads:
         try:
             while True:
                 for cell, model in schedule.stranded():
-                    yield cell, _fail(folder.open(cell), faults[model])
-                while booking := schedule.book():
-                    path = folder.open(booking.cell)
-                    yield booking.cell, None
-                    running[threads.submit(_run, workers, booking, path, stop)] = booking
+                    tell(cell, _fail(folder.open(cell), faults[model]))
+                while job := schedule.assign():
+                    path = folder.open(job.cell)
+                    tell(job.cell, None)
+                    running[threads.submit(_run, workers, job, path, stop)] = job
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    booking, ended = running.pop(future), future.result()
-                    schedule.release(booking)
-                    if ended.status == "error" and _lost_a_server(booking, workers, faults):
-                        schedule.add(booking.cell)
+                    job, ended = running.pop(future), future.result()
+                    schedule.release(job)
+                    if ended.status == "error" and _lost_a_server(job, workers, faults):
+                        schedule.add(job.cell)
                     else:
-                        yield booking.cell, ended
+                        tell(job.cell, ended)
         finally:
             stop.set()
 
 
-def _run(workers: Workers, booking: Booking, path: Path, stop: threading.Event) -> Ended:
+def _run(workers: Workers, job: Assignment, path: Path, stop: threading.Event) -> Ended:
     try:
-        workers.run(booking.cell, booking.places, path, stop)
+        workers.run(job, path, stop)
         reason = "The run's end could not be written. Check the disk."
         return read_transcript(path).ended or _fail(path, reason)
     except Exception as error:  # Whatever one run raises, such as a bug in its task's player.
@@ -136,12 +138,12 @@ def _fail(path: Path, reason: str) -> Ended:
     return ended
 
 
-def _lost_a_server(booking: Booking, workers: Workers, faults: dict[str, str]) -> bool:
+def _lost_a_server(job: Assignment, workers: Workers, faults: dict[str, str]) -> bool:
     """A server that is down fails every run at once, so it would draw all the work to itself."""
-    lost = [station for station in set(booking.places.values()) if workers.outage(station)]
-    for station in (station for station in lost if station.offers):
-        fault = f"No more runs go to {station}, which has stopped answering."
+    lost = [server for server in job.shares if workers.outage(server)]
+    for server in (server for server in lost if server.offers):
+        fault = f"No more runs go to {server}, which has stopped answering."
         log.warning("%s", fault)
-        faults |= dict.fromkeys(station.offers, fault)
-        station.offers = set()
+        faults |= dict.fromkeys(server.offers, fault)
+        server.offers = set()
     return bool(lost)

@@ -1,37 +1,46 @@
 """What a study asks for: its pairs, tasks, seeds, variants and servers."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StrictInt,
+    ValidationError,
+    model_validator,
+)
 
 from ...graph.context import Context, parse_context
 from ...graph.settings import ModelChoice
 from ...graph.strategies import project_strategy
-from ...tools.errors import InputError, suggestion
+from ...tools.errors import InputError, explain, suggestion
 from ...tools.models.address import server_url, without_password
 from ...tools.models.names import name_of
 from ...tools.projects.exercises import is_exercise
-from ...tools.tasks import Task, load_task
+from ...tools.tasks import Task, builtin_tasks, load_task
+from ...tools.text import read_toml
 from .cell import Cell, is_served, task_label
-from .projects import ProjectTask, load_project_task
+from .projects import ProjectEntry, ProjectTask
 
 _SET_BY = {"designer": "pairs", "programmer": "pairs", "model": "pairs", "seed": "seeds"}
 _Count = Annotated[StrictInt, Field(ge=1)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+def _named(model: ModelChoice) -> ModelChoice:
+    if model is None:
+        raise ValueError("a model's name is empty")
+    return model
 
 
-class Pair(_Table):
-    """A table with both keys, or a list with the Designer first."""
-
-    designer: ModelChoice
-    programmer: ModelChoice
+class Pair(BaseModel, frozen=True, extra="forbid"):
+    designer: Annotated[ModelChoice, AfterValidator(_named)]
+    programmer: Annotated[ModelChoice, AfterValidator(_named)]
 
     @model_validator(mode="before")
     @classmethod
@@ -42,24 +51,14 @@ class Pair(_Table):
             raise ValueError('write a pair as ["DESIGNER", "PROGRAMMER"]')
         return {"designer": pair[0], "programmer": pair[1]}
 
-    @model_validator(mode="after")
-    def _both_are_named(self) -> Self:
-        if self.designer is None or self.programmer is None:
-            raise ValueError("a model's name is empty")
-        return self
-
     def __str__(self) -> str:
         return f"{name_of(self.designer or '')} : {name_of(self.programmer or '')}"
 
 
-def _url(address: Any) -> Any:
-    return server_url(address) if isinstance(address, str) else address
-
-
-class Server(_Table):
+class Server(BaseModel, frozen=True, extra="forbid"):
     """An Ollama server. With no `address` it is the usual one; with no `models`, it offers all."""
 
-    address: Annotated[str | None, BeforeValidator(_url)] = None
+    address: Annotated[str, AfterValidator(server_url)] | None = None
     models: list[str] | None = None
     concurrency: _Count = 1
     max_loaded: _Count = 2  # The least that lets a pair take turns without reloading.
@@ -73,11 +72,11 @@ def _task(task: Any) -> Any:
     if isinstance(task, str | Path) and is_exercise(task):
         task = {"project": task}
     if isinstance(task, dict) and "project" in task:
-        return load_project_task(task)
+        return ProjectEntry.model_validate(task).load()
     return task if isinstance(task, dict | list | int | float) else load_task(task)
 
 
-class Study(_Table):
+class Study(BaseModel, frozen=True, extra="forbid"):
     """Every pair runs every task with every seed under every variant.
 
     `settings` and each variant hold keys of the run's context; a variant's take precedence.
@@ -91,8 +90,10 @@ class Study(_Table):
     variants: dict[str, dict[str, Any]] = Field(default={"default": {}}, min_length=1)
     servers: list[Server] = Field(default=[Server()], min_length=1)
 
+    def names(self, key: str) -> list[str]:
+        return list(map(task_label if key == "tasks" else str, getattr(self, key)))
+
     def cells(self) -> list[Cell]:
-        """One for each run."""
         contexts = {name: _context(self.settings, each) for name, each in self.variants.items()}
         axes = product(self.pairs, self.seeds, self.tasks, contexts.items())
         return [
@@ -110,10 +111,10 @@ class Study(_Table):
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
-        _refuse_duplicates("pairs", map(str, self.pairs))
-        _refuse_duplicates("tasks", map(task_label, self.tasks))
-        _refuse_duplicates("seeds", map(str, self.seeds))
-        _refuse_duplicates("servers", map(str, self.servers))
+        for key in ("pairs", "tasks", "seeds", "servers"):
+            name, count = Counter(self.names(key)).most_common(1)[0]
+            if count > 1:
+                raise ValueError(f"{key}: '{name}' is there twice")
         variants = {f"variants.{name}": each for name, each in self.variants.items()}
         for place, settings in ({"settings": {}} | variants).items():
             try:
@@ -131,7 +132,6 @@ class Study(_Table):
 
 
 def _context(base: dict[str, Any], variant: dict[str, Any]) -> Context:
-    """Tables such as `thresholds` are merged key by key."""
     settings = base | variant
     for key, value in settings.items():
         if key in _SET_BY:
@@ -143,7 +143,27 @@ def _context(base: dict[str, Any], variant: dict[str, Any]) -> Context:
     return parse_context(settings)
 
 
-def _refuse_duplicates(key: str, names: Iterable[str]) -> None:
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"{key}: '{name}' is there twice")
+def load_study(path: str | Path) -> Study:
+    """Read a TOML file. The paths of its tasks are relative to it."""
+    path = Path(path)
+    fields = read_toml(path)
+    if isinstance(tasks := fields.get("tasks"), list):
+        builtin = [task.name for task in builtin_tasks()]
+        fields["tasks"] = [each if each in builtin else _beside(path, each) for each in tasks]
+    try:
+        return Study.model_validate({"name": path.stem} | fields)
+    except ValidationError as error:
+        keys = [key for kind in (Study, Pair, Server, ProjectEntry) for key in kind.model_fields]
+        raise InputError(f"{path}: {explain(error, keys)}") from error
+
+
+def _beside(file: Path, task: Any) -> Any:
+    """A path from the study's folder; a sentence or a misspelt name stays as it is."""
+    if isinstance(task, dict) and isinstance(task.get("project"), str):
+        return task | {"project": file.parent / Path(task["project"]).expanduser()}
+    if not isinstance(task, str) or not task.strip():
+        return task
+    path = file.parent / os.path.expanduser(task.replace("\\", "/"))  # noqa: PTH111
+    # What exists only in the working folder is a mistake too: the study would depend on it.
+    is_path = task.endswith(".toml") or (len(task.split()) == 1 and set(task) & set("/\\"))
+    return path if is_path or os.path.exists(path) or os.path.exists(task) else task  # noqa: PTH110

@@ -2,10 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...graph import build_graph
 from ...graph.host import Host
@@ -16,66 +18,78 @@ from ...tools.models.background import run_blocking
 from ...tools.models.server import find_server
 from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell, is_served
-from .schedule import Station
+from .schedule import Assignment, ServerState
 from .study import Server
 
 POLL_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
-class Availability:
-    """One model on one server. With neither a digest nor a fault, it has yet to be fetched."""
-
+class Availability(NamedTuple):
     model: str
     server: str
-    digest: str = ""
+    state: str = "unusable"  # Or the start of its digest.
     fault: str = ""
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`options` are arguments for `build_graph`."""
+    options: Mapping[str, Any]  # For `build_graph`.
 
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def stations(self, servers: Sequence[Server]) -> list[Station]:
-        """The places to which runs can be sent."""
-        return [Station(server) for server in servers]
+    def states(self, servers: Sequence[Server]) -> list[ServerState]:
+        return [ServerState(server) for server in servers]
 
     def compiler(self) -> str:
         """The compiler's version. Raises if it or the sandbox does not work."""
         return self._host(None).toolchain().version
 
-    def outage(self, station: Station) -> str:
+    def outage(self, server: ServerState) -> str:
         """Why the server cannot be used; empty if it is up."""
         try:
-            find_server(station.server.address).models()
+            find_server(server.config.address).models()
         except PairwatchError as error:
             return str(error)
         return ""
 
-    def check(self, model: str, station: Station | None, fetch: bool) -> Availability:
-        """Whether the model can be used there. Only with `fetch` is it downloaded."""
-        where = str(station or "its own server")
+    def check_models(
+        self, cells: Iterable[Cell], servers: Sequence[ServerState], *, fetch: bool
+    ) -> list[Availability]:
+        """Ask after each model wherever it may run, and set what each server offers."""
+        names = sorted({m for cell in cells for m in cell.models.values() if isinstance(m, str)})
+
+        def ask(server: ServerState) -> list[Availability]:
+            listed = server.config.models
+            wanted = [m for m in names if is_served(m) and (listed is None or m in listed)]
+            if wanted and (outage := self.outage(server)):
+                return [Availability(name, str(server), fault=outage) for name in wanted]
+            found = [self.check(name, server, fetch) for name in wanted]
+            server.offers = {each.model for each in found if not each.fault}
+            return found
+
+        with ThreadPoolExecutor() as threads:  # Only this thread's download can be interrupted.
+            found = [*chain(*(threads.map if servers[1:] else map)(ask, servers))]
+        # A server that lists no models need not have those that another has.
+        excused = {str(each) for each in servers if each.offers and each.config.models is None}
+        offered = {model for server in servers for model in server.offers}
+        found = [e for e in found if not (e.fault and e.server in excused and e.model in offered)]
+        return found + [self.check(name, None, fetch) for name in names if not is_served(name)]
+
+    def check(self, model: str, server: ServerState | None, fetch: bool) -> Availability:
+        where = str(server or "its own server")
         try:
-            server = find_server(station.server.address) if station else None
+            ollama = find_server(server.config.address) if server else None
             tag = hub.tag_for(model.removeprefix("hf:")) if model.startswith("hf:") else None
-            if server and tag and not fetch and tag not in server.models():
-                return Availability(model, where)
-            found = self._host(server and server.url).model("programmer", model)
+            if ollama and tag and not fetch and tag not in ollama.models():
+                return Availability(model, where, "to be fetched")
+            found = self._host(ollama and ollama.url).model("programmer", model)
         except PairwatchError as error:
             return Availability(model, where, fault=str(error))
-        return Availability(model, where, found.digest or "unknown")
+        return Availability(model, where, found.digest[:12] or "unknown")
 
-    def run(
-        self, cell: Cell, places: Mapping[str, Station], folder: Path, stop: threading.Event
-    ) -> None:
-        """Take the run in `folder` to its end, or until `stop` is set."""
-        servers = {
-            role: find_server(places[model].server.address).url
-            for role, model in cell.models.items()
-            if is_served(model)
-        }
+    def run(self, job: Assignment, folder: Path, stop: threading.Event) -> None:
+        cell, urls = job.cell, {}
+        for server, models in job.shares.items():
+            urls |= {model: find_server(server.config.address).url for model in models}
+        servers = {role: urls[model] for role, model in cell.models.items() if is_served(model)}
         # A stored task names its players as the process that stored it knew them.
         run = RunFolder(folder)
         run.write_settings(run.read_settings() | cell.stored_task)

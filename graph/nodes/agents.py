@@ -9,13 +9,12 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from ...tools.models.choosing import suitable_model
-from ...tools.models.completion import TOKENS_AROUND_A_MESSAGE, Completion, estimate_tokens
 from ...tools.models.faults import CannotLoad, PromptTooLong, StartRefused, Transient
-from ...tools.models.model import Model
+from ...tools.models.model import TOKENS_AROUND_A_MESSAGE, Completion, Model, Sampling
 from ...tools.models.quirks import may_be_thinking
-from ...tools.models.sampling import Sampling
 from ...tools.models.server import listed_as
 from ...tools.models.stream import complete
+from ...tools.text import estimate_tokens
 from ...tools.transcripts.events import Ending, Message
 from ..turn import Turn
 from ..visit import Visit

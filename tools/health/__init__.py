@@ -13,10 +13,10 @@ __all__ = ["Finding", "Monitor", "Thresholds", "Verdict", "monitor_node"]
 
 # Loaded on first use, since commands that only need `findings` pass through this file.
 _HOMES = {
-    "Finding": "findings",
+    "Finding": ".findings",
     "Monitor": "monitor",
     "Thresholds": "thresholds",
-    "Verdict": "findings",
+    "Verdict": ".findings",
     "monitor_node": "node",
 }
 

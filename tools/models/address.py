@@ -9,23 +9,20 @@ DEFAULT_URL = "http://127.0.0.1:11434"
 
 
 def server_url(address: str) -> str:
-    """The base URL of the Ollama server that `address` means."""
+    """Of an Ollama server; `api_url` is for one that speaks OpenAI's protocol."""
     return _url(address, 11434, DEFAULT_URL).removesuffix("/v1").removesuffix("/api")
 
 
 def api_url(address: str) -> str:
-    """The base URL of the OpenAI-compatible server that `address` means."""
     return _url(address, 80, "http://127.0.0.1:8080/v1").removesuffix("/chat/completions")
 
 
 def is_loopback(url: str) -> bool:
-    """Whether the server is on this machine."""
     host = urlsplit(url).hostname or ""
     return host in ("localhost", "::1") or host.startswith("127.")
 
 
 def is_local(url: str) -> bool:
-    """Whether the server is on this machine or its network."""
     host = urlsplit(url).hostname or ""
     try:
         return not ip_address(host).is_global
@@ -59,6 +56,5 @@ def _url(address: str, usual_port: int, example: str) -> str:
 
 
 def without_password(url: str) -> str:
-    """The address as it may be shown or stored."""
     scheme, separator, rest = url.rpartition("://")
     return scheme + separator + rest.rpartition("@")[2]

@@ -7,15 +7,14 @@ the system text opens the first user message.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
+from ..text import estimate_tokens
 from . import quirks
-from .chat import optional_fields
-from .completion import TOKENS_AROUND_A_MESSAGE, Completion, estimate_tokens
 from .faults import PromptTooLong, StartRefused, message_of, status_of
-from .model import Model
-from .sampling import THINKING_TOKENS, Sampling
+from .model import THINKING_TOKENS, TOKENS_AROUND_A_MESSAGE, Model, Sampling, Watch
 
 _LEAST_REPLY = 128
 _COUNTS_THE_REPLY = re.compile(r"output tokens|in the completion|max_(?:\w+_)?tokens")
@@ -27,11 +26,12 @@ _ABOUT_SYSTEM_ROLE = re.compile(r"system (?:role|message|prompt)|roles must alte
 
 @dataclass(frozen=True)
 class Call:
-    """One try."""
-
     model: Model
     prompt: Sequence[BaseMessage]
     sampling: Sampling
+    seconds: float | None
+    watch: Watch
+    tags: Sequence[str]
 
     @property
     def is_started(self) -> bool:
@@ -40,7 +40,6 @@ class Call:
 
     @property
     def prompt_tokens(self) -> int:
-        """An estimate."""
         return sum(estimate_tokens(each.text) for each in self.prompt)
 
     def fitted(self) -> "Call":
@@ -62,7 +61,7 @@ class Call:
             # Whether the prompt fits is for the server to say, not for an estimate.
             limit = min(sampling.reply_tokens, max(room, _LEAST_REPLY))
             sampling = replace(sampling, reply_tokens=limit)
-        return Call(model, prompt, sampling)
+        return replace(self, prompt=prompt, sampling=sampling)
 
     def reseeded(self) -> "Call":
         """For a failure that the model caused, and that the same seed would cause again."""
@@ -70,9 +69,30 @@ class Call:
         seed = seed if seed is None else (seed + 1) % 2**31
         return replace(self, sampling=replace(self.sampling, seed=seed))
 
-    def limited(self, tokens: int) -> "Call":
-        """With a reply limit that nothing raises."""
-        return replace(self, sampling=replace(self.sampling, reply_tokens=tokens, is_fixed=True))
+    def optional_fields(self) -> dict[str, Any]:
+        """The fields of an OpenAI-style request that a call can do without, if they are refused."""
+        model, sampling, started = self.model, self.sampling, self.is_started
+        fields: dict[str, Any] = {"temperature": sampling.temperature, "seed": sampling.seed}
+        if endpoint := model.endpoint:
+            # Templates differ in the name of the switch, and ignore a name that they do not know.
+            switches: dict[str, Any] = dict.fromkeys(
+                ("enable_thinking", "thinking"), sampling.thinking
+            )
+            fields |= {"max_tokens": sampling.reply_tokens, "chat_template_kwargs": switches}
+            fields["stream_options"] = {"include_usage": True}
+            asks_level = quirks.think_option(model, sampling) == "low"
+            if asks_level and "no_reasoning_effort" not in model.quirks:
+                fields["reasoning_effort"] = switches["reasoning_effort"] = "low"
+            if sampling.schema:
+                shape = {"name": "reply", "schema": sampling.schema}
+                fields["response_format"] = {"type": "json_schema", "json_schema": shape}
+            # Running counts, since a reply that is cut never gets the last chunk.
+            if endpoint.kind == "llamacpp":
+                fields["timings_per_token"] = True
+            if endpoint.kind == "vllm":
+                fields["stream_options"]["continuous_usage_stats"] = True
+                fields |= {"continue_final_message": started, "add_generation_prompt": not started}
+        return {k: v for k, v in fields.items() if v is not None and f"no_{k}" not in model.quirks}
 
 
 def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) -> Call | None:
@@ -82,7 +102,8 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         if not _COUNTS_THE_REPLY.search(words) or limit <= _LEAST_REPLY:
             return None
         fits = call.fitted().sampling.reply_tokens  # The refusal may have given the context's size.
-        return call.limited(fits if fits < limit else limit // 2)
+        less = fits if fits < limit else limit // 2
+        return replace(call, sampling=replace(call.sampling, reply_tokens=less, is_fixed=True))
     # llama.cpp reports what a chat template raises as HTTP 500.
     if status_of(error) not in (200, 400, 422, 500):
         return None
@@ -94,24 +115,10 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         asks_level = quirks.think_option(model, sent.sampling) == "low"
         found = {quirks.NO_LEVEL} if "think" in words and asks_level else set[str]()
     else:
-        fields = () if model.instance else optional_fields(model, sent.sampling, call.is_started)
+        fields = () if model.instance else sent.optional_fields()
         found = {f"no_{key}" for key in fields if re.search(rf"\b{key}\b", words)}
     if not found and call.is_started and status_of(error) in (400, 422):
         found = {quirks.NO_START}  # Whatever the words, a whole repair is worth a try.
-    return _with_quirks(call, found)
-
-
-def after_empty_reply(call: Call, reply: Completion) -> Call | None:
-    """Held to a schema and told not to think, a model that must think says nothing at all."""
-    sampling = call.sampling
-    is_constrained = call.model.can_think and sampling.schema and not sampling.thinking
-    if is_constrained and reply.ended == "done" and not reply.text.strip():
-        return _with_quirks(call, {quirks.THINKS})
-    return None
-
-
-def _with_quirks(call: Call, found: set[str]) -> Call | None:
-    if found <= call.model.quirks:
-        return None
-    call.model.quirks.update(found)
-    return call
+    is_news = not found <= model.quirks
+    model.quirks.update(found)
+    return call if is_news else None

@@ -7,15 +7,22 @@ import httpx
 from langchain_core.language_models import BaseChatModel
 from langchain_ollama import ChatOllama
 
-from .compatible import CompatibleChat
-from .model import Model
-from .providers import provided_model
+from ..errors import SetupError
+from .call import Call
+from .endpoint import CompatibleChat
 from .quirks import think_option
-from .sampling import Sampling
 from .server import ssl_context
 
 # Loading a model and reading a long prompt on a CPU are both silent.
 SILENCE_SECONDS = 600
+# Listed, since they must be known without `langchain`, and before anything is built or spent.
+PROVIDERS = {
+    *("anthropic", "anthropic_bedrock", "azure_ai", "azure_openai", "baseten", "bedrock"),
+    *("bedrock_converse", "bedrock_mantle_anthropic", "bedrock_mantle_openai", "cohere"),
+    *("deepseek", "fireworks", "google_anthropic_vertex", "google_genai", "google_vertexai"),
+    *("groq", "huggingface", "ibm", "langsmith", "litellm", "meta", "mistralai", "nvidia"),
+    *("openai", "openrouter", "perplexity", "together", "upstage", "xai"),
+}
 
 
 class Connection(httpx.AsyncHTTPTransport):
@@ -34,16 +41,16 @@ class Connection(httpx.AsyncHTTPTransport):
         body |= {} if self.think is None else {"think": self.think}
         headers = request.headers.copy()
         del headers["content-length"]
-        strict = httpx.Request(
-            request.method, request.url, headers=headers, json=body, extensions=request.extensions
-        )
+        strict = httpx.Request("POST", request.url, headers=headers, json=body)
+        strict.extensions = request.extensions
         return await super().handle_async_request(strict)
 
 
-def chat_model(
-    model: Model, sampling: Sampling, connection: Connection, started: bool
-) -> BaseChatModel:
+def chat_model(call: Call, connection: Connection) -> BaseChatModel:
     """A new instance for each call, since one that has run in an event loop fails in another."""
+    model, sampling = call.model, call.sampling
+    choices = sampling.top_logprobs
+    logprobs: dict[str, Any] = {"logprobs": True, "top_logprobs": choices} if choices else {}
     clients: dict[str, Any] = {
         "async_client_kwargs": {
             "transport": connection,
@@ -53,7 +60,7 @@ def chat_model(
         "sync_client_kwargs": {"trust_env": False, "verify": ssl_context()},
     }
     if (own := model.instance) is not None:
-        own = _with_fields(own, _logprobs(sampling))
+        own = _with_fields(own, logprobs)
         if type(own) is not ChatOllama or own.async_client_kwargs:
             return own
         connection.think = own.reasoning
@@ -69,17 +76,19 @@ def chat_model(
             repeat_penalty=sampling.repeat_penalty,
             seed=sampling.seed,
             format=sampling.schema,
-            **_logprobs(sampling),
+            **logprobs,
             **clients,
         )
-    options = optional_fields(model, sampling, started)
+    options = call.optional_fields()
     if model.endpoint:
         # LM Studio and older llama.cpp ignore the newer name, and OpenAI refuses the older.
         if "max_tokens" not in options:
             options["max_completion_tokens"] = sampling.reply_tokens
-        options |= _logprobs(sampling)
         return CompatibleChat(
-            model=model.tag, endpoint=model.endpoint, options=options, silence=SILENCE_SECONDS
+            model=model.tag,
+            endpoint=model.endpoint,
+            options=options | logprobs,
+            silence=SILENCE_SECONDS,
         )
     provided = provided_model(
         model.provider,
@@ -89,37 +98,30 @@ def chat_model(
         timeout=SILENCE_SECONDS,
         max_retries=0,
     )
-    provided = _with_fields(provided, {"seed": options.get("seed")})
-    return _with_fields(provided, _logprobs(sampling))
-
-
-def optional_fields(model: Model, sampling: Sampling, started: bool) -> dict[str, Any]:
-    """The fields of an OpenAI-style request that a call can do without, if they are refused."""
-    fields: dict[str, Any] = {"temperature": sampling.temperature, "seed": sampling.seed}
-    if endpoint := model.endpoint:
-        # Templates differ in the name of the switch, and ignore a name that they do not know.
-        switches: dict[str, Any] = dict.fromkeys(("enable_thinking", "thinking"), sampling.thinking)
-        fields |= {"max_tokens": sampling.reply_tokens, "chat_template_kwargs": switches}
-        fields["stream_options"] = {"include_usage": True}
-        if think_option(model, sampling) == "low" and "no_reasoning_effort" not in model.quirks:
-            fields["reasoning_effort"] = switches["reasoning_effort"] = "low"
-        if sampling.schema:
-            shape = {"name": "reply", "schema": sampling.schema}
-            fields["response_format"] = {"type": "json_schema", "json_schema": shape}
-        # Running counts, since a reply that is cut never gets the last chunk.
-        if endpoint.kind == "llamacpp":
-            fields["timings_per_token"] = True
-        if endpoint.kind == "vllm":
-            fields["stream_options"]["continuous_usage_stats"] = True
-            fields |= {"continue_final_message": started, "add_generation_prompt": not started}
-    return {k: v for k, v in fields.items() if v is not None and f"no_{k}" not in model.quirks}
-
-
-def _logprobs(sampling: Sampling) -> dict[str, Any]:
-    choices = sampling.top_logprobs
-    return {"logprobs": True, "top_logprobs": choices} if choices else {}
+    return _with_fields(provided, {"seed": options.get("seed")} | logprobs)
 
 
 def _with_fields(chat: BaseChatModel, fields: dict[str, Any]) -> BaseChatModel:
-    has_them = fields and fields.keys() <= type(chat).model_fields.keys()
-    return chat.model_copy(update=fields) if has_them else chat
+    known = {key: value for key, value in fields.items() if key in type(chat).model_fields}
+    return chat.model_copy(update=known) if known else chat
+
+
+def provider_of(name: str) -> str:
+    prefix, _, rest = name.partition(":")
+    return prefix if rest and prefix in PROVIDERS else ""
+
+
+def provided_model(provider: str, tag: str, **options: Any) -> BaseChatModel:
+    options = {key: value for key, value in options.items() if value is not None}
+    try:
+        if provider == "openai":  # Its extra does not bring `langchain`.
+            from langchain_openai import ChatOpenAI
+
+            return ChatOpenAI(model=tag, stream_usage=True, stream_chunk_timeout=None, **options)
+        from langchain.chat_models import init_chat_model
+
+        return init_chat_model(tag, model_provider=provider, **options)
+    except ImportError as error:
+        missing = (error.name or "").partition(".")[0].replace("_", "-")
+        cure = f"Run `pip install {missing}`." if missing else str(error)
+        raise SetupError(f"{provider}:{tag} needs a package that is missing. {cure}") from error

@@ -13,13 +13,13 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import httpx
 from filelock import FileLock, Timeout
 
 from ..errors import SetupError
 from ..home import cache_folder
-from . import hardware
 
 log = logging.getLogger("pairwatch")
 
@@ -45,7 +45,6 @@ def drop_half_made_files() -> None:
 
 
 def answers(url: str) -> bool:
-    """Whether an Ollama server is up at `url`."""
     try:
         return httpx.get(f"{url}/api/version", timeout=2, trust_env=False, verify=False).is_success
     except httpx.HTTPError:
@@ -58,38 +57,29 @@ def is_ours(url: str) -> bool:
 
 
 def is_running(url: str) -> bool:
-    """Whether the server that `start` gave this address is still alive."""
     return _keepers[url].poll() is None
 
 
 def installed() -> Path | None:
-    """The user's `ollama`, or else the one that pairwatch has set up."""
     if theirs := shutil.which("ollama"):
         return Path(theirs)
     return next(filter(None, map(_binary, _prefixes())), None)
 
 
-def build() -> str:
-    """Which of pairwatch's own builds is installed: `CUDA` or `CPU`. Empty for the user's own."""
-    binary, home = installed(), cache_folder("ollama")
-    if not binary or not binary.is_relative_to(home):
-        return ""
-    return "CUDA" if binary.is_relative_to(home / "install-cuda") else "CPU"
-
-
-def devices() -> str:
-    """Where the server that was last started runs models, by its log. Empty if it does not say."""
+def device() -> str:
+    home, binary = cache_folder("ollama"), installed()
+    if binary and binary.is_relative_to(home / "install") and has_cuda():
+        return "the CPU, although there is an NVIDIA driver: the CUDA build did not install"
     deadline = time.monotonic() + _DISCOVERY_SECONDS
     while time.monotonic() < deadline:
-        said = (cache_folder("ollama") / "server.log").read_text(errors="replace")
+        said = (home / "server.log").read_text(errors="replace")
         if found := re.findall(r'msg="inference compute".* library=(\S+)', said):
             return "the CPU" if found == ["cpu"] else f"the GPU ({', '.join(found)})"
         time.sleep(0.1)
-    return ""
+    return "unknown, since the server's log names none"
 
 
 def start() -> str:
-    """Start a server on a free loopback port, and return its URL."""
     home = cache_folder("ollama")
     binary = Path(shutil.which("ollama") or _best_build())
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -135,9 +125,20 @@ def _stop(keeper: subprocess.Popen[bytes]) -> None:
     keeper.wait()
 
 
+def has_cuda() -> bool:
+    return any(each.into_generic().name.normalized == "__cuda" for each in _virtual_packages())
+
+
+def _virtual_packages() -> list[Any]:
+    """The system, as conda's solver takes it. CONDA_OVERRIDE_CUDA="" hides an NVIDIA driver."""
+    from rattler import VirtualPackage, VirtualPackageOverrides
+
+    return VirtualPackage.detect(VirtualPackageOverrides.from_env())
+
+
 def _prefixes() -> list[Path]:
     """Of the builds that suit this machine, the best first."""
-    names = ["install-cuda", "install"] if hardware.has_cuda() else ["install"]
+    names = ["install-cuda", "install"] if has_cuda() else ["install"]
     return [cache_folder("ollama") / name for name in names]
 
 
@@ -165,7 +166,7 @@ def _install(prefix: Path) -> Path:
             ["conda-forge"],
             [_PACKAGES[prefix.name]],
             gateway=Gateway(cache_dir=packages / "index"),
-            virtual_packages=hardware.virtual_packages(),
+            virtual_packages=_virtual_packages(),
         )
         size = sum(record.size or 0 for record in records) / 1e6
         log.warning("Downloading Ollama from conda-forge (%.0f MB) to %s.", size, prefix)

@@ -1,17 +1,34 @@
-"""A server that speaks OpenAI's protocol, such as llama.cpp, LM Studio or vLLM."""
+"""A server that speaks OpenAI's protocol, such as llama.cpp, LM Studio or vLLM.
 
+ChatOpenAI is for OpenAI itself: it drops the fields in which other servers send thinking and
+running counts, and takes an error that comes with HTTP 200 for an empty reply.
+"""
+
+import json
 import logging
 import os
+import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
+from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import agenerate_from_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.messages.ai import UsageMetadata, subtract_usage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import Field, SkipValidation
 
 from ..errors import SetupError
 from .address import api_url, is_local, without_password
+from .background import run_blocking
 from .server import ANSWER_SECONDS, ssl_context
 
 log = logging.getLogger("pairwatch")
+_LONGEST_ERROR = 10_000
 
 
 @dataclass
@@ -26,7 +43,6 @@ class Endpoint:
 
     @property
     def address(self) -> str:
-        """The URL as it may be shown or stored."""
         return without_password(self.url)
 
     @property
@@ -44,13 +60,27 @@ class Endpoint:
 
 def find_endpoint(address: str, tag: str) -> Endpoint:
     """Ask the server about the model. Servers show their address without the /v1 that they need."""
-    given = api_url(address)
-    for url in (given, f"{given}/v1")[: 1 if given.endswith("/v1") else 2]:
-        endpoint = Endpoint(url)
-        if listed := _listing(endpoint, "models"):
-            _describe(endpoint, listed, tag)
-            return endpoint
-    return Endpoint(given)  # It may be loading, or keep no list; a call will tell.
+    endpoint = Endpoint(api_url(address))
+    listed = _listing(endpoint, "models")
+    if not (listed or endpoint.url.endswith("/v1")) and (listed := _listing(endpoint, "v1/models")):
+        endpoint.url += "/v1"
+    endpoint.models = list(listed)  # It may be loading, or keep no list; a call will tell.
+    # llama.cpp answers to any name with the one model that it has.
+    entry = listed.get(tag) or (listed[endpoint.models[0]] if len(listed) == 1 else {})
+    endpoint.kind, meta = entry.get("owned_by") or "", entry.get("meta") or {}
+    context = entry.get("max_model_len") or meta.get("n_ctx")
+    if endpoint.kind == "organization_owner":  # LM Studio, which says more on a route of its own.
+        own = _listing(endpoint, f"{endpoint.url.removesuffix('/v1')}/api/v0/models")
+        context = own.get(tag, {}).get("loaded_context_length")
+    elif endpoint.kind == "library":
+        log.warning(
+            f"{endpoint.address} is Ollama, whose OpenAI API silently truncates a long prompt. "
+            "Drop `openai:` from the model's name, and set OLLAMA_HOST."
+        )
+    endpoint.context = context if isinstance(context, int) and context > 0 else None
+    if isinstance(parameters := meta.get("n_params"), int):
+        endpoint.billions = parameters / 1e9
+    return endpoint
 
 
 def _listing(endpoint: Endpoint, path: str) -> dict[str, Any]:
@@ -67,21 +97,95 @@ def _listing(endpoint: Endpoint, path: str) -> dict[str, Any]:
         return {}
 
 
-def _describe(endpoint: Endpoint, listed: dict[str, Any], tag: str) -> None:
-    endpoint.models = list(listed)
-    # llama.cpp answers to any name with the one model that it has.
-    entry = listed.get(tag) or (listed[endpoint.models[0]] if len(listed) == 1 else {})
-    endpoint.kind, meta = entry.get("owned_by") or "", entry.get("meta") or {}
-    context = entry.get("max_model_len") or meta.get("n_ctx")
-    if endpoint.kind == "organization_owner":  # LM Studio, which says more on a route of its own.
-        own = _listing(endpoint, f"{endpoint.url.removesuffix('/v1')}/api/v0/models")
-        context = own.get(tag, {}).get("loaded_context_length")
-    elif endpoint.kind == "library":
-        log.warning(
-            "%s is Ollama, whose OpenAI API silently truncates a long prompt. Drop `openai:` from "
-            "the model's name, and set OLLAMA_HOST.",
-            endpoint.address,
-        )
-    endpoint.context = context if isinstance(context, int) and context > 0 else None
-    if isinstance(parameters := meta.get("n_params"), int):
-        endpoint.billions = parameters / 1e9
+class Rejection(Exception):
+    """What a server sent in place of a reply. `status_code` is 200 if it came inside one."""
+
+    def __init__(self, status_code: int, text: str) -> None:
+        super().__init__(text)
+        self.status_code, self.body = status_code, text
+        with suppress(ValueError, AttributeError):
+            said = json.loads(text)
+            self.body = said.get("error") or said.get("detail") or said
+
+
+class NotAStream(Rejection):
+    """The answer is not in OpenAI's protocol."""
+
+
+class CompatibleChat(BaseChatModel):
+    model: str
+    endpoint: SkipValidation[Endpoint] = Field(exclude=True)
+    options: dict[str, Any]
+    silence: float
+
+    @property
+    def _llm_type(self) -> str:
+        return "openai-compatible"
+
+    def _generate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
+        return run_blocking(agenerate_from_stream(self._astream(messages)))
+
+    async def _astream(
+        self, messages: list[BaseMessage], *args: Any, **kwargs: Any
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        turns = convert_to_openai_messages(messages)
+        request = {"model": self.model, "messages": turns, "stream": True, **self.options}
+        timeout = httpx.Timeout(self.silence, connect=10)
+        counted = None
+        async with (
+            httpx.AsyncClient(**self.endpoint.client_options, timeout=timeout) as http,
+            http.stream("POST", "chat/completions", json=request) as response,
+        ):
+            async for event in _events(response):
+                chunk = _chunk(event)
+                if counts := _counts(event):  # These are totals, and LangChain adds chunks up.
+                    chunk.usage_metadata, counted = subtract_usage(counts, counted), counts
+                yield ChatGenerationChunk(message=chunk)
+
+
+async def _events(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
+    """Errors come in an event, in a field `error` of llama.cpp's own, or in place of the stream."""
+    tail, has_begun = b"", False
+
+    async def body() -> AsyncIterator[bytes]:
+        nonlocal tail
+        async for data in response.aiter_bytes():
+            tail = tail[-_LONGEST_ERROR:] + data
+            yield data
+            if len(tail) > _LONGEST_ERROR and not (has_begun or b"data:" in tail):
+                return
+
+    stream = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=body())
+    async for sent in EventSource(stream).aiter_sse():
+        if sent.data == "[DONE]":
+            break
+        if sent.data and response.is_success:
+            event, has_begun = sent.json(), True
+            if event.get("error") or "error" in (sent.event, event.get("object")):
+                raise Rejection(response.status_code, sent.data)
+            yield event
+    said = tail.decode(errors="replace")
+    if (error := re.search(r"^error:(.*)", said, re.MULTILINE)) or not response.is_success:
+        raise Rejection(response.status_code, error[1] if error else said)
+    if not has_begun and re.search(r"^(?!data:|event:|:)\S", said, re.MULTILINE):
+        raise NotAStream(response.status_code, said)
+
+
+def _chunk(event: dict[str, Any]) -> AIMessageChunk:
+    choice = (event.get("choices") or [{}])[0]
+    delta = choice.get("delta") or {}
+    thought = delta.get("reasoning_content") or delta.get("reasoning")
+    return AIMessageChunk(
+        content=delta.get("content") or "",
+        additional_kwargs={"reasoning_content": thought} if thought else {},
+        response_metadata={k: choice[k] for k in ("finish_reason", "logprobs") if choice.get(k)},
+    )
+
+
+def _counts(event: dict[str, Any]) -> UsageMetadata | None:
+    """Tokens read and written so far. llama.cpp gives them as `timings`."""
+    usage, timings = event.get("usage") or {}, event.get("timings") or {}
+    read = usage.get("prompt_tokens") or timings.get("cache_n", 0) + timings.get("prompt_n", 0)
+    wrote = usage.get("completion_tokens") or timings.get("predicted_n", 0)
+    counts = UsageMetadata(input_tokens=read, output_tokens=wrote, total_tokens=read + wrote)
+    return counts if usage or timings else None

@@ -6,9 +6,8 @@ import re
 import httpx
 
 from ..errors import SetupError
-from .compatible import NotAStream
-from .model import Model
-from .sampling import Sampling
+from .endpoint import NotAStream
+from .model import Model, Sampling
 from .server import missing_model
 
 _TOO_LONG = re.compile(
@@ -54,7 +53,6 @@ class TruncatedStream(Transient):
 
 
 def status_of(error: BaseException | None) -> int:
-    """The HTTP status behind a client library's error, or 0."""
     status = getattr(error, "status_code", None)
     return max(status, 0) if isinstance(status, int) else 0
 
@@ -70,7 +68,6 @@ def message_of(error: Exception) -> str:
 
 
 def stated_context(words: str) -> int | None:
-    """The size of the context, if a refusal gives it."""
     stated = _CONTEXT_SIZE.search(words)
     return int(stated[1]) or None if stated else None
 

@@ -4,17 +4,15 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError, PairwatchError, SetupError
 from ..home import cache_folder
 from ..text import read_text
 from .embedded import drop_half_made_files, store_lock
-from .gguf import read_metadata
-from .server import OllamaServer, checked, is_older
+from .server import OllamaServer, listed_as
 from .template import layout_of
-from .weights import check_architecture, choose_files
+from .weights import check_architecture, choose_files, read_metadata
 
 log = logging.getLogger("pairwatch")
 
@@ -26,13 +24,12 @@ class Refused(SetupError):
 
 
 def tag_for(repository: str) -> str:
-    """The name under which ORG/REPO or ORG/REPO:QUANT is kept in Ollama."""
     if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*(?::\w+)?", repository, re.ASCII):
         raise InputError(f"'hf:{repository}' is not of the form hf:ORG/REPO or hf:ORG/REPO:QUANT.")
-    return f"hf-{repository.lower()}" + ":latest" * (":" not in repository)
+    return listed_as(f"hf-{repository}")
 
 
-def file_tag(file: Path) -> str:
+def _file_tag(file: Path) -> str:
     """The name under which a GGUF file is kept in Ollama. A changed file gets another."""
     try:
         about = file.stat()
@@ -49,15 +46,17 @@ def fetch(repository: str, server: OllamaServer) -> None:
     with store_lock():
         if tag not in server.models():
             drop_half_made_files()
-            takes_parts = not is_older(server.version(), _RUNS_LLAMA_SERVER)
+            takes_parts = not server.is_older(_RUNS_LLAMA_SERVER)
             _import(repository, tag, _download(repository, takes_parts), server)
 
 
-def import_file(file: Path, server: OllamaServer) -> None:
-    """Import a GGUF file. Given one part of a split file, take all that lie beside it."""
-    files = [file]
+def import_file(file: Path, server: OllamaServer) -> str:
+    """The tag of a GGUF file, imported if need be. One part of a split file stands for all."""
+    files, tag = [file], _file_tag(file)
+    if tag in server.models():
+        return tag
     if split := re.fullmatch(r"(.*)-\d{5}-of-(\d{5})\.gguf", file.name):
-        if is_older(server.version(), _RUNS_LLAMA_SERVER):
+        if server.is_older(_RUNS_LLAMA_SERVER):
             raise SetupError(
                 f"{file} is one part of a split file, which needs Ollama 0.30 or later. "
                 "`llama-gguf-split --merge` joins the parts."
@@ -70,19 +69,20 @@ def import_file(file: Path, server: OllamaServer) -> None:
         except (OSError, ValueError) as error:
             raise InputError(f"{part}: {getattr(error, 'strerror', error)}.") from error
     with store_lock():
-        _import(str(file), file_tag(file), files, server)
+        _import(str(file), tag, files, server)
+    return tag
 
 
 def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> None:
     log.warning("Importing %s into Ollama, which may take a few minutes.", source)
-    layout, is_gguf = layout_of(files), files[0].suffix.lower() == ".gguf"
+    (template, stops), is_gguf = layout_of(files), files[0].suffix.lower() == ".gguf"
     with server.client(timeout=None) as client:
         client.create(
             tag,
             files={file.name: _upload(server, file) for file in files if file.suffix != ".jinja"},
             quantize=None if is_gguf else "q8_0",
-            template=layout and layout.template,
-            parameters={"stop": layout.stops} if layout and layout.stops else None,
+            template=template,
+            parameters={"stop": stops} if stops else None,
         )
         if (client.show(tag).template or "").strip() in ("", "{{ .Prompt }}"):
             client.delete(tag)
@@ -127,14 +127,11 @@ def _download(source: str, takes_parts: bool) -> list[Path]:
 
 def _upload(server: OllamaServer, file: Path) -> str:
     """As the client's `create_blob`, whose small reads take minutes on a large file."""
-
-    def blocks() -> Iterator[bytes]:
-        with file.open("rb") as opened:
-            yield from iter(lambda: opened.read(2**22), b"")
-
-    with file.open("rb") as opened:
+    with file.open("rb") as opened, server.client(timeout=None) as client:
         digest = f"sha256:{hashlib.file_digest(opened, 'sha256').hexdigest()}"
-    with server.http(timeout=None) as http:
-        if not http.head(f"/api/blobs/{digest}").is_success:
-            checked(http.post(f"/api/blobs/{digest}", content=blocks()))
+        if not client.http.head(path := f"/api/blobs/{digest}").is_success:
+            opened.seek(0)
+            response = client.http.post(path, content=iter(lambda: opened.read(2**22), b""))
+            if not response.is_success:
+                raise ValueError(response.text)
     return digest

@@ -9,20 +9,16 @@ import sys
 import threading
 
 
-def _keep(binary: str) -> None:
-    server = subprocess.Popen([binary, "serve"], stdin=subprocess.DEVNULL)
-
-    def end() -> None:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(server.pid)], capture_output=True)
-        elif hasattr(os, "killpg"):
-            os.killpg(0, 9)  # The group is this script's own.
-        server.kill()
-
-    threading.Thread(target=lambda: (os.read(0, 1), end()), daemon=True).start()
-    server.wait()
-    end()
+def end() -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(server.pid)], capture_output=True)
+    elif hasattr(os, "killpg"):
+        os.killpg(0, 9)  # The group is this script's own.
+    server.kill()
 
 
 if __name__ == "__main__":
-    _keep(sys.argv[1])
+    server = subprocess.Popen([sys.argv[1], "serve"], stdin=subprocess.DEVNULL)
+    threading.Thread(target=lambda: (os.read(0, 1), end()), daemon=True).start()
+    server.wait()
+    end()

@@ -1,12 +1,21 @@
-"""A model that has been found, and can be called."""
+"""A model that has been found, how its reply is generated, and what it gives back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self
 
 from langchain_core.language_models import BaseChatModel
 
+from ..transcripts.events import Ending, Usage
 from .endpoint import Endpoint
 from .server import OllamaServer
+
+CONTEXT_SIZE, THINKING_TOKENS = 8192, 2048
+TOKENS_AROUND_A_MESSAGE = 5
+
+Watch = Callable[[str, str], Ending | None]
+"""Given the text so far and its newest piece, says why to cut the reply, or None."""
 
 
 @dataclass(frozen=True)
@@ -31,3 +40,41 @@ class Model:
         """Of its server, as it may be shown. Empty if pairwatch does not know it."""
         place = self.server or self.endpoint
         return place.address if place else ""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    reply_tokens: int
+    context_size: int = CONTEXT_SIZE
+    temperature: float | None = None
+    repeat_penalty: float | None = None
+    seed: int | None = None
+    thinking: bool = False
+    schema: dict[str, Any] | None = None  # Asks for JSON of this shape.
+    top_logprobs: int | None = None  # Asks how likely that many choices of first token were.
+    is_fixed: bool = False  # The user chose `reply_tokens`, so it never grows.
+    budget: int | None = None  # The tokens that the run has left.
+
+    def within(self, budget: int | None) -> Self:
+        if budget is None:
+            return self
+        return replace(self, budget=budget, reply_tokens=min(self.reply_tokens, budget))
+
+    def grown(self, tokens: int) -> Self:
+        """With room for `tokens`, as far as the user, the context and the budget allow."""
+        tokens = min(tokens, self.context_size)
+        if self.is_fixed or tokens <= self.reply_tokens:
+            return self
+        return replace(self, reply_tokens=tokens).within(self.budget)
+
+
+@dataclass
+class Completion:
+    """A reply. Thinking that the server sent apart is in `text`, between think tags."""
+
+    text: str = ""
+    ended: Ending = "done"
+    usage: Usage = field(default_factory=Usage)
+    id: str | None = None
+    # The choices for the first token after any thinking, where the server gave them.
+    logprobs: dict[str, float] = field(default_factory=dict)

@@ -8,11 +8,11 @@ from langchain_core.language_models import BaseChatModel
 
 from ..errors import SetupError, suggestion
 from . import hub, quirks
+from .chat import provided_model, provider_of
 from .choosing import DEFAULT_MODELS, suitable_model
 from .endpoint import find_endpoint
 from .faults import message_of
 from .model import Model
-from .providers import provided_model, provider_of
 from .server import OllamaServer, billions, find_server, is_available, listed_as, missing_model
 
 log = logging.getLogger("pairwatch")
@@ -46,24 +46,35 @@ def resolve(
         return Model(name_of(model), instance=model)
     if model.startswith(OBJECT_PREFIX):
         raise SetupError(f"{model} was a Python object. Pass it in the context again.")
-    if is_provided(model, address):
-        provider = provider_of(model)
+    provider = provider_of(model)
+    if provider == "openai" or (provider and not _is_listed(model, address)):
         if not allow_api:
             raise SetupError(f"{model} may spend an API key. {_ALLOW_API}")
         if provider == "huggingface" and not allow_downloads:
             raise SetupError(f"{model} may have to be downloaded: {_ALLOW_DOWNLOADS}")
         return _provided(model, provider, address)
     if model.startswith("hf:"):
-        return _from_hub(model, address, allow_downloads, allow_api)
+        tag, server = hub.tag_for(model.removeprefix("hf:")), find_server(address)
+        if tag not in server.models():
+            if not allow_downloads and model not in DEFAULT_MODELS:
+                cure = f"Run `pairwatch doctor --fetch {model}`, or {_ALLOW_DOWNLOADS}"
+                raise SetupError(f"{model} would have to be downloaded. {cure}")
+            hub.fetch(model.removeprefix("hf:"), server)
+        return _on_ollama(model, tag, server, allow_api)
     if model.lower().endswith(".gguf") and not _is_listed(model, address):
-        return _from_file(model, address, allow_downloads if allow_files is None else allow_files)
+        if not (allow_downloads if allow_files is None else allow_files):
+            raise SetupError(
+                "A context cannot name a file. Import it with `pairwatch doctor --fetch FILE` and "
+                "name the tag that this gives, or allow it with build_graph(allow_downloads=True)."
+            )
+        file, server = Path(model).expanduser().absolute(), find_server(address)
+        return _on_ollama(str(file), hub.import_file(file, server), server, allow_api=False)
     is_prefixed = model.startswith("ollama:") and not _is_listed(model, address)
     tag = model.removeprefix("ollama:") if is_prefixed else model
     return _on_ollama(model, tag, find_server(address), allow_api)
 
 
 def default_model(address: str | None = None) -> str:
-    """A suitable model that the server has, or else the first default that can be fetched."""
     server = find_server(address)
     name = suitable_model(server)
     if name is None:
@@ -76,44 +87,12 @@ def default_model(address: str | None = None) -> str:
     return name
 
 
-def is_provided(name: str, address: str | None = None) -> bool:
-    """Whether the name is a `provider:name`, and so not for an Ollama server."""
-    provider = provider_of(name)
-    return provider == "openai" or bool(provider and not _is_listed(name, address))
-
-
 def _is_listed(name: str, address: str | None) -> bool:
     """A tag that the server has outranks any other reading of a name."""
     try:
         return is_available(address) and listed_as(name) in find_server(address).models()
     except SetupError:
         return False
-
-
-def _from_hub(name: str, address: str | None, allow_downloads: bool, allow_api: bool) -> Model:
-    repository = name.removeprefix("hf:")
-    tag, server = hub.tag_for(repository), find_server(address)
-    if tag not in server.models():
-        if not allow_downloads and name not in DEFAULT_MODELS:
-            raise SetupError(
-                f"{name} would have to be downloaded. Run `pairwatch doctor --fetch {name}`, or "
-                + _ALLOW_DOWNLOADS
-            )
-        hub.fetch(repository, server)
-    return _on_ollama(name, tag, server, allow_api)
-
-
-def _from_file(name: str, address: str | None, is_allowed: bool) -> Model:
-    if not is_allowed:
-        raise SetupError(
-            "A context cannot name a file. Import it with `pairwatch doctor --fetch FILE` and name "
-            "the tag that this gives, or allow it with build_graph(allow_downloads=True)."
-        )
-    file = Path(name).expanduser().absolute()
-    tag, server = hub.file_tag(file), find_server(address)
-    if tag not in server.models():
-        hub.import_file(file, server)
-    return _on_ollama(str(file), tag, server, allow_api=False)
 
 
 def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Model:

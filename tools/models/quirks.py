@@ -1,4 +1,4 @@
-"""What a model and its server turn out to do, and what follows from that for thinking.
+"""A quirk is a habit that only calling a model reveals, and to which later calls are adapted.
 
 A model may think although told not to, or in its content with only a closing tag. So until it has
 answered once, its reply is not cut unless that opens with code or loops.
@@ -8,9 +8,7 @@ import re
 from typing import Literal
 
 from ..replies import split_thinking
-from .completion import Completion
-from .model import Model
-from .sampling import Sampling
+from .model import Completion, Model, Sampling
 
 # These are stored in transcripts. `no_FIELD` also says that a server refuses a request's field.
 OBEYS = "obeys"  # Told not to think, it answered at once.
@@ -35,7 +33,6 @@ def think_option(model: Model, sampling: Sampling) -> bool | Literal["low"]:
 
 
 def is_thinking(text: str) -> bool:
-    """Whether the text so far ends inside a thought that has a tag to show for it."""
     return bool(_OPENING_TAG.match(text)) and not CLOSING_TAG.search(text)
 
 
@@ -50,8 +47,10 @@ def may_be_thinking(model: Model, sampling: Sampling, text: str, started: bool =
 
 def learn(model: Model, sampling: Sampling, reply: Completion, started: bool) -> None:
     """Note what a reply shows of its model, and tag a thought that was cut before its tag came."""
-    is_open = reply.ended != "done" and not started
-    if is_guessed := is_open and _is_untagged_thought(model, sampling, reply.text):
+    is_cut = bool(reply.text) and reply.ended != "done" and not started
+    is_likely = THINKS_UNTAGGED in model.quirks or (model.can_think and not sampling.thinking)
+    is_untagged = may_be_thinking(model, sampling, reply.text) and not is_thinking(reply.text)
+    if is_guessed := is_cut and is_likely and is_untagged:
         reply.text = f"<think>{reply.text}"
     answer, thought = (part.strip() for part in split_thinking(reply.text))
     if not thought:
@@ -69,7 +68,11 @@ def learn(model: Model, sampling: Sampling, reply: Completion, started: bool) ->
         model.quirks.add(OBEYS)
 
 
-def _is_untagged_thought(model: Model, sampling: Sampling, text: str) -> bool:
-    is_likely = THINKS_UNTAGGED in model.quirks or (model.can_think and not sampling.thinking)
-    is_open = may_be_thinking(model, sampling, text) and not is_thinking(text)
-    return bool(text) and is_likely and is_open
+def learn_from_silence(model: Model, sampling: Sampling, reply: Completion) -> bool:
+    """Whether to ask again. Told not to think, a model that must gives no JSON at all."""
+    is_held = (
+        model.can_think and sampling.schema and not (sampling.thinking or THINKS in model.quirks)
+    )
+    if is_silent := bool(is_held and reply.ended == "done" and not reply.text.strip()):
+        model.quirks.add(THINKS)
+    return is_silent

@@ -1,18 +1,19 @@
 """Reads one streamed reply: its text, its thinking, its counts and why it ended."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
 
+from ..text import estimate_tokens
 from ..transcripts.events import Usage
 from .call import Call
 from .chat import Connection, chat_model
-from .completion import Completion, Watch, estimate_tokens
 from .faults import TruncatedStream, too_long
+from .model import Completion
 from .quirks import CLOSING_TAG
 
 _LONGEST_TOKEN = 16  # In characters. A longer piece is taken for several tokens.
@@ -20,12 +21,12 @@ _LAST_CHUNKS, _LAST_COUNTS_SECONDS = 4, 2
 _REASONS = ("done_reason", "finish_reason", "stop_reason", "done")
 
 
-async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion) -> None:
+async def read(call: Call, reply: Completion) -> None:
     """Fills `reply` as it goes, so that a call that runs out of time keeps its text."""
     model, limit, usage = call.model, call.sampling.reply_tokens, reply.usage
     connection = await asyncio.to_thread(Connection)
-    chat = await asyncio.to_thread(chat_model, model, call.sampling, connection, call.is_started)
-    stream = cast(AsyncGenerator[AIMessage], chat.astream(call.prompt, {"tags": list(tags)}))
+    chat = await asyncio.to_thread(chat_model, call, connection)
+    stream = cast(AsyncGenerator[AIMessage], chat.astream(call.prompt, {"tags": list(call.tags)}))
     is_ollama = isinstance(chat, ChatOllama)
     thinking = answering = False
     pieces, reason = 0, ""
@@ -59,7 +60,7 @@ async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion)
             elif not answering and text.strip():
                 answering, reply.logprobs = True, _choices(metadata.get("logprobs"))
             reason = next((str(metadata[k]).lower() for k in _REASONS if metadata.get(k)), reason)
-            cut = watch(reply.text, piece) if piece else None
+            cut = call.watch(reply.text, piece) if piece else None
             # A server that keeps to the limit reports it itself, along with true counts.
             is_over = usage.output_tokens > limit and not reason
             if cut or (is_over and (model.instance or pieces > limit or not usage.estimated)):
@@ -70,7 +71,9 @@ async def read(call: Call, watch: Watch, tags: Sequence[str], reply: Completion)
     reply.ended = "length" if reason in ("length", "max_tokens") else "done"
     if _has_overflowed(call, reply):
         raise too_long(model, call.sampling)
-    if not reason and (model.endpoint or type(chat) is ChatOllama):
+    if reason in ("abort", "error") or (
+        not reason and (model.endpoint or type(chat) is ChatOllama)
+    ):
         raise TruncatedStream(f"The reply of {model.name} broke off. Check the server's log.")
 
 

@@ -1,19 +1,19 @@
 """A cache of replies, by model, prompt, options and seed. A stored reply keeps its cost."""
 
+import asyncio
 import hashlib
 import json
-import os
-from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
 
-from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, ValidationError
 
+from ..text import write_atomically
 from ..transcripts.events import Ending, Usage
-from .completion import Completion, Watch
-from .model import Model
-from .sampling import Sampling
+from .call import Call
+from .model import Completion, Watch
 
 
 class Recording(BaseModel):
@@ -24,49 +24,51 @@ class Recording(BaseModel):
     usage: Usage = Usage()
     logprobs: dict[str, float] = {}
 
-    def replay(self, reply_tokens: int, watch: Watch) -> Completion | None:
+    def replay(self, limit: int, watch: Watch) -> Completion | None:
         """The reply that a live call would give, or None if that would run past the recording."""
-        text, whole = "", self.usage.model_copy(update={"cached": True})
+        usage = self.usage.model_copy(update={"cached": True})
+        reply = Completion("", self.ended, usage, logprobs=self.logprobs)
         for count, (piece, second) in enumerate(self.pieces, 1):
-            text += piece
-            cut = watch(text, piece)
-            is_as_recorded = cut == self.ended and count == len(self.pieces)
-            if is_as_recorded and whole.output_tokens <= reply_tokens:
-                usage = whole.model_copy(update={"seconds": second})
-                return Completion(text, self.ended, usage, logprobs=self.logprobs)
-            if cut or (count >= reply_tokens and whole.output_tokens >= reply_tokens):
-                spent = {"output_tokens": count, "seconds": second, "estimated": True}
-                spent["thinking_tokens"] = min(whole.thinking_tokens, count)
-                usage = whole.model_copy(update=spent)
-                return Completion(text, cut or "length", usage, logprobs=self.logprobs)
-        at_limit = self.ended == "length" and whole.output_tokens >= reply_tokens
-        reply = Completion(text, self.ended, whole, logprobs=self.logprobs)
+            reply.text += piece
+            cut = watch(reply.text, piece)
+            if cut or limit <= min(count, usage.output_tokens):
+                if (cut, count) != (self.ended, len(self.pieces)) or usage.output_tokens > limit:
+                    usage.output_tokens, usage.estimated = count, True
+                    usage.thinking_tokens = min(usage.thinking_tokens, count)
+                reply.ended, usage.seconds = cut or "length", second
+                return reply
+        at_limit = self.ended == "length" and usage.output_tokens >= limit
         return reply if self.ended == "done" or at_limit else None
 
 
-def recording_file(model: Model, prompt: Sequence[BaseMessage], sampling: Sampling) -> Path | None:
-    """None if the call cannot be cached: only a digest pins a model down."""
-    if not model.replies or not model.digest or sampling.seed is None:
-        return None
-    options = asdict(sampling) | {"reply_tokens": None}
+async def cached(call: Call, ask: Callable[[Call], Awaitable[Completion]]) -> Completion:
+    """The stored reply, or else that of `ask`, which is stored. Only a digest pins a model down."""
+    if not call.model.replies or not call.model.digest or call.sampling.seed is None:
+        return await ask(call)
+    file = call.model.replies / f"{_key(call)}.json"
+    with suppress(FileNotFoundError, ValidationError):  # A damaged file is a miss.
+        stored = Recording.model_validate_json(await asyncio.to_thread(file.read_bytes))
+        if reply := stored.replay(call.fitted().sampling.reply_tokens, call.watch):
+            return reply
+    started, pieces = time.monotonic(), list[tuple[str, float]]()
+
+    def record(text: str, piece: str) -> Ending | None:
+        if text == piece:
+            pieces.clear()  # The call is being tried again.
+        pieces.append((piece, round(time.monotonic() - started, 3)))
+        return call.watch(text, piece)
+
+    reply = await ask(replace(call, watch=record))
+    recording = Recording(pieces=pieces, **vars(reply))
+    await asyncio.to_thread(file.parent.mkdir, parents=True, exist_ok=True)
+    await asyncio.to_thread(write_atomically, {file: recording.model_dump_json()})
+    return reply
+
+
+def _key(call: Call) -> str:
+    options = asdict(call.sampling) | {"reply_tokens": None}
     del options["is_fixed"], options["budget"]  # Like the limit, they only say where to cut.
-    if not sampling.top_logprobs:
+    if not call.sampling.top_logprobs:
         del options["top_logprobs"]  # Replies that were stored before this option keep their keys.
-    call = [model.digest, [(each.type, each.text) for each in prompt], options]
-    return model.replies / f"{hashlib.sha256(json.dumps(call).encode()).hexdigest()}.json"
-
-
-def load(file: Path) -> Recording | None:
-    """A damaged file is a miss."""
-    try:
-        return Recording.model_validate_json(file.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-
-
-def store(file: Path, recording: Recording) -> None:
-    """In one step, since several runs may share the folder."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_suffix(f".{os.urandom(4).hex()}")
-    draft.write_text(recording.model_dump_json(), encoding="utf-8")
-    draft.replace(file)
+    asked = [call.model.digest, [(each.type, each.text) for each in call.prompt], options]
+    return hashlib.sha256(json.dumps(asked).encode()).hexdigest()

@@ -3,20 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import httpx
 from langchain_core.messages import BaseMessage
 
-from ..transcripts.events import Ending, Usage
-from . import chat, quirks, replies
-from .call import Call, after_empty_reply, after_refusal
-from .completion import Completion, Watch
+from ..transcripts.events import Usage
+from . import chat, quirks
+from .call import Call, after_refusal
 from .faults import Loading, Transient, TruncatedStream, classify, status_of
-from .model import Model
+from .model import Completion, Model, Sampling, Watch
 from .reading import read
-from .sampling import Sampling
+from .replies import cached
 
 log = logging.getLogger("pairwatch")
 
@@ -24,7 +22,7 @@ RETRY_WAITS = (0.5, 2.0, 6.0)
 LOADING_POLL = 1.0
 # Seconds of silence before a warning. On a CPU most calls are slow, so later warnings wait longer.
 NOTICE_AFTER, NOTICE_AGAIN = 15, 120
-_warned: set[tuple[str, str]] = set()
+_warned: set[str] = set()
 
 
 async def complete(
@@ -37,52 +35,25 @@ async def complete(
     tags: Sequence[str] = (),
 ) -> Completion:
     """Call the model. If `seconds` run out, the reply is what had arrived by then."""
-    call = Call(model, prompt, sampling)
-    reply = await _cached(call, seconds, watch, tags)
+    call = Call(model, prompt, sampling, seconds, watch, tags)
+    reply = await cached(call, _with_retries)
     quirks.learn(model, sampling, reply, call.is_started)
     return reply
 
 
-async def _cached(
-    call: Call, seconds: float | None, watch: Watch, tags: Sequence[str]
-) -> Completion:
-    file = replies.recording_file(call.model, call.prompt, call.sampling)
-    if file is None:
-        return await _with_retries(call, seconds, watch, tags)
-    stored = await asyncio.to_thread(replies.load, file)
-    if stored and (reply := stored.replay(call.fitted().sampling.reply_tokens, watch)):
-        return reply
-    started, pieces = time.monotonic(), list[tuple[str, float]]()
-
-    def record(text: str, piece: str) -> Ending | None:
-        if text == piece:
-            pieces.clear()  # The call is being tried again.
-        pieces.append((piece, round(time.monotonic() - started, 3)))
-        return watch(text, piece)
-
-    reply = await _with_retries(call, seconds, record, tags)
-    recording = replies.Recording(
-        pieces=pieces, ended=reply.ended, usage=reply.usage, logprobs=reply.logprobs
-    )
-    await asyncio.to_thread(replies.store, file, recording)
-    return reply
-
-
-async def _with_retries(
-    call: Call, seconds: float | None, watch: Watch, tags: Sequence[str]
-) -> Completion:
-    started, waits, told = time.monotonic(), iter(RETRY_WAITS), False
+async def _with_retries(call: Call) -> Completion:
+    seconds, started, waits, told = call.seconds, time.monotonic(), iter(RETRY_WAITS), False
     while True:
         sent, reply = call.fitted(), Completion(usage=Usage(estimated=True))
         budget = asyncio.timeout(seconds and seconds - (time.monotonic() - started))
         try:
             async with budget:
-                with _warning_of_silence(call.model, reply):
-                    await read(sent, watch, tags, reply)
+                await _read_or_warn(sent, reply)
         except Exception as error:
             if budget.expired():
                 reply.ended = "time"
-            elif not (_is_empty_stream(error) and not call.model.address):
+            # LangChain raises where a model says nothing, which is a reply like any other.
+            elif call.model.address or not str(error).startswith("No generation"):
                 fault = classify(error, call.model, sent.sampling)
                 if other := after_refusal(call, sent, error, fault):
                     call = other
@@ -100,17 +71,12 @@ async def _with_retries(
                     call = call.reseeded()
                 await asyncio.sleep(wait)
                 continue
-        if after_empty_reply(call, reply):
+        if quirks.learn_from_silence(call.model, call.sampling, reply):
             continue
         if reply.usage.estimated:
             reply.usage.input_tokens = call.prompt_tokens
         reply.usage.seconds = round(time.monotonic() - started, 3)
         return reply
-
-
-def _is_empty_stream(error: Exception) -> bool:
-    """LangChain raises where a model says nothing, which for us is a reply like any other."""
-    return isinstance(error, ValueError) and str(error).startswith("No generation")
 
 
 def _is_model_fault(error: Exception, reply: Completion) -> bool:
@@ -120,27 +86,23 @@ def _is_model_fault(error: Exception, reply: Completion) -> bool:
     return bool(reply.text) or isinstance(error, TruncatedStream) or status_of(error) == 500
 
 
-@contextmanager
-def _warning_of_silence(model: Model, reply: Completion) -> Iterator[None]:
+async def _read_or_warn(call: Call, reply: Completion) -> None:
     """Say which server is awaited, whenever the reply has stalled for long."""
+    place = " at ".join(filter(None, (call.model.name, call.model.address)))
 
     async def look() -> None:
-        key = (model.name, model.address)
         while True:
             length = len(reply.text)
-            await asyncio.sleep(wait := NOTICE_AGAIN if key in _warned else NOTICE_AFTER)
+            await asyncio.sleep(wait := NOTICE_AGAIN if place in _warned else NOTICE_AFTER)
             if len(reply.text) == length:
-                _warned.add(key)
+                _warned.add(place)
                 log.warning(
-                    "Nothing from %s for %g s. It may be loading, or reading the prompt; "
-                    "pairwatch waits up to %g minutes.",
-                    " at ".join(filter(None, key)),
-                    wait,
-                    chat.SILENCE_SECONDS / 60,
+                    f"Nothing from {place} for {wait:g} s. It may be loading, or reading the "
+                    f"prompt; pairwatch waits up to {chat.SILENCE_SECONDS / 60:g} minutes."
                 )
 
     looking = asyncio.create_task(look())
     try:
-        yield
+        await read(call, reply)
     finally:
         looking.cancel()

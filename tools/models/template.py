@@ -7,15 +7,14 @@ A date in the template stays that of the import.
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
+from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..text import read_text
-from .gguf import read_metadata
+from .weights import read_metadata
 
 _MARK = "@@message@@"
 _CHAT = ("user", "assistant", "user")
@@ -25,23 +24,15 @@ _END = "{{ end }}"
 _THOUGHT = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
 
 
-@dataclass(frozen=True)
-class ChatLayout:
-    """A template for Ollama, and the tokens that end a reply."""
-
-    template: str
-    stops: list[str]
-
-
-def layout_of(files: Sequence[Path]) -> ChatLayout | None:
-    """From a model's files. None if they hold no template, or one that cannot be carried over."""
+def layout_of(files: Sequence[Path]) -> tuple[str | None, list[str]]:
+    """A template for Ollama, if the model's own can be carried over, and its stop tokens."""
     try:
-        return translate(*_own_template(files))
+        return translate(*_template_and_end_token(files))
     except Exception:  # A template is a stranger's program, and may fail in any way.
-        return None
+        return None, []
 
 
-def translate(jinja: str, end_token: str) -> ChatLayout:
+def translate(jinja: str, end_token: str) -> tuple[str, list[str]]:
     """A last message from the assistant is left open, for the model to continue."""
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
@@ -58,16 +49,16 @@ def translate(jinja: str, end_token: str) -> ChatLayout:
             bos_token="",  # Ollama adds it.
             eos_token=end_token,
             strftime_now=datetime.now().strftime,
-            raise_exception=_refuse,
         )
-        parts = text.split(_MARK)
-        return parts if len(parts) == len(roles) + 1 else _refuse("a message is left out")
+        if text.count(_MARK) != len(roles):
+            raise TemplateError("a message is left out")
+        return text.split(_MARK)
 
     def in_go(thinks: bool) -> str:
         opening, asked, answered, cue = map(_literal, between(_CHAT, thinks))
         try:
             before, after = map(_literal, between(("system", *_CHAT), thinks)[:2])
-        except ValueError:  # It has no system role, so the first request carries that text.
+        except TemplateError:  # It has no system role, so the first request carries that text.
             before, after = opening, _literal("\n\n")
         return (
             f"{{{{ if .System }}}}{before}{{{{ .System }}}}{after}{{{{ else }}}}{opening}{_END}"
@@ -81,7 +72,7 @@ def translate(jinja: str, end_token: str) -> ChatLayout:
     on, off = in_go(True), in_go(False)
     template = on if on == off else f"{{{{ if .Think }}}}{on}{{{{ else }}}}{off}{_END}"
     stop = _SPECIAL_TOKEN.match(between(_CHAT[:2], False)[-1])
-    return ChatLayout(template, [stop[1]] if stop else [])
+    return template, [stop[1]] if stop else []
 
 
 def _literal(text: str) -> str:
@@ -89,12 +80,7 @@ def _literal(text: str) -> str:
     return re.sub(r"\{+", lambda braces: f'{{{{ "{braces[0]}" }}}}', text)
 
 
-def _refuse(reason: str) -> Any:
-    raise ValueError(reason)
-
-
-def _own_template(files: Sequence[Path]) -> tuple[str, str]:
-    """The template, and the token that ends a text."""
+def _template_and_end_token(files: Sequence[Path]) -> tuple[str, str]:
     if files[0].suffix.lower() == ".gguf":
         about = read_metadata(files[0])
         end = about["tokenizer.ggml.tokens"][about["tokenizer.ggml.eos_token_id"]]

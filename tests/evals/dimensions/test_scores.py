@@ -21,8 +21,8 @@ from sample_logs import (
 )
 
 from pairwatch.evals.dimensions import Row, score
-from pairwatch.evals.dimensions.files import write_rows
 from pairwatch.evals.dimensions.overlap import overlap
+from pairwatch.evals.dimensions.row import write_rows
 from pairwatch.tools.transcripts import read_log
 from pairwatch.tools.transcripts.events import Attempt, Judgement, Usage
 

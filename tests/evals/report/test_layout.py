@@ -16,7 +16,8 @@ def talk(*texts):
 
 def test_a_loop_is_folded_after_its_opening():
     items = layout(talk("Start", *["ping", "pong"] * 50), room=150, stop_at=None)
-    assert [item for item in items if isinstance(item, Fold)] == [Fold(10, 99, 90, 2, is_loop=True)]
+    [fold] = (item for item in items if isinstance(item, Fold))
+    assert (fold.first, fold.last, fold.count, fold.distinct, fold.is_loop) == (10, 99, 90, 2, True)
 
 
 def test_with_little_room_the_best_program_the_stop_and_the_end_are_still_shown():

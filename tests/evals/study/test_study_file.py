@@ -83,8 +83,8 @@ def test_a_run_is_named_by_its_players_code_and_not_by_where_it_lies(tmp_path):
         (LEAST + "seeds = 3", "seeds: .*list"),
         (PAIRS + "tasks = ['sum-too']", "tasks.1: .*Did you mean 'sum-two'"),
         (TASKS + "pairs = ['a:b']", "pairs.1: write a pair as"),
-        (TASKS + "pairs = [['a', '']]", "pairs.1: a model's name is empty"),
-        (TASKS + "pairs = [", "not a study file in TOML"),
+        (TASKS + "pairs = [['a', '']]", "pairs.1.programmer: a model's name is empty"),
+        (TASKS + "pairs = [", "not valid TOML"),
         ("", "pairs: Field required"),
     ],
 )

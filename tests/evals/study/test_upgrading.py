@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ from mock_ollama import MockOllama
 
 from pairwatch.evals.study import Study, load_study, run_study
 from pairwatch.evals.study.folder import StudyFolder
-from pairwatch.evals.study.plan import plan
 from pairwatch.graph import Context
 from pairwatch.tools.tasks import Case, Task
 
@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[3]
 SAMPLE = ROOT / "tests/data/study-v1-upgrade"
 ECHO = '#include <stdio.h>\nint main(void) { int n; scanf("%d", &n); printf("%d\\n", n); }\n'
 GUESS = (ROOT / "tests/solutions/guess-number/right.c").read_text()
-AS_STORED = {"done": 6, "unfinished": 2}
+AS_STORED = {"done": 6, "to resume": 2}
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +41,7 @@ def server(monkeypatch):
 
 
 def stages(study=None, out="out"):
-    found = [stage for _, stage in plan(study or load_study("run.toml"), StudyFolder(out)).stages]
-    return {stage: found.count(stage) for stage in found}
+    return Counter(StudyFolder(out).stages((study or load_study("run.toml")).cells()).values())
 
 
 def rows(folder):
@@ -100,7 +99,7 @@ def test_only_a_real_change_gives_new_runs(file, old, new, changed):
 
     before = keys()
     edit(file, old, new)
-    assert stages().get("new", 0) == changed <= len(keys() - before)
+    assert stages().get("to start", 0) == changed <= len(keys() - before)
 
 
 def test_old_runs_come_back_from_aside_and_a_damaged_one_is_replaced(server):
@@ -121,11 +120,11 @@ def test_a_default_may_be_written_out_or_dropped_unless_the_run_had_another_valu
     [row] = run_study(echo(restarts=usual.restarts), "new")
     assert stages(echo(), "new") == {"done": 1}
     assert run_study(echo(repairs=usual.repairs), "new") == [row]
-    assert stages(echo(restarts=usual.restarts + 1), "new") == {"new": 1}
+    assert stages(echo(restarts=usual.restarts + 1), "new") == {"to start": 1}
     # As if the default had been another when the run was made.
     edit(Path(row.source, "settings.json"), f'"repairs": {usual.repairs}', '"repairs": 77')
     assert stages(echo(), "new") == stages(echo(repairs=77), "new") == {"done": 1}
-    assert stages(echo(repairs=usual.repairs), "new") == {"new": 1}
+    assert stages(echo(repairs=usual.repairs), "new") == {"to start": 1}
 
 
 def test_a_later_field_of_a_task_counts_only_when_it_is_used():
@@ -142,8 +141,9 @@ def test_a_later_field_of_a_task_counts_only_when_it_is_used():
 def test_a_later_pairwatch_finds_the_runs_of_both_earlier_ones(server, tmp_path):
     edit("run.toml", "[settings]", "seeds = [1, 2]\n[settings]")
     folder = StudyFolder("out")
-    for cell in plan(load_study("run.toml"), folder).cells("new"):
-        folder.open(cell)
+    for cell, stage in folder.stages(load_study("run.toml").cells()).items():
+        if stage == "to start":
+            folder.open(cell)
     later = tmp_path / "later/pairwatch"
     for name in ("cli", "evals", "graph", "prompts", "tools"):
         shutil.copytree(ROOT / name, later / name)

@@ -16,7 +16,7 @@ from mock_ollama import MockOllama, Status, Stream
 from pairwatch.prompts.templates import default_prompt
 from pairwatch.tools.health.judge import ask_judge, extracts
 from pairwatch.tools.models import ScriptedModel
-from pairwatch.tools.models.chat import Sampling
+from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
 
 pytestmark = pytest.mark.usefixtures("no_retry_waits")

@@ -13,13 +13,12 @@ from mock_ollama import MockOllama, Status
 
 from pairwatch.graph import build_graph
 from pairwatch.tools import InputError, PairwatchError, SetupError
-from pairwatch.tools.models import embedded, hardware, hub
+from pairwatch.tools.models import choosing, embedded, hub
 from pairwatch.tools.models.choosing import suitable_model
-from pairwatch.tools.models.gguf import read_metadata
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.server import find_server
 from pairwatch.tools.models.template import layout_of, translate
-from pairwatch.tools.models.weights import choose_files
+from pairwatch.tools.models.weights import choose_files, read_metadata
 
 JINJA = """{% for m in messages %}<|{{ m.role }}|>{{ m.content }}{{ eos_token }}{% endfor %}
 {%- if add_generation_prompt %}<|assistant|>{% endif %}"""
@@ -64,7 +63,7 @@ def test_the_first_of_these_is_chosen(sizes):
 
 @pytest.mark.parametrize(("memory", "chosen"), [(32e9, "m:14b"), (8e9, "m:7b"), (1e9, "m:3b")])
 def test_the_choice_fits_the_memory(memory, chosen, monkeypatch):
-    monkeypatch.setattr(hardware, "memory", lambda: memory)
+    monkeypatch.setattr(choosing, "_memory", lambda: memory)
     listed = [
         {"model": f"m:{n}b", "size": n * 0.6e9, "details": {"parameter_size": f"{n}B"}}
         for n in (3, 7, 14)
@@ -129,20 +128,20 @@ def test_each_quantisation_has_a_tag_of_its_own():
 
 def test_a_models_own_template_is_carried_over(tmp_path):
     (file := tmp_path / "m.gguf").write_bytes(MODEL)
-    layout = layout_of([file])
-    assert layout.stops == ["<|end|>"] and "Think" not in layout.template
-    assert "<|system|>{{ .System }}<|end|><|user|>" in layout.template
+    template, stops = layout_of([file])
+    assert stops == ["<|end|>"] and "Think" not in template
+    assert "<|system|>{{ .System }}<|end|><|user|>" in template
 
 
 def test_a_thinking_switch_is_carried_over():
-    on, off = translate(JINJA + SWITCH, "").template.split("{{ else }}{{ if .System }}")
+    on, off = translate(JINJA + SWITCH, "")[0].split("{{ else }}{{ if .System }}")
     assert on.startswith("{{ if .Think }}") and "<think>{{ .Thinking }}</think>" in on
     assert ("<think></think>" in on, "<think></think>" in off) == (False, True)
 
 
 def test_a_template_without_a_system_role_or_with_braces_is_carried_over():
     refusing = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
-    template = translate(refusing + "{{ '{{ x }}' }}" + JINJA, "").template
+    template = translate(refusing + "{{ '{{ x }}' }}" + JINJA, "")[0]
     assert template.startswith('{{ if .System }}{{ "{{" }} x }}<|user|>{{ .System }}\n\n')
 
 
@@ -151,7 +150,7 @@ def test_a_template_without_a_system_role_or_with_braces_is_carried_over():
 )
 def test_a_template_that_cannot_be_rendered_safely_is_left_to_ollama(jinja, tmp_path):
     (file := tmp_path / "tokenizer_config.json").write_text(json.dumps({"chat_template": jinja}))
-    assert layout_of([file]) is None
+    assert layout_of([file]) == (None, [])
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -186,7 +185,7 @@ def test_a_context_cannot_name_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("driver", "to_be_had", "build"),
-    [("12.8", True, "CUDA"), ("12.8", False, "CPU"), ("", True, "CPU")],
+    [("12.8", True, "install-cuda"), ("12.8", False, "install"), ("", True, "install")],
 )
 def test_beside_a_driver_the_cuda_build_is_installed(
     driver, to_be_had, build, tmp_path, monkeypatch
@@ -196,10 +195,12 @@ def test_beside_a_driver_the_cuda_build_is_installed(
             raise SetupError("no such package")
         (prefix / "bin").mkdir(parents=True)
         (prefix / ".complete").touch(), (prefix / "bin/ollama").touch()
+        return prefix / "bin/ollama"
 
     monkeypatch.setenv("PAIRWATCH_HOME", str(tmp_path))
     monkeypatch.setenv("CONDA_OVERRIDE_CUDA", driver)
     monkeypatch.setattr(embedded.shutil, "which", lambda name: None)
     monkeypatch.setattr(embedded, "_install", install)
-    embedded._best_build()
-    assert embedded.build() == build
+    assert (
+        embedded._best_build() == embedded.installed() == tmp_path / "ollama" / build / "bin/ollama"
+    )

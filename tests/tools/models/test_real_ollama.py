@@ -15,7 +15,7 @@ from leftovers import leftovers
 from pairwatch.graph import build_graph
 from pairwatch.tools.home import cache_folder
 from pairwatch.tools.models import embedded, hub, server, stream
-from pairwatch.tools.models.chat import Sampling
+from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.stream import complete
 from pairwatch.tools.transcripts import read_transcript

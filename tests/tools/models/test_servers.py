@@ -13,12 +13,12 @@ from mock_ollama import MockOllama, Raw, Status, Stream
 
 from pairwatch.graph import build_graph
 from pairwatch.tools import SetupError
-from pairwatch.tools.models import ScriptedModel, chat, hardware, stream
+from pairwatch.tools.models import ScriptedModel, chat, stream
 from pairwatch.tools.models.address import api_url, is_local
+from pairwatch.tools.models.chat import PROVIDERS
 from pairwatch.tools.models.faults import PromptTooLong
+from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
-from pairwatch.tools.models.providers import PROVIDERS
-from pairwatch.tools.models.sampling import Sampling
 from pairwatch.tools.models.stream import complete
 from pairwatch.tools.transcripts import read_transcript
 
@@ -226,7 +226,7 @@ def test_an_address_where_nothing_listens_is_named_without_its_password():
 
 
 def test_under_wsl_a_missing_server_comes_with_the_way_to_windows(monkeypatch):
-    monkeypatch.setattr(hardware.platform, "release", lambda: "5.15.1-microsoft-standard-WSL2")
+    monkeypatch.setattr("platform.release", lambda: "5.15.1-microsoft-standard-WSL2")
     with pytest.raises(SetupError, match="networkingMode=mirrored"):
         resolve("m")
 
@@ -239,6 +239,20 @@ def test_only_a_failure_that_the_model_may_cause_gets_a_new_seed(failure, seeds)
     with MockOllama({"m": [failure, "fine"]}) as server:
         assert ask(server, "m").text == "fine"
     assert len({each["options"]["seed"] for each in server.requests}) == seeds
+
+
+@pytest.mark.parametrize("reason", ["abort", "error"])
+def test_a_reply_that_the_server_gave_up_on_is_asked_for_again(reason):
+    with MockOllama({"m": [events(delta("half"), delta(finish=reason)), "whole"]}) as server:
+        assert ask(server).text == "whole"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_only_the_line_ends_of_the_protocol_end_an_event(end):
+    text = "a\u2028b\u2029c\x85d"
+    event = json.dumps(delta(text, "stop"), ensure_ascii=False)
+    with MockOllama({"m": [Raw(f": ping{end}{end}data: {event}{end}{end}")]}) as server:
+        assert ask(server).text == text
 
 
 def test_a_silent_server_is_named_while_we_wait(monkeypatch, caplog):

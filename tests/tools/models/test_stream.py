@@ -15,7 +15,7 @@ from mock_ollama import MockOllama, Status, Stream
 from pairwatch.graph import build_graph
 from pairwatch.tools import SetupError
 from pairwatch.tools.models import chat, stream
-from pairwatch.tools.models.chat import Sampling
+from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.models.stream import complete
 

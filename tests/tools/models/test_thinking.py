@@ -14,8 +14,8 @@ from mock_ollama import MockOllama, Status, Stream
 from pairwatch.graph import build_graph
 from pairwatch.tools.health.judge.client import JudgeClient
 from pairwatch.tools.health.judge.opinions import NoOpinion
+from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
-from pairwatch.tools.models.sampling import Sampling
 from pairwatch.tools.replies import counted_part, split_thinking
 from pairwatch.tools.transcripts import read_transcript
 

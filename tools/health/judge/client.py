@@ -9,11 +9,9 @@ from dataclasses import replace
 from langchain_core.messages import HumanMessage
 
 from ...errors import SetupError
-from ...models.completion import Completion
 from ...models.faults import status_of
-from ...models.model import Model
+from ...models.model import THINKING_TOKENS, Completion, Model, Sampling
 from ...models.quirks import may_be_thinking
-from ...models.sampling import THINKING_TOKENS, Sampling
 from ...models.stream import complete
 from ...replies import counted_part, split_thinking
 from ...text import clip

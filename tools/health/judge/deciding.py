@@ -8,8 +8,7 @@ from langchain_core.messages import BaseMessage
 from ....prompts.templates import render
 from ...errors import SetupError
 from ...findings import Kind, Verdict
-from ...models.model import Model
-from ...models.sampling import Sampling
+from ...models.model import Model, Sampling
 from ...text import clip
 from ...transcripts.events import Judgement
 from . import extracts
