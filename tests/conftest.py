@@ -4,6 +4,14 @@ import socket
 
 import pytest
 
+SLOW_TEST_SECONDS = 900  # They download, install or compile a great deal.
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):

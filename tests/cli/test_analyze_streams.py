@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import agent_logs as logs
 import pytest
 from agent_logs import STEPS, STUCK, TASK, lines
+from leftovers import started
 from mock_ollama import MockOllama
 from sample_logs import recorded_run, save, save_run
 from typer.testing import CliRunner
@@ -164,7 +165,7 @@ def test_following_ends_as_soon_as_fail_on_is_met():
 def test_a_live_stream_is_answered_before_it_ends_and_ctrl_c_ends_it_cleanly():
     command = [sys.executable, "-m", "pairwatch.cli", "analyze", "-", "--follow"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as follower:
+    with started(command, **pipes) as follower:
         follower.stdin.write(LOOP)
         follower.stdin.flush()
         assert any(line.split()[1] == b"stop" for line in follower.stdout)

@@ -11,7 +11,7 @@ from bubblewrap import require_view
 from command import pairwatch
 from doubling import ALL_WRONG, ONE_PASSES, PLAN, RIGHT, TASK, program
 from killing import run_until
-from leftovers import leftovers
+from leftovers import leftovers, started
 from mock_ollama import MockOllama, Stream
 from stories import scripted_server, story
 
@@ -67,7 +67,7 @@ def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
     with MockOllama({"m": [Stream("Let me", then="stall")]}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         command = [*COMMAND, "run", task, "--model", "m"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        with started(command, stderr=subprocess.PIPE, text=True) as first:
             assert any("1 Programmer" in line for line in first.stderr)
             second = pairwatch("resume", *runs.iterdir())
             first.kill()

@@ -10,6 +10,7 @@ import pytest
 from command import pairwatch
 from doubling import ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program
 from langgraph.checkpoint.sqlite import SqliteSaver
+from leftovers import started
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
@@ -101,7 +102,7 @@ def test_ask_does_not_block_a_script():
 def test_at_a_terminal_it_streams_and_asks():
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pairwatch.cli", "run", *DOUBLE, *pair("stuck"), "--ask"]
-    with subprocess.Popen(
+    with started(
         [*command, "--set", "restarts=0"],
         stdin=theirs,
         stderr=theirs,
@@ -194,7 +195,7 @@ def test_resume_remembers_a_roles_server_and_the_given_program(tmp_path):
 
 def test_ctrl_c_ends_a_stalled_call_and_says_how_to_go_on(ollama):
     command = [sys.executable, "-m", "pairwatch.cli", "run", *DOUBLE, *pair("stalling")]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with started(command, stderr=subprocess.PIPE, text=True) as process:
         assert any("3 Programmer" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=30) == 130

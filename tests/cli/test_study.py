@@ -6,6 +6,7 @@ import sys
 import threading
 
 import pytest
+from leftovers import started
 from mock_ollama import MockOllama, Stream
 from typer.testing import CliRunner
 
@@ -77,7 +78,7 @@ def test_a_killed_study_goes_on_in_the_middle_of_a_run(server, how, code):
         return Stream("Add", then="stall")
 
     server.models["thinker:latest"] = stall_in_the_second_run
-    with subprocess.Popen([sys.executable, "-m", "pairwatch.cli", "study", "mine.toml"]) as first:
+    with started([sys.executable, "-m", "pairwatch.cli", "study", "mine.toml"]) as first:
         try:
             assert waiting.wait(120)
             second = study()

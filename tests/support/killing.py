@@ -8,7 +8,7 @@ import sys
 import threading
 
 # The workflow, its files, its model calls and the start of each wait on a compiler or a program.
-_WATCHED = re.compile(r"/graph/(?:nodes/)?\w+\.py|run_folder\.py|models/stream\.py|toolchain\.py")
+_WATCHED = re.compile(r"/graph/(?:nodes/)?\w+\.py|run_folder\.py|models/stream\.py")
 _ROOT = __file__.rpartition("/tests/")[0]
 
 _SERVER = multiprocessing.get_context("forkserver")  # LangGraph is imported only once.
@@ -21,7 +21,10 @@ def run_until(arguments, log, call=0, signal=0):
     job = ([str(each) for each in arguments], dict(os.environ), log, call, signal, calls)
     process = _SERVER.Process(target=_main, args=job)
     process.start()
-    process.join()
+    process.join(120)
+    if process.exitcode is None:
+        process.kill()
+        raise TimeoutError(f"pairwatch {arguments} hung. Its output is in {log}.")
     return process.exitcode, calls.value
 
 

@@ -113,13 +113,13 @@ def run_command(
         seconds=limits.seconds,
     )
     shell = ["/bin/sh", "-c", 'cd "$1" && exec /bin/sh -c "$0"', command, folder]
-    readable = [*_SYSTEM, *installed, wrappers, *readable, root]
+    visible = [*_SYSTEM, *installed, wrappers, *readable, root]
     # On a terminal, C prints each line at once, so a crash does not take the earlier results along.
     ours, theirs = os.openpty()
     with open(ours, "rb", 0), open(theirs, "wb", 0), scratch_folder() as temporary:  # noqa: PTH123
         tty.setraw(theirs)
         with toolchain.sandbox.start(
-            Role.BUILD, shell, root, together, readable, variables, b"", (theirs, ours), temporary
+            Role.BUILD, shell, root, together, visible, variables, b"", (theirs, ours), temporary
         ) as process:
             process.wait()
     text = (

@@ -44,11 +44,10 @@ class Toolchain:
     compiler: Path
     sandbox: Sandbox
 
-    @cached_property
+    @property
     def version(self) -> str:
         """The first line of the compiler's version."""
-        done = subprocess.run([self.compiler, "--version"], capture_output=True, text=True)
-        return done.stdout.partition("\n")[0]
+        return _version(self.compiler)
 
     @property
     def sandbox_name(self) -> str:
@@ -200,6 +199,12 @@ class Toolchain:
         ) as process:
             process.wait()
         return process
+
+
+@cache
+def _version(compiler: Path) -> str:
+    done = subprocess.run([compiler, "--version"], capture_output=True, text=True)
+    return done.stdout.partition("\n")[0]
 
 
 def chosen_sandbox(sandbox: str | None) -> str:

@@ -2,10 +2,10 @@ import os
 import signal
 import socket
 import tempfile
-import threading
 from pathlib import Path
 
 import pytest
+from leftovers import wait_until
 from mock_ollama import MockOllama, Stream
 
 from pairwatch.evals.study import Study, load_study, run_study
@@ -70,8 +70,8 @@ def test_a_study_outlives_a_killed_worker(tmp_path, monkeypatch, start_cluster):
     def designer(request):
         if killed:
             return "Add a comment."
-        while not any('"attempt"' in f.read_text() for f in out.glob("runs/*/transcript.jsonl")):
-            threading.Event().wait(0.05)
+        logs = "runs/*/transcript.jsonl"
+        wait_until(lambda: any('"attempt"' in log.read_text() for log in out.glob(logs)))
         killed.append(int(pid_file.read_text()))
         os.kill(killed[0], signal.SIGKILL)
         return Stream(then="cut")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
-from leftovers import leftovers
+from leftovers import leftovers, started, wait_until
 
 from pairwatch.graph import build_graph
 from pairwatch.tools.home import cache_folder
@@ -59,7 +59,7 @@ def fetching():
         "embedded.shutil.which = lambda n, **k: None if n == 'ollama' else which(n, **k); main()"
     )
     command = [sys.executable, "-c", script, "doctor", "--fetch", MODEL]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return started(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def test_downloads_survive_kills_and_are_shared_by_two_runs(tmp_path, monkeypatch):
@@ -74,8 +74,7 @@ def test_downloads_survive_kills_and_are_shared_by_two_runs(tmp_path, monkeypatc
     ]:
         with fetching() as process:
             assert any(notice in line for line in process.stdout)
-            while process.poll() is None and not any(home.glob(half_made)):
-                time.sleep(0.005)
+            wait_until(lambda pattern=half_made: any(home.glob(pattern)), process, seconds=600)
             process.kill()
         assert process.returncode == -9 and leftovers(tmp_path) == []
     with fetching() as one, fetching() as two:
@@ -133,11 +132,10 @@ def test_a_run_on_a_real_llama_server_has_its_counts_and_its_context(ollama, tmp
     options = ["-c", "512", "-t", "1", "-np", "1"]
     with (
         (tmp_path / "log").open("w") as log,
-        subprocess.Popen([*command, *options], stdout=log, stderr=log) as llama,
+        started([*command, *options], stdout=log, stderr=log) as llama,
     ):
         try:
-            while llama.poll() is None and "listening" not in (tmp_path / "log").read_text():
-                time.sleep(0.05)
+            wait_until(lambda: "listening" in (tmp_path / "log").read_text(), llama)
             built = build_graph(servers={"programmer": f"127.0.0.1:{port}"}, allow_api=True)
             context = {"model": "openai:any", "protocol": "resample", "max_tokens": 12, "seed": 1}
             out, long = (
@@ -183,7 +181,7 @@ def test_the_server_ends_with_its_parent_even_after_kill_9(ollama):
         "print(embedded.start(), flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as parent:
+    with started([sys.executable, "-c", script], text=True, **pipes) as parent:
         url = parent.stdout.readline().strip()
         assert embedded.answers(url)
         parent.kill()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from leftovers import leftovers, wait_until
+from leftovers import leftovers, started, wait_until
 
 from pairwatch.tools import SetupError
 from pairwatch.tools.runners.command import CommandLimits, run_command
@@ -96,7 +96,7 @@ def test_there_is_no_network(shell):
 
 def test_another_process_is_neither_signalled_nor_read(shell):
     command, secret = [sys.executable, "-c", "input()"], {"A_KEY": "a-private-word"}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=secret) as other:
+    with started(command, stdin=subprocess.PIPE, env=secret) as other:
         done = shell(f"cat /proc/{other.pid}/environ; kill -9 {other.pid}")
         assert done.status and "a-private-word" not in done.output and other.poll() is None
         other.kill()
@@ -143,7 +143,7 @@ def test_the_command_ends_with_a_killed_pairwatch(tmp_path):
         "CommandLimits(60))"
     )
     (tmp_path / "p").mkdir()
-    with subprocess.Popen([sys.executable, "-c", f"import sys; {script}", tmp_path]) as process:
+    with started([sys.executable, "-c", f"import sys; {script}", tmp_path]) as process:
         wait_until((tmp_path / "up").exists, process)
         process.kill()
     assert not leftovers(tmp_path / "p")
@@ -248,7 +248,7 @@ def test_only_the_commands_own_processes_can_be_traced(shell):
         "#include <stdlib.h>\n#include <sys/ptrace.h>\n"
         "int main(int n, char **w) { return ptrace(PTRACE_ATTACH, atoi(w[1]), 0, 0) ? 7 : 0; }"
     )
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
+    with started([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
         done = shell(f"make -s a; ./a {other.pid}; echo $?; ./a $PPID; echo $?")
         other.kill()
     assert done.output.split() == ["7", "7"]

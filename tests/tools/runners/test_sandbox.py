@@ -10,7 +10,7 @@ import tempfile
 
 import pytest
 from c_programs import checked, source, verdicts
-from leftovers import leftovers, wait_until
+from leftovers import leftovers, started, wait_until
 
 from pairwatch.tools import SetupError
 from pairwatch.tools.c import check
@@ -48,7 +48,7 @@ def private(tmp_path):
 
 @pytest.fixture
 def bystander():
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
+    with started([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
         yield process
         process.kill()
 
@@ -207,7 +207,7 @@ def test_a_running_program_and_its_folder_end_with_a_killed_pairwatch(tmp_path):
         'statement = "Sleep."\ncpu_seconds = 60\ntests = [{output = ""}]'
     )
     command = [sys.executable, "-m", "pairwatch.cli", "check", "sleeper.c", "task.toml"]
-    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as ours:
+    with started(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as ours:
         wait_until(lambda: any("started" in names for *_, names in os.walk(scratch)), ours)
         ours.kill()
     assert ours.returncode == -9 and leftovers(scratch) == []

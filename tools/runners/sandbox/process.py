@@ -31,7 +31,7 @@ class Limits:
     """For all of a command's processes together, but for `cpu_seconds` and `address_mb`."""
 
     cpu_seconds: int
-    memory_mb: float
+    memory_mb: int
     address_mb: int = 4096  # A backstop behind the watch on `memory_mb`; 0 lifts it, as ASan needs.
     output_bytes: int = 4 * 2**20
     threads: int = MAX_THREADS

@@ -31,7 +31,7 @@ from ..sandbox.watch import disk_mb
 STACK_BYTES = 8 * 2**20
 # An object file spells out the zeros of a static array.
 TOOL_SECONDS, _TOOL_MB, _TOOL_DISK_MB = 40, 1536, 512
-_UNLIMITED = Limits(cpu_seconds=3600, memory_mb=inf, threads=2**16, written_mb=inf)
+_UNLIMITED = Limits(cpu_seconds=3600, memory_mb=2**20, threads=2**16, written_mb=inf)
 
 _log = logging.getLogger(__name__)
 _OWN_SOURCES = (Path(__file__).parent.parent / "shim.c", Path(__file__).with_name("runtime.c"))
