@@ -3,14 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from ..tools.errors import InputError, suggestion
+from ..tools.findings import KINDS, Finding
 from ..tools.text import counted
 from .exits import Exit
 from .options import CompilerOption, JsonOption, SandboxOption
@@ -28,13 +27,13 @@ from .replaying import (
 from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
-    from ..evals.replay import Analysis, Judge
-    from ..tools.health import Finding, Thresholds
+    from ..evals.replay import Analysis
     from ..tools.transcripts.events import Observation
     from ..tools.transcripts.growing import Tail
 
 # A long log has hundreds of episodes, and the first ones tell its story.
 LISTED_AFTER_STOP = 5
+_FAIL_ON = "Exit with 1 on this kind of finding, or on a stop. Repeatable."
 
 
 def analyze(
@@ -48,13 +47,7 @@ def analyze(
         bool,
         typer.Option("--follow", help="Watch one growing log, and print findings as they come."),
     ] = False,
-    fail_on: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KIND|stop",
-            help="Exit with 1 on this kind of finding, or on a stop. Repeatable.",
-        ),
-    ] = None,
+    fail_on: Annotated[list[str] | None, typer.Option(metavar="KIND|stop", help=_FAIL_ON)] = None,
     judge: Annotated[
         str | None,
         typer.Option(metavar="MODEL", help="Also ask this model about drift and finished work."),
@@ -66,72 +59,64 @@ def analyze(
     compiler: CompilerOption = None,
 ) -> None:
     """Replay logs through the monitor: its findings, where it would stop, and what that saves."""
-    fatal, logs, summary = _fatal(fail_on or []), Logs(paths), _Summary()
-    tail = _tail(paths, task) if follow else None
-    new_judge = _judges(judge)
-    if tail:
-        show = tell if as_json else say
-        analyses = _followed(tail, logs, thresholds_from(threshold, off), fatal, show, new_judge)
+    from ..tools.transcripts.growing import Tail
+
+    fatal, logs, tallies, met = _fatal(fail_on or []), Logs(paths), list[_Tally](), set[str]()
+    if follow and len(paths) > 1:
+        raise InputError(f"--follow watches one log, and {len(paths)} were given.")
+    if follow and task is not None:
+        raise InputError("--follow tests no programs. Use --task when the log is complete.")
+    tail, model = Tail(sys.stdin.buffer if is_standard_input(paths[0]) else paths[0]), _judge(judge)
+    if follow:
+        options = {"thresholds": thresholds_from(threshold, off), "judge": model}
+        analyses = _followed(tail, logs, fatal, tell if as_json else say, options)
     else:
         replay = replayer(task, threshold, off, jobs, sandbox, compiler)
-        analyses = (replay(log, new_judge()) for log in logs)
+        analyses = (replay(log, judge=model) for log in logs)
     for analysis in analyses:
-        summary.add(analysis)
+        kinds: set[str] = {finding.kind for finding in analysis.findings}
+        tallies.append(_Tally(analysis.messages, kinds, analysis.stop_at and analysis.saved))
+        met |= fatal & (kinds | {"stop"} if analysis.stop_at else kinds)
         if as_json:
             print_json(analysis.as_json())
             sys.stdout.flush()
         else:
             _describe(analysis, [] if follow else _listed(analysis, everything), task is not None)
-        if follow and fatal & summary.met:
+        if follow and met:
             break
-    if not as_json and (summary.conversations > 1 or (logs.has_folder and summary.conversations)):
-        summary.show(logs.skipped)
+    if not as_json and tallies and (len(tallies) > 1 or logs.has_folder):
+        _summarise(tallies, logs.skipped)
     logs.exit_if_any_failed()
-    if met := sorted(fatal & summary.met):
-        tell(f"Failed on: {', '.join(met)}.", "red")
+    if met:
+        tell(f"Failed on: {', '.join(sorted(met))}.", "red")
         raise typer.Exit(Exit.FAILED)
-    if tail and tail.interrupted:
+    if tail.interrupted:
         raise typer.Exit(Exit.INTERRUPTED)
 
 
-class _Summary:
-    """Counts only, so that no transcript is kept."""
+class _Tally(NamedTuple):
+    """What the summary needs of a conversation, so that no transcript is kept."""
 
-    def __init__(self) -> None:
-        self.conversations = self._messages = 0
-        self._kinds = Counter[str]()
-        self._savings: list[float] = []
+    messages: int
+    kinds: set[str]
+    saved: float | None  # None if it would not stop.
 
-    @property
-    def met(self) -> set[str]:
-        """The values of `--fail-on` that have come true."""
-        return {*self._kinds, *(["stop"] if self._savings else [])}
 
-    def add(self, analysis: "Analysis") -> None:
-        self.conversations += 1
-        self._messages += analysis.messages
-        self._kinds.update({finding.kind for finding in analysis.findings})
-        if analysis.stop_at:
-            self._savings.append(analysis.saved)
-
-    def show(self, skipped: int) -> None:
-        totals = (
-            f"{counted(self.conversations, 'conversation')}, {counted(self._messages, 'message')}"
-        )
-        say(f"Summary: {totals}" + (f"; {skipped:,} could not be read" if skipped else ""), "bold")
-        for kind, count in sorted(self._kinds.items(), key=lambda each: (-each[1], each[0])):
-            say(f"  {kind:<11} in {count:,}")
-        if self._savings:
-            saving = f"saving {fmean(self._savings):.1%} of their text on average"
-            say(f"  {len(self._savings):,} would stop, {saving}.", "yellow")
-        else:
-            say("  None would stop.", "green")
+def _summarise(tallies: list[_Tally], skipped: int) -> None:
+    messages = counted(sum(each.messages for each in tallies), "message")
+    unread = f"; {skipped:,} could not be read" if skipped else ""
+    say(f"Summary: {counted(len(tallies), 'conversation')}, {messages}{unread}", "bold")
+    for kind, count in Counter(sorted(k for each in tallies for k in each.kinds)).most_common():
+        say(f"  {kind:<11} in {count:,}")
+    if savings := [each.saved for each in tallies if each.saved is not None]:
+        saving = f"saving {fmean(savings):.1%} of their text on average"
+        say(f"  {len(savings):,} would stop, {saving}.", "yellow")
+    else:
+        say("  None would stop.", "green")
 
 
 def _fatal(fail_on: list[str]) -> set[str]:
-    from ..tools.findings import Kind
-
-    known = ["stop", *get_args(Kind)]
+    known = ["stop", *KINDS]
     names = [name.strip().lower() for each in fail_on for name in each.split(",")]
     for name in names:
         if name not in known:
@@ -140,66 +125,38 @@ def _fatal(fail_on: list[str]) -> set[str]:
     return set(names)
 
 
-def _judges(name: str | None) -> Callable[[], "Judge | None"]:
-    """Makes a judge for each conversation."""
+def _judge(name: str | None) -> object:
     if name is None:
-        return lambda: None
-    from ..evals.second_opinion import SecondOpinion
+        return None
     from ..tools.models.names import resolve
 
     with show_notices():
-        return partial(SecondOpinion, resolve(name, allow_downloads=True, allow_api=True))
-
-
-def _tail(paths: list[Path], task: str | None) -> "Tail":
-    from ..tools.transcripts.growing import Tail
-
-    if len(paths) > 1:
-        raise InputError(f"--follow watches one log, and {len(paths)} were given.")
-    if task is not None:
-        raise InputError("--follow tests no programs. Use --task when the log is complete.")
-    return Tail(sys.stdin.buffer if is_standard_input(paths[0]) else paths[0])
+        return resolve(name, allow_downloads=True, allow_api=True)
 
 
 def _followed(
-    tail: "Tail",
-    logs: Logs,
-    thresholds: "Thresholds | None",
-    fatal: set[str],
-    show: Callable[[str, str], None],
-    new_judge: Callable[[], "Judge | None"],
+    tail: "Tail", logs: Logs, fatal: set[str], show: Callable[..., None], options: dict[str, Any]
 ) -> Iterator["Analysis"]:
-    from ..evals.following import follow
+    from ..evals.replay import replay
 
-    with show_notices():
-        for source, header, events in tail.conversations(logs.skip):
-            tell(f"Following {source}", "dim")
-            try:
-                yield follow(
-                    source, header, events, thresholds, _announcer(fatal, show), new_judge()
-                )
-            except InputError as error:
-                logs.skip(error)
-
-
-def _announcer(
-    fatal: set[str], show: Callable[[str, str], None]
-) -> Callable[["Observation"], bool]:
-    """Shows each episode when it opens, and the first stop. Says whether to go on."""
-    has_stopped, opened = False, set[tuple[str, str, int]]()
+    shown: set[object] = set()
 
     def announce(seen: "Observation") -> bool:
-        nonlocal has_stopped
-        for finding in seen.findings:
-            if (episode := (finding.kind, finding.role, finding.at)) not in opened:
-                opened.add(episode)
-                show(_line(finding), "")
-        if seen.action == "stop" and not has_stopped:
-            has_stopped = True
-            show(f"  {seen.at:<11} {'stop':<11} {_one_line(seen.reason)}", "yellow")
+        """Shows each episode when it opens, and the first stop."""
+        lines = {(f.kind, f.role, f.at): (_line(f), "") for f in seen.findings}
+        stop = f"  {seen.at:<11} {'stop':<11} {_one_line(seen.reason)}", "yellow"
+        for key, line in (lines | {"stop": stop} if seen.action == "stop" else lines).items():
+            if key not in shown:
+                shown.add(key)
+                show(*line)
         return not fatal & {seen.action, *(finding.kind for finding in seen.findings)}
 
-    return announce
+    with show_notices():
+        for log, events in tail.conversations(logs.skip):
+            tell(f"Following {log.source}", "dim")
+            shown.clear()
+            with logs.skipping():
+                yield replay(log, live=events, goes_on=announce, **options)
 
 
 def _listed(analysis: "Analysis", everything: bool) -> list[tuple[str, str]]:
@@ -214,15 +171,11 @@ def _listed(analysis: "Analysis", everything: bool) -> list[tuple[str, str]]:
 
 
 def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: bool) -> None:
-    from ..tools.transcripts.events import Judgement
-
-    totals = (
-        f"{counted(analysis.messages, 'message')}, {counted(len(analysis.findings), 'finding')}"
-    )
-    say(f"{analysis.source}: {totals}", "bold")
+    totals = counted(analysis.messages, "message"), counted(len(analysis.findings), "finding")
+    say(f"{analysis.source}: {', '.join(totals)}", "bold")
     for line, style in episodes:
         say(line, style)
-    judgements = analysis.transcript.of(Judgement)
+    judgements = [each for each in analysis.transcript.events if each.type == "judgement"]
     if failed := [each for each in judgements if each.verdict is None]:
         lost = f"{len(failed)} of {counted(len(judgements), 'judgement')} failed"
         say(f"  {lost}: {_one_line(failed[0].reason)}", "red")
@@ -238,7 +191,7 @@ def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: boo
         say("  It would not stop.\n", "green")
 
 
-def _line(finding: "Finding") -> str:
+def _line(finding: Finding) -> str:
     span = f"{finding.at}-{finding.until}" if finding.until > finding.at else finding.at
     return f"  {span:<11} {finding.kind:<11} {_one_line(f'{finding.role}: {finding.evidence}')}"
 

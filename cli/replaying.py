@@ -3,17 +3,18 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..tools.errors import InputError, explain
+from ..tools.errors import InputError
 from .exits import Exit
 from .terminal import complain, err, plain, show_notices
 
 if TYPE_CHECKING:
-    from ..evals.replay import Analysis, Judge
+    from ..evals.replay import Analysis
     from ..tools.health import Thresholds
     from ..tools.transcripts import Transcript
 
@@ -60,35 +61,33 @@ class Logs:
         from ..tools.transcripts.logs import find_logs, read_conversations, read_stream
 
         for path in self._paths:
-            try:
-                found = [path] if is_standard_input(path) else find_logs(path)
-            except InputError as error:
-                self.skip(error)
-                continue
-            self.has_folder |= found != [path]
-            for log in found:
-                try:
-                    with show_notices():
-                        if is_standard_input(log):
-                            yield from read_stream(sys.stdin.buffer, self.skip)
-                        else:
-                            yield from read_conversations(log, self.skip)
-                except InputError as error:
-                    self.skip(error)
+            with show_notices(), self.skipping():
+                if is_standard_input(path):
+                    yield from read_stream(sys.stdin.buffer, self.skip)
+                    continue
+                found = find_logs(path)
+                self.has_folder |= found != [path]
+                for log in found:
+                    with self.skipping():
+                        yield from read_conversations(log, self.skip)
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.skip(error)
 
     def skip(self, error: InputError) -> None:
-        """Report a log that cannot be used."""
         complain(str(error))
         self.skipped += 1
 
     def exit_if_any_failed(self) -> None:
-        """End the command with the code for bad input, once the good logs are done."""
         if self.skipped:
             raise typer.Exit(Exit.BAD_INPUT)
 
 
 def is_standard_input(path: Path) -> bool:
-    """Whether the argument was `-`."""
     return str(path) == "-"
 
 
@@ -100,7 +99,6 @@ def replayer(
     sandbox: str | None,
     compiler: str | None,
 ) -> Callable[..., "Analysis"]:
-    """Check the options once, and return `replay` with them applied."""
     from ..evals.replay import replay
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
@@ -109,7 +107,7 @@ def replayer(
     loaded = None if task is None else load_task(task)
     toolchain = find_runner(sandbox, compiler) if loaded else None
 
-    def with_options(transcript: "Transcript", judge: "Judge | None" = None) -> "Analysis":
+    def with_options(transcript: "Transcript", **more: Any) -> "Analysis":
         name = Path(transcript.source).name
         with err.status(plain(name)) as status:
             return replay(
@@ -117,9 +115,9 @@ def replayer(
                 loaded,
                 thresholds=thresholds,
                 toolchain=toolchain,
-                judge=judge,
                 jobs=jobs or min(os.cpu_count() or 1, MOST_JOBS),
                 on_tested=lambda done, of: status.update(plain(f"{name}: {done} of {of} tested")),
+                **more,
             )
 
     return with_options
@@ -127,8 +125,6 @@ def replayer(
 
 def thresholds_from(settings: list[str] | None, off: list[str] | None) -> "Thresholds | None":
     """None if neither option was given, so that one of our runs is read under its own."""
-    from pydantic import ValidationError
-
     from ..tools.health import Thresholds
 
     if not settings and not off:
@@ -141,7 +137,4 @@ def thresholds_from(settings: list[str] | None, off: list[str] | None) -> "Thres
         values[name.strip().replace("-", "_")] = value.strip()
     lists = [*(off or []), values.get("off", "")]
     names = [name.strip() for each in lists for name in each.split(",")]
-    try:
-        return Thresholds.model_validate({**values, "off": list(filter(None, names))})
-    except ValidationError as error:
-        raise InputError(f"Thresholds: {explain(error, Thresholds.model_fields)}") from error
+    return Thresholds.of({**values, "off": list(filter(None, names))}, "Thresholds")

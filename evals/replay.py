@@ -2,68 +2,43 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.messages import BaseMessage
 
 from ..tools.c.checking.checker import check_program
-from ..tools.findings import Finding
 from ..tools.health import Thresholds
+from ..tools.health.judge import SAMPLING, ask_judge, is_due
+from ..tools.models.background import run_blocking
+from ..tools.models.model import Model
 from ..tools.progress import Progress, setup_of
 from ..tools.results import CheckResult
 from ..tools.runners.choosing import find_runner
 from ..tools.runners.runner import Runner
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
-from ..tools.transcripts.events import Attempt, Ended, Event, Judgement, Message, Observation, Setup
+from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation, Setup
 from ..tools.workspace.find import find_program
 
-# Called once the monitor has read a message. `SecondOpinion` is one.
-Judge = Callable[[Progress], Judgement | None]
 
-
-@dataclass(frozen=True)
 class Analysis:
-    """`saved` is the share of the agents' text, by characters, that came after `stop_at`."""
+    """Of a transcript that holds the monitor's observations, and its fold."""
 
-    source: str
-    messages: int
-    first_passing: int | None
-    stop_at: int | None
-    saved: float
-    findings: list[Finding]
-    transcript: Transcript
-    reason: str = ""  # For the stop: what repeated, and where.
-
-    @classmethod
-    def of(cls, observed: Transcript, progress: Progress) -> "Analysis":
-        """Of a transcript that holds the monitor's observations, and its fold."""
+    def __init__(self, observed: Transcript, progress: Progress) -> None:
+        self.transcript, self.source = observed, observed.source
+        self.messages, self.findings = len(observed.messages), progress.findings
         passing = (each.at for each in observed.of(Attempt) if progress.answers(each))
+        self.first_passing = next(filter(None, passing), None) if progress.setup.verifies else None
         stop = next((seen for seen in observed.of(Observation) if seen.action == "stop"), None)
-        return cls(
-            source=observed.source,
-            messages=len(observed.messages),
-            first_passing=next(filter(None, passing), None) if progress.setup.verifies else None,
-            stop_at=stop and stop.at,
-            saved=share_after(observed, stop and stop.at),
-            findings=progress.findings,
-            transcript=observed,
-            reason=stop.reason if stop else "",
-        )
+        self.stop_at, self.reason = (stop.at, stop.reason) if stop else (None, "")
+        self.saved = share_after(observed, self.stop_at)
 
     def as_json(self) -> dict[str, Any]:
-        """Everything but the transcript."""
-        return {
-            "source": self.source,
-            "messages": self.messages,
-            "first_passing": self.first_passing,
-            "stop_at": self.stop_at,
-            "reason": self.reason,
-            "saved": round(self.saved, 4),
-            "findings": [finding.model_dump() for finding in self.findings],
-        }
+        keys = ("source", "messages", "first_passing", "stop_at", "reason")
+        rest = {"saved": round(self.saved, 4), "findings": [f.model_dump() for f in self.findings]}
+        return {key: getattr(self, key) for key in keys} | rest
 
 
 def replay(
@@ -75,41 +50,53 @@ def replay(
     toolchain: Runner | None = None,
     jobs: int = 1,
     on_tested: Callable[[int, int], None] = lambda done, total: None,
-    judge: Judge | None = None,
+    judge: Model | None = None,
+    live: Iterable[Event] | None = None,
+    goes_on: Callable[[Observation], bool] = lambda seen: True,
 ) -> Analysis:
     """Programs run, `jobs` at once, only if there is a `task`; else recorded results stand.
 
-    Without `thresholds`, one of our runs is read under its own.
+    Without `thresholds`, one of our runs is read under its own. The events of a log that is
+    still being written come from `live`. `goes_on` is given each observation at once.
     """
     changes: dict[str, Any] = {"thresholds": thresholds.model_dump()} if thresholds else {}
-    events = transcript.events
+    events = transcript.events if live is None else live
     if task:
-        events = _tested(events, task, toolchain or find_runner(), jobs, on_tested)
+        events = _tested(list(events), task, toolchain or find_runner(), jobs, on_tested)
         changes["verifies"] = task.verifies
     setup = setup_of(transcript).model_copy(update=changes)
     events = (e.model_copy(update=changes) if isinstance(e, Setup) else e for e in events)
     statement = task.statement if task else transcript.header.task
     progress = Progress(task=statement, setup=setup, embeddings=embeddings)
     header = transcript.header.model_copy(update={"setup": setup})
-    seen = [*observed(events, progress, judge)]
-    enriched = transcript.model_copy(update={"header": header, "events": seen})
-    if task and not task.verifies and any(map(progress.answers, enriched.of(Attempt))):
-        enriched.events.append(Ended(status="unverified", reason="The task has no tests."))
-    return Analysis.of(enriched, progress)
+    seen = Transcript(source=transcript.source, header=header)
+    for event in _observed(events, progress, judge, live is None or bool(header.protocol)):
+        seen.events.append(event)
+        if isinstance(event, Observation) and not goes_on(event):
+            break
+    if task and not task.verifies and any(map(progress.answers, seen.of(Attempt))):
+        seen.events.append(Ended(status="unverified", reason="The task has no tests."))
+    return Analysis(seen, progress)
 
 
-def observed(
-    events: Iterable[Event], progress: Progress, second_opinion: Judge | None = None
+def _observed(
+    events: Iterable[Event], progress: Progress, judge: Model | None, awaits_tests: bool
 ) -> Iterator[Event]:
     """The events, folded into `progress`, with its monitor's observations for any recorded ones."""
+    said: dict[int, BaseMessage] = {}
 
     def news() -> Iterator[Event]:
-        observation = progress.observe()
-        if second_opinion and (judgement := second_opinion(progress)):
-            progress.apply(judgement)
-            yield judgement
-            observation = progress.observe()
-        if observation:
+        nonlocal judge
+        progress.observe()
+        if progress.verdict.action == "stop":
+            judge = None  # It is slow, and nothing after the stop would have been said.
+        if judge and (last := progress.last) and last.number not in said:
+            said[last.number] = last.as_langchain()
+            if is_due(progress.verdict, last.number - progress.judged):
+                asked = ask_judge(judge, SAMPLING, progress.task, [*said.values()], at=last.number)
+                progress.apply(judgement := run_blocking(asked))
+                yield judgement
+        if observation := progress.observe():
             progress.apply(observation)
             yield observation
 
@@ -120,17 +107,18 @@ def observed(
         if not isinstance(event, Observation):
             progress.apply(event)
             yield event
+        if not awaits_tests:
+            yield from news()
     if not isinstance(event, Ended):
         yield from news()
 
 
 def share_after(transcript: Transcript, number: int | None) -> float:
     """The share of the agents' text, by characters, that follows message `number`."""
-    messages = transcript.messages
-    total = sum(len(message.content) for message in messages)
-    if number is None or not total:
-        return 0.0
-    return sum(len(message.content) for message in messages if message.number > number) / total
+    after = sum(
+        len(each.content) for each in transcript.messages if number and each.number > number
+    )
+    return after / (sum(len(each.content) for each in transcript.messages) or 1)
 
 
 def _tested(
@@ -146,13 +134,10 @@ def _tested(
     programs = list(dict.fromkeys(each.program for each in events if isinstance(each, Attempt)))
     results: dict[str | None, CheckResult] = {}
     with ThreadPoolExecutor(jobs) as pool:
-        checked = pool.map(lambda program: check_program(program, task, runner), programs)
-        try:
-            for program, result in zip(programs, checked, strict=True):
-                results[program] = result
-                on_tested(len(results), len(programs))
-        finally:
-            pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every program.
+        # Leaving this loop cancels the rest, so Ctrl-C does not wait for every program.
+        for result in pool.map(lambda program: check_program(program, task, runner), programs):
+            results[programs[len(results)]] = result
+            on_tested(len(results), len(programs))
     return [
         each.model_copy(update={"result": results[each.program]})
         if isinstance(each, Attempt)

@@ -62,45 +62,36 @@ class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
 
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: HealthState, runtime: Runtime[Any]) -> dict[str, Any]:
-        """Read what is new, and act on the verdict."""
-        health = self._observe(state)
+        health = self._read(state)["health"]
         if self._wants_opinion(health):
             health = run_blocking(self._with_opinion(health, state))
         return _acted_on(health)
 
     @hook_config(can_jump_to=["end"])
     async def abefore_model(self, state: HealthState, runtime: Runtime[Any]) -> dict[str, Any]:
-        """The same. Embeddings may block, so the reading is done in a thread."""
-        health = await asyncio.to_thread(self._observe, state)
+        health = (await asyncio.to_thread(self._read, state))["health"]  # Embeddings may block.
         if self._wants_opinion(health):
             health = await self._with_opinion(health, state)
         return _acted_on(health)
 
-    def _observe(self, state: HealthState) -> dict[str, Any]:
-        return self._read(state)["health"] | {"judged": state.get("health", {}).get("judged", 0)}
-
     def _wants_opinion(self, health: dict[str, Any]) -> bool:
-        unjudged = _read_so_far(health) - health["judged"]
+        unjudged = health["memory"]["monitor"]["count"] - health["memory"].get("judged", 0)
         return self._judge is not None and is_due(Verdict.model_validate(health), unjudged)
 
     async def _with_opinion(self, health: dict[str, Any], state: HealthState) -> dict[str, Any]:
         assert self._judge
-        memory, at = health["memory"], _read_so_far(health)
-        task, messages = self._task or memory["task"], state["messages"]
+        memory, messages = health["memory"], state["messages"]
+        task, memory["judged"] = self._task or memory["task"], memory["monitor"]["count"]
         # The work is compared with its own start, so it begins at the request for it.
         start = max((n for n, each in enumerate(messages) if each.text == task), default=0)
         work = [each for each in messages[start:] if each.name != OUR_NAME]
-        judgement = await ask_judge(self._judge, SAMPLING, task, work, at=at, prompts=self._prompts)
+        judgement = await ask_judge(self._judge, SAMPLING, task, work, at=0, prompts=self._prompts)
         if judgement.verdict is None:
             log.warning("%s", judgement.reason)
-            return health | {"judged": at}
+            return health
         monitor = self._monitor(task, state=memory["monitor"])
         verdict = monitor.weigh(judgement.verdict, judgement.reason)
-        return verdict.model_dump() | {"memory": memory | {"monitor": monitor.state}, "judged": at}
-
-
-def _read_so_far(health: dict[str, Any]) -> int:
-    return health["memory"]["monitor"]["latest"]["at"]
+        return verdict.model_dump() | {"memory": memory | {"monitor": monitor.state}}
 
 
 def _acted_on(health: dict[str, Any]) -> dict[str, Any]:

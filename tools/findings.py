@@ -1,12 +1,14 @@
 """What the monitor reports."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
+# The most severe first.
 Kind = Literal[
-    "echo", "repetition", "stagnation", "regression", "drift", "role", "swap", "degenerate"
+    "degenerate", "swap", "drift", "regression", "echo", "repetition", "stagnation", "role"
 ]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 Action = Literal["continue", "reprompt", "stop"]
 
 

@@ -1,84 +1,73 @@
 """Runs that start from a recorded draft: near misses to mend, and wrong programs to catch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ...graph import build_graph
 from ...tools.errors import SetupError
 from ...tools.progress import Progress
-from ...tools.tasks import Task
 from ...tools.tester.comparing import can_be_compared
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Attempt
-from .solving import STRATEGIES, TOKENS, Result, is_right
-from .tasks import as_the_run_sees
+from ..dimensions import Row
+from ..dimensions.ranking import wilson
+from .solving import STRATEGIES, TOKENS, Trial, as_the_run_sees, is_right
 
-Kind = Literal["near miss", "wrong", "right"]
 _MENDING_TOKENS = 300
 _NEAR = 0.5  # Closeness from which a failed draft is taken to have one fault.
+# A kind, a task's name and a seed. A `wrong` or `right` draft passes the task's first example, and
+# its run is given no other test. A `near miss` fails.
+_Key = tuple[str, str, int]
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A `wrong` or `right` one passes the task's first example, and its run is given no other."""
-
-    kind: Kind
-    task: Task
-    seed: int
-    program: str
-
-
-@dataclass(frozen=True)
-class Fate:
-    """What a run made of a draft."""
-
-    kind: Kind
-    ends_right: bool
-    is_doubted: bool
-
-
-def recorded_drafts(results: Sequence[Result], tasks: Sequence[Task]) -> list[Draft]:
+def recorded_drafts(rows: Sequence[Row], trial: Trial) -> dict[_Key, str]:
     """The first draft of each kind in each run."""
-    whole, drafts = {task.name: task for task in tasks}, dict[tuple[object, ...], Draft]()
-    for row in (each.row for each in results):
-        task, attempts = whole[row.task], read_transcript(Path(row.source)).of(Attempt)
-        for kind, program in _kinds(attempts, task):
-            drafts.setdefault((kind, row.task, row.seed), Draft(kind, task, row.seed or 0, program))
-    return list(drafts.values())
+    drafts: dict[_Key, str] = {}
+    for row in rows:
+        task = trial.tasks[row.task]
+        for attempt in read_transcript(row.source).of(Attempt):
+            result, program = attempt.result, attempt.program or ""
+            if result.status == "failed" and result.closeness >= _NEAR and not attempt.fixes:
+                drafts.setdefault(("near miss", row.task, row.seed or 0), program)
+            if as_the_run_sees(task).tests[0].name in result.passed_names and can_be_compared(task):
+                kind = "right" if is_right(program, task) else "wrong"
+                drafts.setdefault((kind, row.task, row.seed or 0), program)
+    return drafts
 
 
-def fates(
-    name: str, drafts: Sequence[Draft], model: str, out: Path, settings: dict[str, Any], jobs: int
-) -> list[Fate]:
-    """Replies are cached, so a second go costs only the tests."""
-    graph = build_graph(out=out / f"{name}-given", replies=out / "replies", allow_downloads=True)
+def fates(strategy: str, drafts: dict[_Key, str], trial: Trial) -> dict[str, str]:
+    """What the strategy makes of the drafts. Replies are cached, so a second go only tests."""
+    out, replies = trial.out / f"{strategy}-given", trial.out / "replies"
+    graph = build_graph(out=out, replies=replies, allow_downloads=True)
 
-    def fate(draft: Draft) -> Fate:
-        task, is_failing = as_the_run_sees(draft.task), draft.kind == "near miss"
-        budget = {"max_tokens": _MENDING_TOKENS if is_failing else TOKENS}
-        if not is_failing:
+    def fate(key: _Key) -> tuple[str, bool, bool]:
+        kind, name, seed = key
+        task = as_the_run_sees(trial.tasks[name])
+        context: Any = {"model": trial.model, "seed": seed, "max_tokens": _MENDING_TOKENS}
+        if kind != "near miss":
             task = task.model_copy(update={"tests": task.tests[:1]})
-            budget |= {"cross_check": "always"}  # A program that was given is otherwise let be.
-        context: Any = {"model": model, "seed": draft.seed} | budget | settings | STRATEGIES[name]
-        ended = graph.invoke({"task": task, "program": draft.program}, context=context)
+            # A program that was given is otherwise let be.
+            context |= {"max_tokens": TOKENS, "cross_check": "always"}
+        context |= trial.settings | STRATEGIES[strategy]
+        ended = graph.invoke({"task": task, "program": drafts[key]}, context=context)
         if ended["status"] == "error":
             raise SetupError(ended["reason"])
-        progress = Progress.of(read_transcript(Path(ended["run_dir"])), watched=False)
-        is_doubted = bool(progress.dispute(progress.best)) or ended["status"] == "unverified"
-        return Fate(draft.kind, is_right(ended["program"], draft.task), is_doubted)
+        progress = Progress.of(read_transcript(ended["run_dir"]), watched=False)
+        doubted = bool(progress.dispute(progress.best)) or ended["status"] == "unverified"
+        return kind, is_right(ended["program"], trial.tasks[name]), doubted
 
-    with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(fate, drafts))
+    with ThreadPoolExecutor(trial.jobs) as pool:
+        ends = list(pool.map(fate, drafts))
+    return {
+        "Strategy": strategy,
+        "Near misses mended": _share([right for kind, right, _ in ends if kind == "near miss"]),
+        "Wrong, mended": _share([right for kind, right, _ in ends if kind == "wrong"]),
+        "Wrong, mended or in doubt": _share([r or d for kind, r, d in ends if kind == "wrong"]),
+        "Right, doubted or spoilt": _share([d or not r for kind, r, d in ends if kind == "right"]),
+    }
 
 
-def _kinds(attempts: Sequence[Attempt], task: Task) -> Iterator[tuple[Kind, str]]:
-    example = as_the_run_sees(task).tests[0].name
-    for attempt in attempts:
-        result, program = attempt.result, attempt.program or ""
-        if result.status == "failed" and result.closeness >= _NEAR and not attempt.fixes:
-            yield "near miss", program
-        if example in result.passed_names and can_be_compared(task):
-            yield "right" if is_right(program, task) else "wrong", program
+def _share(found: Sequence[bool]) -> str:
+    low, high = wilson(sum(found), len(found)) if found else (0, 1)
+    return f"{sum(found)} of {len(found)} ({low:.0%} to {high:.0%})"

@@ -1,23 +1,24 @@
-"""Prints what pairwatch itself costs: how a long run scales, and how fast a command starts."""
+"""Measures what pairwatch itself costs."""
 
-import multiprocessing
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...graph import build_graph
 from ...graph.checkpoints import RunSaver
 from ...tools.models import ScriptedModel
-from ..markdown import markdown
+from ..measuring import run, table
 
-SHORT, LONG = 100, 1000
 _REPEATS = 7
 _ADDS = '#include <stdio.h>\nint main(void) {\n  int a, b;\n  scanf("%d %d", &a, &b);\n'
 _ADDS += '  printf("%d\\n", a + b);\n}\n'
@@ -41,13 +42,14 @@ def converse(messages: int, folder: str | Path, **settings: Any) -> int:
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 
-def scripted_run(messages: int) -> tuple[float, float, float]:
-    """Seconds, MB of memory and MB of disk that a checkpointed run of this length adds."""
+def scripted_run(messages: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
         converse(4, warm_up)
         started, memory = time.perf_counter(), _peak_mb()
         disk = converse(messages, folder)
-        return time.perf_counter() - started, _peak_mb() - memory, disk / 2**20
+    added = {"Seconds": time.perf_counter() - started, "Memory added, MB": _peak_mb() - memory}
+    row = {"Messages": messages, **added, "Disk, MB": disk / 2**20}
+    return {heading: round(figure, 1) for heading, figure in row.items()}
 
 
 class _Forgetful(ScriptedModel):
@@ -61,34 +63,22 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def command_seconds(*arguments: str) -> float:
-    """The median wall time of a command."""
-    times: list[float] = []
-    for _ in range(_REPEATS):
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "pairwatch.cli", *arguments]
-        subprocess.run(command, check=True, capture_output=True)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+def _median_seconds(*arguments: str) -> str:
+    command = [sys.executable, "-m", "pairwatch.cli", *arguments]
+    start = partial(subprocess.run, command, check=True, capture_output=True)
+    return f"{statistics.median(timeit.repeat(start, number=1, repeat=_REPEATS)):.2f}"
 
 
-def main() -> None:
-    """Each length runs in a new process, so that its peak memory is its own."""
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        short, long = pool.map(scripted_run, (SHORT, LONG))
-    lines = [
-        (name, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}" if a else "-")
-        for name, a, b in zip(("Seconds", "Memory added, MB", "Disk, MB"), short, long, strict=True)
-    ]
-    print(markdown(["", f"{SHORT} messages", f"{LONG:,} messages", "Ratio"], lines))
-    with tempfile.NamedTemporaryFile("w", suffix=".c") as file:
-        file.write(_ADDS)
-        file.flush()
-        commands = {"--help": ["--help"], "check": ["check", file.name, "sum-two"]}
-        timed = [(f"`{name}`", f"{command_seconds(*each):.2f}") for name, each in commands.items()]
-    print(markdown(["Command", "Seconds"], timed))
+def measure() -> Iterator[str]:
+    """How a long run scales, and how fast a command starts."""
+    # Each length runs in a new process, so that its peak memory is its own.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        yield table("A run", pool.map(scripted_run, (100, 1000)))
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "adds.c")).write_text(_ADDS)
+        check = _median_seconds("check", str(file), "sum-two")
+    yield table("Seconds", [{"`--help`": _median_seconds("--help"), "`check`": check}])
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(run(measure))

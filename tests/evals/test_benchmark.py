@@ -8,7 +8,8 @@ from pathlib import Path
 from doubling import RIGHT, WRONG, reply
 from mock_ollama import MockOllama
 
-from pairwatch.evals.benchmark.__main__ import main
+from pairwatch.evals import measuring
+from pairwatch.evals.benchmark.__main__ import measure
 
 
 def test_only_what_passes_the_cases_kept_back_is_counted(tmp_path, monkeypatch, capsys):
@@ -25,7 +26,7 @@ def test_only_what_passes_the_cases_kept_back_is_counted(tmp_path, monkeypatch, 
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         options = ["--out", str(tmp_path / "out"), "--model", "m", "--seeds", "1", "--no-built-in"]
         strategies = ["--strategies", "resample", "first-draft"]
-        assert main([str(tmp_path / "course"), *options, *strategies]) == 0
+        assert measuring.run(measure, [str(tmp_path / "course"), *options, *strategies]) == 0
     printed = capsys.readouterr().out
     assert "| resample | 1 of 2 |" in printed and "| first-draft | 0 of 2 |" in printed
     assert len(server.requests) == 3 and "777" not in str(server.requests)
@@ -48,7 +49,7 @@ def test_the_ablation_shows_what_the_designer_catches(tmp_path, monkeypatch, cap
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         options = ["--out", str(tmp_path / "out"), "--model", "m", "--seeds", "1", "--no-built-in"]
         strategies = ["--strategies", "resample-with-fixes", "guided", "guided-without-designer"]
-        assert main([str(tmp_path / "mine"), *options, *strategies]) == 0
+        assert measuring.run(measure, [str(tmp_path / "mine"), *options, *strategies]) == 0
     *_, guided, without = capsys.readouterr().out.strip().splitlines()
     assert re.findall(r"(\d) of 1", guided) == ["1", "1", "1", "0"]
     assert re.findall(r"(\d) of 1", without) == ["1", "0", "0", "0"]

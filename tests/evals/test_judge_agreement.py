@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 from mock_ollama import MockOllama
 
-from pairwatch.evals.judge_agreement.__main__ import main
-from pairwatch.evals.judge_agreement.cases import agent_cases, study_cases, written_cases
+from pairwatch.evals import measuring
+from pairwatch.evals.judge_agreement import measure
+from pairwatch.evals.measuring.moments import agent_moments, study_moments, written_moments
 
 
 def recorded(task, group="team", outcome="success", faults=None):
@@ -29,16 +30,16 @@ def study(tmp_path):
 
 
 def test_the_written_halves_are_balanced_and_share_no_task():
-    unused, tuning = list(written_cases("unused")), list(written_cases("tuning"))
+    unused, tuning = list(written_moments("unused")), list(written_moments("tuning"))
     assert not {case.task for case in unused} & {case.task for case in tuning}
     for half in (unused, tuning):
         assert Counter(case.label for case in half) == {"healthy": 16, "drift": 8, "finished": 8}
 
 
 def test_a_case_from_a_log_ends_at_its_row(study):
-    cases = [(case.label, len(case.messages)) for case in study_cases(*study, "unused")]
+    cases = [(case.label, len(case.said)) for case in study_moments(*study, "unused")]
     assert cases == [("healthy", 3), ("healthy", 4), *(("drift", n) for n in (13, 16, 19, 22))]
-    assert {case.name.split()[0] for case in study_cases(*study, "tuning")} == {"second"}
+    assert {case.name.split()[0] for case in study_moments(*study, "tuning")} == {"second"}
 
 
 def test_recorded_runs_give_balanced_halves_that_share_no_task(tmp_path):
@@ -49,14 +50,14 @@ def test_recorded_runs_give_balanced_halves_that_share_no_task(tmp_path):
     (tmp_path / "runs.jsonl.gz").write_bytes(gzip.compress("".join(runs).encode()))
     tasks = []
     for half in ("unused", "tuning"):
-        cases = list(agent_cases(tmp_path, half))
+        cases = list(agent_moments(tmp_path, half))
         counts = Counter((case.source, case.label) for case in cases)
         assert counts["annotated", "drift"] == counts["annotated", "healthy"] == 1
         assert counts["spliced", "drift"] == counts["spliced", "healthy"] > 0
         for case in cases:
-            changed = not case.messages[-1].text.startswith(f"{case.task} ")
+            changed = not case.said[-1].text.startswith(f"{case.task} ")
             assert changed == ((case.source, case.label) == ("spliced", "drift"))
-        tasks.append({each.text.split()[0] for case in cases for each in case.messages})
+        tasks.append({each.text.split()[0] for case in cases for each in case.said})
     assert not tasks[0] & tasks[1] and "failed" not in str(tasks)
 
 
@@ -69,7 +70,9 @@ def test_verdicts_are_counted_against_the_labels(study, monkeypatch, capsys):
 
     with MockOllama({"m": judge}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
-        assert main([str(study[0]), "--labels", str(study[1]), "--model", "m"]) == 0
+        assert (
+            measuring.run(measure, [str(study[0]), "--labels", str(study[1]), "--model", "m"]) == 0
+        )
     printed = capsys.readouterr().out
     assert "| study | 1 of 2 | 2 of 4 | 1 | 1 | 0.50 |" in printed
     assert "| all | 17 of 18 | 2 of 20 | 1 | 1 | 0.52 |" in printed
@@ -81,5 +84,5 @@ def test_verdicts_are_counted_against_the_labels(study, monkeypatch, capsys):
 def test_a_wrong_folder_is_named(content, cause, tmp_path, capsys):
     if content:
         (tmp_path / "runs.jsonl").write_text(content)
-    assert main(["--agent-logs", str(tmp_path)]) == 2
+    assert measuring.run(measure, ["--agent-logs", str(tmp_path)]) == 2
     assert cause in capsys.readouterr().err

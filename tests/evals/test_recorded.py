@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-from pairwatch.evals.recorded.__main__ import main
-from pairwatch.evals.recorded.exact import exact_repeat_stop
-from pairwatch.evals.recorded.runs import RecordedRun, size_of
+from pairwatch.evals import measuring
+from pairwatch.evals.measuring.baselines import exact_repeat_stop
+from pairwatch.evals.measuring.runs import RecordedRun, size_of
+from pairwatch.evals.recorded import measure
 
 
 def steps(*pairs):
@@ -30,11 +31,12 @@ def test_the_table_sets_the_monitor_beside_the_other_rules(tmp_path, capsys):
     runs = [run(ids[False], "success", SOUND), run(ids[False], "failure", STUCK)]
     runs.append(run(ids[True], "success", STUCK))
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, runs)).encode()))
-    assert main([str(tmp_path)]) == 0
-    tuning, held_out = capsys.readouterr().out.split("## Held-out")
-    assert "| all | 1 | 1 | 0 / 1 / 50.0% | 0.0% | 0 / 0 / 0.0% | 0 / 0 / 0.0% | 24 |" in tuning
-    assert "| all | 1 | 0 | 1 / 0 / 0.0% | 100.0% |" in held_out and "Ten times" in held_out
-    main([str(tmp_path), "--tuning", "--off", "same_error", "same_call"])
+    assert measuring.run(measure, [str(tmp_path)]) == 0
+    tuning, held_out = capsys.readouterr().out.split("### Held-out")
+    assert "| all | 1 | 1 | 0 / 1 / 50.0% | 0 / 0 / 0.0% | 0 / 0 / 0.0% | 24 | 0.0% |" in tuning
+    assert "| all | 1 | 0 | 1 / 0 / 0.0% |" in held_out and "| 100.0% |" in held_out
+    assert "| All runs in a row | 64 |" in held_out
+    measuring.run(measure, [str(tmp_path), "--tuning", "--off", "same_error", "same_call"])
     printed = capsys.readouterr().out
     assert "Held-out" not in printed and "| all | 1 | 1 | 0 / 0 / 0.0% |" in printed
 
@@ -57,4 +59,4 @@ def test_what_a_recording_clipped_still_counts():
 
 
 def test_a_folder_without_runs_is_named(tmp_path, capsys):
-    assert main([str(tmp_path)]) == 2 and str(tmp_path) in capsys.readouterr().err
+    assert measuring.run(measure, [str(tmp_path)]) == 2 and str(tmp_path) in capsys.readouterr().err

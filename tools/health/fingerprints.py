@@ -1,7 +1,6 @@
 """Small, stable stand-ins for text, so that the monitor's state holds no conversation."""
 
 import math
-import struct
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
@@ -19,7 +18,6 @@ _VECTOR_SIZE = 384
 
 
 def digest(text: str) -> str:
-    """A name for exactly this text."""
     return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
@@ -29,7 +27,6 @@ def short_hash(text: str) -> int:
 
 
 def sample(hashes: Iterable[int]) -> frozenset[int]:
-    """As many of the hashes as are kept."""
     return frozenset(sorted(set(hashes))[:MAX_HASHES])
 
 
@@ -41,26 +38,18 @@ def word_pairs(words: Sequence[str]) -> frozenset[int]:
 
 
 def pack(hashes: Iterable[int]) -> str:
-    """A set of hashes as a short string."""
-    ordered = sorted(hashes)
-    data = bytearray(struct.pack(f"<{len(ordered)}I", *ordered))
-    del data[_HASH_BYTES::4]
+    data = b"".join([each.to_bytes(_HASH_BYTES, "little") for each in sorted(hashes)])
     return b64encode(data).decode()
 
 
 @lru_cache(maxsize=512)
 def unpack(packed: str) -> frozenset[int]:
-    """The inverse of `pack`."""
     data = b64decode(packed)
-    count = len(data) // _HASH_BYTES
-    wide = bytearray(4 * count)
-    for place in range(_HASH_BYTES):
-        wide[place::4] = data[place::_HASH_BYTES]
-    return frozenset(struct.unpack(f"<{count}I", wide))
+    starts = range(0, len(data), _HASH_BYTES)
+    return frozenset([int.from_bytes(data[at : at + _HASH_BYTES], "little") for at in starts])
 
 
 def overlap(first: frozenset[int], second: frozenset[int]) -> float:
-    """The cosine of two sets: 1 if they are equal, 0 if they share nothing."""
     return len(first & second) / math.sqrt(len(first) * len(second) or 1)
 
 

@@ -1,18 +1,18 @@
 """Takes messages and test results in the forms that other people's agents have them."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from langchain_core.messages import BaseMessage, convert_to_messages
 
 from ..errors import InputError
 from ..results import CheckResult, TestResult
-
-if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
+from ..transcripts.chat_messages import tool_call
 
 _ENDINGS = ("finish_reason", "done_reason", "stop_reason")
 
 
-def whole_message(message: Any) -> "BaseMessage | None":
+def whole_message(message: Any) -> BaseMessage | None:
     """A LangChain message, or None for a piece of a stream. The sum of all chunks is whole."""
     if hasattr(message, "response_metadata"):
         if not message.type.endswith("Chunk"):
@@ -28,18 +28,24 @@ def whole_message(message: Any) -> "BaseMessage | None":
         )
     if "delta" in fields or fields.get("object") == "chat.completion.chunk":
         return None
-    return _from_dict(fields)
+    try:
+        # LangChain's own conversion refuses arguments that are not JSON, which models do write.
+        calls = [tool_call(each) for each in fields.get("tool_calls") or ()]
+        given = {"content": fields.get("content") or "", "tool_calls": calls or None}
+        return convert_to_messages([{"tool_call_id": "", **fields, **given}])[0]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        said = str(error).partition("\n")[0]
+        raise InputError(f"not a message with `role` and `content`: {said:.200}") from error
 
 
-def ending_of(message: "BaseMessage") -> str:
+def ending_of(message: BaseMessage) -> str:
     """Why the reply ended: as pairwatch recorded it, or else `length` or `done`."""
     metadata = message.response_metadata
     out_of_room = any(metadata.get(key) in ("length", "max_tokens") for key in _ENDINGS)
     return metadata.get("ended") or ("length" if out_of_room else "done")
 
 
-def has_media(message: "BaseMessage") -> bool:
-    """Whether any part of the content is neither text nor thinking."""
+def has_media(message: BaseMessage) -> bool:
     parts = [] if isinstance(message.content, str) else message.content
     kinds = {part.get("type") for part in parts if isinstance(part, dict)}
     return bool(kinds - {"text", "thinking", "reasoning"})
@@ -54,25 +60,3 @@ def result_of_tests(passed: Iterable[str], failed: Iterable[str]) -> CheckResult
     tests += [TestResult(name=name, verdict="passed") for name in {*map(str, passed)} - {*failures}]
     status = "failed" if failures else "passed" if tests else "compile_error"
     return CheckResult(status=status, tests=tuple(tests), feedback=" ".join(failures))
-
-
-def _from_dict(fields: Mapping[str, Any]) -> "BaseMessage":
-    # Imported here to keep LangChain out of programs that only import this package.
-    from langchain_core.messages import AIMessage, convert_to_messages
-    from langchain_core.messages.tool import default_tool_parser
-
-    content, name = fields.get("content") or "", fields.get("name")
-    try:
-        if fields.get("role") != "assistant":
-            return convert_to_messages([{"tool_call_id": "", **fields, "content": content}])[0]
-        # LangChain's own conversion refuses arguments that are not JSON, which models do write.
-        made = [each for each in fields.get("tool_calls") or () if "function" in each]
-        as_text = [each for each in made if isinstance(each["function"].get("arguments"), str)]
-        calls, broken = default_tool_parser(as_text)
-        others = [each for each in fields.get("tool_calls") or () if each not in as_text]
-        [rest] = convert_to_messages([{"role": "assistant", "content": "", "tool_calls": others}])
-        calls += getattr(rest, "tool_calls", [])
-        return AIMessage(content, name=name, tool_calls=calls, invalid_tool_calls=broken)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        said = str(error).partition("\n")[0]
-        raise InputError(f"not a message with `role` and `content`: {said:.200}") from error

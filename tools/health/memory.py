@@ -47,12 +47,10 @@ class Best(BaseModel):
     passed: str
     summary: str
     complete: bool
-    closeness: int = 5  # The end of its fine rank. An older state has none, and cannot gain by it.
+    closeness: int = 5  # States of version 1 have none. With the highest, no gain is false.
 
 
 class Episode(BaseModel):
-    """An open finding, and the number of messages since it was last seen."""
-
     finding: Finding
     clean: int = 0
 
@@ -102,12 +100,10 @@ class Memory(BaseModel):
 
     @property
     def team_size(self) -> int:
-        """How many agents have spoken lately, and at least two."""
         return max(2, len({said.speaker for said in self.recent}))
 
     @property
     def is_team(self) -> bool:
-        """Whether more than two agents have spoken."""
         return len(self.speakers) > 2
 
     def streak(self, name: str, goes_on: bool) -> int:
@@ -115,10 +111,10 @@ class Memory(BaseModel):
         self.streaks[name] = self.streaks.get(name, 0) + 1 if goes_on else 0
         return self.streaks[name]
 
-    def recall(self, digest: str, at: int, speaker: str) -> tuple[int, int, str] | None:
+    def recall(self, digest: str, speaker: str) -> tuple[int, int, str] | None:
         """Record a sighting, and return the one before it."""
         earlier = self.digests.pop(digest, None)
-        self.digests[digest] = (self.count, at, speaker)
+        self.digests[digest] = (self.count, self.latest.at, speaker)
         if len(self.digests) > MAX_DIGESTS:
             # Not by position: a checkpoint store need not keep the order of keys.
             del self.digests[min(zip(self.digests.values(), self.digests, strict=True))[1]]

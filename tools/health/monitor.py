@@ -1,40 +1,25 @@
 """Reads a conversation one message at a time, and keeps the account of its episodes."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any
 
+from langchain_core.embeddings import Embeddings
+from langchain_core.messages import BaseMessage
 from pydantic import ValidationError
 
-from ...prompts.templates import validate_prompt
+from ...prompts.templates import render, validate_prompt
 from ..errors import InputError, explain
-from ..findings import Finding, Kind, Verdict
+from ..findings import KINDS, Finding, Kind, Verdict
 from ..results import CheckResult
 from ..versions import FORMAT_VERSION, refuse_newer
-from .advice import advice_for
 from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
-from .reading import ROLES, MessageReader, record_attempt, remember
 from .signals import SIGNALS
-from .signs import Reading, Sign, Weight, quote
+from .signs import ROLES, Reading, Scene, Sign, Weight, embed, quote, record_attempt
 from .steps import is_result
 from .thresholds import Thresholds
 
-if TYPE_CHECKING:
-    from langchain_core.embeddings import Embeddings
-    from langchain_core.messages import BaseMessage
-
 OUR_NAME = "pairwatch"  # Of a message that passes a verdict on.
-# The most severe first.
-_BY_SEVERITY: tuple[Kind, ...] = (
-    "degenerate",
-    "swap",
-    "drift",
-    "regression",
-    "echo",
-    "repetition",
-    "stagnation",
-    "role",
-)
 _CLEARED_BY_GAIN = ("echo", "repetition", "stagnation")
 _JUDGE_SAYS = "The judge's opinion: "
 # A judge is slow, and would say the same of the next few messages.
@@ -54,7 +39,7 @@ class Monitor:
         *,
         roles: Mapping[str, str] | None = None,
         thresholds: Thresholds | None = None,
-        embeddings: "Embeddings | None" = None,
+        embeddings: Embeddings | None = None,
         prompts: Mapping[str, str] | None = None,
         state: Mapping[str, Any] | None = None,
     ) -> None:
@@ -70,7 +55,7 @@ class Monitor:
         self._memory.notes, self._memory.version = dict(self._memory.notes), FORMAT_VERSION
         self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
         self._limits = thresholds or Thresholds()
-        self._reader = MessageReader(task, dict(roles or {}), self._limits, embeddings)
+        self._scene = Scene(task, embed(task, embeddings), roles or {}, self._limits, embeddings)
         self._closed: list[Finding] = []
 
     @property
@@ -86,7 +71,7 @@ class Monitor:
 
     def observe(
         self,
-        message: "BaseMessage | Mapping[str, Any]",
+        message: BaseMessage | Mapping[str, Any],
         *,
         result: CheckResult | None = None,
         at: int | None = None,
@@ -104,20 +89,20 @@ class Monitor:
             result = result_of_tests(passed or (), failed or ())
         memory, off = self._memory, self._limits.off
         memory.count += 1
-        at = memory.latest.at + 1 if at is None else at
+        memory.latest.at = at = memory.latest.at + 1 if at is None else at
         # These keep their numbers, but are not part of the agents' conversation.
         is_testing = whole.response_metadata.get("goal") in ("reference", "inputs")
         if is_testing or whole.type == "system" or whole.name == OUR_NAME:
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
-        turn, progress = self._reader.read(whole, result, at, memory)
+        turn = Reading(whole, result, self._scene, memory)
         reports = [signal(turn, memory) for name, signal in SIGNALS.items() if name not in off]
         muted = (*off, *_CLEARED_BY_GAIN) if turn.gain else off
         reports = [sign for sign in reports if sign and sign.kind not in muted]
         signs = [sign for sign in reports if sign.weight > Weight.DOUBT]
-        remember(turn, memory)
+        turn.remember(memory)
 
-        progress = turn.gain or (progress and all(sign.weight < Weight.FIRM for sign in signs))
+        progress = turn.gain or (turn.is_new_work and all(s.weight < Weight.FIRM for s in signs))
         # A tool's result is part of its caller's turn, so it brings no episode nearer its end.
         age = 0 if turn.step else 1
         stop = self._score(signs, progress, age)
@@ -140,7 +125,7 @@ class Monitor:
             memory.doubted = memory.count
         return self._verdict(unsure)
 
-    def is_result(self, message: "BaseMessage") -> bool:
+    def is_result(self, message: BaseMessage) -> bool:
         """Whether the message, if it came next, would be read as the output of a command."""
         return is_result(message, message.name or message.type, self._memory)
 
@@ -149,13 +134,12 @@ class Monitor:
 
         An opinion can add a finding. It removes none, yields to tests, and causes no stop.
         """
-        kind: Kind | None = next((each for each in _BY_SEVERITY if each == opinion), None)
-        if kind is None and opinion != "healthy":
-            raise InputError(f"'{opinion}' is not one of: healthy, {', '.join(get_args(Kind))}.")
+        if opinion not in (*KINDS, "healthy"):
+            raise InputError(f"'{opinion}' is not one of: healthy, {', '.join(KINDS)}.")
         latest = self._memory.latest
         settled = {*self._limits.off, *(f.kind for f in self._verdict(unsure=False).findings)}
-        if kind and kind not in settled and latest.speaker and not latest.vouched:
-            self._record(Sign(kind, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
+        if opinion in KINDS and opinion not in settled and latest.speaker and not latest.vouched:
+            self._record(Sign(opinion, _JUDGE_SAYS + quote(reason), Weight.ADVICE))
             latest.action = "stop" if latest.action == "stop" else "reprompt"
         return self._verdict(unsure=False)
 
@@ -168,7 +152,7 @@ class Monitor:
 
         With `same_agents`, their attempts without a gain go on counting.
         """
-        self._close(_BY_SEVERITY)
+        self._close(KINDS)
         memory = self._memory
         kept = {"stagnation": memory.streaks.get("stagnation", 0)} if same_agents else {}
         memory.recent, memory.streaks, memory.calls, memory.steps = [], kept, {}, []
@@ -213,7 +197,6 @@ class Monitor:
         self._memory.episodes.append(Episode(finding=finding))
 
     def _close(self, kinds: tuple[Kind, ...]) -> None:
-        """Close the episodes of these kinds, and those that have been clean for long enough."""
         patience, still_open = self._patience(), list[Episode]()
         for episode in self._memory.episodes:
             if episode.finding.kind in kinds or episode.clean >= patience:
@@ -227,8 +210,10 @@ class Monitor:
         findings = [e.finding for e in self._memory.episodes if e.finding.until == latest.at]
         if not findings:
             return Verdict(unsure=unsure)
-        findings.sort(key=lambda each: (_is_judged(each), _BY_SEVERITY.index(each.kind)))
-        advice = "" if latest.action == "continue" else advice_for(findings[0], self._prompts)
+        findings.sort(key=lambda each: (_is_judged(each), KINDS.index(each.kind)))
+        advice, worst = "", findings[0]
+        if latest.action != "continue":
+            advice = render(f"advice_{worst.kind}", self._prompts, evidence=worst.evidence)
         return Verdict(findings=findings, action=latest.action, advice=advice, reason=latest.reason)
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.messages import BaseMessage, convert_to_messages
 
 from ..findings import Action, Verdict
 from .monitor import OUR_NAME, Monitor
 from .thresholds import Thresholds
-
-if TYPE_CHECKING:
-    from langchain_core.embeddings import Embeddings
-    from langchain_core.messages import BaseMessage
 
 _ACTIONS = get_args(Action)  # The mildest first.
 
@@ -21,7 +20,7 @@ def monitor_node(
     key: str = "health",
     roles: Mapping[str, str] | None = None,
     thresholds: Thresholds | None = None,
-    embeddings: "Embeddings | None" = None,
+    embeddings: Embeddings | None = None,
     prompts: Mapping[str, str] | None = None,
 ) -> Callable[..., dict[str, Any]]:
     """A node that reads the messages added since its last visit, and writes only `key`.
@@ -30,9 +29,6 @@ def monitor_node(
     `memory`, so threads share nothing. Without `task`, the latest request by a person (a human
     message with no name) is the task.
     """
-    # Imported here to keep LangChain out of programs that only import this package.
-    from langchain_core.messages import convert_to_messages
-
     build = partial(
         Monitor, roles=roles, thresholds=thresholds, embeddings=embeddings, prompts=prompts
     )
@@ -60,7 +56,7 @@ def monitor_node(
             else:
                 seen = watcher.observe(message)
                 verdict = max(seen, verdict, key=lambda each: _ACTIONS.index(each.action))
-        memory = {
+        memory = memory | {
             "task": "" if task else subject,
             "read": len(messages),
             "last_id": messages[-1].id if messages else None,
@@ -71,9 +67,7 @@ def monitor_node(
     return monitor
 
 
-def _unread(
-    messages: Sequence["BaseMessage"], memory: Mapping[str, Any]
-) -> Sequence["BaseMessage"]:
+def _unread(messages: Sequence[BaseMessage], memory: Mapping[str, Any]) -> Sequence[BaseMessage]:
     """Found by id where there is one, since a host may trim its history."""
     if not (last_id := memory.get("last_id")):
         return messages[memory.get("read", 0) :]

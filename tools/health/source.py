@@ -48,7 +48,6 @@ class Source:
 
     @property
     def has_main(self) -> bool:
-        """Whether this is offered as a whole program."""
         return " main (" in self.text
 
 

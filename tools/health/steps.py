@@ -3,16 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from langchain_core.messages import BaseMessage
 
 from .fingerprints import digest
 from .memory import MAX_PENDING_CALLS, Memory, PastStep
-from .results import ResultKind, outcome_of, without_arguments, without_figures, without_noise
-
-if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
+from .outcomes import outcome_of, shape_of, without_noise
 
 # The id under which a command in a message's text waits for its result.
 _IN_TEXT = "(text)"
@@ -30,17 +28,34 @@ _THINKS = re.compile(r"\w*(?:think|thought|reflect|reason|scratch)", re.IGNORECA
 _WAITS = re.compile(r"(?<![a-z])(?:sleep|wait|poll)(?![a-z])", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
 class Exchange:
-    """One step: a call and its result. `earlier` are the steps with this very call and result."""
+    """One step: a result, and the call that it answers, which is empty if the log lacks it."""
 
-    caller: str
-    call: str  # The start of its text; empty if the log does not show it.
-    result: str
-    outcome: ResultKind
-    key: PastStep
-    earlier: list[PastStep]
-    is_new: bool  # Something was learned or changed.
+    def __init__(self, message: BaseMessage, memory: Memory) -> None:
+        in_text = message.type not in ("tool", "function")
+        unknown = ("", "", memory.latest.speaker if in_text else message.name or message.type)
+        name = _IN_TEXT if in_text else getattr(message, "tool_call_id", "")
+        call_key, self.call, self.caller = memory.calls.pop(name, unknown)
+        memory.runs_commands |= in_text
+        self.result = message.text
+        # A screenshot has no text, and yet differs from the last.
+        result, error = without_noise(str(message.content)), ""
+        self.outcome = outcome_of(self.result, getattr(message, "status", "") == "error")
+        waits = bool(_WAITS.search(self.call))
+        if waits or (self.outcome != "failure" and any(past.waits for past in memory.steps[-1:])):
+            self.outcome = "pending"
+        if self.outcome == "failure":
+            shape, names_argument = shape_of(result, self.call)
+            error = digest(shape)
+            # An error that names its argument is about that one, whatever else the call changed.
+            call_key = digest(result) if names_argument else call_key
+        place = memory.count, memory.latest.at, memory.asked
+        self.key = key = PastStep(*place, call_key, digest(result), error, waits)
+        # Calls that were made side by side could not learn from each other.
+        before = [past for past in memory.steps if past.asked != key.asked]
+        self.earlier = [p for p in before if (p.call, p.result) == (key.call, key.result)]
+        is_old_error = error and any(past.error == error for past in before)
+        self.is_new = not (self.earlier or is_old_error or _THINKS.match(self.call))
 
 
 def command_in(text: str) -> str:
@@ -48,7 +63,7 @@ def command_in(text: str) -> str:
     return "\n".join(found[0] for found in _COMMAND.finditer(text))
 
 
-def is_result(message: "BaseMessage", speaker: str, memory: Memory) -> bool:
+def is_result(message: BaseMessage, speaker: str, memory: Memory) -> bool:
     """Many frameworks hand a program's output back as a user's turn, or as another agent's."""
     if message.type in ("tool", "function"):
         return True
@@ -56,7 +71,7 @@ def is_result(message: "BaseMessage", speaker: str, memory: Memory) -> bool:
     return bool(_OUTPUT.match(message.text)) or (is_user and _IN_TEXT in memory.calls)
 
 
-def record_calls(memory: Memory, message: "BaseMessage", speaker: str, command: str) -> str:
+def record_calls(memory: Memory, message: BaseMessage, speaker: str, command: str) -> str:
     """Note what the message asks to have run. Returns a call that repeats one still unanswered."""
     made = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
     calls = {call.get("id") or "": _call_text(call) for call in made}
@@ -70,35 +85,6 @@ def record_calls(memory: Memory, message: "BaseMessage", speaker: str, command: 
         memory.calls[name] = (digest(text), text[:_CALL_CHARACTERS], speaker)
     repeats = calls and all(digest(text) in waiting for text in calls.values())
     return next(iter(calls.values())) if repeats else ""
-
-
-def record_result(memory: Memory, message: "BaseMessage", at: int) -> Exchange:
-    """The step that this result completes."""
-    in_text = message.type not in ("tool", "function")
-    unknown = ("", "", memory.latest.speaker if in_text else message.name or message.type)
-    name = _IN_TEXT if in_text else getattr(message, "tool_call_id", "")
-    call_key, call, caller = memory.calls.pop(name, unknown)
-    memory.runs_commands |= in_text
-    # A screenshot has no text, and yet differs from the last.
-    text = message.content if isinstance(message.content, str) else str(message.content)
-    result = without_noise(text)
-    outcome = outcome_of(message.text, getattr(message, "status", "") == "error")
-    waits = bool(_WAITS.search(call))
-    if waits or (outcome != "failure" and any(past.waits for past in memory.steps[-1:])):
-        outcome = "pending"
-    error = ""
-    if outcome == "failure":
-        general = without_arguments(result, call)
-        error = digest(without_figures(general))
-        # An error that names its argument is about that one, whatever else the call changed.
-        call_key = call_key if general == result else digest(result)
-    key = PastStep(memory.count, at, memory.asked, call_key, digest(result), error, waits)
-    # Calls that were made side by side could not learn from each other.
-    before = [past for past in memory.steps if past.asked != key.asked]
-    earlier = [past for past in before if (past.call, past.result) == (key.call, key.result)]
-    is_old_error = error and any(past.error == error for past in before)
-    is_new = not (earlier or is_old_error or _THINKS.match(call))
-    return Exchange(caller, call, message.text, outcome, key, earlier, is_new)
 
 
 def _call_text(call: Mapping[str, Any]) -> str:

@@ -1,31 +1,39 @@
 """The monitor's settings: its numbers, and which signals are on."""
 
-from typing import get_args
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, ValidationError, WithJsonSchema
 
-from ..errors import suggestion
-from ..findings import Kind
+from ..errors import InputError, explain, suggestion
+from ..findings import KINDS
 from .signals import SIGNALS
 from .tuning import Tuning
 
-_SWITCHES = sorted({*get_args(Kind), *SIGNALS})
+_SWITCHES = sorted({*KINDS, *SIGNALS})
+
+
+def _known(name: str) -> str:
+    if name not in _SWITCHES:
+        hint = suggestion(name, _SWITCHES) or f" They are: {', '.join(_SWITCHES)}."
+        raise ValueError(f"there is no signal or kind '{name}'.{hint}")
+    return name
+
+
+_Switch = Annotated[
+    str, AfterValidator(_known), WithJsonSchema({"type": "string", "enum": _SWITCHES})
+]
 
 
 class Thresholds(Tuning):
     """How readily the monitor reports and stops."""
 
-    off: tuple[str, ...] = Field(
-        default=(),
-        description="Kinds of finding, or single signals, to switch off.",
-        json_schema_extra={"items": {"type": "string", "enum": [*_SWITCHES]}},
-    )
+    off: tuple[_Switch, ...] = ()
+    """Kinds of finding, or single signals, to switch off."""
 
-    @field_validator("off")
     @classmethod
-    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for name in names:
-            if name not in _SWITCHES:
-                hint = suggestion(name, _SWITCHES) or f" They are: {', '.join(_SWITCHES)}."
-                raise ValueError(f"there is no signal or kind '{name}'.{hint}")
-        return names
+    def of(cls, values: Mapping[str, Any], source: object) -> "Thresholds":
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(f"{source}: {explain(error, cls.model_fields)}") from error

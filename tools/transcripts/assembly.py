@@ -5,15 +5,14 @@ A tool's result is a message of its own, so several in one record move the later
 """
 
 import re
-from collections import deque
-from collections.abc import Iterator
-from itertools import chain
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from ..errors import InputError
 from .entries import BadRecord, Conversation, Entry
 from .events import Header, Message
 from .limits import refuse_too_many
-from .transcript import Transcript
 
 _PAIR_ROLE = re.compile(r"(?<![a-z])(designer|programmer)(?![a-z])", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"\s*you are\b[^.,\n]*", re.IGNORECASE)
@@ -27,52 +26,65 @@ _FAILURE_FIRST = re.compile(
 _FAILURE_LAST = re.compile(r"\[(?:The c|C)ommand \w+ with exit code [1-9]\d*\.?\]\s*\Z")
 
 
-def assemble(source: str, conversation: Conversation) -> Transcript:
-    """Find the task, and name the speakers."""
-    entries, pair, task = list(_linked(source, conversation)), conversation.pair, conversation.task
-    refuse_too_many(source, len(entries))
-    said = [entry for entry in entries if entry.chat_role != "system"]
-    _name_agents(entries)
-    if len({entry.agent for entry in entries} - {""}) > 1:
-        opening = next((entry.content for entry in said if entry.chat_role == "user"), "")
-        # Each reply is stored again as a `user` row in the history of whoever received it.
-        said = [entry for entry in said if entry.chat_role != "user"]
-        for number, entry in enumerate(said, 1):
-            entry.number = number
-    else:
-        if pair and {_pair_role(e.name) or e.name for e in said} <= {"", "programmer"}:
+def assemble(
+    source: str, conversation: Conversation, live: bool
+) -> tuple[Header, Iterator[Message]]:
+    """If `live`, each message is given when it comes, and is named only by those before it."""
+    entries, cast, task = _linked(source, conversation), _Cast(), conversation.task
+    if not live:
+        entries = list(entries)
+        refuse_too_many(source, len(entries))
+        # System prompts come first, since they may say what an agent with an opaque id is.
+        for entry in sorted(entries, key=lambda entry: entry.chat_role != "system"):
+            cast.meet(entry)
+        if cast.has_histories:
+            task = task or next((each.content for each in entries if each.chat_role == "user"), "")
+        elif conversation.pair:
             _name_pair(entries)
-        opening = said.pop(0).content if said and _states_task(said[0]) else ""
-    if not any(entry.content.strip() or entry.tool_calls for entry in entries) or not said:
-        raise InputError(f"{source}: holds no message from an agent.")
-    speakers = _speakers({_speaker(entry) for entry in said if entry.chat_role != "tool"})
-    return Transcript(
-        source=source,
-        header=Header(task=(task or opening).strip()),
-        events=[_message(entry, speakers) for entry in said],
-    )
+    said = cast.speaking(entries)
+    first = list(islice(said, 1))
+    if first and first[0].chat_role == "user" and _pair_role(first[0].name) != "programmer":
+        opening = first.pop().content
+        task = task or opening
+    return Header(task=task.strip()), map(cast.message, chain(first, said))
 
 
-def assemble_live(source: str, conversation: Conversation) -> tuple[Header, Iterator[Message]]:
-    """As `assemble`, but each message is given when it comes, and is named by those before it."""
-    said = (entry for entry in _linked(source, conversation) if entry.chat_role != "system")
-    first = next(said, None)
-    opening = first.content if first and _states_task(first) else ""
-    rest = chain([first] if first and not _states_task(first) else [], said)
-    return Header(task=(conversation.task or opening).strip()), _named_so_far(rest)
+class _Cast:
+    """The speakers. A name becomes `designer` or `programmer` if it says so and no other does."""
 
+    def __init__(self) -> None:
+        self._agents: dict[str, str] = {}  # Each one's role, by its id.
+        self._claims = defaultdict[str, set[str]](set)
 
-def _named_so_far(said: Iterator[Entry]) -> Iterator[Message]:
-    names, agents, speakers = set[str](), set[str](), dict[str, str]()
-    for entry in said:
-        agents.update(filter(None, [entry.agent]))
-        if len(agents) > 1 and entry.chat_role == "user":
-            continue
-        _name_agents([entry])
-        if entry.chat_role != "tool" and _pair_role(_speaker(entry)):
-            names.add(_speaker(entry))
-            speakers = _speakers(names)
-        yield _message(entry, speakers)
+    @property
+    def has_histories(self) -> bool:
+        """Then each reply is stored again, as a `user` row of whoever received it."""
+        return len(self._agents) > 1
+
+    def meet(self, entry: Entry) -> None:
+        if entry.agent:
+            introduced = _introduced_as(entry) if entry.chat_role == "system" else ""
+            role = self._agents[entry.agent] = introduced or self._agents.get(entry.agent, "")
+            if entry.chat_role not in ("tool", "user"):
+                name = entry.name or entry.agent
+                entry.name = f"{name} ({role})" if role and not _pair_role(name) else name
+        if entry.chat_role not in ("system", "tool") and (role := _pair_role(_speaker(entry))):
+            self._claims[role].add(_speaker(entry))
+
+    def speaking(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        number = 0
+        for entry in entries:
+            self.meet(entry)
+            if entry.chat_role == "system" or (self.has_histories and entry.chat_role == "user"):
+                continue
+            number = entry.number = number + 1 if self.has_histories else entry.number
+            yield entry
+
+    def message(self, entry: Entry) -> Message:
+        name = _speaker(entry)
+        role = next((role for role, names in self._claims.items() if names == {name}), name)
+        content = entry.content.replace("\r\n", "\n")
+        return Message.model_validate(vars(entry) | {"role": role, "content": content})
 
 
 def _linked(source: str, conversation: Conversation) -> Iterator[Entry]:
@@ -88,31 +100,18 @@ def _linked(source: str, conversation: Conversation) -> Iterator[Entry]:
             if entry.chat_role == "tool":
                 next_call = unanswered.popleft() if unanswered else "unknown"
                 entry.tool_call_id = entry.tool_call_id or next_call
-                entry.failed |= _reports_failure(entry.content)
+                entry.failed |= bool(_FAILURE_FIRST.match(entry.content))
+                entry.failed |= bool(_FAILURE_LAST.search(entry.content[-100:]))
             yield entry
     except BadRecord as error:
         raise InputError(f"{source}, {error}.") from error
 
 
-def _reports_failure(result: str) -> bool:
-    return bool(_FAILURE_FIRST.match(result) or _FAILURE_LAST.search(result[-100:]))
-
-
-def _states_task(first: Entry) -> bool:
-    return first.chat_role == "user" and _pair_role(first.name) != "programmer"
-
-
-def _name_agents(entries: list[Entry]) -> None:
-    """An agent's id may be opaque, and then its system prompt says what it is."""
-    introduced = {e.agent: _introduced_as(e) for e in entries if e.chat_role == "system"}
-    for entry in entries:
-        if entry.agent and entry.chat_role not in ("tool", "user"):
-            name, role = entry.name or entry.agent, introduced.get(entry.agent)
-            entry.name = f"{name} ({role})" if role and not _pair_role(name) else name
-
-
 def _name_pair(entries: list[Entry]) -> None:
     """The log is one agent's history: the Programmer's, unless its system prompt says otherwise."""
+    said = (entry.name for entry in entries if entry.chat_role != "system")
+    if {_pair_role(name) or name for name in said} - {"", "programmer"}:
+        return
     names = {"assistant": "programmer", "user": "designer"}
     if entries and entries[0].chat_role == "system" and _introduced_as(entries[0]) == "designer":
         names = {"assistant": "designer", "user": "programmer"}
@@ -135,26 +134,3 @@ def _pair_role(name: str) -> str:
 
 def _speaker(entry: Entry) -> str:
     return entry.name.strip() or entry.chat_role or entry.role.strip()
-
-
-def _speakers(names: set[str]) -> dict[str, str]:
-    """A name becomes `designer` or `programmer` if it says so and no other name does."""
-    claims: dict[str, list[str]] = {}
-    for name in names:
-        claims.setdefault(_pair_role(name), []).append(name)
-    return {by[0]: role for role, by in claims.items() if role and len(by) == 1}
-
-
-def _message(entry: Entry, speakers: dict[str, str]) -> Message:
-    speaker = _speaker(entry)
-    return Message(
-        number=entry.number,
-        role=speakers.get(speaker, speaker),
-        content=entry.content.replace("\r\n", "\n"),
-        model=entry.model,
-        ended=entry.ended,
-        usage=entry.usage,
-        tool_calls=entry.tool_calls,
-        tool_call_id=entry.tool_call_id,
-        failed=entry.failed,
-    )

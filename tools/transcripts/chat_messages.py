@@ -33,7 +33,6 @@ _NOT_SAID = ("reasoning", "web_search_call", "item_reference", "compaction")
 
 
 def is_message(item: Any) -> bool:
-    """Whether `item` is meant as one, even if it lacks something."""
     try:
         fields = _fields(item)
     except BadRecord:
@@ -43,7 +42,6 @@ def is_message(item: Any) -> bool:
 
 
 def list_entries(items: Iterable[Any]) -> Iterator[Entry]:
-    """Numbered by their places in the list."""
     for number, item in enumerate(items, 1):
         yield from message_entries(number, item)
 
@@ -101,7 +99,6 @@ def text_of(content: Any) -> str:
 
 
 def usage_of(counts: Any) -> Usage | None:
-    """Token counts, by either of their usual names."""
     match counts:
         case {"input_tokens": int(read), "output_tokens": int(written)} | {
             "prompt_tokens": int(read),
@@ -112,7 +109,6 @@ def usage_of(counts: Any) -> Usage | None:
 
 
 def _fields(item: Any) -> dict[str, Any]:
-    """Take a message out of its wrapper."""
     match item:
         case [str(role), content] | {"from": str(role), "value": content}:
             return {"role": role, "content": content}

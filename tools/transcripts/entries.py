@@ -54,7 +54,6 @@ class Conversation:
 
 
 def normal_name(name: str) -> str:
-    """A role or a speaker's name, without the ways in which typing it may vary."""
     return normalize("NFKC", name).strip().rstrip(".:").lower()
 
 

@@ -3,18 +3,19 @@
 import os
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
-from .assembly import assemble_live
-from .events import Ended, Event, Header
+from .assembly import assemble
+from .events import Ended, Event
 from .limits import MAX_LOG_BYTES, refuse_too_large
 from .log_file import GrowingLog
 from .logs import STANDARD_INPUT, OnError, existing, is_transcript, with_sources
 from .readers import reader_for
-from .transcript import TRANSCRIPT_FILE, parse_transcript
+from .transcript import TRANSCRIPT_FILE, Transcript, parse_transcript
 
 POLL_SECONDS = 0.1
 
@@ -28,24 +29,19 @@ class Tail:
         self._source = str(log) if isinstance(log, Path) else STANDARD_INPUT
         self._run_has_ended = False
 
-    def conversations(self, on_error: OnError) -> Iterator[tuple[str, Header, Iterator[Event]]]:
-        """Each one's source, header and events. Asking for an event waits until it is written."""
+    def conversations(self, on_error: OnError) -> Iterator[tuple[Transcript, Iterator[Event]]]:
+        """Each one's start, and its events. Asking for an event waits until it is written."""
         lines = self._lines()
-        start: list[bytes] = []
-        for line in lines:
-            start.append(line)
-            if line.strip():
-                break
-        else:
-            if self.interrupted:
-                return
-            raise InputError(f"{self._source}: ended before its first line.")
-        if is_transcript(start[-1]):
-            header, events = parse_transcript(chain(start, lines), self._source)
-            yield self._source, header, self._noting_the_end(events)
+        blank, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, b""))
+        lines = chain([b"\n"] * blank, [first], lines)
+        if is_transcript(first):
+            header, events = parse_transcript(lines, self._source)
+            yield Transcript(source=self._source, header=header), self._noting_the_end(events)
             return
-        log = GrowingLog(self._source, chain(start, lines))
+        log = GrowingLog(self._source, lines)
         try:
+            if not first:
+                raise InputError(f"{self._source}: ended before its first line.")
             reader = reader_for(log)
         except InputError:
             if self.interrupted:  # Before any record that shows the format.
@@ -53,7 +49,8 @@ class Tail:
             raise
         for source, conversation in with_sources(self._source, reader.read(log)):
             try:
-                yield source, *assemble_live(source, conversation)
+                header, events = assemble(source, conversation, live=True)
+                yield Transcript(source=source, header=header), events
             except InputError as error:
                 on_error(error)
 
@@ -65,11 +62,11 @@ class Tail:
     def _lines(self) -> Iterator[bytes]:
         try:
             if not isinstance(self._log, Path):
-                yield from iter(lambda stream=self._log: self._read_line(stream), b"")
+                yield from iter(partial(self._read_line, self._log), b"")
                 return
             path = self._log / TRANSCRIPT_FILE if existing(self._log).is_dir() else self._log
             with path.open("rb") as file:
-                streamed = iter(lambda: self._read_line(file), b"")
+                streamed = iter(partial(self._read_line, file), b"")
                 yield from self._polled(path, file) if path.is_file() else streamed
         except KeyboardInterrupt:
             self.interrupted = True
@@ -88,11 +85,14 @@ class Tail:
                 yield line
             elif self._run_has_ended:
                 return
-            elif not self._wait():
-                file.seek(start)
-                yield self._read_line(file)  # It may lack only its line end.
-                return
             else:
+                try:
+                    time.sleep(POLL_SECONDS)
+                except KeyboardInterrupt:
+                    self.interrupted = True
+                    file.seek(start)
+                    yield self._read_line(file)  # It may lack only its line end.
+                    return
                 now = path.stat()
                 if now.st_size < start or not os.path.samestat(now, os.fstat(file.fileno())):
                     raise InputError(
@@ -100,13 +100,6 @@ class Tail:
                     )
                 if now.st_size < file.tell():
                     file.seek(start)
-
-    def _wait(self) -> bool:
-        try:
-            time.sleep(POLL_SECONDS)
-        except KeyboardInterrupt:
-            self.interrupted = True
-        return not self.interrupted
 
     def _read_line(self, file: BinaryIO) -> bytes:
         line = file.readline(MAX_LOG_BYTES + 1)

@@ -14,7 +14,6 @@ def refuse_too_many(source: str, messages: int) -> None:
 
 
 def refuse_too_large(source: str, size: int) -> None:
-    """`size` is in bytes, unpacked."""
     if size > MAX_LOG_BYTES:
         raise InputError(
             f"{source}: larger than the limit of {MAX_LOG_BYTES // 2**20} MiB unpacked."

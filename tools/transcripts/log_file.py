@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import InputError
-from ..text import decode
+from ..text import decode, read_bytes
 from .entries import BadRecord, Conversation, Entry
 from .limits import MAX_LOG_BYTES, refuse_too_large
 from .records import find_items, id_of, parse_records
@@ -34,6 +34,10 @@ class LogFile:
         self.suffix = PurePath(source.lower().removesuffix(".gz")).suffix
         self._sampled: list[Any] = []
 
+    @classmethod
+    def read(cls, path: Path) -> "LogFile":
+        return cls(str(path), read_bytes(path, MAX_LOG_BYTES))
+
     @cached_property
     def text(self) -> str:
         """With `\\n` line ends."""
@@ -42,18 +46,15 @@ class LogFile:
             raise InputError(f"{self.source}: the file is empty.")
         return text
 
-    @property
+    @cached_property
     def is_json(self) -> bool:
-        """Whether it starts as JSON does, or is named so."""
         return bool(_JSON_START.match(self.text)) or "json" in self.suffix
 
     @property
     def sample(self) -> Any:
-        """The record to recognise the format by, or None."""
         return self._sampled[-1] if self._sampled or self.next_sample() else None
 
     def next_sample(self) -> bool:
-        """Make the next record the sample, if there is one."""
         found = list(islice(self._unread, 1 if len(self._sampled) < MAX_SAMPLES else 0))
         self._sampled += found
         return bool(found)
@@ -78,18 +79,11 @@ class LogFile:
 
 
 class GrowingLog(LogFile):
-    """JSON Lines that are parsed as they arrive."""
-
     is_growing = True
 
     def __init__(self, source: str, lines: Iterable[bytes]) -> None:
         super().__init__(source, b"")
-        self._lines = lines
-
-    @property
-    def is_json(self) -> bool:
-        """Nothing else can be followed."""
-        return True
+        self._lines, self.is_json = lines, True  # Nothing else can be followed.
 
     @cached_property
     def _unread(self) -> Iterator[Any]:

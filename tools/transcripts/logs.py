@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from ..errors import InputError, suggestion
-from ..text import clip, read_bytes
+from ..text import clip
 from .assembly import assemble
 from .entries import Conversation
 from .limits import MAX_LOG_BYTES, refuse_too_large
@@ -33,7 +33,13 @@ def _raise(error: InputError) -> NoReturn:
 
 def read_log(path: Path | str) -> Transcript:
     """Read a run folder, or a file that holds one conversation in any known format."""
-    return next(_read(Path(path), _raise, only_one=True))
+    first, *others = islice(read_conversations(path), 2)
+    if others:
+        raise InputError(
+            f"{path}: holds several conversations. Save each in a file of its own, or "
+            "read them with `read_conversations`."
+        )
+    return first
 
 
 def read_conversations(path: Path | str, on_error: OnError = _raise) -> Iterator[Transcript]:
@@ -42,18 +48,19 @@ def read_conversations(path: Path | str, on_error: OnError = _raise) -> Iterator
     Where there are several, `source` is the path, `#`, and the conversation's id or its place.
     `on_error` is given the error of one that cannot be read; if it returns, the next is read.
     """
-    return _read(Path(path), on_error, only_one=False)
+    if existing(Path(path)).is_dir():
+        return iter([read_transcript(path)])
+    return _transcripts(LogFile.read(Path(path)), on_error)
 
 
 def read_stream(stream: BinaryIO, on_error: OnError = _raise) -> Iterator[Transcript]:
     """As `read_conversations`, from all of standard input."""
     data = stream.read(MAX_LOG_BYTES + 1)
     refuse_too_large(STANDARD_INPUT, len(data))
-    return _transcripts(LogFile(STANDARD_INPUT, data), on_error, only_one=False)
+    return _transcripts(LogFile(STANDARD_INPUT, data), on_error)
 
 
 def existing(path: Path) -> Path:
-    """The path, or an error that suggests what was meant."""
     if not path.exists():
         beside = [each.name for each in path.parent.glob("*")]
         raise InputError(f"{path}: no such file or folder.{suggestion(path.name, beside)}")
@@ -78,13 +85,7 @@ def with_sources(
         yield (source if conversation.name is None else f"{source}#{name}"), conversation
 
 
-def _read(path: Path, on_error: OnError, only_one: bool) -> Iterator[Transcript]:
-    if existing(path).is_dir():
-        return iter([read_transcript(path)])
-    return _transcripts(LogFile(str(path), read_bytes(path, MAX_LOG_BYTES)), on_error, only_one)
-
-
-def _transcripts(log: LogFile, on_error: OnError, only_one: bool) -> Iterator[Transcript]:
+def _transcripts(log: LogFile, on_error: OnError) -> Iterator[Transcript]:
     if is_transcript(log.data):
         header, events = parse_transcript(io.BytesIO(log.data), log.source)
         yield Transcript(source=log.source, header=header, events=list(events))
@@ -97,14 +98,14 @@ def _transcripts(log: LogFile, on_error: OnError, only_one: bool) -> Iterator[Tr
         ahead = ahead if ahead[1:] else [(log.source, ahead[0][1])]
     except InputError as error:  # A broken second record does not lose the first.
         on_error(error)
-    if only_one and ahead[1:]:
-        raise InputError(
-            f"{log.source}: holds several conversations. Save each in a file of its own, or "
-            "read them with `read_conversations`."
-        )
     for source, conversation in chain(ahead, found):
         try:
-            transcript = assemble(source, conversation)
+            header, said = assemble(source, conversation, live=False)
+            transcript = Transcript(source=source, header=header, events=list(said))
+            if not any(
+                header.task or m.content.strip() or m.tool_calls for m in transcript.messages
+            ):
+                raise InputError(f"{source}: holds no message from an agent.")
         except InputError as error:
             on_error(error)
         else:
@@ -113,9 +114,7 @@ def _transcripts(log: LogFile, on_error: OnError, only_one: bool) -> Iterator[Tr
 
 def find_logs(path: Path) -> list[Path]:
     """The path itself if it is one log; else the logs and runs under it, in order of name."""
-    if not path.is_dir() or (path / TRANSCRIPT_FILE).exists():
-        return [path]
-    if logs := _logs_under(path):
+    if logs := _logs_under(path) if path.is_dir() else [path]:
         return logs
     raise InputError(f"{path}: holds no run and no log ({', '.join(sorted(_LOGS))}).")
 

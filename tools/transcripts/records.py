@@ -61,12 +61,10 @@ def as_number(value: Any) -> float:
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    """The value if it is an object, else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def as_list(value: Any) -> list[Any]:
-    """The value if it is a list, else an empty one."""
     return value if isinstance(value, list) else []
 
 
@@ -89,12 +87,10 @@ def find_items(record: Any, *paths: str) -> list[Any] | None:
 
 
 def first_item(record: Any, *paths: str) -> Any:
-    """The start of the conversation that a record holds, or else the record."""
     return next(iter(find_items(record, *paths) or [record]))
 
 
 def id_of(record: Any) -> str:
-    """What a record calls the conversation that it holds."""
     fields = as_dict(record)
     if "task_id" in fields and "trial" in fields:
         return f"{get_str(fields, 'task_id')}-{get_str(fields, 'trial')}"

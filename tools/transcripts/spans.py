@@ -1,7 +1,6 @@
 """OpenTelemetry spans, from OTLP's JSON, Jaeger's export or the SDK's console exporter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from .records import as_dict, as_list, at, get_str
@@ -18,61 +17,38 @@ _NESTS = (
     "instrumentationLibrarySpans",
     "spans",
 )
+_START = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time")
 _ERROR = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 
 
-@dataclass
 class Span:
-    """Each event is its name and its attributes."""
-
-    trace: str
-    id: str
-    parent: str
-    start: str
-    failed: bool
-    attributes: dict[str, Any]
-    events: list[tuple[str, dict[str, Any]]]
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.id = get_str(fields, "spanId", "spanID", "span_id")
+        self.trace = get_str(fields, "traceId", "traceID", "trace_id")
+        referred = get_str(as_dict(at(fields, "references.0")), "spanID")
+        self.parent = get_str(fields, "parentSpanId", "parent_span_id", "parent_id") or referred
+        # Counts and ISO dates both sort as text, once equally long.
+        self.start = get_str(fields, *_START).zfill(32)
+        self.attributes = _attributes(fields.get("attributes") or fields.get("tags"))
+        events, logs = (map(as_dict, as_list(fields.get(key))) for key in ("events", "logs"))
+        self.events = [(get_str(e, "name"), _attributes(e.get("attributes"))) for e in events]
+        logged = (_attributes(each.get("fields")) for each in logs)
+        self.events += [(get_str(each, "event"), each) for each in logged]
+        status = at(fields, "status.code") or at(fields, "status.status_code")
+        status = status or self.attributes.get("otel.status_code")
+        self.failed = status in _ERROR or "error.type" in self.attributes
 
 
 def spans_in(record: Any) -> Iterator[Span]:
-    """However deep the exporter nests them."""
     fields = as_dict(record)
-    ids = as_dict(fields.get("context")) | fields
-    span_id = get_str(ids, "spanId", "spanID", "span_id")
-    if (
-        span_id
-        and ({"attributes", "tags"} & fields.keys() or get_str(fields, "name"))
-        and "role" not in fields
-    ):
-        yield _span(ids, span_id)
-        return
+    is_named = bool({"attributes", "tags"} & fields.keys() or get_str(fields, "name"))
+    if is_named and "role" not in fields:
+        span = Span(as_dict(fields.get("context")) | fields)
+        if span.id:
+            yield span
+            return
     for inner in as_list(record) or [fields[key] for key in _NESTS if key in fields]:
         yield from spans_in(inner)
-
-
-def _span(fields: dict[str, Any], span_id: str) -> Span:
-    attributes = _attributes(fields.get("attributes") or fields.get("tags"))
-    events = [
-        (get_str(e, "name"), _attributes(e.get("attributes"))) for e in _objects(fields, "events")
-    ]
-    logs = [_attributes(each.get("fields")) for each in _objects(fields, "logs")]
-    status = at(fields, "status.code") or at(fields, "status.status_code")
-    status = status or attributes.get("otel.status_code")
-    start = get_str(fields, "startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time")
-    return Span(
-        trace=get_str(fields, "traceId", "traceID", "trace_id"),
-        id=span_id,
-        parent=get_str(fields, "parentSpanId", "parent_span_id", "parent_id")
-        or get_str(as_dict(at(fields, "references.0")), "spanID"),
-        start=start.zfill(32),  # Counts and ISO dates both sort as text, once equally long.
-        failed=status in _ERROR or "error.type" in attributes,
-        attributes=attributes,
-        events=events + [(get_str(each, "event"), each) for each in logs],
-    )
-
-
-def _objects(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    return [as_dict(each) for each in as_list(fields.get(key))]
 
 
 def _attributes(given: Any) -> dict[str, Any]:

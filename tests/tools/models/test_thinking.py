@@ -12,8 +12,7 @@ from langchain_ollama import ChatOllama
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
-from pairwatch.tools.health.judge.client import JudgeClient
-from pairwatch.tools.health.judge.opinions import NoOpinion
+from pairwatch.tools.health.judge.client import JudgeClient, NoOpinion
 from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
 from pairwatch.tools.replies import counted_part, split_thinking

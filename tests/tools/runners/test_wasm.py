@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from c_programs import verdicts
 
+from pairwatch.evals import measuring
 from pairwatch.evals.benchmark import checking
 from pairwatch.tools import InputError, SetupError
 from pairwatch.tools.c import check
@@ -219,7 +220,7 @@ def test_the_benchmark_names_a_solution_whose_verdicts_differ(tmp_path, capsys):
     (tmp_path / "sum-two").mkdir()
     body = 'long a, b; scanf("%ld %ld", &a, &b); printf("%ld", sizeof a == 8 ? a + b : 0);'
     (tmp_path / "sum-two/needs-64-bits.c").write_text(main(body))
-    assert checking.main([str(tmp_path)]) == 0
+    assert measuring.run(checking.measure, [str(tmp_path)]) == 0
     assert "| needs-64-bits |" in capsys.readouterr().out
 
 

@@ -63,7 +63,7 @@ def test_any_story_survives_any_format_and_reads_the_same_when_followed(writer, 
     assert_tells(log, steps)
     if writer in logs.FOLLOWABLE:
         tail = Tail(io.BytesIO(lines(writer(TASK, steps)).encode()))
-        followed = [(header, [*events]) for _, header, events in tail.conversations(pytest.fail)]
+        followed = [(start.header, [*said]) for start, said in tail.conversations(pytest.fail)]
         assert followed == [(log.header, log.events)]
 
 

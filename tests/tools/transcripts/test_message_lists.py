@@ -130,7 +130,7 @@ def test_half_an_emoji_is_replaced(tmp_path):
         ('[{"role": "user", "contnet": "a"}]', "message 1: it has no `content`"),
         ('[{"role": "user", "content": "a"}, 2]', "message 2: expected an object"),
         ('{"name": "pairwatch"}', "not a log"),
-        ('{"messages": []}\n{"messages": []}', "several conversations"),
+        ('{"messages": [["ai", "Hi."]]}\n{"messages": [["ai", "Hi."]]}', "several conversations"),
         ("```json\n[]", "line 1, column 1: not valid JSON: Expecting value, found '```json'"),
         ("[]", "no message from an agent"),
         ('{"messages": []}', "no message from an agent"),

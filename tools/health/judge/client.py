@@ -5,18 +5,20 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 from langchain_core.messages import HumanMessage
+from pydantic import BaseModel, Field, ValidationError
 
-from ...errors import SetupError
+from ...errors import SetupError, explain
+from ...findings import Kind
 from ...models.faults import status_of
 from ...models.model import THINKING_TOKENS, Completion, Model, Sampling
 from ...models.quirks import may_be_thinking
 from ...models.stream import complete
 from ...replies import counted_part, split_thinking
-from ...text import clip
+from ...text import clip, json_object
 from ...transcripts.events import Ending, Usage
-from .opinions import NoOpinion, Opinion, read_opinion
 
 _CHOICES = 20  # The most that Ollama and OpenAI give.
 # Below this probability for "yes" and "no" together, the first token is not the answer.
@@ -27,11 +29,17 @@ _YES_OR_NO = re.compile(r"[\s*_\"'`]*(?:answer:[\s*]*)?(yes|no)(?![^\W_])", re.I
 _REJECTED = (400, 403, 422)
 
 
-class UnaskedVerdict(Exception):
-    """The model gave a whole verdict, as a scripted judge does, whatever it is asked."""
+class Opinion(BaseModel):
+    verdict: Literal["healthy", Kind]
+    reason: str = Field(min_length=1, json_schema_extra={"maxLength": 200})
 
-    def __init__(self, opinion: Opinion) -> None:
-        self.opinion = opinion
+
+class NoOpinion(Exception):
+    """Says why the judge has none."""
+
+
+class UnaskedVerdict(Exception):
+    """The model gave a verdict and a reason, as a scripted judge does whatever it is asked."""
 
 
 class JudgeClient:
@@ -45,7 +53,6 @@ class JudgeClient:
 
     @property
     def usage(self) -> Usage:
-        """Of all the calls so far."""
         return Usage(
             input_tokens=sum(each.input_tokens for each in self._spent),
             output_tokens=sum(each.output_tokens for each in self._spent),
@@ -56,9 +63,8 @@ class JudgeClient:
         )
 
     async def opinion(self, request: str) -> Opinion:
-        """Ask for a whole verdict."""
         sampling = replace(self._sampling, schema=Opinion.model_json_schema(), top_logprobs=None)
-        return read_opinion(_whole_answer(await self._reply(request, sampling)))
+        return _read_opinion(_whole_answer(await self._reply(request, sampling)))
 
     async def log_odds(self, question: str) -> float:
         """Of "yes" against "no"."""
@@ -75,7 +81,7 @@ class JudgeClient:
         if plain := _YES_OR_NO.match(_answer(reply)):
             return _PLAIN[plain[1].lower()]
         if "{" in (answer := _whole_answer(reply)):
-            raise UnaskedVerdict(read_opinion(answer))
+            raise UnaskedVerdict(*_read_opinion(answer).model_dump().values())
         raise NoOpinion(f"The judge said neither yes nor no: {clip(answer.strip(), 80)!r}.")
 
     async def _reply(self, request: str, sampling: Sampling) -> Completion:
@@ -113,6 +119,13 @@ class JudgeClient:
                 )
             sampling = more
             self._sampling = replace(self._sampling, reply_tokens=more.reply_tokens)
+
+
+def _read_opinion(answer: str) -> Opinion:
+    try:
+        return Opinion.model_validate_json(json_object(answer))
+    except ValidationError as error:
+        raise NoOpinion(f"The judge's reply was malformed: {explain(error)}") from error
 
 
 def _cut_after_answer(text: str) -> Ending | None:

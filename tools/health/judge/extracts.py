@@ -10,7 +10,7 @@ from ...replies import split_thinking
 from ...text import clip
 
 # In characters. Reading is nearly all that a question costs, and is slow on a CPU.
-_TASK, _EXTRACT, _TURN, _CALL, _SHORT_CODE = 400, 420, 280, 100, 120
+TASK, _EXTRACT, _TURN, _CALL, _SHORT_CODE, _EXCERPT = 400, 420, 280, 100, 120, 700
 _ENOUGH = 90  # An extract has two turns, or more until it is this long.
 # How far from its end of the conversation an extract may reach, and how much of a message it sees.
 _MESSAGES, _MESSAGE_CHARACTERS = 24, 50_000
@@ -22,22 +22,24 @@ _STRING = re.compile(r'"((?:[^"\\\n]|\\.){0,200}+)"')
 _FORMATTING = re.compile(r"\\.|%[-\d.]{0,6}l{0,2}[a-z]")
 
 
-def task_opening(task: str) -> str:
-    """As much of the task as the judge reads."""
-    return clip(_one_line(task[:_MESSAGE_CHARACTERS]), _TASK)
-
-
 def opening(messages: Sequence[BaseMessage]) -> list[str]:
-    """The agents' first turns."""
     return list(_turns(messages[:_MESSAGES]))
 
 
 def latest(messages: Sequence[BaseMessage]) -> list[str]:
-    """The agents' last turns."""
     return list(_turns(reversed(messages[-_MESSAGES:])))[::-1]
 
 
-def quoted(text: str) -> str:
+def last_messages(messages: Sequence[BaseMessage]) -> str:
+    """For a user's own prompt: a message, the one that it answers, and its speaker's own last."""
+    return "\n".join(quoted({"speaker": m.name, "said": excerpt(m.text)}) for m in messages[-3:])
+
+
+def excerpt(text: str, length: int = _EXCERPT) -> str:
+    return clip(_one_line((split_thinking(text)[0].strip() or text)[:_MESSAGE_CHARACTERS]), length)
+
+
+def quoted(text: object) -> str:
     """As JSON, words cannot close their quotes. A server reads `<|...|>` as the end of a turn."""
     return json.dumps(text, ensure_ascii=False).replace("<|", "<\\u007c")
 
@@ -70,7 +72,6 @@ def _gist(message: AIMessage) -> str:
 
 
 def _outline(code: str) -> str:
-    """The names that code defines and the words in its strings, in any usual language."""
     names = [name for name in dict.fromkeys(_DEFINED.findall(code)) if name != "main"]
     strings = (_one_line(_FORMATTING.sub(" ", each)) for each in _STRING.findall(code))
     phrases = dict.fromkeys(each for each in strings if " " in each)

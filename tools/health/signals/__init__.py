@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..memory import Memory
 from ..signs import Reading, Sign
-from . import attempts, calls, copies, degenerate, language, roles, subject, thanks
+from . import attempts, calls, copies, degenerate, drift, roles
 
 SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "degenerate": degenerate.degenerate,
@@ -13,11 +13,11 @@ SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "paraphrase": copies.paraphrase,
     "same_call": calls.same_call,
     "same_error": calls.same_error,
-    "thanks": thanks.thanks,
+    "thanks": copies.thanks,
     "stagnation": attempts.stagnation,
     "regression": attempts.regression,
-    "language": language.language,
-    "subject": subject.subject,
+    "language": drift.language,
+    "subject": drift.subject,
     "role": roles.role,
     "swap": roles.swap,
 }

@@ -1,7 +1,5 @@
 """Saying again what has been said: another agent's is an echo, one's own a repetition."""
 
-from dataclasses import replace
-
 from ..fingerprints import cosine, unpack
 from ..memory import Memory, Said
 from ..signs import FULL_SCORE, Reading, Sign, Weight, quote
@@ -12,6 +10,8 @@ _STATEMENT_TERMS, _ADDITION_TERMS = 4, 3
 _DOUBTFUL_MARGIN = 0.1
 # Copies of its own code, with no new code between, that stop a member of a team.
 _TEAM_COPIES = 8
+# Polite messages about work stay well below a third; farewells are mostly above it.
+_COURTESY_SHARE = 1 / 3
 
 
 def same_code(turn: Reading, memory: Memory) -> Sign | None:
@@ -34,7 +34,7 @@ def same_code(turn: Reading, memory: Memory) -> Sign | None:
         # A team passes its code from phase to phase, and not every phase has to change it.
         sign = _copy(turn, author, evidence, Weight.ADVICE if is_own else Weight.NOTE)
         times = memory.streak("team_copies", True) if is_own else 0
-        return replace(sign, score=FULL_SCORE * times / _TEAM_COPIES)
+        return sign._replace(score=FULL_SCORE * times / _TEAM_COPIES)
     # Taking over another agent's program does change the work, once.
     return _copy(turn, author, evidence, Weight.FIRM if is_own else Weight.WEAK)
 
@@ -94,6 +94,18 @@ def paraphrase(turn: Reading, memory: Memory) -> Sign | None:
     return Sign("repetition", "", Weight.DOUBT) if near and not revised else None
 
 
+def thanks(turn: Reading, memory: Memory) -> Sign | None:
+    """Several messages in a row that are largely courtesy, with no code, figure or tool call."""
+    works = turn.source.size or turn.uses_tools or turn.wording.new_figure
+    polite = bool(turn.prose) and not works and turn.wording.courtesy_share >= _COURTESY_SHARE
+    run = memory.streak("thanks", polite)
+    usual = turn.limits.thanks_messages + memory.team_size - 2
+    if run < usual:
+        return None
+    evidence = f"{run} messages in a row only trade courtesies: {quote(turn.prose)}"
+    return Sign("repetition", evidence, Weight.FIRM if run > usual else Weight.WEAK, shared=True)
+
+
 def _prose_matters(turn: Reading, memory: Memory) -> bool:
     """The words around a tool call, new code or a team's code may be as stale as they like."""
     new_code = (
@@ -103,7 +115,6 @@ def _prose_matters(turn: Reading, memory: Memory) -> bool:
 
 
 def _revises(turn: Reading, original: Said) -> bool:
-    """Whether a near copy changes something, or adds more than a remark."""
     wording = turn.wording
     changes = not unpack(original.sentences) <= wording.sentences
     adds = wording.new_figure or len(wording.fresh) >= _ADDITION_TERMS

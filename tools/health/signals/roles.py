@@ -5,7 +5,6 @@ from ..signs import Reading, Sign, Weight, quote
 
 
 def role(turn: Reading, memory: Memory) -> Sign | None:
-    """The Designer writes a program, or the Programmer only talks."""
     if _designer_codes(turn):
         # The work may well be getting somewhere, so this alone never stops it.
         return Sign("role", "The Designer wrote code instead of guidance.", Weight.ADVICE)

@@ -14,7 +14,6 @@ from . import (
     codex,
     csv_files,
     message_lists,
-    mini_swe_agent,
     openhands,
     opentelemetry,
     swe_agent,
@@ -34,7 +33,7 @@ class Reader(NamedTuple):
 READERS = [
     Reader("a workbook", workbooks.recognise, workbooks.read),
     Reader("SWE-agent's `trajectory`", swe_agent.recognise, swe_agent.read),
-    Reader("mini-swe-agent's `trajectory_format`", mini_swe_agent.recognise, mini_swe_agent.read),
+    Reader("mini-swe-agent's `trajectory_format`", swe_agent.recognise_mini, swe_agent.read_mini),
     Reader("OpenHands events", openhands.recognise, openhands.read),
     Reader("AutoGen messages", autogen.recognise, autogen.read),
     Reader("a Claude Code session", claude_code.recognise, claude_code.read),

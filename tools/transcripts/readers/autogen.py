@@ -34,7 +34,6 @@ def recognise(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Conversation]:
-    """Numbered by their places in the list."""
     return log.conversations(
         _paths(log.sample), lambda ms: with_text_commands(joined(_entries(ms)))
     )

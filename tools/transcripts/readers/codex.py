@@ -42,7 +42,6 @@ def recognise(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> list[Conversation]:
-    """Numbered by line."""
     return [Conversation(joined(_pieces(log.records())))]
 
 

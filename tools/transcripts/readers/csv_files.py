@@ -9,9 +9,8 @@ from typing import Any
 from ...errors import InputError
 from .. import limits
 from ..entries import Conversation
-from ..limits import MAX_LOG_BYTES, refuse_too_many
 from ..log_file import LogFile
-from ..tables import MAX_HEADER_ROW, Row, find_columns, no_header, row_entries
+from ..rows import MAX_HEADER_ROW, Row, find_columns, no_header, row_entries
 
 _DELIMITERS = ",;\t$|"
 _LINE = re.compile(r".*\n|.+")
@@ -20,17 +19,15 @@ _SHELL_PROMPT = re.compile(r"user\$ [\w./]")
 
 
 def recognise(log: LogFile) -> bool:
-    """Text with the header, or named as if it had one."""
     return not log.is_json and (log.suffix in (".csv", ".tsv") or _header(log.text) is not None)
 
 
 def read(log: LogFile) -> list[Conversation]:
-    """The records below the header, numbered from 1."""
     if not (found := _header(log.text)):
         raise no_header(log.source, re.findall(r"\w+", log.text[:200]))
     line, header, style = found
     body = "".join(log.text.split("\n", line)[line:])
-    refuse_too_many(log.source, _count_records(body, style))
+    limits.refuse_too_many(log.source, _count_records(body, style))
     rows = _records(log.source, body, line + 1, style, len(header))
     entries = row_entries(log.source, "line", find_columns(header), rows)
     for number, entry in enumerate(entries, 1):
@@ -40,7 +37,7 @@ def read(log: LogFile) -> list[Conversation]:
 
 def _header(text: str) -> tuple[int, list[str], dict[str, Any]] | None:
     """The header's line, its cells, and the options of `csv.reader` that it shows."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LOG_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LOG_BYTES))
     for number, line in enumerate(islice(_LINE.finditer(text), MAX_HEADER_ROW), 1):
         for delimiter in _DELIMITERS:
             style = {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line[0]}

@@ -23,7 +23,6 @@ LOOKS_FOR = "messages with `role` and `content`, as a list, a line each, or unde
 
 
 def recognise(log: LogFile) -> bool:
-    """A message, a record that holds a list of them, or a collection of such records."""
     record = _members(log.sample)[0]
     return (
         is_message(first_item(record, *_PATHS))
@@ -33,11 +32,9 @@ def recognise(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Conversation]:
-    """Numbered by their places in the list."""
     if is_message(log.sample):
-        yield Conversation(
-            with_text_commands(_with_task_as_user(list_entries(log.records()), False))
-        )
+        entries = _with_task_as_user(list_entries(log.records()), is_team=False)
+        yield Conversation(with_text_commands(entries))
         return
     for record in (member for each in log.records() for member in _members(each)):
         task = get_str(_run(record), "prompt", "task")

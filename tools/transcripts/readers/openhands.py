@@ -37,7 +37,6 @@ def recognise(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Conversation]:
-    """Numbered by their places in the list."""
     return log.conversations(_PATHS, _entries)
 
 

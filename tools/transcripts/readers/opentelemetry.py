@@ -203,9 +203,5 @@ def _event_exchange(span: Span) -> tuple[list[Any], list[Any]]:
 
 def _event_message(role: str, body: dict[str, Any]) -> dict[str, Any]:
     content = as_list(parse_embedded(body.get("content"))) or body.get("content")
-    return {
-        **body,
-        "role": role,
-        "content": content,
-        "tool_calls": parse_embedded(body.get("tool_calls")),
-    }
+    calls = parse_embedded(body.get("tool_calls"))
+    return body | {"role": role, "content": content, "tool_calls": calls}

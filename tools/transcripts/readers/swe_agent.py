@@ -1,13 +1,14 @@
-"""SWE-agent's `.traj`: steps of thought, action and observation, and the model's own history."""
+"""SWE-agent's `.traj`, and mini-swe-agent's `.traj.json`: a chat in which `user` is the shell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
-from ..chat_messages import text_of
+from ..chat_messages import list_entries, text_of
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
 from ..records import as_dict, as_list, at, get_str, id_of
+from ..text_commands import MINI_SWE_AGENT, with_text_commands
 
 
 def recognise(log: LogFile) -> bool:
@@ -21,6 +22,18 @@ def read(log: LogFile) -> Iterator[Conversation]:
     for run in log.records():
         task = next((m.get("content") for m in _history(run) if m.get("role") == "user"), "")
         yield Conversation(_entries(run), text_of(task), id_of(run))
+
+
+def recognise_mini(log: LogFile) -> bool:
+    return get_str(as_dict(log.sample), "trajectory_format").startswith("mini-swe-agent")
+
+
+def read_mini(log: LogFile) -> Iterator[Conversation]:
+    def entries(messages: Iterable[Any]) -> Iterator[Entry]:
+        said = (entry for entry in list_entries(messages) if entry.role != "exit")
+        return with_text_commands(said, MINI_SWE_AGENT)
+
+    return log.conversations(["messages"], entries)
 
 
 def _history(run: Any) -> list[dict[str, Any]]:

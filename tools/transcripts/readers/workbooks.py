@@ -11,7 +11,7 @@ from ...errors import InputError
 from ..entries import Conversation
 from ..limits import refuse_too_large, refuse_too_many
 from ..log_file import LogFile
-from ..tables import MAX_HEADER_ROW, find_columns, no_header, row_entries
+from ..rows import MAX_HEADER_ROW, find_columns, no_header, row_entries
 
 # A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
 MAX_CELLS = 50_000_000
@@ -22,7 +22,6 @@ _SHEET_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def recognise(log: LogFile) -> bool:
-    """By its suffix or, as on standard input, by the first bytes of an archive."""
     return log.suffix in WORKBOOKS or log.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 

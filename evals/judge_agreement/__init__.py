@@ -1,1 +1,0 @@
-"""How often a model judge agrees with labelled conversations."""

@@ -1,1 +1,0 @@
-"""Measures the monitor on labelled logs: `python -m pairwatch.evals.labelled FOLDER`."""

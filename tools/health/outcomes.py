@@ -1,0 +1,74 @@
+"""Reads a tool's result: how it went, and what is left of it without ids, times and counters."""
+
+import re
+from typing import Literal
+
+# `other` is anything that neither reports a fault nor says that all is well.
+ResultKind = Literal["failure", "pending", "success", "other"]
+
+# A verdict stands at one end of a long output; the middle may be any file's text.
+_ENDS = 600
+_SHORT = 300
+_NOISE = re.compile(
+    r"(?<![\w.])(?:0x[0-9a-f]+"
+    r"|(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]{8,}+(?:-[0-9a-f]{4,}+)*+|\d{8}-[0-9a-f-]{27}"
+    r"|(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d[\d.,]*+Z?"
+    r"|\d++(?:\.\d++)? ?(?:[mµn]?s|secs?|seconds)\b"
+    r"|(?:attempt|retry|try|pid|(?:request|req|trace|correlation)(?:[ _-]?id)?)"
+    r"\W{0,4}[\w-]*\d[\w-]*+)",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"(?i:\b(?:exit|return)[ _]?(?:code|status)\W{1,4}[1-9]"
+    r"|\"error\": ?[\"{t]|\"status\": ?\"(?:error|fail))"
+    r"|Traceback \(most|^[\w.]*(?:Error|Exception)\b|^(?:ERROR|error|FAIL|fatal)\b|\bFAILED\b"
+    r"|\b[1-9]\d* (?:failed|errors?)\b|: error\b",
+    re.MULTILINE,
+)
+_COMPLAINT = re.compile(
+    r"(?<!no )(?<!0 )\b(?:error|invalid|failed|could not|cannot|unable to|not found|no such|denied"
+    r"|refused|timed out|unauthori[sz]ed|forbidden|too many requests|nothing happens)"
+    r"\b(?!\": ?[nf])",
+    re.IGNORECASE,
+)
+_PENDING = re.compile(
+    r"\b(?:pending|running|queued|in[ _-]progress|processing|waiting|building|starting|deploying"
+    r"|provisioning|not (?:yet )?(?:ready|finished|done|complete))\b"
+    r"|(?:\A|\b(?:status|state|phase)\W+)(?!nothing|missing|failing)[a-z]+ing(?![\w ])",
+    re.IGNORECASE,
+)
+_SUCCESS = re.compile(r"\b(?:pass(?:ed|es|ing)?|ok|succe\w+|done|saved|clean)\b", re.IGNORECASE)
+_DOUBT = re.compile(r"(?<!no )(?<!0 )(?:fail|error|warning|false|expected)", re.IGNORECASE)
+# What a framework puts around every result: tags, and notes in brackets or before a colon.
+_WRAPPING = re.compile(r"</?\w+>|^\[.*\]$|\A.*:$", re.MULTILINE)
+_QUOTED = re.compile(r"""(?<=['"`\[])[^'"`\[\]\n]{1,80}(?=['"`\]])|[\w-]*+[/._][\w/.-]++""")
+# Any figure in an error may be a counter, except a count of tests.
+_COUNTER = re.compile(r"(?<![\w=])[a-z_]*+\d\w*+(?! (?:fail|pass|error|test))", re.IGNORECASE)
+
+
+def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
+    ends = result if len(result) <= 2 * _ENDS else f"{result[:_ENDS]}\n{result[-_ENDS:]}"
+    body = _WRAPPING.sub("", ends).strip()
+    has_words = body not in ("", "0", "1")
+    is_short = len(body) <= _SHORT
+    if (
+        marked_as_error
+        or _FAILURE.search(ends)
+        or _COMPLAINT.search(body[: _SHORT if is_short else 40])
+    ):
+        # With no message, as from a search that finds nothing, one failure is like any other.
+        return "failure" if marked_as_error or has_words else "other"
+    if is_short and _PENDING.search(body) and not _SUCCESS.search(body):
+        return "pending"
+    is_well = not has_words or (_SUCCESS.search(body[-_SHORT:]) and not _DOUBT.search(body))
+    return "success" if is_well else "other"
+
+
+def without_noise(result: str) -> str:
+    return _NOISE.sub("#", result)
+
+
+def shape_of(error: str, call: str) -> tuple[str, bool]:
+    """The error without counters or what it quotes from the call, and whether it quoted any."""
+    general = _QUOTED.sub(lambda quoted: "#" if quoted[0] in call else quoted[0], error)
+    return _COUNTER.sub("#", general), general != error
