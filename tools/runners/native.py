@@ -102,7 +102,7 @@ class Toolchain:
                 )
                 place = known[0] if known else f"({Path(module).name}+{offset})"
                 if function != "??":
-                    places[module, offset] = f"in {function.replace('void_main', 'main')} {place}"
+                    places[module, offset] = f"in {re.sub('^void_main$', 'main', function)} {place}"
 
         def named(frame: re.Match[str]) -> str:
             place = places.get((frame[2], frame[3]))

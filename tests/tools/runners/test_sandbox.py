@@ -78,7 +78,8 @@ def bystander():
         ),
     ],
 )
-def test_a_runaway_program_gets_its_verdict(body, verdict):
+def test_a_runaway_program_gets_its_verdict(body, verdict, monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.runners.sandbox.process.SLEEP_PER_CPU_SECOND", 1.5)
     assert verdicts(checked(body, cpu_seconds=1, memory_mb=64)) == [verdict]
 
 
@@ -191,6 +192,13 @@ def test_a_game_is_played_and_a_crash_is_named():
     game = Dialogue(steps=[Step(expect="ready"), Step(send="x", expect="done")])
     assert checked('puts("ready"); getchar(); puts("done");', game).status == "passed"
     assert "Floating point" in checked("signal(SIGFPE, SIG_DFL); raise(SIGFPE);").feedback
+
+
+def test_each_turn_of_a_game_has_its_own_time_to_sleep(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.runners.sandbox.process.SLEEP_PER_CPU_SECOND", 0.4)
+    game = Dialogue(steps=[Step(send="", expect="ok")] * 6)
+    body = 'for (int i = 0; i < 6; i++) getchar(), usleep(150000), puts("ok");'
+    assert checked(body, game, cpu_seconds=1, sanitizers=False).status == "passed"
 
 
 def test_bubblewrap_stands_in_where_landlock_fails(monkeypatch):

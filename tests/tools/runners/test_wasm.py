@@ -17,6 +17,8 @@ from pairwatch.tools import InputError, SetupError
 from pairwatch.tools.c import check
 from pairwatch.tools.runners.choosing import find_runner
 from pairwatch.tools.runners.native import find_toolchain
+from pairwatch.tools.runners.runner import Launch
+from pairwatch.tools.runners.sandbox.process import Limits
 from pairwatch.tools.runners.wasm import zig
 from pairwatch.tools.tasks import Case, Dialogue, Player, Step, Task
 
@@ -165,6 +167,20 @@ def test_a_program_sees_no_file_of_the_users(secret):
     body = f'fopen("{secret}.new", "w"); remove("{secret}");'
     assert wasm(main(f'{body} puts(fopen("{secret}", "r") ? "seen" : "ok");')).trusted
     assert list(secret.parent.glob("secret*")) == [secret]
+
+
+def test_a_program_may_have_several_sources_and_headers(tmp_path):
+    files = {
+        "seven.h": b"enum { SEVEN = 7 };",
+        "lib/seven.c": b'#include "seven.h"\nint seven(void) { return SEVEN; }',
+        "main.c": b"#include <stdlib.h>\nint seven(void);\nvoid main(void) { exit(seven()); }",
+    }
+    runner = find_runner("wasm")
+    build = runner.build(files, tmp_path, cflags="-O1")
+    assert build.executable, build.log
+    with runner.launch(build.executable, Limits(5, 64), Launch(b"")) as run:
+        run.wait()
+    assert run.status == 7
 
 
 def test_a_compiler_that_runs_on_is_stopped(monkeypatch):

@@ -118,7 +118,9 @@ class Process:
 
     def wait(self, *, for_input: bool = False, seconds: float = inf) -> None:
         """Return once the command has ended, `seconds` have passed, or it waits `for_input`."""
-        pause, deadline = _FIRST_POLL, time.monotonic() + seconds
+        # Each turn of a game may sleep as long as a whole run.
+        self._asleep, self._measured = 0.0, time.monotonic()
+        pause, deadline = _FIRST_POLL, self._measured + seconds
         watched = (self._child.pid, self._wrappers, self._stdin, self._folders[0])
         while self._child.poll() is None and time.monotonic() < deadline:
             self._gather(pause)
