@@ -5,15 +5,15 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import typer
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from ..graph import build_graph
-from ..graph.checkpoints import RunSaver
 from ..graph.context import parse_context
 from ..graph.wiring import NO_RECURSION_LIMIT
 from ..tools.transcripts.run_folder import RunFolder
@@ -28,10 +28,9 @@ _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRO
 
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """Ends by raising the exit code."""
-    context, given = parse_context(settings), request.get("program")
-    resumed, saver = flags.get("run_dir"), RunSaver()
+    context, resumed = parse_context(settings), flags.get("run_dir")
     graph = build_graph(
-        saver,
+        InMemorySaver() if context.ask else None,  # Only a question pauses the graph.
         out=flags.get("out"),
         resume=resumed,
         sandbox=flags["sandbox"],
@@ -51,7 +50,6 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         ConversationView() as view,
         _ending_on_ctrl_c(view),
         ExitStack() as held,
-        closing(saver),
     ):
         if resumed:
             held.enter_context(RunFolder(resumed).locked())
@@ -68,7 +66,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
                 elif "__interrupt__" in update:
                     view.close()
                     request = Command(resume=_answer(update["__interrupt__"][0].value))
-    deliver(result, given, flags)
+    deliver(result, flags)
     raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
 
 

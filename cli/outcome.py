@@ -1,60 +1,80 @@
 """What `run` and `resume` do with a result: print it, and write it where the user has asked."""
 
-import difflib
 import os
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from rich.syntax import Syntax
 
+from ..graph.context import Context
+from ..graph.host import Host
 from ..graph.policy import GOOD_ENDS
-from ..graph.projects import apply_run
+from ..tools.bytes_as_text import as_bytes, spelt_out
 from ..tools.errors import InputError
-from ..tools.text import read_text
-from .terminal import complain, out, print_json, printable, say, tell
+from ..tools.projects.project import stored_project
+from ..tools.results import PROGRAM_FILE
+from ..tools.targets.project import ProjectTarget
+from ..tools.text import read_text, write_atomically
+from ..tools.transcripts.run_folder import RunFolder
+from ..tools.workspace.diff import readable_diff
+from ..tools.workspace.workspace import Workspace, is_c
+from .terminal import complain, out, print_json, printable, say, show_notices, tell
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
 
 
-def require_writable(file: Path | None) -> None:
-    """So that no run ends with nowhere to put its result."""
-    if file and (file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK)):
+def check_output(file: Path | None, project: str | Path | None, inputs: Iterable[Path]) -> None:
+    """So that no run ends with nowhere to put its result, or puts it over its own source."""
+    if not file:
+        return
+    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
         raise InputError(f"-o {file}: not a file that can be written. Does its folder exist?")
+    if file.exists() and any(each.exists() and file.samefile(each) for each in inputs):
+        raise InputError(f"-o {file}: it is one of this run's sources. Name another file.")
+    is_inside = project and file.exists() and file.resolve().is_relative_to(Path(project).resolve())
+    if project and (is_c(file.name) or (is_inside and file.suffix not in (".diff", ".patch"))):
+        raise InputError(
+            f"-o {file}: a project's result is a diff, which must not take a source's place. "
+            "Name a .diff file, or use --apply."
+        )
 
 
-def deliver(result: dict[str, Any], given: str | None, flags: dict[str, Any]) -> None:
+def deliver(result: dict[str, Any], flags: dict[str, Any]) -> None:
     """The result is printed first, so that a refusal to write does not lose it."""
-    status, is_project = result["status"], "files" in result
+    status, is_project, folder = result["status"], "files" in result, RunFolder(result["run_dir"])
+    given = None if is_project else folder.read_settings().get("given")
     if given and result["program"]:
-        names = ", ".join(map(str, flags.get("originals") or ["given"]))
-        result = result | {"diff": _diff(given, result["program"], names)}
+        name = ", ".join(map(str, flags.get("originals") or [PROGRAM_FILE]))
+        texts = given[PROGRAM_FILE], result["program"]
+        result = result | {"diff": readable_diff(*(Workspace({name: as_bytes(t)}) for t in texts))}
     if status == "error":
         complain(result["reason"])
     if flags["as_json"]:
         print_json({key: result[key] for key in (*_KEYS, "diff", "files") if key in result})
     else:
         _print(result)
-    if status == "solved" and given and given == result["program"] and not result["rounds"]:
+    if status == "solved" and given and not (result["diff"] or result["rounds"]):
         tell("It passed as it was. To have something done to it, add --change.")
     if flags.get("output"):
-        _write(flags["output"], result["diff" if is_project else "program"], status)
+        _write(flags["output"], result["diff" if is_project else "program"], status, folder)
     if is_project and result["diff"]:
-        _apply(result, flags.get("apply", False))
+        _apply(status, folder, flags)
 
 
 def _print(result: dict[str, Any]) -> None:
     status, tokens = result["status"], result["tokens"]
     if code := result.get("diff", result["program"]):
         if out.is_terminal:
-            language = "diff" if "diff" in result else "c"
-            out.print(Syntax(printable(code), language, theme="ansi_dark"), soft_wrap=True)
+            shown, language = printable(spelt_out(code)), "diff" if "diff" in result else "c"
+            out.print(Syntax(shown, language, theme="ansi_dark"), soft_wrap=True)
         elif "files" in result:
             sys.stdout.flush()
             sys.stdout.buffer.write(code.encode())  # For `git apply`, which needs every byte.
         else:
-            say(code)
+            say(spelt_out(code))
     colour = {"solved": "green", "unverified": "yellow"}.get(status, "red")
     say(status if status == "error" else f"{status}: {result['reason']}", f"bold {colour}")
     say(
@@ -68,26 +88,31 @@ def _print(result: dict[str, Any]) -> None:
             say(f"To verify it, add tests to {task}, or give --example INPUT OUTPUT.")
 
 
-def _write(file: Path, text: str | None, status: str) -> None:
+def _write(file: Path, text: str | None, status: str, folder: RunFolder) -> None:
     if not text:
         tell(f"There is nothing to write to {file}.", "yellow")
-    elif file.is_file() and status not in GOOD_ENDS:
+    elif file.exists() and not file.is_file():  # Such as a pipe, which cannot be replaced.
+        file.write_bytes(as_bytes(text))
+    elif file.exists() and status not in GOOD_ENDS:
         tell(f"{file} is left as it is, since the run did not succeed.", "yellow")
     else:
-        file.write_bytes(text.encode())
-        tell(f"Wrote {file}.")
+        is_replaced = file.exists() and file.read_bytes() != as_bytes(text)
+        kept = f" What it held is now {folder.keep(file)}" if is_replaced else ""
+        write_atomically({file.resolve(): text})
+        tell(f"Wrote {file}.{kept}")
 
 
-def _apply(result: dict[str, Any], is_wanted: bool) -> None:
-    if result["status"] not in GOOD_ENDS:
-        if is_wanted:
+def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> None:
+    project = stored_project(folder.read_settings())
+    host = Host(sandbox=flags["sandbox"], compiler=flags["compiler"], project=project)
+    run = host.open(folder, Context())
+    best, target = run.progress.best, run.target
+    assert isinstance(target, ProjectTarget)
+    if status not in GOOD_ENDS or not (best and best.files and best.result.trusted):
+        if flags.get("apply"):
             tell("Nothing was applied, since the run did not succeed.", "yellow")
-    elif is_wanted:
-        tell(f"Changed {', '.join(apply_run(result['run_dir']))}.")
+    elif flags.get("apply"):
+        with show_notices():
+            tell(f"Changed {', '.join(map(str, target.apply(best.files)))}.")
     else:
-        tell(f"To write these changes: pairwatch resume {shlex.quote(result['run_dir'])} --apply")
-
-
-def _diff(before: str, after: str, name: str) -> str:
-    old, new = ((text.rstrip("\n") + "\n").splitlines(keepends=True) for text in (before, after))
-    return "".join(difflib.unified_diff(old, new, name, "program.c"))
+        tell(f"To write these changes: pairwatch resume {shlex.quote(str(folder.path))} --apply")

@@ -39,21 +39,21 @@ def resume(
 ) -> None:
     """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
     flags = dict(locals())
-    from ..graph.resuming import stored_context
+    from ..graph.context import stored_context
     from ..tools.tasks.loading import load_players
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
-    from .outcome import require_writable
+    from .outcome import check_output
     from .settings_file import read_settings_files
 
     require_text(flags)
-    require_writable(output)
     stored = RunFolder(run_dir).read_settings()
+    check_output(output, stored.get("project", {}).get("folder"), [])
     if apply and not stored.get("project"):
         raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")
     read_settings_files(flags, None)
     load_players(stored.get("task", {}), run_dir / SETTINGS_FILE)
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]
-    request = {"messages": [("user", advice)] if advice else [], "program": stored.get("given")}
-    drive(request, settings.context_from(flags, stored_context(stored)), flags)
+    request = {"messages": [("user", advice)] if advice else []}
+    drive(request, settings.context_from(flags, stored_context(stored).model_dump()), flags)

@@ -1,5 +1,6 @@
 """`pairwatch run`: the workflow."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -101,13 +102,15 @@ def run(
     flags = dict(locals())
     from ..tools.projects.exercises import is_exercise
     from .driving import drive
-    from .outcome import require_writable
+    from .outcome import check_output
     from .settings_file import read_settings_files
 
     require_text(flags)
-    require_writable(output)
     if not project and task.strip() and is_exercise(task):
         flags["project"], flags["task"] = Path(task), ""
+    check_output(
+        output, flags["project"], [*(originals or []), *map(Path, filter(os.path.isfile, [task]))]
+    )
     stated = read_settings_files(flags, flags["project"])
     request = _project_request(flags) if flags["project"] else _task_request(flags)
     drive(request, settings.context_from(flags, stated), flags)
@@ -140,13 +143,15 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _given(files: list[Path]) -> str | None:
-    from ..tools.text import read_text
-    from ..tools.workspace.joining import join_files
+    from ..tools.c.joining import join_files
+    from ..tools.text import read_bytes, unmarked
 
-    texts = {str(file): read_text(file) for file in files}
+    texts = {str(file): unmarked(read_bytes(file)) for file in files}
     for name, text in texts.items():
-        if not text.strip():
-            raise InputError(f"{name}: the file is empty.")
+        if not text.strip() or "\0" in text:
+            raise InputError(
+                f"{name}: {'not a text file' if text.strip() else 'the file is empty'}."
+            )
     return join_files([*texts.items()]) if len(texts) > 1 else next(iter(texts.values()), None)
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..graph.context import PARTS, Context, parse_context
 from ..tools.errors import InputError, explain
 from ..tools.models.chat import provider_of
-from ..tools.text import read_text
+from ..tools.text import read_toml
 from .terminal import is_interactive, tell
 
 SETTINGS_FILE = "pairwatch.toml"
@@ -62,11 +61,9 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
 
 
 def _read(file: Path) -> dict[str, Any]:
+    stated = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
     try:
-        stated = {k.replace("-", "_"): v for k, v in tomllib.loads(read_text(file)).items()}
         host = _HostKeys.model_validate(stated)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file}: not a settings file in TOML: {error}") from error
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error)}") from error
     try:

@@ -9,18 +9,19 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.messages import BaseMessage
 
 from ..tools.c.checking.checker import check_program
+from ..tools.c.find import find_program
 from ..tools.health import Thresholds
 from ..tools.health.judge import SAMPLING, ask_judge, is_due
 from ..tools.models.background import run_blocking
 from ..tools.models.model import Model
-from ..tools.progress import Progress, setup_of
-from ..tools.results import CheckResult
+from ..tools.progress import Progress
+from ..tools.results import PROGRAM_FILE, CheckResult
 from ..tools.runners.choosing import find_runner
 from ..tools.runners.runner import Runner
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
 from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation, Setup
-from ..tools.workspace.find import find_program
+from ..tools.workspace.workspace import Changes
 
 
 class Analysis:
@@ -64,7 +65,7 @@ def replay(
     if task:
         events = _tested(list(events), task, toolchain or find_runner(), jobs, on_tested)
         changes["verifies"] = task.verifies
-    setup = setup_of(transcript).model_copy(update=changes)
+    setup = (transcript.header.setup or Setup()).model_copy(update=changes)
     events = (e.model_copy(update=changes) if isinstance(e, Setup) else e for e in events)
     statement = task.statement if task else transcript.header.task
     progress = Progress(task=statement, setup=setup, embeddings=embeddings)
@@ -155,4 +156,6 @@ def _with_attempts(events: list[Event]) -> Iterator[Event]:
         if isinstance(event, Message):
             may_code = not (has_programmer or event.role == "designer" or event.tool_call_id)
             if event.role == "programmer" or (may_code and find(event.content)):
-                yield Attempt(at=event.number, program=find(event.content), result=pending)
+                program = find(event.content)
+                files: Changes | None = {PROGRAM_FILE: program} if program else None
+                yield Attempt(at=event.number, files=files, result=pending)

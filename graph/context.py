@@ -10,7 +10,7 @@ from ..tools.health import Thresholds
 from ..tools.models.model import THINKING_TOKENS, Sampling
 from .run import Run
 from .settings import Settings
-from .strategies import STRATEGIES, Strategy, strategy_for
+from .strategies import STRATEGIES, Strategy
 
 Role = Literal["designer", "programmer", "judge"]
 
@@ -39,7 +39,7 @@ class Context(Settings):
 
     def strategy(self, run: Run) -> Strategy:
         """What chooses this run's turns."""
-        return strategy_for(run, self.protocol)(run, self)
+        return self.rules(run, self)
 
     @property
     def parts(self) -> list[str]:
@@ -69,6 +69,11 @@ class Context(Settings):
             seed=seed,
             thinking=thinking,
         )
+
+
+def stored_context(stored: Mapping[str, Any]) -> Context:
+    """The one with which a run was started, or last resumed."""
+    return parse_context({k: v for k, v in stored.items() if k in Context.model_fields})
 
 
 def parse_context(settings: Mapping[str, Any]) -> Context:

@@ -3,20 +3,31 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
-from ..tools.errors import SetupError
+from ..tools.errors import InputError
 from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
-from ..tools.projects.bench import Bench
+from ..tools.progress import Progress
 from ..tools.projects.project import Project
 from ..tools.runners.choosing import find_runner
 from ..tools.runners.native import find_toolchain
 from ..tools.runners.runner import Runner
-from ..tools.transcripts.run_folder import SNAPSHOT_FOLDER
+from ..tools.targets.program import ProgramTarget
+from ..tools.targets.project import Baseline, ProjectTarget
+from ..tools.targets.target import Target
+from ..tools.tasks.loading import task_from_data
+from ..tools.transcripts import read_transcript
+from ..tools.transcripts.run_folder import RunFolder
+from .context import Context
+from .run import Run
+
+_MOST_OPEN_RUNS = 256
 
 
 @dataclass(frozen=True)
@@ -33,8 +44,7 @@ class Host:
     resume: str | Path | None = None
     replies: str | Path | None = None
     project: Project | None = None
-    _benches: dict[str, Bench] = field(default_factory=dict)
-    _runners: dict[str, Runner] = field(default_factory=dict)
+    _runs: dict[Path, Run] = field(default_factory=dict)
     _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
     @property
@@ -45,31 +55,42 @@ class Host:
             return cache_folder("runs")
         return Path(named or "runs").expanduser().absolute()
 
-    def bench(self, run_folder: str) -> Bench:
-        """Where that run's project is built, from one round to the next."""
-        if not self.project:
-            raise SetupError("This run is of a project, and the graph was built without one.")
-        if run_folder not in self._benches:
-            original = Path(run_folder, SNAPSHOT_FOLDER)
-            native = find_toolchain(self.sandbox, self.compiler)
-            self._benches[run_folder] = Bench(self.project, original, native)
-        return self._benches[run_folder]
+    def run(self, folder: RunFolder, context: Context) -> Run:
+        """As it was left by the last node, or else as its folder has it."""
+        run = self._runs.get(folder.path)
+        if run and run.size == folder.size and run.progress.prompts == context.templates:
+            return run
+        return self.open(folder, context)
 
-    def release(self, run_folder: str) -> None:
-        """Removes what that run has built."""
-        self._runners.pop(run_folder, None)
-        if bench := self._benches.pop(run_folder, None):
-            bench.close()
+    def open(self, folder: RunFolder, context: Context) -> Run:
+        """The transcript is the record, and all else is rebuilt from it."""
+        # A run that has paused, or was cancelled, may never reach its end.
+        for stale in (*list(self._runs.values())[:-_MOST_OPEN_RUNS], self._runs.get(folder.path)):
+            if stale:
+                self.release(stale)
+        stored, transcript = folder.read_settings(), read_transcript(folder.path)
+        progress = Progress.of(transcript, prompts=context.templates, embeddings=self.embeddings)
+        run = Run(folder, stored, self._target(folder, stored), progress, folder.size, [])
+        self._runs[folder.path] = run
+        return run
+
+    def release(self, run: Run) -> None:
+        self._runs.pop(run.folder.path, None)
+        run.target.close()
 
     def toolchain(self) -> Runner:
-        """The compiler, in a sandbox that has passed its self-test. A project's is native."""
-        return (find_toolchain if self.project else find_runner)(self.sandbox, self.compiler)
+        """For a single program."""
+        return find_runner(self.sandbox, self.compiler)
 
-    def runner(self, run_folder: str) -> Runner:
-        """The toolchain, found once a run: falling back on WebAssembly is slow."""
-        if run_folder not in self._runners:
-            self._runners[run_folder] = self.toolchain()
-        return self._runners[run_folder]
+    def _target(self, folder: RunFolder, stored: dict[str, Any]) -> Target:
+        request = task_from_data(stored["task"]), stored.get("given"), stored.get("change", "")
+        if not stored.get("project"):
+            return ProgramTarget(*request, self.toolchain)
+        if not self.project:
+            raise InputError("This run is of a project, and the graph was built without one.")
+        native = partial(find_toolchain, self.sandbox, self.compiler)
+        baseline = Baseline.model_validate(stored["baseline"]) if stored.get("baseline") else None
+        return ProjectTarget(*request, native, self.project, folder, baseline)
 
     def server(self, role: str) -> str | None:
         """The address of the role's own Ollama server, if it has one."""

@@ -46,14 +46,15 @@ class Decision(BaseModel):
 
 def decide(
     run: Run,
-    progress: Progress,
     context: Context,
     *,
+    seconds: float = 0,
     can_ask: bool = False,
     steps_left: int = 10_000,
 ) -> Decision:
     """A pure function of where the run stands."""
-    spent = _spent_budget(progress, context, steps_left)
+    progress = run.progress
+    spent = _spent_budget(progress, context, max(seconds, progress.seconds), steps_left)
     if progress.uncompared and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
@@ -65,20 +66,20 @@ def decide(
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
         return Decision(action="judge")
-    verdict, ladder = progress.verdict, progress.ladder
+    verdict, used = progress.verdict, progress.since_gain
     speaker = progress.last and progress.last.role
     if not speaker or not context.rules.intervenes or progress.intervention:
-        return next_turn(run, progress, context)
+        return next_turn(run, context)
     left = {
-        "reprompt": ladder.reprompts.get(speaker, 0) < context.reprompts,
-        "restart": ladder.restarts < context.restarts,
+        "reprompt": used.reprompts.get(speaker, 0) < context.reprompts,
+        "restart": used.restarts < context.restarts,
         "escalate": context.escalate_to is not None and not progress.escalated,
         "ask": context.ask and can_ask,
         "stop": True,
     }
     response = next((each for each in _RESPONSES[verdict.action] if left[each]), None)
     if response is None:
-        return next_turn(run, progress, context)
+        return next_turn(run, context)
     finding = verdict.findings[0]
     trouble = Decision(role=speaker, cause=finding.kind, reason=verdict.reason)
     if response == "stop":
@@ -87,9 +88,9 @@ def decide(
     return trouble.model_copy(update={"action": response, "advice": advice})
 
 
-def next_turn(run: Run, progress: Progress, context: Context) -> Decision:
+def next_turn(run: Run, context: Context) -> Decision:
     """Hand the run to whoever the strategy chooses."""
-    turn = context.strategy(run).next(progress)
+    turn = context.strategy(run).next(run.progress)
     return Decision(action=turn.speaker, turn=turn)
 
 
@@ -115,10 +116,10 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
         return Decision(status=status, reason=f"{why} Best program: {result.summary}.")
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at else "that was given"
-        reason = f"The program {source} passes every test{' once fixed' * bool(best.fixes)}."
+        reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
         return Decision(status="solved", reason=reason + _cross_check(progress))
     reason = "The program builds and runs, but the task has no tests of yours."
-    reason += " It is unchanged." * unchanged
+    reason += " It is unchanged." if unchanged else ""
     if proposed := len(result.tests) - 1:
         passed = len(result.passed_names) - 1
         reason += f" It passes {passed} of the {proposed} that a model proposed."
@@ -145,14 +146,14 @@ def is_done(progress: Progress) -> bool:
     return best.result.status == "passed" or progress.rounds >= _ROUNDS_FOR_PROPOSED_TESTS
 
 
-def _spent_budget(progress: Progress, context: Context, steps_left: int) -> str:
+def _spent_budget(progress: Progress, context: Context, seconds: float, steps_left: int) -> str:
     for used, limit, unit in (
         (progress.rounds, context.max_rounds, "round"),
         (progress.output_tokens, context.max_tokens, "token"),
-        (progress.seconds, context.max_seconds, "second"),
+        (seconds, context.max_seconds, "second"),
     ):
         if limit is not None and used >= limit:
-            return f"The budget of {limit:.10g} {unit}{'s' * (limit != 1)} is spent."
+            return f"The budget of {limit:.10g} {unit if limit == 1 else f'{unit}s'} is spent."
     return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
 
 

@@ -1,19 +1,19 @@
 """Reads what a run is asked to do: from `task` and `program`, or from a chat."""
 
-import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from ..prompts.templates import render
+from ..tools.c.find import find_program
 from ..tools.errors import InputError
 from ..tools.projects.exercises import instructions
 from ..tools.projects.project import Project
+from ..tools.results import PROGRAM_FILE
 from ..tools.tasks import Task, builtin_tasks
 from ..tools.tasks.loading import requested_task, task_from_data
 from ..tools.text import MAX_FILE_BYTES
-from ..tools.workspace.find import find_program
 from .context import Context
-from .run import Run
 from .state import State
 
 
@@ -27,33 +27,37 @@ def latest_request(state: State) -> str:
     return "".join(message.text.strip() for message in latest if message.type == "human")
 
 
-def requested_run(state: State, context: Context, project: Project | None = None) -> Run:
-    """In a chat the first task that is asked for stands, and each later message is a change.
+def read_request(
+    state: State, context: Context, project: Project | None, earlier: Callable[[], Task | None]
+) -> tuple[dict[str, Any], list[str]]:
+    """The request as a run stores it, and the answers of the chat that it goes on from.
 
-    So is a message that comes with both a task and a program.
+    In a chat the first task stands, and each later message is a change. So is a message that comes
+    with both a task and a program. `earlier` gives the task of the thread's last run.
     """
-    given, messages, latest = _given(state), state.get("messages", []), latest_request(state)
-    named, find = _filled_in(state.get("task")), _find_diff if project else find_program
-    if given and project:
+    program, messages, latest = _program(state), state.get("messages", []), latest_request(state)
+    named, answers = _filled_in(state.get("task")), list[str]()
+    if program and project:
         raise InputError("A project starts from its own files, so it takes no `program`.")
     is_builtin = not project and any(task.name == latest for task in builtin_tasks())
     if named or not latest or is_builtin:
-        asked, changes = named or latest, [latest] * bool(named and given and latest)
+        asked, changes = named or latest, [latest] if named and program and latest else []
         task = project_task(project, asked, context) if project else requested_task(asked)
-    elif "run" in state:
-        earlier, best = Run.from_state(state), state["progress"].get("best")
-        task, changes = earlier.task, [latest]
-        given = given or (best["program"] if best else earlier.given)
     else:
-        # With no thread behind it, the chat is all that there is to go on.
-        task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
-        task = project_task(project, task, context) if project else task
-        answers = (find(each.text) for each in reversed(messages) if each.type == "ai")
-        given = given or (next(filter(None, answers), None) if changes else None)
+        task, changes = earlier(), [latest]
+        if not task:  # With no thread behind it, the chat is all that there is to go on.
+            task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
+            task = project_task(project, task, context) if project else task
+        answers = [str(each.text) for each in messages[::-1] if each.type == "ai" and changes]
     for change in changes:
-        statement = render("change", context.templates, task=task.statement, change=change)
-        task = task_from_data(dict(task) | {"statement": statement})
-    return Run(task=task, given=given, change="".join(changes[-1:]))
+        task = with_change(task, change, context)
+    request = {"task": task.model_dump(mode="json"), "change": "".join(changes[-1:])}
+    return request | {"given": program and {PROGRAM_FILE: program}}, answers
+
+
+def with_change(task: Task, change: str, context: Context) -> Task:
+    statement = render("change", context.templates, task=task.statement, change=change)
+    return task_from_data(dict(task) | {"statement": statement})
 
 
 def project_task(project: Project, asked: Any, context: Context) -> Task:
@@ -66,11 +70,6 @@ def project_task(project: Project, asked: Any, context: Context) -> Task:
         own = instructions(project.path)
         asked = render("change", context.templates, task=own, change=asked) if asked else own
     return task_from_data({"statement": asked, "name": project.path.name})
-
-
-def _find_diff(summary: str) -> str | None:
-    found = re.search(r"^(`{3,})diff\n(--- a/.*\n)\1$", summary, re.DOTALL | re.MULTILINE)
-    return found[2] if found else None
 
 
 def _first_task(asked: list[str]) -> tuple[Task, list[str]]:
@@ -94,7 +93,7 @@ def _filled_in(value: Any, top: bool = True) -> Any:
     return value.strip() if top and isinstance(value, str) else value
 
 
-def _given(state: State) -> str | None:
+def _program(state: State) -> str | None:
     given = state.get("program") or ""
     if not isinstance(given, str) or len(given) > MAX_FILE_BYTES:
         raise InputError("`program` has to be the text of a C program, of at most 16 MiB.")

@@ -88,6 +88,9 @@ class Settings(BaseModel):
     repair: Literal["auto", "whole", "part"] = _on(
         "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
     )
+    edit_format: Literal["function", "search", "diff", "lines"] = _on(
+        "programmer", "The form in which an edit is asked for. Any is taken.", "function"
+    )
     repairs: Annotated[int, Field(ge=1)] = _on(
         "programmer", "Repairs without a gain before a fresh draft.", 1
     )

@@ -25,10 +25,6 @@ def _added(messages: Any, writes: Sequence[Any]) -> Any:
     return messages
 
 
-def _replaced(value: Any, writes: Sequence[Any]) -> Any:
-    return writes[-1]
-
-
 class Input(TypedDict, total=False):
     """A task, and perhaps a program to start from. In a chat there are only messages."""
 
@@ -49,7 +45,7 @@ class Output(TypedDict):
     reason: str
     program: str | None
     diff: NotRequired[str]  # A project has these two, and no program.
-    files: NotRequired[dict[str, str]]
+    files: NotRequired[dict[str, str | None]]  # A removed file is None.
     rounds: int
     tokens: Tokens
     seconds: float
@@ -61,16 +57,14 @@ class Output(TypedDict):
 class State(TypedDict):
     """Nodes see this through `Visit`. Its models are stored as plain data, for any checkpointer."""
 
-    # Stored only when written, where any other key is stored again with each checkpoint.
-    messages: Annotated[list[AnyMessage], DeltaChannel(_added)]
-    request: Annotated[dict[str, Any], DeltaChannel(_replaced)]  # The task and a given program.
+    # Only what is written is stored. A snapshot of them all now and then would be quadratic.
+    messages: Annotated[list[AnyMessage], DeltaChannel(_added, snapshot_frequency=2**31)]
     # These last one step, so that a thread's next run does not take them for its own input.
     task: NotRequired[Annotated[Any, EphemeralValue]]
     program: NotRequired[Annotated[str | None, EphemeralValue]]
     status: NotRequired[Annotated[RunStatus, EphemeralValue]]
     reason: NotRequired[Annotated[str, EphemeralValue]]
 
-    run: dict[str, Any]  # Run
-    progress: dict[str, Any]  # Progress
+    run: dict[str, Any]  # Bookmark
     decision: dict[str, Any]  # Decision
     remaining_steps: RemainingSteps

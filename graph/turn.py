@@ -9,13 +9,13 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import BaseModel
 
 from ..prompts.templates import render
+from ..tools.c.find import program_is_complete
 from ..tools.c.gap import Gap
 from ..tools.health.loops import find_loop
 from ..tools.replies import counted_part, split_thinking
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
 from ..tools.tester.inputs import INPUTS_SCHEMA
 from ..tools.transcripts.events import Ending, Goal
-from ..tools.workspace.find import files_are_complete, program_is_complete
 
 Speaker = Literal["designer", "programmer"]
 
@@ -34,8 +34,7 @@ class Turn(BaseModel):
     values: dict[str, str]  # For the template's placeholders.
     chat: bool = False  # The template is the system message, and the conversation follows it.
     gap: Gap | None = None  # The reply is started for the model, up to this part.
-    several: bool = False  # The reply may edit several files, so a whole program does not end it.
-    files: list[str] = []  # Such a reply is cut once it has given all of these.
+    is_blank: bool = False  # There is no code to edit, so a whole program ends the reply.
     words: int = 0  # A note is cut at the first sentence to end past this many.
     temperature: float | None = None  # Unless the user has set the role's.
 
@@ -75,14 +74,12 @@ class Turn(BaseModel):
             return "program_complete" if split_thinking(text)[0].count("```") > 1 else None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
-        if self.several:
-            is_whole = "`" in piece and files_are_complete(text, self.files, self.values["program"])
-        elif self.gap:
+        if self.gap:
             is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(
                 split_thinking(text)[0]
             )
-        else:
-            is_whole = "`" in piece and program_is_complete(text, self.values["program"])
+        else:  # After an edit, another may always follow.
+            is_whole = self.is_blank and "`" in piece and program_is_complete(text)
         return "program_complete" if is_whole else None
 
     def content(self, written: str) -> tuple[str, tuple[int, int] | None]:

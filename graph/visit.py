@@ -1,55 +1,57 @@
-"""A node's typed view of the run."""
+"""One visit to a node: its typed view of the run, and the wrapper that makes a function a node."""
 
+import asyncio
+import inspect
+import secrets
 import time
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
-from ..tools.errors import SetupError
+from ..tools.errors import InputError, PairwatchError, SetupError
+from ..tools.models.background import run_blocking
 from ..tools.models.model import CONTEXT_SIZE, Model, Sampling
-from ..tools.progress import Progress
-from ..tools.runners.runner import Runner
 from ..tools.transcripts import read_transcript
-from ..tools.transcripts.events import Attempt, Event, Judgement, Message
+from ..tools.transcripts.events import Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
-from ..tools.versions import FORMAT_VERSION
-from .context import Context, Role, parse_context
+from ..tools.versions import FORMAT_VERSION, refuse_newer
+from .context import Context, Role, stored_context
 from .host import Host
 from .policy import Decision, conclude, is_done, next_turn
-from .run import SMALL_BELOW, Run
+from .run import SMALL_BELOW, Bookmark
 from .state import State
+
+_Update = dict[str, Any]
 
 
 class Visit:
     """A node changes these attributes, and `update` hands the changes to LangGraph."""
 
     def __init__(self, state: State, host: Host) -> None:
-        runtime = get_runtime(Context)
+        runtime, bookmark = get_runtime(Context), own_bookmark(state)
         self.host, self.state, self.emit = host, state, runtime.stream_writer
         self.said: list[BaseMessage] = []
-        self.output: dict[str, Any] = {}
-        self.run = Run.from_state(state)
+        self.output: _Update = {}
+        folder = RunFolder(bookmark.folder).at_size(bookmark.size)
         # A run that is resumed after a question need not be given its context again.
-        self.context = runtime.context or parse_context(self.run.settings)
+        self.context = runtime.context or stored_context(folder.read_settings())
+        self.run = host.run(folder, self.context)
+        self.run.small, self.progress = bookmark.small, self.run.progress
         self.decision = Decision.model_validate(state["decision"])
-        unstored = {"prompts": self.context.templates, "embeddings": host.embeddings}
-        if self.run.version == FORMAT_VERSION:
-            unstored["task"] = self.run.task.statement
-            self.progress = Progress.model_validate(state["progress"] | unstored)
-        else:
-            self._migrate(unstored)
-        self._origin = time.monotonic() - self.progress.seconds
-
-    def _migrate(self, unstored: dict[str, Any]) -> None:
-        """An older checkpoint is rebuilt from its transcript, as a resumed run is."""
-        self.progress = Progress.of(read_transcript(self.folder.path), **unstored)
-        self.run.version, self.output["request"] = FORMAT_VERSION, self.run.stored_once()
-        if self.decision.action in ("designer", "programmer") and not self.progress.untested:
-            self.decision = next_turn(self.run, self.progress, self.context)
+        self._key = bookmark.key
+        self._origin = time.monotonic() - max(bookmark.seconds, self.progress.seconds)
+        if bookmark.version < FORMAT_VERSION:
+            self._key = secrets.token_hex(16)
+            folder.admit(thread_id(), self._key)
+            if self.decision.action in ("designer", "programmer") and not self.progress.untested:
+                self.decision = next_turn(self.run, self.context)
 
     @property
     def history(self) -> list[BaseMessage]:
@@ -68,28 +70,12 @@ class Visit:
         limit = self.context.max_seconds
         return None if limit is None else max(0.0, limit - self.elapsed) + 0.001
 
-    @property
-    def folder(self) -> RunFolder:
-        """The run's folder; a copy of it if this is a fork from an earlier checkpoint."""
-        folder = RunFolder(Path(self.run.folder)).at_size(self.run.size)
-        self.run.folder = str(folder.path)
-        return folder
-
-    @property
-    def runner(self) -> Runner:
-        """What builds and runs this run's programs."""
-        return self.host.runner(self.run.folder)
-
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:
             self._origin -= event.usage.seconds
         event.elapsed = self.elapsed
-        self.progress.apply(event)
-        folder = self.folder
-        self.run.size = folder.append(event)
-        if isinstance(event, Attempt) and event is self.progress.best and not self.run.baseline:
-            folder.write("program.c", event.program or "")
+        self.run.record(event)
         self.emit(event.model_dump(mode="json"))
 
     def part(self, role: str) -> str:
@@ -99,7 +85,7 @@ class Visit:
 
     def model(self, role: Role) -> Model:
         """Who plays the role now, with what the run has learnt of it in any role."""
-        part, settings = self.part(role), self.run.settings
+        part, settings = self.part(role), self.run.stored
         model = self.host.model(part, self.context.choice(part) or settings[part])
         for other, quirks in self.progress.quirks.items():
             played = self.part(other)
@@ -112,22 +98,20 @@ class Visit:
 
     def replace_model(self, name: str, other: str) -> None:
         """Give `other` every part of the default model `name`, here and in the run's folder."""
-        stored = self.folder.read_settings()
+        stored = self.run.stored
         for part in self.context.parts:
-            if not self.context.choice(part) and self.run.settings[part] == name:
-                model = self.host.find_model(part, other)
-                self.run.settings[part] = stored[part] = other
-                self.output["request"] = self.run.stored_once()
+            if not self.context.choice(part) and stored[part] == name:
+                model, stored[part] = self.host.find_model(part, other), other
                 stored["models"][part] |= {"name": other, "digest": model.digest}
                 if model.billions and model.billions < SMALL_BELOW:
                     self.run.small.append(part)
-        self.folder.write_settings(stored)
+        self.run.folder.write_settings(stored)
 
     def sampling(self, role: Role, prompt: str, model: Model) -> Sampling:
         """The role's settings, with a seed for this call, and more room after a reply ran out."""
         # The nth draft has the same seed under every protocol, which makes them comparable.
         count = self.progress.uses.get(prompt, 0)
-        seed = zlib.crc32(f"{self.run.settings['seed']} {prompt} {count}".encode()) >> 1
+        seed = zlib.crc32(f"{self.run.stored['seed']} {prompt} {count}".encode()) >> 1
         sampling = self.context.sampling(role, seed)
         if (endpoint := model.endpoint) and endpoint.context:
             # Such a server is not sent the setting, which can then only ask for less.
@@ -141,7 +125,7 @@ class Visit:
         """Send the run to its end, with its best program."""
         reason = str(error)
         if isinstance(error, OSError):
-            reason = f"{error.filename or self.run.folder}: {error.strerror or error}."
+            reason = f"{error.filename or self.run.folder.path}: {error.strerror or error}."
         # Testing a program further is optional, and so is no reason to lose its pass.
         is_optional = self.context.rules.ends_on_a_pass and is_done(self.progress)
         if is_optional and isinstance(error, SetupError):
@@ -151,12 +135,62 @@ class Visit:
             self.decision = conclude(self.progress, "error", reason)
 
     def update(self) -> dict[str, Any]:
-        """The parts of the state that have changed."""
-        self.progress.seconds = self.elapsed
-        parts = {
-            "run": self.run.stored_each_step(),
-            "progress": self.progress.as_data(),
-            "decision": self.decision.model_dump(mode="json"),
-        }
-        changed = {key: value for key, value in parts.items() if value != self.state.get(key)}
-        return changed | self.output | ({"messages": self.said} if self.said else {})
+
+        parts = {"run": self.run.bookmark(self._key, self.elapsed)}
+        if (decision := self.decision.model_dump(mode="json")) != self.state["decision"]:
+            parts["decision"] = decision
+        return parts | self.output | ({"messages": self.said} if self.said else {})
+
+
+# Not a RunnableLambda, which would trace each step a second time, at a fifth of a step's cost.
+class Node(Runnable[State, _Update]):
+    """Serves both `invoke` and `ainvoke`, whether or not `work` is async."""
+
+    def __init__(self, name: str, work: Callable[[Visit], Any], host: Host) -> None:
+        self.name, self._work, self._host = name, work, host
+
+    def invoke(self, input: State, config: RunnableConfig | None = None, **_: Any) -> _Update:
+        """Do the work. An error of ours sends the run to its end."""
+        visit = Visit(input, self._host)
+        try:
+            if inspect.iscoroutine(pending := self._work(visit)):
+                run_blocking(pending)
+        except (PairwatchError, OSError) as error:
+            visit.fail(error)
+        return visit.update()
+
+    async def ainvoke(
+        self, input: State, config: RunnableConfig | None = None, **_: Any
+    ) -> _Update:
+        """Async work stays in this task, so that cancelling the run closes the model's stream."""
+        if not inspect.iscoroutinefunction(self._work):
+            return await asyncio.to_thread(self.invoke, input)
+        visit = await asyncio.to_thread(Visit, input, self._host)
+        try:
+            await self._work(visit)
+        except (PairwatchError, OSError) as error:
+            visit.fail(error)
+        return visit.update()
+
+
+def thread_id() -> str:
+    return str(get_config().get("configurable", {}).get("thread_id", ""))
+
+
+def own_bookmark(state: State) -> Bookmark:
+    """The state's `run`, unless an update of the state has pointed it at someone else's."""
+    refuse_newer("The checkpoint", state["run"].get("version", 1))
+    bookmark = Bookmark.model_validate(state["run"])
+    folder = RunFolder(bookmark.folder)
+    if folder.admits(thread_id(), bookmark.key):
+        return bookmark
+    # An older checkpoint has no key, and shows that the run is its own by knowing what was said.
+    with suppress(InputError):
+        transcript, known = (
+            read_transcript(folder.path),
+            {m.text for m in state.get("messages", [])},
+        )
+        is_old = max(bookmark.version, transcript.header.version) < FORMAT_VERSION
+        if is_old and all(each.content in known for each in transcript.messages[:1]):
+            return bookmark
+    raise InputError("The state's `run` does not name a run folder of this thread.")

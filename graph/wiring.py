@@ -10,21 +10,19 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from ..tools.errors import InputError, suggestion
-from ..tools.projects.project import open_project
+from ..tools.projects.project import open_project, stored_project
+from ..tools.transcripts.transcript import read_settings
 from .context import PARTS, Context
 from .host import Host
-from .node import Node
 from .nodes.agents import speak
-from .nodes.comparing import compare
 from .nodes.finish import finish
-from .nodes.fixing import fix
 from .nodes.intervene import human, intervene
 from .nodes.judge import judge
 from .nodes.monitor import monitor
 from .nodes.prepare import prepare
-from .nodes.testing import check
-from .resuming import stored_project
+from .nodes.testing import check, compare, fix
 from .state import Input, Output, State
+from .visit import Node
 
 NO_RECURSION_LIMIT = 2**31  # For a caller whose runs are bound by their budgets alone.
 _REMEDIES = dict.fromkeys(("reprompt", "restart", "escalate"), "intervene")
@@ -74,7 +72,7 @@ def build_graph(
         embeddings=embeddings,
         resume=resume,
         replies=replies,
-        project=stored_project(resume) if resume else opened,
+        project=stored_project(read_settings(Path(resume))) if resume else opened,
     )
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)

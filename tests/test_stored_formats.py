@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from doubling import PLAN, RIGHT
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
+from small_project import RIGHT as MENDED
+from small_project import fenced, pair
 
 from pairwatch.evals.study import score_study
 from pairwatch.graph import build_graph
@@ -20,7 +23,7 @@ from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.transcripts import read_transcript
 
 THREAD = {"configurable": {"thread_id": "run"}}
-NEWER = r"format version 3.*Upgrade"
+NEWER = r"format version 4.*Upgrade"
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +40,31 @@ def lines(file):
     return [json.loads(line) for line in Path(file).read_text().splitlines()]
 
 
-def as_version_3(file):
-    Path(file).write_text(re.sub(r'("version": ?)1', r"\g<1>3", Path(file).read_text(), count=1))
+def as_version_4(file):
+    Path(file).write_text(re.sub(r'("version": ?)1', r"\g<1>4", Path(file).read_text(), count=1))
     return {each: each.read_bytes() for each in Path().rglob("[!.]*.*") if each.is_file()}
+
+
+def holds(read, stored):
+    """Whether all that was stored is in what was read."""
+    if isinstance(stored, dict):
+        return all(
+            holds(read.get(key), each) for key, each in stored.items() if key != "source_line"
+        )
+    if isinstance(stored, list):
+        return len(read) == len(stored) and all(map(holds, read, stored))
+    return stored == (read["line"] if isinstance(read, dict) else read)
+
+
+def test_a_projects_run_is_reported_and_goes_on_from_its_best_changes():
+    assert pairwatch("report", "project-v2", "--out", "report.html").exit_code == 0
+    assert "+    return n / 2; /* é */" in Path("report.html").read_text()
+    shutil.copytree("project-v2/original", "library")
+    out = build_graph(resume="project-v2").invoke({}, context=pair(fenced(MENDED), max_rounds=3))
+    assert (out["status"], out["rounds"]) == ("solved", 3)
+    subprocess.run(["git", "apply"], input=out["diff"].encode(), cwd="library", check=True)
+    mended = Path("library/src/maths.c").read_bytes()
+    assert b"2 * n;\r\n" in mended and b"n / 2; /* \xe9 */\r\n" in mended
 
 
 def test_a_run_opens_whole_and_resumes(v):
@@ -48,16 +73,19 @@ def test_a_run_opens_whole_and_resumes(v):
         read_transcript(Path(f"run-{v}")).events,
     )
     for event, line in zip(events, stored, strict=True):
-        assert event.model_dump(mode="json", exclude_unset=True) == line
+        assert holds(event.model_dump(mode="json"), line)
     assert len({event.type for event in events}) == {"v1": 7, "v2": 8}[v]
     context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off"}
     out = build_graph(resume=f"run-{v}").invoke({}, context=context)
     assert (out["status"], out["rounds"]) == ("solved", 4)
+    assert read_transcript(f"run-{v}").ended.status == "solved"
+    assert pairwatch("analyze", f"run-{v}").exit_code == 0
+    assert pairwatch("report", f"run-{v}", "--out", "report.html").exit_code == 0
 
 
 @pytest.mark.parametrize("file", ["transcript.jsonl", "settings.json"])
 def test_a_newer_run_is_refused(file):
-    files = as_version_3(f"run-v1/{file}")
+    files = as_version_4(f"run-v1/{file}")
     done = pairwatch("resume", "run-v1")
     assert done.exit_code == 2 and re.search(NEWER, done.stderr)
     assert all(each.read_bytes() == data for each, data in files.items())
@@ -71,7 +99,7 @@ def test_a_study_is_scored_as_it_was(v):
 
 
 def test_a_newer_study_is_refused():
-    files = as_version_3("study-v1/study.json")
+    files = as_version_4("study-v1/study.json")
     with pytest.raises(InputError, match=NEWER):
         score_study("study-v1")
     assert re.search(NEWER, pairwatch("report", "study-v1", "--out", "report.html").stderr)
@@ -79,9 +107,12 @@ def test_a_newer_study_is_refused():
 
 
 def test_a_checkpoint_goes_on_from_its_question(v):
-    pair = {"designer": ScriptedModel(replies=[PLAN]), "programmer": ScriptedModel(replies=[RIGHT])}
+    models = {
+        "designer": ScriptedModel(replies=[PLAN]),
+        "programmer": ScriptedModel(replies=[RIGHT]),
+    }
     with SqliteSaver.from_conn_string(f"paused-{v}/checkpoints.sqlite") as saver:
-        out = build_graph(saver).invoke(Command(resume="Double it."), THREAD, context=pair)
+        out = build_graph(saver).invoke(Command(resume="Double it."), THREAD, context=models)
     assert (out["status"], out["rounds"], len(out["messages"])) == ("solved", 2, 3)
     assert len(read_transcript(Path(f"paused-{v}")).messages) == 2
 
@@ -90,7 +121,7 @@ def test_a_newer_checkpoint_is_refused():
     with SqliteSaver.from_conn_string("paused-v1/checkpoints.sqlite") as saver:
         graph = build_graph(saver)
         run = graph.get_state(THREAD).values["run"]
-        graph.update_state(THREAD, {"run": run | {"version": 3}})
+        graph.update_state(THREAD, {"run": run | {"version": 4}})
         with pytest.raises(InputError, match=NEWER):
             graph.invoke(None, THREAD)
 
@@ -100,4 +131,4 @@ def test_a_monitor_goes_on_from_its_state_unless_that_is_newer(v):
     [finding] = Monitor(state=state).observe(AIMessage(PLAN, name="programmer")).findings[:1]
     assert finding.kind == "echo"
     with pytest.raises(InputError, match=NEWER):
-        Monitor(state=state | {"version": 3})
+        Monitor(state=state | {"version": 4})

@@ -1,12 +1,9 @@
 """Where a conversation stands: one fold of its events, for runs, resume, replay and scores."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
-
-from .errors import InputError
 from .findings import Finding, Verdict
 from .health.monitor import Monitor
 from .health.thresholds import Thresholds
@@ -22,94 +19,99 @@ from .transcripts.events import (
     Message,
     Observation,
     Outcome,
+    RunStatus,
     Setup,
     Usage,
 )
-from .transcripts.run_folder import RunFolder
 from .transcripts.transcript import Transcript
+from .workspace.workspace import Changes
 
 
-class Ladder(BaseModel):
+@dataclass
+class SinceGain:
     """What has been spent since the last gain."""
 
-    reprompts: dict[str, int] = {}
+    reprompts: dict[str, int] = field(default_factory=dict)
     restarts: int = 0
     futile_repairs: int = 0  # Of any draft.
 
 
-class Progress(BaseModel):
-    """Give it each event with `apply`. It is plain data, so a checkpoint can hold it."""
+class Progress:
+    """Give it each event with `apply`. Scores need no monitor, and so are not `watched`."""
 
-    # The monitor's surroundings, which no checkpoint needs to repeat. Scores need no monitor.
-    task: str = Field(default="", exclude=True)
-    prompts: dict[str, str] = Field(default={}, exclude=True)
-    embeddings: Any = Field(default=None, exclude=True)
-    watched: bool = Field(default=True, exclude=True)
-    setup: Setup = Setup()
+    def __init__(
+        self,
+        task: str = "",
+        setup: Setup | None = None,
+        prompts: dict[str, str] | None = None,
+        embeddings: Any = None,
+        watched: bool = True,
+    ) -> None:
+        self.task, self.setup, self.watched = task, setup or Setup(), watched
+        self.prompts, self.embeddings = prompts or {}, embeddings
 
-    last: Message | None = None
-    given: list[str] = []  # The program that the user brought, and each mechanical fix of it.
-    latest: Attempt | None = None
-    base: Attempt | None = None  # What the next repair starts from: the best since the last draft.
-    best: Attempt | None = None
-    gained_at: int = 0
-    futile_repairs: int = 0  # Of the base.
-    note: str | None = None  # The Designer's reply about the base, once it has been asked.
-    proposal: str | None = None  # Its reply with tests.
-    references: list[str] = []  # Its replies with a solution of its own.
-    inputs: str | None = None  # Its reply with awkward inputs.
-    comparison: Comparison | None = None
-    compared: int = 0  # The message after which that was made.
-    accepted: bool = False  # The run has ended once with a program that will do.
+        self.last: Message | None = None
+        self.given: list[Changes] = []  # What the user brought, and each mechanical fix of it.
+        self.first: Attempt | None = None  # The same, as it was tested.
+        self.latest: Attempt | None = None
+        self.base: Attempt | None = (
+            None  # What a repair starts from: the best since the last draft.
+        )
+        self.best: Attempt | None = None
+        self.gained_at = 0
+        self.futile_repairs = 0  # Of the base.
+        self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
+        self.proposal: str | None = None  # Its reply with tests.
+        self.references: list[str] = []  # Its replies with a solution of its own.
+        self.inputs: str | None = None  # Its reply with awkward inputs.
+        self.comparison: Comparison | None = None
+        self.compared = 0  # The message after which that was made.
+        self.ending: RunStatus | None = None  # Unless anything has happened since.
+        self.accepted = False  # The run has ended once with a program that will do.
 
-    memory: dict[str, Any] = {}
-    verdict: Verdict = Verdict()  # On message `read`.
-    read: int = 0
-    judged: int = 0
-    reported: list[Finding] = []  # Of the last message.
-    episodes: dict[str, Finding] = {}
+        self.verdict = Verdict()  # On message `read`.
+        self.read = self.judged = 0
+        self.reported: list[Finding] = []  # Of the last message.
+        self.episodes: dict[str, Finding] = {}
+        self._memory: dict[str, Any] = {}
 
-    pending: list[Intervention] = []  # Made, and their outcomes not yet known.
-    ladder: Ladder = Ladder()
-    escalated: bool = False
-    guidance: str = ""  # From a person.
+        self.pending: list[Intervention] = []  # Made, and their outcomes not yet known.
+        self.since_gain = SinceGain()
+        self.escalated = False
+        self.guidance = ""  # From a person.
 
-    uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
-    rounds: int = 0
-    draft_tokens: int = 0  # What the last draft took.
-    overruns: dict[str, int] = {}  # By role: the tokens of its longest reply that ran out of room.
-    shortages: dict[str, str] = {}  # By role: why its last reply did, in words for the user.
-    quirks: dict[str, list[str]] = {}  # By role.
-    input_tokens: int = 0
-    output_tokens: int = 0
-    seconds: float = 0.0
+        self.uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
+        self.rounds = self.input_tokens = self.output_tokens = 0
+        self.seconds = 0.0
+        self.draft_tokens = 0  # What the last draft took.
+        # By role: the tokens of its longest reply that ran out of room, why its last reply did, and
+        # what calls have shown of its model.
+        self.overruns: dict[str, int] = {}
+        self.shortages: dict[str, str] = {}
+        self.quirks: dict[str, list[str]] = {}
 
     @classmethod
     def of(cls, transcript: Transcript, **surroundings: Any) -> "Progress":
         """Where the transcript ends."""
-        progress = cls(task=transcript.header.task, setup=setup_of(transcript), **surroundings)
+        progress = cls(transcript.header.task, transcript.header.setup, **surroundings)
         for event in transcript.events:
             progress.apply(event)
         return progress
 
-    def as_data(self) -> dict[str, Any]:
-        """For a checkpoint. Every step stores one, so what has its default is left out."""
-        data = self.model_dump(mode="json", exclude={"memory"}, exclude_defaults=True)
-        return data | {"memory": self._memory()}
-
     def apply(self, event: Event) -> None:
         """Take account of the next event."""
-        self.seconds = max(self.seconds, event.elapsed)
+        self.seconds, self.ending = max(self.seconds, event.elapsed), None
         if self.follows_the_verdict(event):
             self.observe()
         match event:
             case Message():
-                self._hear(event)
+                self._add_message(event)
             case Attempt():
-                self._weigh(event)
+                self._add_attempt(event)
             case Comparison():
-                self._compare(event)
+                self._add_comparison(event)
             case Ended():
+                self.ending = event.status
                 self.accepted |= event.status in ("solved", "unverified")
             case Observation():
                 self.reported = event.findings
@@ -120,12 +122,12 @@ class Progress(BaseModel):
                 if event.verdict and self.watched:
                     self.verdict = self._monitor.weigh(event.verdict, event.reason)
             case Intervention():
-                self._climb(event)
+                self._add_intervention(event)
             case Outcome():
                 self.pending = [each for each in self.pending if each.at != event.at]
             case Setup():
-                self.memory, self.setup = self._memory(), event
-                vars(self).pop("_monitor", None)
+                self.setup, earlier = event, vars(self).pop("_monitor", None)
+                self._memory = earlier.state if earlier else self._memory
             case _:
                 pass
 
@@ -205,7 +207,7 @@ class Progress(BaseModel):
 
     def awaits_change(self, attempt: Attempt) -> bool:
         """Whether this is still the given program, of which a change was asked."""
-        return self.setup.wants_change and (attempt.program or "").strip() in self.given
+        return self.setup.wants_change and _bare(attempt.files or {}) in self.given
 
     def answers(self, attempt: Attempt) -> bool:
         """Whether the attempt would do as the run's result."""
@@ -214,22 +216,19 @@ class Progress(BaseModel):
     @cached_property
     def _monitor(self) -> Monitor:
         limits = Thresholds.model_validate(self.setup.thresholds)
-        options = {"embeddings": self.embeddings, "prompts": self.prompts, "state": self.memory}
+        options = {"embeddings": self.embeddings, "prompts": self.prompts, "state": self._memory}
         return Monitor(self.task, thresholds=limits, **options)
-
-    def _memory(self) -> dict[str, Any]:
-        return self._monitor.state if "_monitor" in vars(self) else self.memory
 
     def _spend(self, usage: Usage) -> None:
         self.input_tokens += usage.input_tokens
         self.output_tokens += usage.output_tokens
 
-    def _hear(self, message: Message) -> None:
+    def _add_message(self, message: Message) -> None:
         self.last, self.verdict, self.reported = message, Verdict(), []
         self.uses[message.prompt] = self.uses.get(message.prompt, 0) + 1
         usage, goal = message.usage or Usage(), message.purpose
         self._spend(usage)
-        self._size_up(message, usage.output_tokens)
+        self._note_limits(message, usage.output_tokens)
         if goal == "tests":
             self.proposal = message.answer
         elif goal == "reference":
@@ -246,9 +245,9 @@ class Progress(BaseModel):
         else:
             self.rounds += 1
             self.futile_repairs += 1
-            self.ladder.futile_repairs += 1
+            self.since_gain.futile_repairs += 1
 
-    def _size_up(self, message: Message, tokens: int) -> None:
+    def _note_limits(self, message: Message, tokens: int) -> None:
         role = message.role
         if message.quirks:
             self.quirks[role] = message.quirks
@@ -260,15 +259,21 @@ class Progress(BaseModel):
                 f"Raise {message.limit}."
             )
 
-    def _weigh(self, attempt: Attempt) -> None:
+    def _add_attempt(self, attempt: Attempt) -> None:
         self.latest = attempt
-        self.note = self.note if attempt.unplaced else None
-        if attempt.program is None:
+        # An edit that did not fit, or broke the build of given code, says nothing of the advice.
+        broke = (
+            self.given and self.base and attempt.result.rank < min(self.base.result.rank, (2, 0))
+        )
+        if not (attempt.unplaced or (broke and self.futile_repairs % 2)):
+            self.note = None
+        if attempt.files is None:
             return
         if attempt.at == 0:
             self.base = self.best = attempt
-            self.given.append(attempt.program.strip())
-            if self.watched and not attempt.program:  # A project, as yet unchanged.
+            self.first = self.first or attempt
+            self.given.append(_bare(attempt.files))
+            if self.watched and not attempt.files:  # A project, as yet unchanged.
                 self._monitor.start_from(attempt.result)
             return
 
@@ -276,18 +281,31 @@ class Progress(BaseModel):
             return self.answers(each), each.result.fine_rank
 
         if self.best is None or standing(attempt) > standing(self.best):
-            self.best, self.gained_at, self.ladder = attempt, attempt.at, Ladder()
+            self.best, self.gained_at, self.since_gain = attempt, attempt.at, SinceGain()
         base, goal = self.base, self.last and self.last.purpose
         replaces_given = base and self.awaits_change(base)
         if replaces_given and self.awaits_change(attempt):
             return
         if base is None or replaces_given or standing(attempt) > standing(base):
             self.base, self.futile_repairs = attempt, 0
-            self.ladder.futile_repairs *= goal == "draft"
-        elif standing(attempt) == standing(base) or goal == "chat":
+            if goal != "draft":
+                self.since_gain.futile_repairs = 0
+        elif goal == "chat" or (standing(attempt) == standing(base) and not self._is_idle(attempt)):
             self.base = attempt
 
-    def _compare(self, comparison: Comparison) -> None:
+    def _is_idle(self, attempt: Attempt) -> bool:
+        """An edit of the user's own code is kept only if the tests get further with it."""
+        if not (self.given and self.base) or self.answers(attempt):
+            return False
+        old, new = self.base.result, attempt.result
+        if new.status == "failed" and old.places and new.places:
+            return (
+                new.places[0].file == old.places[0].file
+                and new.places[0].line <= old.places[0].line
+            )
+        return new.feedback == old.feedback
+
+    def _add_comparison(self, comparison: Comparison) -> None:
         """A second passing program replaces the first only if it settles the dispute."""
         self.compared, base = self.messages, self.base
         if base and self.dispute(self.best) and self.best and base.at != self.best.at:
@@ -297,11 +315,11 @@ class Progress(BaseModel):
             self.best = base if self.answers(base) else self.best
         self.comparison = comparison
 
-    def _climb(self, intervention: Intervention) -> None:
+    def _add_intervention(self, intervention: Intervention) -> None:
         self.pending.append(intervention)
-        action, ladder = intervention.action, self.ladder
+        action, spent = intervention.action, self.since_gain
         if action == "reprompt":
-            ladder.reprompts[intervention.role] = ladder.reprompts.get(intervention.role, 0) + 1
+            spent.reprompts[intervention.role] = spent.reprompts.get(intervention.role, 0) + 1
             if intervention.cause == "regression":
                 self.base = self.best  # The advice is to go back to it.
             return
@@ -309,25 +327,16 @@ class Progress(BaseModel):
             self._monitor.restart(same_agents=action == "restart")
         self.note, self.futile_repairs = None, 0
         if action == "restart":
-            ladder.restarts += 1
+            spent.restarts += 1
             # Someone who brings a program wants it mended, not replaced.
             self.base = self.best if self.given else None
             return
-        self.base, self.ladder = self.best, Ladder()
+        self.base, self.since_gain = self.best, SinceGain()
         if action == "escalate":
             self.escalated, self.quirks = True, {}
         self.guidance = intervention.advice or self.guidance
 
 
-def setup_of(transcript: Transcript) -> Setup:
-    """What a run began under. Studies, and format version 1, have it only in `settings.json`."""
-    header, source = transcript.header, Path(transcript.source)
-    if header.setup or not header.protocol:
-        return header.setup or Setup()
-    try:
-        stored = RunFolder(source if source.is_dir() else source.parent).read_settings()
-    except InputError:
-        return Setup()  # The transcript was copied out of its folder.
-    task, given = stored.get("task") or {}, stored.get("given")
-    verifies = not task or (bool(task.get("tests")) and not task.get("proposed"))
-    return Setup.of(stored.get("thresholds", {}), verifies, given, stored.get("change", ""))
+def _bare(files: Changes) -> Changes:
+    """Without what a fence, or a model's retyping, changes at a file's ends."""
+    return {name: text and text.strip() for name, text in files.items()}

@@ -3,13 +3,14 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from .syntax.lexer import scan
-from .syntax.outline import functions
+from .syntax.lexer import is_balanced, scan, tokens
+from .syntax.outline import LOCAL_INCLUDE, definitions, functions
 
 # After a quotation mark a tag is only being mentioned, unless the mark ends a fence.
 _THINK_TAG = re.compile(r"<(?:(?<![\"`]<)|(?<=```<))(/?)think(?:ing)?>", re.IGNORECASE)
+_LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*"|/\*(?s:.*?)\*/|(?<![^\s;{}])//.*')
 # Models open a fence at the end of a sentence and close one at the end of a line of code.
 _OPENING = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)([^\n`]*+)\n", re.MULTILINE)
 _FILE_NAME = re.compile(r"(?<![\w.-])([\w-]+\.[ch])(?![\w-]|\.\w)")
@@ -27,6 +28,13 @@ _C_SHAPE = re.compile(
     r"(?:void|int|long|char|float|double|bool|\w+_t)[ \t*]+\w+\s*\([^()]*\)\s*[{;]",
     re.MULTILINE,
 )
+_FILE_OPENING = re.compile(
+    r"#[ \t]*(?:include|define|if|ifdef|ifndef|pragma)\b|main\s*\("
+    r"|(?:typedef|struct|enum|union|static|extern|const|unsigned|long|int|char|void|double)\s"
+)
+_COMMENTS_ABOVE = re.compile(
+    r"(?:^[ \t]*(?://.*|/\*(?:(?!\*/)[\s\S]){0,4000}\*/)[ \t]*\n)+\Z", re.MULTILINE
+)
 _OTHER_LANGUAGE = re.compile(
     r"^[ \t]*(?:public\s+(?:class|static)|import\s+\w|def\s+\w+\()", re.MULTILINE
 )
@@ -42,6 +50,7 @@ class Block:
     closed: bool = True
     # The line above it and its fence's label, which may give a path or a file that is not C.
     heading: str = field(default="", compare=False)
+    start: int = field(default=0, compare=False)  # In the text that it was found in.
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,8 @@ def split_thinking(text: str) -> tuple[str, str]:
         closing = bool(tag[1])
         if not closing and text[max(0, tag.start() - 2) : tag.start()].rstrip(" ")[-1:].isalpha():
             continue  # In the middle of a sentence, the tag is only being mentioned.
+        if _is_in_a_literal(text, tag):
+            continue
         (thinking if inside or closing else answer).append(text[position : tag.start()])
         inside, position = not closing, tag.end()
     (thinking if inside else answer).append(text[position:])
@@ -78,12 +89,38 @@ def counted_part(text: str, finished: bool) -> str:
 
 def split_reply(text: str) -> Reply:
     """Take a reply apart."""
-    answer, thinking = split_thinking(text.replace("\r\n", "\n").replace("\xa0", " "))
+    answer, thinking = split_thinking(text.replace("\r\n", "\n"))
+    prose, blocks = split_code(_with_plain_spaces(answer))
+    return Reply(prose.strip(), tuple(blocks), thinking.strip())
+
+
+def answer_of(text: str) -> str:
+    """What a reply says outside its thinking. Thinking that never closed is all the answer."""
+    answer, thinking = split_thinking(text.replace("\r\n", "\n"))
+    return _with_plain_spaces(answer if answer.strip() else thinking)
+
+
+def split_code(answer: str) -> tuple[str, list[Block]]:
+    """The prose, and the blocks of code."""
     prose, blocks = _split_fences(answer)
     if not any("{" in block.code for block in blocks):
         prose, bare = _split_bare_code(prose)
-        blocks += bare
-    return Reply(prose.strip(), tuple(blocks), thinking.strip())
+        blocks += (replace(each, start=max(answer.find(each.code), 0)) for each in bare)
+    return prose, blocks
+
+
+def is_source_file(text: str) -> bool:
+    """Whether the text opens and closes as C does, with no fence or other file inside."""
+    first = next(scan(text), None)
+    if first is None or not _FILE_OPENING.match(text, first.start()):
+        return False
+    found = tokens(text)
+    closes = found[-1] in ("}", ";", "endif") or not is_balanced(text)
+    if not closes or "{" not in found or "`" in found:
+        return False
+    mains = sum((each.kind, each.name) == ("function", "main") for each in definitions(text))
+    several = any(text.count(name) > 1 for name in LOCAL_INCLUDE.findall(text))
+    return (mains <= 1 or "endif" in found) and not several
 
 
 def c_blocks(blocks: Sequence[Block]) -> list[Block]:
@@ -96,6 +133,22 @@ def _is_c(block: Block) -> bool:
         return block.label == "c" and bool(functions(block.code))
     has_includes = block.code.lstrip().startswith("#include")
     return block.label in _C_LABELS or bool(block.file_name) or has_includes
+
+
+def _is_in_a_literal(text: str, tag: re.Match[str]) -> bool:
+    """Whether a string or a comment of C holds the tag."""
+    start = max(text.rfind("\n", 0, tag.start()) + 1, tag.start() - 400)
+    for found in _LITERAL.finditer(text[start : tag.end() + 400].partition("\n")[0]):
+        if found.start() < tag.start() - start < found.end():
+            return True
+    return False
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Code that is indented with no-break spaces would not compile. In a literal they are meant."""
+    if "\xa0" not in text:
+        return text
+    return re.sub(f"{_LITERAL.pattern}|\xa0", lambda x: " " if x[0] == "\xa0" else x[0], text)
 
 
 def _split_fences(text: str) -> tuple[str, list[Block]]:
@@ -121,7 +174,9 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
         prose.append(before)
         code = textwrap.dedent(code) if code[:1].isspace() else code
         heading = before.rstrip().rpartition("\n")[2] + f"\n{info}"
-        blocks.append(Block(code.strip("\n"), label, name, closing is not None, heading))
+        blocks.append(
+            Block(code.strip("\n"), label, name, closing is not None, heading, opening.start())
+        )
         position = closing.end() if closing else len(text)
         if closing and re.compile(r"(?i:c|cpp|c\+\+)[ \t]*\n").match(text, position):
             position = closing.start()  # A labelled fence opens a block, even inside another.
@@ -153,9 +208,14 @@ def _split_bare_code(text: str) -> tuple[str, list[Block]]:
         end, closed = _code_end(text, start.start())
         if not end:
             break
-        before, code = text[position : start.start()], text[start.start() : end]
+        above = _COMMENTS_ABOVE.search(text, max(position, start.start() - 4000), start.start())
+        before, code = (
+            text[position : (above or start).start()],
+            text[(above or start).start() : end],
+        )
         prose.append(before)
-        blocks.append(Block(code.strip("\n"), "", _file_name("", code, before), closed))
+        heading = before.rstrip().rpartition("\n")[2]
+        blocks.append(Block(code.strip("\n"), "", _file_name("", code, before), closed, heading))
         position = end
     return "".join([*prose, text[position:]]), blocks
 

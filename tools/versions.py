@@ -2,7 +2,7 @@
 
 from .errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def refuse_newer(source: object, version: object) -> None:

@@ -9,13 +9,13 @@ import time
 import timeit
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from langgraph.checkpoint.sqlite import SqliteSaver
+
 from ...graph import build_graph
-from ...graph.checkpoints import RunSaver
 from ...tools.models import ScriptedModel
 from ..measuring import run, table
 
@@ -36,7 +36,8 @@ def converse(messages: int, folder: str | Path, **settings: Any) -> int:
         "max_rounds": messages // 2,
         **settings,
     }
-    with closing(RunSaver()) as saver:
+    Path(folder).mkdir(exist_ok=True)
+    with SqliteSaver.from_conn_string(f"{folder}/checkpoints.sqlite") as saver:
         config: Any = {"configurable": {"thread_id": "1"}}
         build_graph(saver, out=folder).invoke({"task": "sum-two"}, config, context=context)
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())

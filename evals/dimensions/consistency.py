@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+from ...tools.c.find import find_program
 from ...tools.replies import split_thinking
 from ...tools.syntax.outline import functions
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Message, Observation
-from ...tools.workspace.find import find_program
 from .overlap import overlap
 from .row import Row, mean
 

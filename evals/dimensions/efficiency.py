@@ -40,7 +40,7 @@ def add_effectiveness(row: Row, transcript: Transcript) -> None:
     if not (rounds := final_attempts(transcript)):
         return
     count = Counter(attempt.result.status for attempt in rounds)
-    broken = [each.result.status == "compile_error" for each in rounds if each.program]
+    broken = [each.result.status == "compile_error" for each in rounds if each.files or each.diff]
     best = best_attempt(transcript)
     row.rounds, row.compiled = len(rounds), count["passed"] + count["failed"]
     row.compile_errors, row.no_code = count["compile_error"], count["no_code"]
@@ -71,7 +71,7 @@ def _has_verdict(row: Row, transcript: Transcript, best: Attempt | None) -> bool
 
 
 def _fate(transcript: Transcript) -> Fate:
-    right = [each.result.trusted for each in final_attempts(transcript) if each.program]
+    right = [each.result.trusted for each in final_attempts(transcript) if each.files or each.diff]
     if True not in right:  # The right program was the one given.
         return "lost" if right else "kept"
     if all(right[right.index(True) :]):

@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 from ...tools.c.checking.checker import check_program
+from ...tools.c.find import find_program
 from ...tools.runners.choosing import find_runner
 from ...tools.tasks import load_task
 from ...tools.transcripts import Transcript
-from ...tools.workspace.find import find_program
 
 
 def play(log: Transcript, game_rows: Container[int]) -> tuple[dict[str, int], list[dict[str, Any]]]:

@@ -64,7 +64,7 @@ def cards_of(transcript: Transcript) -> list[Card]:
             case Attempt() as attempt, card:
                 if card:
                     card.attempts.append((attempt, previous))
-                previous = attempt.program or previous
+                previous = attempt.diff or attempt.program or previous
             case Comparison() as comparison, Card() as card:
                 card.comparisons.append(comparison)
             case Observation() as seen, Card() as card:

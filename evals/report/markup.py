@@ -14,7 +14,6 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.c_cpp import CLexer
 from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
-from ...tools.projects.diffs import is_diff
 from ...tools.replies import split_reply
 
 # Above this, text is shown plain: colouring and comparing it would take seconds a message.
@@ -25,7 +24,9 @@ _LEXER = CLexer()
 # Most tokens have no colour, and an element for each would slow the page severalfold.
 _UNCOLOURED = {Name, Operator, Punctuation, Whitespace}
 _FORMATTER = HtmlFormatter(nowrap=True)
-_FILE_HEADER = re.compile(r"^--- a/.*\n\+\+\+ b/(.*?)\t?\n(?=@@ )", re.MULTILINE)
+_FILE_HEADER = re.compile(
+    r"^--- (?:a/|/dev/null\n\+\+\+ b/)([^\t\n]*).*\n(?:\+\+\+ .*\n)?(?=@@)", re.M
+)
 
 
 @lru_cache(maxsize=256)
@@ -49,8 +50,6 @@ def prose(text: str) -> Markup:
 
 def diff(before: str, after: str) -> list[tuple[str, str]]:
     """The lines of a unified diff, each with its class: `added`, `removed`, `hunk` or none."""
-    if is_diff(after):  # A project's attempt is one already, against the original.
-        return [line for lines in by_file(after).values() for line in lines]
     old, new = (text[:MAX_STYLED_CHARACTERS].splitlines() for text in (before, after))
     return _marked(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])
 

@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from ...tools.projects.diffs import is_diff
 from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
@@ -79,7 +78,7 @@ def render_report(
     )
     environment.filters |= _FILTERS | {"short": short}
     environment.globals |= {"KINDS": wording.KINDS, "REMEDIES": wording.REMEDIES}
-    environment.tests |= {"diff": is_diff, "fold": lambda item: isinstance(item, Fold)}
+    environment.tests |= {"fold": lambda item: isinstance(item, Fold)}
     return environment.get_template("page.html").render(
         title=title or (short(rows[0].pair) if len(rows) == 1 else f"{len(rows)} conversations"),
         provenance=provenance or {},

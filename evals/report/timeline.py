@@ -103,7 +103,7 @@ def _tests(transcript: Transcript, is_long: bool) -> list[Trace]:
         return {"x": [a.at for a in chosen], "y": [len(a.result.passed_names) for a in chosen]}
 
     traces = [
-        line(chart.GREY, 1.5, hoverinfo="skip") | at([each for each in attempts if each.program])
+        line(chart.GREY, 1.5, hoverinfo="skip") | at([each for each in attempts if each.files])
     ]
     for status, (name, colour, symbol) in _STATUS_MARKS.items():
         if chosen := [a for a in attempts if _status(a.result) == status]:

@@ -87,7 +87,7 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
     if before.futile_repairs:
         repairs = counted(before.futile_repairs, "repair")
         return f"The draft before it was no better after {repairs}."
-    if before.ladder.futile_repairs:
+    if before.since_gain.futile_repairs:
         return "Repairs of earlier drafts had not helped, so the last one got none."
     return "The strategy chose a new program over a repair."
 

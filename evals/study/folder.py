@@ -64,9 +64,7 @@ class StudyFolder:
         """The run's folder. A new one appears whole, ready to be resumed from its start."""
         path, drafts = self._found.get(cell, self.runs / cell.key), self.path / f".{cell.key}"
         if not path.exists():
-            run = RunFolder.create(drafts, cell.task, cell.context.protocol)
-            request = cell.stored_task | {"given": None, "change": ""}
-            run.write_settings(cell.context.model_dump(mode="json") | request)
+            run = RunFolder.create(drafts, cell.context.model_dump(mode="json") | cell.stored_task)
             _write_cell(run.path, cell.labels | {"chosen": cell.chosen}, [])
             run.path.rename(path)
             shutil.rmtree(drafts)

@@ -18,7 +18,6 @@ from pydantic import (
 
 from ...graph.context import Context, parse_context
 from ...graph.settings import ModelChoice
-from ...graph.strategies import project_strategy
 from ...tools.errors import InputError, explain, suggestion
 from ...tools.models.address import server_url, without_password
 from ...tools.models.names import name_of
@@ -26,7 +25,7 @@ from ...tools.projects.exercises import is_exercise
 from ...tools.tasks import Task, builtin_tasks, load_task
 from ...tools.text import read_toml
 from .cell import Cell, is_served, task_label
-from .projects import ProjectEntry, ProjectTask
+from .projects import ProjectEntry
 
 _SET_BY = {"designer": "pairs", "programmer": "pairs", "model": "pairs", "seed": "seeds"}
 _Count = Annotated[StrictInt, Field(ge=1)]
@@ -118,9 +117,7 @@ class Study(BaseModel, frozen=True, extra="forbid"):
         variants = {f"variants.{name}": each for name, each in self.variants.items()}
         for place, settings in ({"settings": {}} | variants).items():
             try:
-                protocol = _context(self.settings, settings).protocol
-                if any(isinstance(task, ProjectTask) for task in self.tasks):
-                    project_strategy(protocol)
+                _context(self.settings, settings)
             except InputError as error:
                 raise ValueError(f"{place}: {error}") from error
         if all(server.models is not None for server in self.servers):

@@ -12,7 +12,7 @@ def intervene(visit: Visit) -> None:
     decision = visit.decision
     fields = decision.model_dump(include={"action", "role", "cause", "advice"})
     visit.record(Intervention(at=visit.progress.messages, **fields))
-    visit.decision = next_turn(visit.run, visit.progress, visit.context)
+    visit.decision = next_turn(visit.run, visit.context)
 
 
 def human(visit: Visit) -> None:

@@ -16,7 +16,7 @@ async def judge(visit: Visit) -> None:
         judgement = await ask_judge(
             model,
             visit.sampling("judge", "judge", model),
-            visit.run.task.statement,
+            visit.progress.task,
             visit.history,
             at=at,
             prompts=visit.context.templates,

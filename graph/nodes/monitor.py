@@ -7,7 +7,7 @@ from ...tools.progress import Progress
 from ...tools.transcripts.events import Intervention, Outcome
 from ..policy import Decision, decide
 from ..visit import Visit
-from .fixing import wants_fix
+from .testing import wants_fix
 
 _STEPS_OF_A_FIX = 4
 
@@ -26,11 +26,10 @@ def monitor(visit: Visit) -> None:
     for made in progress.pending:
         if progress.last and progress.last.number > made.at and _answers(made, progress.last.role):
             visit.record(Outcome(at=made.at, helped=_helped(made, progress)))
-    progress.seconds = visit.elapsed
     # Without a checkpointer, an interrupt would end the run with no result.
     can_ask = get_config().get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER) is not None
     visit.decision = decide(
-        visit.run, progress, visit.context, can_ask=can_ask, steps_left=steps_left
+        visit.run, visit.context, seconds=visit.elapsed, can_ask=can_ask, steps_left=steps_left
     )
 
 

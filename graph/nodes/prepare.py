@@ -1,7 +1,9 @@
-"""Reads the input, checks the compiler and the models, and opens the run folder."""
+"""Opens a new run or a stored one, and checks the compiler and the models."""
 
 import random
+import secrets
 import shutil
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -12,76 +14,69 @@ from ...tools.errors import InputError, SetupError
 from ...tools.models.address import without_password
 from ...tools.models.embedded import is_ours
 from ...tools.models.names import default_model
-from ...tools.progress import Progress
+from ...tools.tasks import Task
+from ...tools.tasks.loading import task_from_data
+from ...tools.transcripts import read_transcript
+from ...tools.transcripts.events import Intervention
 from ...tools.transcripts.run_folder import RunFolder
-from ..context import Context
+from ...tools.transcripts.upgrade import setup_in
+from ..context import Context, stored_context
 from ..host import Host
 from ..policy import GOOD_ENDS, Decision, decide
-from ..projects import open_copy
-from ..request import NoTaskYet, latest_request, requested_run
-from ..resuming import restore
+from ..request import NoTaskYet, latest_request, read_request
 from ..run import SMALL_BELOW, Run
 from ..state import State
-from ..strategies import project_strategy
+from ..visit import own_bookmark, thread_id
 
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
     """Bad input raises. A fault of the environment ends the run with the status `error`."""
-    context, update = runtime.context or Context(), dict[str, Any]()
+    update, answers = dict[str, Any](), list[str]()
     if host.resume:
-        restored = restore(host, runtime.context, advice=latest_request(state))
-        run, context, progress, update["messages"] = restored
+        folder = RunFolder(host.resume)
+        context = runtime.context or stored_context(folder.read_settings())
+        update["messages"] = [each.as_langchain() for each in read_transcript(folder.path).messages]
+        folder.drop_unfinished_line()
+        run = host.open(folder, context)
+        _go_on(run, latest_request(state))
+        run.stored |= _settings(context, host)
     else:
+        context = runtime.context or Context()
         try:
-            run = requested_run(state, context, host.project)
+            request, answers = read_request(state, context, host.project, lambda: _earlier(state))
         except NoTaskYet as error:
             return _declined(str(error))
-        progress = Progress(setup=run.setup(context))
-    run.settings = context.model_dump(mode="json")
-    if context.seed is None:
-        run.settings["seed"] = random.randrange(2**31)
-    environment: dict[str, Any] = {"pairwatch": version("pairwatch")}
-    environment["servers"] = {
-        role: without_password(url) for role, url in host.servers.items() if not is_ours(url)
-    }
-    is_new, is_done = not run.folder, False
-    if host.project:
-        project_strategy(context.protocol)
-        environment["project"] = host.project.model_dump(mode="json")
-        _folder(run, progress, context, host)  # Its copy is kept there.
+        stored = _settings(context, host) | request
+        run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
+    key = secrets.token_hex(16)
+    run.folder.admit(thread_id(), key)
+    runtime.stream_writer({"type": "started", "run_dir": str(run.folder.path)})
     try:
-        if host.project:
-            _open_project(run, progress, context, host, environment)
-        # A run that is done needs no model, and keeps the record of those that it had.
-        is_done = not is_new and decide(run, progress, context).status in GOOD_ENDS
-        if not is_done:
-            _check_environment(run, context, host, environment)
-        decision = _first_action(run, progress, context)
+        decision = _start(run, context, host, answers)
     except (SetupError, OSError) as error:
         decision = Decision(status="error", reason=str(error))
     except InputError:
-        host.release(run.folder)
-        if is_new and run.folder:
-            shutil.rmtree(run.folder)
+        host.release(run)
+        if not host.resume:
+            shutil.rmtree(run.folder.path)
         raise
-    folder = _folder(run, progress, context, host)
-    if is_new or not (is_done or decision.status == "error"):
-        folder.write_settings(run.settings | run.request() | environment)
-    run.size = folder.size
-    runtime.stream_writer({"type": "started", "run_dir": run.folder})
-    return update | {
-        "request": run.stored_once(),
-        "run": run.stored_each_step(),
-        "progress": progress.as_data(),
-        "decision": decision.model_dump(mode="json"),
-    }
+    bookmark = run.bookmark(key, run.progress.seconds)
+    return update | {"run": bookmark, "decision": decision.model_dump(mode="json")}
 
 
-def _folder(run: Run, progress: Progress, context: Context, host: Host) -> RunFolder:
-    if not run.folder:
-        made = RunFolder.create(host.runs_folder, run.task, context.protocol, progress.setup)
-        run.folder = str(made.path)
-    return RunFolder(run.folder)
+def _settings(context: Context, host: Host) -> dict[str, Any]:
+    servers = {role: without_password(u) for role, u in host.servers.items() if not is_ours(u)}
+    seed = random.randrange(2**31) if context.seed is None else context.seed
+    found = {"seed": seed, "pairwatch": version("pairwatch"), "servers": servers}
+    project = {"project": host.project.model_dump(mode="json")} if host.project else {}
+    return context.model_dump(mode="json") | found | project
+
+
+def _earlier(state: State) -> Task | None:
+    with suppress(InputError):  # Its folder is gone, or is another thread's.
+        if "run" in state:
+            return task_from_data(RunFolder(own_bookmark(state).folder).read_settings()["task"])
+    return None
 
 
 def _declined(reason: str) -> dict[str, Any]:
@@ -100,39 +95,51 @@ def _declined(reason: str) -> dict[str, Any]:
     }
 
 
-def _open_project(
-    run: Run, progress: Progress, context: Context, host: Host, found: dict[str, Any]
-) -> None:
-    """Only once its tests have run is it known whether they can verify a change."""
-    folder, is_tested = RunFolder(run.folder), run.baseline is not None
-    open_copy(run, host)
-    if not is_tested:
-        folder.write_settings(run.settings | run.request() | found)
+def _go_on(run: Run, advice: str) -> None:
+    """To resume a stopped run is a person's answer, whether or not they were asked."""
+    ending, best = run.progress.ending, run.progress.best
+    if ending == "unverified" and best and best.result.doubt:
+        ending = "stopped"
+    if advice and ending in GOOD_ENDS:
+        raise InputError(
+            f"{run.folder.path}: the run is {ending} already. To change its program, start a new "
+            "run from it."
+        )
+    if advice or ending == "stopped":
+        at = run.progress.messages
+        run.record(
+            Intervention(at=at, action="ask", role="programmer", cause="resume", advice=advice)
+        )
+
+
+def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decision:
+    """Settings are stored only once they have proved usable, so a failed resume keeps the old."""
+    progress = run.progress
+    if news := run.target.start(answers):
+        run.folder.write_settings(run.folder.read_settings() | news)
+        run.stored |= news
     if (setup := run.setup(context)) != progress.setup.model_copy(update={"elapsed": 0}):
-        folder.append(setup)
-        progress.apply(setup)
+        run.record(setup)
+    # A run that is done needs no model, and keeps the record of those that it had.
+    if not (progress.best and decide(run, context).status in GOOD_ENDS):
+        _find_tools(run, context, host)
+        run.folder.write_settings(run.stored)
+    if progress.untested or (run.target.given is not None and not progress.latest):
+        return Decision(action="check")
+    return Decision(action="monitor") if progress.latest or progress.last else decide(run, context)
 
 
-def _check_environment(run: Run, context: Context, host: Host, found: dict[str, Any]) -> None:
-    """Fills `found` with what a study needs to know of the tools and the models."""
-    toolchain = host.toolchain()
-    found |= {"compiler": toolchain.version, "sandbox": toolchain.sandbox_name, "models": {}}
+def _find_tools(run: Run, context: Context, host: Host) -> None:
+    """Notes what a study needs to know of the compiler and the models."""
+    runner, models = run.target.runner, dict[str, Any]()
+    run.stored |= {"compiler": runner.version, "sandbox": runner.sandbox_name, "models": models}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:
         model = host.find_model(part, context.choice(part) or default or "")
-        run.settings[part] = model.name
+        run.stored[part], models[part] = model.name, {"name": model.name, "digest": model.digest}
         if model.billions and model.billions < SMALL_BELOW:
             run.small.append(part)
-        found["models"][part] = {"name": model.name, "digest": model.digest}
-        if model.server:
-            server = {"server": model.server.address, "server_version": model.server.version()}
-            found["models"][part] |= server
+        if server := model.server:
+            models[part] |= {"server": server.address, "server_version": server.version()}
         elif model.address:
-            found["models"][part]["server"] = model.address
-
-
-def _first_action(run: Run, progress: Progress, context: Context) -> Decision:
-    if progress.untested or (run.given is not None and not progress.latest):
-        return Decision(action="check")
-    has_begun = progress.latest or progress.last
-    return Decision(action="monitor") if has_begun else decide(run, progress, context)
+            models[part]["server"] = model.address

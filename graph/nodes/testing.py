@@ -1,79 +1,80 @@
-"""Compiles and tests an attempt."""
+"""The nodes that build and run code: the tests, the mechanical fixes and the comparison."""
 
-from ...tools.c.checking.checker import check_program
-from ...tools.c.checking.coverage import suspect_lines
-from ...tools.progress import Progress
-from ...tools.projects.baseline import Baseline
-from ...tools.projects.guards import refuse_evasion
-from ...tools.projects.snapshot import snapshot_of
-from ...tools.results import CheckResult
+from ...tools.c.autofix.search import has_edits_to_try, search
+from ...tools.results import PROGRAM_FILE, CheckResult
+from ...tools.tester import comparing
 from ...tools.transcripts.events import Attempt
-from ...tools.workspace.patches import EditRejected
-from ...tools.workspace.workspace import Workspace
-from ..projects import write_changes
+from ...tools.workspace.workspace import EditRejected
 from ..visit import Visit
 
 
 def check(visit: Visit) -> None:
-    """Tests the last reply's program, the given one, or a fix, which is kept only if it helps."""
-    decision, progress, latest = visit.decision, visit.progress, visit.progress.latest
-    if decision.status:
+    """Tests the last reply, what was given, or a fix, which is kept only if it helps."""
+    if visit.decision.status:
         return
-    if visit.run.baseline:
-        return _check_project(visit, visit.run.baseline)
-    if decision.action == "fix":
-        program, unplaced = decision.program, ""
-    else:
-        program, unplaced = _edited(progress) if progress.last else (visit.run.given, "")
-    task, runner = visit.run.tested_task(progress), visit.runner
-    result = check_program(program, task, runner)
-    attempt = Attempt(at=progress.messages, program=program, result=result, unplaced=unplaced)
-    if decision.action == "fix" and latest:
-        kept_all = result.passed_names >= latest.result.passed_names
-        if kept_all and result.fine_rank > latest.result.fine_rank:
-            attempt.fixes = decision.fixes
-        elif decision.advice:
-            attempt = latest.model_copy()
-        else:
-            return
-        attempt.suggestion = decision.advice
-    if attempt.program and visit.context.rules.intervenes and attempt.result.status != "passed":
-        attempt.suspects = suspect_lines(attempt.program, attempt.result, task, runner)
+    attempt = _fixed(visit) if visit.decision.action == "fix" else _replied(visit)
+    if not attempt:
+        return
+    run = visit.run
+    if attempt.files is not None and visit.context.rules.intervenes and not attempt.result.trusted:
+        attempt.suspects = run.target.suspects(attempt.files, attempt.result, run.task)
     visit.record(attempt)
+    if attempt is run.progress.best:
+        for name, data in run.target.export(attempt.files).files.items():
+            run.folder.write(name, data)
 
 
-def _edited(progress: Progress) -> tuple[str | None, str]:
-    """The program after the last reply, or else why that could not be applied."""
-    last, base = progress.last, progress.base
-    assert last
-    # A rewrite is whole, since pairwatch has put the other parts around it.
-    shown = base.program if base and not last.wrote else None
-    try:
-        edited = Workspace.of(shown).apply(last.answer)
-    except EditRejected as refusal:
-        return None, str(refusal)
-    return edited and edited.program, ""
+def fix(visit: Visit) -> None:
+    """Searches for a fix that needs no model, and hands it on to `check` in the decision."""
+    latest, decision, target = visit.progress.latest, visit.decision, visit.run.target
+    assert latest and latest.program
+    allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
+    found = search(latest.program, target.task, target.runner, allowed)
+    decision.program, decision.fixes = found.program, [*found.changes]
+    decision.advice = found.suggestion
 
 
-def _check_project(visit: Visit, baseline: Baseline) -> None:
-    """The attempt's program is its diff against the project as it was copied."""
-    run, progress, last = visit.run, visit.progress, visit.progress.last
-    snapshot, unplaced = snapshot_of(run.folder, baseline), ""
-    diff, result = run.given, baseline.result
+def wants_fix(visit: Visit) -> bool:
+    """Whether the latest attempt may be fixed. There is one search for each reply."""
+    context, latest, target = visit.context, visit.progress.latest, visit.run.target
+    wanted = context.rules.intervenes if context.fixes is None else context.fixes
+    if not (wanted and target.can_fix and latest and latest.program):
+        return False
+    is_new = latest.at == visit.progress.messages and not (latest.fixes or latest.suggestion)
+    is_new = is_new and visit.decision.action != "fix"
+    return is_new and has_edits_to_try(latest.program, latest.result, target.task)
+
+
+def compare(visit: Visit) -> None:
+    """Sets a program that looks right beside the Designer's own solutions."""
+    run, progress, base = visit.run, visit.progress, visit.progress.base
+    assert base and base.program
+    material = progress.references, progress.inputs or ""
+    visit.record(comparing.compare(base.at, base.program, run.task, *material, run.target.runner))
+
+
+def _replied(visit: Visit) -> Attempt:
+    run, last, base = visit.run, visit.progress.last, visit.progress.base
+    files, unplaced = run.target.given, ""
     if last:
-        start, _ = run.starting_point(progress, last.purpose == "draft")
-        diff, result = None, CheckResult(status="no_code", feedback="The reply holds no edit.")
+        # A rewrite is whole, since pairwatch has put the other parts around it.
+        shown = base.files if base and not last.wrote else None
         try:
-            if edited := snapshot.workspace(start).apply(last.answer):
-                refuse_evasion(snapshot.original, edited)
-                diff = snapshot.diff(edited)
+            files = run.target.edited(shown, last.answer, last.ended in ("length", "loop", "time"))
         except EditRejected as refusal:
-            unplaced = str(refusal)
-    if diff == run.given:
-        result = baseline.result
-    elif diff is not None:
-        result = visit.host.bench(run.folder).test(snapshot, baseline, diff)
-    attempt = Attempt(at=progress.messages, program=diff, result=result, unplaced=unplaced)
-    visit.record(attempt)
-    if attempt is progress.best:
-        write_changes(run, visit.folder, diff or "")
+            files, unplaced = None, str(refusal)
+    if files is not None:
+        return run.target.test(visit.progress.messages, files, run.task)
+    result = CheckResult(status="no_code", feedback="" if unplaced else "The reply holds no code.")
+    return Attempt(at=visit.progress.messages, files=None, result=result, unplaced=unplaced)
+
+
+def _fixed(visit: Visit) -> Attempt | None:
+    run, decision, latest = visit.run, visit.decision, visit.progress.latest
+    if not (latest and run.target.can_fix):
+        return None
+    attempt = run.target.test(latest.at, {PROGRAM_FILE: decision.program or ""}, run.task)
+    kept_all = attempt.result.passed_names >= latest.result.passed_names
+    if kept_all and attempt.result.fine_rank > latest.result.fine_rank:
+        return attempt.model_copy(update={"fixes": decision.fixes, "suggestion": decision.advice})
+    return latest.model_copy(update={"suggestion": decision.advice}) if decision.advice else None

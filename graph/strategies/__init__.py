@@ -1,28 +1,15 @@
-"""The ways of getting a program, by the name that the setting `protocol` takes."""
+"""The ways of getting a program. Each module here is one, and its name is the `protocol`."""
 
-from ...tools.errors import InputError
-from ..run import Run
-from . import free, guided, project, resample
+from importlib import import_module
+from pkgutil import iter_modules
+
 from .strategy import Strategy
 
 STRATEGIES: dict[str, type[Strategy]] = {
-    "guided": guided.Guided,
-    "resample": resample.Resample,
-    "free": free.Free,
+    each.name: found
+    for each in iter_modules(__path__)
+    for module in [import_module(f"{__name__}.{each.name}")]
+    for found in vars(module).values()
+    if isinstance(found, type) and issubclass(found, Strategy) and found is not Strategy
+    if found.__module__ == module.__name__
 }
-_FOR_PROJECTS: dict[str, type[Strategy]] = {
-    "guided": project.GuidedProject,
-    "resample": project.ResampledProject,
-}
-
-
-def project_strategy(protocol: str) -> type[Strategy]:
-    """The protocol's form for a project."""
-    if protocol not in _FOR_PROJECTS:
-        raise InputError(f"A project needs the protocol {' or '.join(_FOR_PROJECTS)}.")
-    return _FOR_PROJECTS[protocol]
-
-
-def strategy_for(run: Run, protocol: str) -> type[Strategy]:
-    """What chooses the run's turns."""
-    return project_strategy(protocol) if run.baseline else STRATEGIES[protocol]

@@ -1,6 +1,7 @@
 """The script of the study by Basu et al.: the two agents talk, and see no test results."""
 
 from ...tools.progress import Progress
+from ...tools.targets.target import Need
 from ..turn import Turn
 from .strategy import Strategy
 
@@ -19,5 +20,13 @@ class Free(Strategy):
         values = {"task": "", "advice": self.guidance(progress)}
         if progress.last and progress.last.role == "programmer":
             return Turn(goal="note", prompt="free_designer", values=values, chat=True)
-        values["task"] = "\n\n".join(filter(None, [self.run.task.statement, self.run.given]))
+        given = self._given(progress)
+        values["task"] = "\n\n".join(filter(None, [self.run.task.statement, given]))
         return Turn(goal="chat", prompt="free_programmer", values=values, chat=True)
+
+    def _given(self, progress: Progress) -> str:
+        """The same in every round, so that the server can reuse what it has read."""
+        if not progress.first:
+            return ""
+        need = Need("chat", progress.first, self.room("programmer") // 2)
+        return self.run.target.show(need).values["program"]

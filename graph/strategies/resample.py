@@ -13,5 +13,5 @@ class Resample(Strategy):
 
     def next(self, progress: Progress) -> Turn:
         """A draft, or a repair of the program that was given."""
-        goal = "repair" if progress.given else "draft"
+        goal = "draft" if self.run.target.may_draft else "repair"
         return self.turn(progress, goal, goal)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...prompts.templates import render
-from ...tools.c.checking.feedback import feedback_on
+from ...tools.c.checking.checker import feedback_on
 from ...tools.progress import Progress
 from ...tools.replies import split_thinking
-from ...tools.runners.diagnostics import source_line
+from ...tools.targets.target import Need
 from ...tools.tasks import Case
 from ...tools.text import quote
 from ...tools.transcripts.events import Goal
@@ -19,6 +19,9 @@ from ..turn import Turn
 
 # A longer example costs more to read than it teaches.
 _EXAMPLE_CHARACTERS = 300
+# Fewer than code usually has, since a prompt that does not fit ends the run.
+_CHARACTERS_PER_TOKEN = 2.6
+_WORDING = 600
 _SHOW_THE_PROGRAM = ("repair", "diagnose")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)
 
@@ -46,16 +49,28 @@ class Strategy(ABC):
         return None
 
     def turn(self, progress: Progress, goal: Goal, prompt: str, **options: Any) -> Turn:
-        """A turn whose template may use {task}, {program}, {feedback} and {advice}."""
-        base = progress.base if goal != "draft" else None
+        """A turn whose template may use {task}, {program}, {feedback} and {advice}.
+
+        The target fills in {program}, and may have a template of its own in place of this one.
+        """
+        settings, base = self.settings, progress.base if goal != "draft" else None
         values = {
             "task": self._describe_task(),
-            "program": (base.program or "").strip() if base else "",
             "feedback": self._feedback(progress, prompt in _SHOW_THE_PROGRAM) if base else "",
             "advice": "".join(f"{each}\n\n" for each in self._advice(progress, goal) if each),
+            "format": self._render(f"format_{settings.edit_format}"),
         }
-        usual = {"values": values, "words": self.settings.designer_words}
-        return Turn(goal=goal, prompt=prompt, **usual | options)
+        room = self.room("designer" if goal == "note" else "programmer")
+        room = max(room - sum(min(len(text), room // 2) for text in values.values()), 0)
+        tries, note = progress.since_gain.futile_repairs, progress.note or ""
+        view = self.run.target.show(Need(prompt, base, room, note, tries, settings.edit_format))
+        is_blank = goal == "draft" and not view.values["program"]
+        usual = {
+            "values": values | view.values,
+            "words": settings.designer_words,
+            "is_blank": is_blank,
+        }
+        return Turn(goal=goal, prompt=view.prompt, **usual | options)
 
     def guidance(self, progress: Progress) -> str:
         """A person's advice, if there is any."""
@@ -64,7 +79,7 @@ class Strategy(ABC):
     def _describe_task(self) -> str:
         """The statement, and the first short visible case, which shows the format of the output."""
         statement = self.run.task.statement.strip()
-        for test in self.run.task.tests:
+        for test in self.run.target.task.tests:
             is_plain = isinstance(test, Case) and test.is_plain and test.match != "pattern"
             if isinstance(test, Case) and is_plain and not test.hidden:
                 given, wanted = test.input.strip("\n"), test.output.strip("\n")
@@ -82,15 +97,22 @@ class Strategy(ABC):
             shown = {"input": quote(dispute.input), "expected": quote(dispute.expected)}
             name = "feedback_crash" if dispute.printed is None else "feedback_dispute"
             feedback = self._render(name, **shown, printed=quote(dispute.printed or ""))
+        lines = "\n".join(str(line) for line in base.suspects if line.code not in feedback)
         if base.suggestion:
             feedback += "\n" + self._render("feedback_suggestion", suggestion=base.suggestion)
-        elif base.suspects and base.result.status == "failed" and shows_lines:
-            lines = (source_line(number, base.program or "") for number in base.suspects)
-            if new := "\n".join(line for line in lines if line not in feedback):
-                feedback += "\n" + self._render("feedback_lines", lines=new)
+        elif lines and base.result.status == "failed" and shows_lines:
+            feedback += "\n" + self._render("feedback_lines", lines=lines)
         if latest.unplaced:
             feedback += "\n" + self._render("feedback_edit", reason=latest.unplaced)
+        elif progress.given and latest is not base and latest.result.build_error:
+            feedback += "\n" + self._render("project_unplaced", reason=latest.result.feedback)
         return feedback
+
+    def room(self, role: str) -> int:
+        """How many characters a prompt may have, and leave space for the reply."""
+        context = getattr(self.settings, f"{role}_context_size")
+        reply = min(getattr(self.settings, f"{role}_reply_tokens") or context // 4, context // 2)
+        return int((context - reply) * _CHARACTERS_PER_TOKEN) - _WORDING
 
     def _advice(self, progress: Progress, goal: Goal) -> list[str]:
         is_programmers = goal in ("draft", "repair", "rewrite", "chat")

@@ -63,6 +63,18 @@ def test_apply_refuses_a_file_that_changed_meanwhile(library, ollama):
     )
 
 
+@pytest.mark.parametrize(("change", "exit_code"), [("twice(4) == 8", 0), ("twice(4) == 9", 2)])
+def test_apply_tests_again_if_the_project_has_moved_on(library, change, exit_code):
+    run_dir = json.loads(pairwatch("run", *MEND, *CHECK, "--json").stdout)["run_dir"]
+    write(
+        library, {"tests/run.c": LIBRARY["tests/run.c"].replace("twice(4) == 8", f"1 && {change}")}
+    )
+    done = pairwatch("resume", run_dir, "--apply")
+    assert done.exit_code == exit_code
+    assert (b"2 * n" in contents(library)["src/maths.c"]) == (not exit_code)
+    assert ("as it now stands" if exit_code else f"Changed {library}/src/maths.c") in done.stderr
+
+
 def test_an_exercise_needs_only_its_folder(tmp_path):
     exercise = write(tmp_path / "twice", EXERCISE)
     assert pairwatch("run", exercise, "--model", "solves", "--apply").exit_code == 0
@@ -78,7 +90,9 @@ def test_an_exercise_needs_only_its_folder(tmp_path):
         (["Mend it.", "--project", "Makefile", *CHECK], "not a file"),
         (MEND, "--test"),
         (["Mend it.", *CHECK], "Add --project"),
-        ([*MEND, *CHECK, "--protocol", "free"], "guided or resample"),
+        ([*MEND, *CHECK, "-o", "src/maths.c"], "source's place"),
+        ([*MEND, *CHECK, "-o", "Makefile"], "source's place"),
+        ([*DOUBLE, "--from", "src/maths.c", "-o", "src/../src/maths.c"], "this run's sources"),
         ([*MEND, *CHECK, "--edit", "*.png"], "not a text file"),
         ([*DOUBLE, "--change", "More."], "--from"),
         ([*DOUBLE, "-o", "absent/b.c"], "folder exist"),
@@ -91,13 +105,14 @@ def test_bad_input(library, arguments, said):
     assert done.exit_code == 2 and said in done.stderr
 
 
-def test_a_change_is_made_though_the_tests_pass_and_only_success_overwrites(library):
+def test_a_change_is_made_though_the_tests_pass_and_only_success_overwrites(library, runs):
     write(library, {"a.c": program("2 * n"), "b.c": "mine"})
     asked = [*DOUBLE, "--from", "a.c", "--change", "Use a sum.", "-o", "b.c", "--max-rounds", 1]
     assert pairwatch("run", *asked, "--model", "fails").exit_code == 1
     assert (library / "b.c").read_text() == "mine"
     assert pairwatch("run", *asked, "--model", "adds").exit_code == 0
     assert (library / "b.c").read_text() == program("n + n")
+    assert [kept.read_text() for kept in runs.glob("*/replaced/b.c")] == ["mine"]
 
 
 def test_every_from_is_taken(library):

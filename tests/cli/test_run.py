@@ -9,11 +9,8 @@ from pathlib import Path
 import pytest
 from command import pairwatch
 from doubling import ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program
-from langgraph.checkpoint.sqlite import SqliteSaver
 from leftovers import started
 from mock_ollama import MockOllama, Status, Stream
-
-from pairwatch.graph import build_graph
 
 DOUBLE = [TASK.statement, "--example", "1", "2", "--example", "-3", "-6"]
 MODELS = {
@@ -140,19 +137,6 @@ def test_resume_goes_on_with_a_larger_budget_another_model_or_advice(first, then
     after = json.loads(pairwatch("resume", before["run_dir"], "--json", *then).stdout)
     assert after["status"] == "solved" and after["rounds"] - before["rounds"] == 1
     assert after["run_dir"] == before["run_dir"]
-
-
-def test_a_run_is_checkpointed_in_its_folder_and_a_damaged_checkpoint_is_rebuilt(runs):
-    def saved():
-        with SqliteSaver.from_conn_string(str(folder / "checkpoints.sqlite")) as saver:
-            return build_graph(saver).get_state({"configurable": {"thread_id": "run"}}).values
-
-    pairwatch("run", *DOUBLE, *pair("learning"), "--max-rounds", "1")
-    [folder] = runs.iterdir()
-    assert [message.text for message in saved()["messages"][:-1]] == [ONE_PASSES.strip()]
-    (folder / "checkpoints.sqlite").write_text("damaged")
-    assert pairwatch("resume", folder, "--max-rounds", "2").exit_code == 0
-    assert (saved()["program"], len(saved()["messages"])) == (program("2 * n"), 4)
 
 
 def test_no_key_or_password_reaches_a_file_the_terminal_or_a_report(runs, tmp_path, monkeypatch):

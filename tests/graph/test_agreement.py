@@ -17,6 +17,7 @@ from pairwatch.evals.dimensions.efficiency import best_attempt
 from pairwatch.evals.replay import replay
 from pairwatch.graph import build_graph
 from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.progress import Progress
 from pairwatch.tools.transcripts import read_transcript
 from pairwatch.tools.transcripts.events import Observation
 
@@ -57,7 +58,9 @@ def to_the_end(graph, request, context):
     """A person advises at the first question, and gives up at the second."""
     out = graph.invoke(request, THREAD, context=context)
     while "__interrupt__" in out:
-        advised = graph.get_state(THREAD).values["progress"].get("guidance")
+        advised = Progress.of(
+            read_transcript(graph.get_state(THREAD).values["run"]["folder"]), watched=False
+        ).guidance
         out = graph.invoke(Command(resume="stop" if advised else "Add."), THREAD, context=context)
     return out
 

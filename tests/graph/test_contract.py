@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,6 @@ from mock_ollama import MockOllama, Stream
 from running import run
 
 from pairwatch.graph import Context, build_graph, graph
-from pairwatch.graph.checkpoints import RunSaver
 from pairwatch.prompts import default_prompt
 from pairwatch.tools import InputError
 from pairwatch.tools.models import ScriptedModel
@@ -110,7 +108,7 @@ def test_the_run_folder_holds_the_record(monkeypatch):
     )
     assert (folder / "program.c").read_text() == out["program"]
     assert len(settings["models"]["designer"]["digest"]) == 64
-    assert settings["version"] == 2 and isinstance(settings["seed"], int)
+    assert settings["version"] == 3 and isinstance(settings["seed"], int)
     assert [test["verdict"] for test in result["check"]["tests"]] == ["passed"] * 3
     spoken = read_transcript(folder).messages
     assert sum(each.usage.output_tokens for each in spoken) == result["tokens"]["output"] > 0
@@ -291,15 +289,37 @@ def test_what_a_form_sends_for_untouched_fields_is_unset(blank):
     assert default_prompt("system") in model.prompts[0] and "Write the complete" in model.prompts[0]
 
 
-def test_checkpoints_hold_the_task_once():
-    big = Case(name="big", input="1" + " " * 10**6, output="2")
-    task = Task(statement=TASK.statement, tests=[big, *TASK.tests])
-    context = {"model": ScriptedModel(replies=[WRONG, RIGHT]), "protocol": "resample"}
-    with closing(RunSaver()) as saver:
-        out = build_graph(saver).invoke(
-            {"task": task}, {"configurable": {"thread_id": "1"}}, context=context
-        )
-    assert 10**6 < Path(out["run_dir"], "checkpoints.sqlite").stat().st_size < 1.5 * 10**6
+@pytest.mark.parametrize("keys", [["folder"], ["folder", "key", "size"]])
+def test_a_thread_cannot_be_pointed_at_another_runs_folder(keys):
+    built, context = build_graph(InMemorySaver()), {"model": ScriptedModel(replies=[RIGHT])}
+    theirs, mine = ({"configurable": {"thread_id": name}} for name in ("theirs", "mine"))
+    for thread in (theirs, mine):
+        built.invoke({"task": TASK}, thread, context=context, interrupt_before=["check"])
+    other, own = (built.get_state(thread).values["run"] for thread in (theirs, mine))
+    before = sorted((each, each.stat().st_size) for each in Path(other["folder"]).parent.rglob("*"))
+    built.update_state(mine, {"run": own | {key: other[key] for key in keys} | {"version": 2}})
+    with pytest.raises(InputError, match="does not name a run folder of this thread"):
+        built.invoke(None, mine, context=context)
+    assert all(each.stat().st_size == size for each, size in before)
+    assert built.invoke(None, theirs, context=context)["status"] == "solved"
+
+
+def test_checkpoints_grow_in_step_with_the_conversation(tmp_path):
+    """Past several of the points at which LangGraph would store all the messages again."""
+    sizes = []
+    for rounds in (15, 150):
+        context = {"model": ScriptedModel(replies=["No. " * 500]), "protocol": "free"}
+        context |= {
+            "max_rounds": rounds,
+            "designer_context_size": 256,
+            "programmer_context_size": 256,
+        }
+        with SqliteSaver.from_conn_string(str(file := tmp_path / f"{rounds}.sqlite")) as saver:
+            build_graph(saver).invoke(
+                {"task": TASK}, {"configurable": {"thread_id": "1"}}, context=context
+            )
+        sizes.append(file.stat().st_size)
+    assert sizes[1] < 11 * sizes[0]
 
 
 def test_no_checkpointer_stores_the_task_again_at_each_step(tmp_path):

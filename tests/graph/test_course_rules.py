@@ -1,7 +1,6 @@
 """A task's flags hold for a whole run, and come only from whoever starts the process."""
 
 import pytest
-from langgraph.checkpoint.memory import InMemorySaver
 
 from pairwatch.graph import build_graph
 from pairwatch.tools import InputError
@@ -28,13 +27,3 @@ def test_the_flags_hold_in_a_run_and_when_it_is_resumed():
 def test_flags_that_are_sent_as_data_are_refused():
     with pytest.raises(InputError, match="cflags cannot be sent"):
         build_graph().invoke({"task": TASK.model_dump(mode="json")}, context=context(C89, 1))
-
-
-@pytest.mark.parametrize("then", [None, {"messages": [("user", "Add a comment.")]}])
-def test_flags_that_are_edited_into_the_state_are_refused(then):
-    graph = build_graph(InMemorySaver())
-    graph.invoke({"task": TASK}, THREAD, context=context(C89, 1), interrupt_before=["check"])
-    request = graph.get_state(THREAD).values["request"]
-    graph.update_state(THREAD, {"request": request | {"task": request["task"] | {"cflags": "-w"}}})
-    with pytest.raises(InputError, match="cflags cannot be changed"):
-        graph.invoke(then, THREAD, context=context(C89, 1))

@@ -1,4 +1,4 @@
-"""A strategy is one file, one line and its prompts."""
+"""A strategy is one file and its prompts, and works on a program and on a project."""
 
 import shutil
 import subprocess
@@ -24,6 +24,11 @@ from running import run
 
 ran = run([WRONG, RIGHT], protocol="shorter")
 print(ran.out["status"], ran.programmer.prompts[1])
+
+import pathlib, small_project as small
+context = small.pair(small.fenced(small.RIGHT), protocol="shorter")
+out = small.run(small.write(pathlib.Path("library"), small.LIBRARY), context)
+assert out["status"] == "solved" and small.WRONG in context["programmer"].prompts[0]
 """
 
 
@@ -33,10 +38,9 @@ def test_a_strategy_is_added_to_a_copy_of_the_source(tmp_path):
         shutil.copytree(ROOT / name, copy / name)
     (copy / "graph/strategies/shorter.py").write_text(STRATEGY)
     (copy / "prompts/shorten.txt").write_text("Say this in fewer lines:\n{program}\n{feedback}")
-    with (copy / "graph/strategies/__init__.py").open("a") as listing:
-        listing.write('from . import shorter; STRATEGIES["shorter"] = shorter.Shorter\n')
     shutil.copytree(ROOT / "tests/support", tmp_path, dirs_exist_ok=True)
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout.startswith("solved") and "in fewer lines:\n#include" in done.stdout, done
+    assert not done.returncode, done.stderr

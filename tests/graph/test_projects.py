@@ -66,7 +66,7 @@ def test_no_edit_gets_round_the_tests(library, reply, why):
 def test_an_edit_that_does_not_build_is_tried_again_with_its_error(library):
     context = pair(fenced(RIGHT.replace(";", "")), fenced(RIGHT))
     assert run(library, context)["status"] == "solved" and len(context["designer"].prompts) == 1
-    assert "Compile error at src/maths.c:4" in context["programmer"].prompts[1]
+    assert "src/maths.c:4: return 2 * n" in context["programmer"].prompts[1]
 
 
 def test_tests_that_end_early_with_0_do_not_pass(library):
@@ -81,7 +81,10 @@ def test_code_that_rewrites_the_expected_output_does_not_solve(tmp_path):
     cheat = main % 'fputs("no\\n", fopen("expected.txt", "w"));'
     command = "$CC tool.c -o tool && ./tool > got && diff got expected.txt"
     out = run(project, pair(fenced(cheat)), test=command)
-    assert out["status"] != "solved" and "expected.txt was changed" in out["reason"]
+    assert (
+        out["status"] == "exhausted"
+        and "expected.txt was changed" in attempts(out)[-1].result.feedback
+    )
 
 
 def test_a_round_builds_what_changed_and_a_pass_is_built_afresh(library, tmp_path):
@@ -146,7 +149,9 @@ def test_a_run_resumes_from_its_own_copy_and_is_reported(library):
     (library / "src/maths.c").unlink()
     out = build_graph(resume=first["run_dir"]).invoke({}, context=pair(fenced(RIGHT), max_rounds=2))
     assert (first["status"], out["status"], out["rounds"]) == ("exhausted", "solved", 2)
-    assert ("added", "+    return 2 * n;") in page.markup.diff("", attempts(out)[-1].program)
+    assert ("added", "+    return 2 * n;") in page.markup.by_file(attempts(out)[-1].diff)[
+        "src/maths.c"
+    ]
 
 
 def test_a_large_project_fits_a_small_context(library):
@@ -165,17 +170,15 @@ def test_an_exercise_runs_all_its_tests_and_takes_both_files(tmp_path):
     exercise = write(tmp_path / "twice", EXERCISE)
     header = fenced("#ifndef TWICE_H\n#define TWICE_H\nint twice(int n);\n#endif\n", "twice.h")
     demo = '#include "twice.h"\n' + WRONG + "int main(void) { return twice(0); }\n"
-    unasked = fenced(
-        "int main(void) { return 0; }\n", "test_twice.c"
-    )  # The reply is cut before it.
-    context = pair(header + fenced(demo, "twice.c") + unasked, fenced(RIGHT))
+    context = pair(header + fenced(demo, "twice.c"), fenced(RIGHT))
     out = run(exercise, context, request="", test=None)
     assert [each.result.summary for each in attempts(out)] == [
         "compile error",
-        "1 of 2 tests pass",
+        "1 of 2 tests passes",
         "2 of 2 tests pass",
     ]
     assert (out["status"], sorted(out["files"])) == ("solved", ["twice.c", "twice.h"])
+    assert "main" in attempts(out)[1].fixes[0]
     draft = context["programmer"].prompts[0]
     assert "Double a number." in draft and "twice(1)" in draft and "Somebody" not in draft
     assert not Path(out["run_dir"], "original/.meta").exists()
@@ -201,12 +204,6 @@ def test_a_study_takes_projects_and_runs_one_again_once_it_has_changed(library, 
     assert not set(keys) & {cell.key for cell in study().cells()}
 
 
-def test_the_editable_files_cannot_be_changed_in_the_state(library):
-    built = build_graph(InMemorySaver(), project=library, test="make check")
-    thread, context = {"configurable": {"thread_id": "1"}}, pair(fenced(RIGHT))
-    built.invoke({"task": "Fix twice."}, thread, context=context, interrupt_before=["check"])
-    request = built.get_state(thread).values["request"]
-    baseline = request["baseline"] | {"editable": ["Makefile"]}
-    built.update_state(thread, {"request": request | {"baseline": baseline}})
-    with pytest.raises(InputError, match="editable files cannot be changed"):
-        built.invoke(None, thread, context=context)
+def test_free_works_on_a_project_too(library):
+    context = pair(fenced(RIGHT), protocol="free")
+    assert run(library, context)["status"] == "solved" and WRONG in context["programmer"].prompts[0]

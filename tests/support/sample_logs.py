@@ -88,7 +88,9 @@ def recorded_run(*outcomes, status="exhausted", designer="big", programmer="smal
         reply = fenced(program) if program else "I would rather not."
         events += [
             Message(number=at, role="programmer", content=reply, model=programmer, usage=usage),
-            Attempt(at=at, program=program, result=result(outcome), elapsed=at),
+            Attempt(
+                at=at, files=program and {"program.c": program}, result=result(outcome), elapsed=at
+            ),
             Message(number=at + 1, role="designer", content=ADVICE, model=designer, usage=usage),
         ]
         if at + 1 in echo_at:

@@ -2,7 +2,7 @@
 
 from ..results import CheckResult, TestResult
 from ..tasks.program import Failure, Program, Session
-from ..workspace.find import find_program
 from .checking.checker import check
+from .find import find_program
 
 __all__ = ["CheckResult", "Failure", "Program", "Session", "TestResult", "check", "find_program"]

@@ -8,13 +8,12 @@ from ..results import CheckResult
 from ..syntax.lexer import block_end, is_balanced
 from ..syntax.outline import Definition, functions
 from ..syntax.tree import READS, calls, parse
-from ..workspace.find import find_program, program_is_complete
-from .checking.coverage import blamed_lines
+from .find import find_program, program_is_complete
 
 
 @dataclass(frozen=True)
 class Gap:
-    """A program without one part. With no `after`, the gap runs to the program's end."""
+    """A program with one part left blank for a model. With no `after`, that is all the rest."""
 
     before: str
     after: str | None
@@ -49,7 +48,7 @@ def likely_gaps(program: str, result: CheckResult, suspects: Sequence[int] = ())
     A part is a function's body, longest first, or what `main` does once it has read its input.
     """
     starts = [0, *(each.end() for each in re.finditer("\n", program))]
-    suspects = suspects or blamed_lines(result)
+    suspects = suspects or [place.line for place in result.places[:1]]
     places = [starts[line] - 1 for line in suspects if 0 < line < len(starts)]  # Lines' ends.
     parts: list[tuple[int, int]] = []
     whole = (each for each in functions(program).values() if block_end(program, each.body))

@@ -12,7 +12,9 @@ from pathspec import GitIgnoreSpec
 
 from ..errors import InputError
 from ..text import read_text
+from ..workspace.workspace import is_c
 from . import exercises
+from .editable import BUILD_FILE
 from .project import Project
 
 MAX_FILES = 20_000
@@ -74,6 +76,16 @@ def regular_files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in plain)
 
 
+def read_sources(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
+    """The C files and the build files."""
+    return {n: (folder / n).read_bytes() for n in names if is_c(n) or BUILD_FILE.search(n)}
+
+
+def repository_prefix(folder: Path) -> str:
+    """The way from the top of the folder's git repository, where git takes a diff's paths from."""
+    return "".join(f"{part}/" for part in folder.relative_to(_top(folder)).parts)
+
+
 def digest(folder: Path, names: Sequence[str]) -> str:
     """Of these files' names and contents."""
     total = hashlib.sha256()
@@ -129,9 +141,13 @@ def _rules(base: Path, file: Path) -> _Rules:
     return [(base, patterns)]
 
 
+def _top(root: Path) -> Path:
+    return next((each for each in (root, *root.parents) if (each / ".git").exists()), root)
+
+
 def _outer_rules(root: Path) -> _Rules:
     """Those of the repository around the project, unless they ignore the project itself."""
-    top = next((each for each in (root, *root.parents) if (each / ".git").exists()), root)
+    top = _top(root)
     rules = [
         *_rules(top, Path.home() / ".config/git/ignore"),
         *_rules(top, top / ".git/info/exclude"),

@@ -8,13 +8,17 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from ..errors import InputError, suggestion
+from ..syntax.outline import functions
+from ..workspace.workspace import Workspace, is_c
+from .checks import checks_in, test_code
 from .project import Project
 
 BUILD_FILE = re.compile(r"(?:^|/)(?:(?:GNU)?[Mm]akefile[.\w]*|CMakeLists\.txt|meson\.build)$|\.mk$")
 
 _TEST_PLACE = re.compile(
     r"(?:^|/)(?:t|test[^/]*|specs?|[^/]*[_-]tests?|unittests?)/"
-    r"|(?:^|[/_.-])(?:(?:unit|run|self)?tests?|spec)(?:[_.\d-][^/]*)$",
+    r"|(?:^|[/_.-])(?:(?:unit|run|self)?tests?|spec)(?:[_.\d-][^/]*)$"
+    r"|(?-i:[a-z]Tests?\.[ch]$|(?:^|/)Test[A-Z])",
     re.IGNORECASE,
 )
 _FRAMEWORK_NAME = re.compile(
@@ -25,7 +29,6 @@ _FRAMEWORK_NAME = re.compile(
 _FRAMEWORK_CODE = re.compile(
     r"#\s*define\s+(?i:(?:\w+_)?(?:assert|expect|check|test)(?:_\w+)?|ok)\(|\"not ok|\"FAIL"
 )
-_ASSERTS = re.compile(r"\b(?i:\w*assert\w*|check|expect\w*)\s*\(|\"not ok|\"FAIL")
 _MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n/]+)[">]', re.M)
 _ABOUT_TESTS = re.compile(r"test|check|spec\b", re.IGNORECASE)
@@ -43,10 +46,11 @@ def has_main(text: str) -> bool:
     return bool(_MAIN.search(text))
 
 
-def choose_editable(project: Project, names: Sequence[str], texts: Mapping[str, str]) -> list[str]:
-    """`texts` holds the C files and the build files. A glob opens tests only if it means them."""
-    tests = find_tests(project, texts)
-    own = [name for name in texts if name.endswith((".c", ".h")) and name not in tests]
+def choose_editable(project: Project, files: Mapping[str, bytes]) -> list[str]:
+    """A glob opens tests only if it means them."""
+    names, tests = [*files], find_tests(project, files)
+    own = [name for name in names if is_c(name) and is_plain(name) and name not in tests]
+    own = [name for name in own if b"\0" not in files[name]]  # A compiler reads no UTF-16 either.
     if not project.edit and not own:
         raise InputError(f"{project.folder}: it has no C files but tests. Name some with --edit.")
     chosen = set() if project.edit else set(own)
@@ -59,16 +63,22 @@ def choose_editable(project: Project, names: Sequence[str], texts: Mapping[str, 
     return sorted(chosen)
 
 
-def find_tests(project: Project, texts: Mapping[str, str]) -> set[str]:
+def is_plain(name: str) -> bool:
+    """Whether a diff can name the file without quoting it."""
+    return name.isprintable() and not {'"', "\\"} & set(name)
+
+
+def find_tests(project: Project, files: Mapping[str, bytes]) -> set[str]:
     """The C files that are tests, or that only tests use."""
-    code = {name: text for name, text in texts.items() if name.endswith((".c", ".h"))}
+    texts = {name: Workspace(files).text(name) for name in files}
+    code = {name: text for name, text in texts.items() if is_c(name)}
     tests = {name for name in code if _TEST_PLACE.search(name)}
     if project.is_exercise:
         return tests
     for_tests, for_product = _built(project.test, texts, code)
     others = [name for name in code if name not in tests]
-    drivers = {n for n in others if has_main(code[n]) and _ASSERTS.search(code[n])}
-    drivers = {n for n in drivers if n in for_tests - for_product or _stem(n).startswith("check")}
+    mains = [name for name in others if has_main(code[name])]
+    drivers = {n for n in mains if _holds_only_tests(code[n]) or _is_named_a_check(n, code[n])}
     tests |= drivers if len(drivers) < len(others) else set()
     # A header and its source are one unit.
     units: dict[str, list[str]] = {}
@@ -86,7 +96,8 @@ def find_tests(project: Project, texts: Mapping[str, str]) -> set[str]:
             return True
         is_used = bool(users.get(stem, set()) & tests or for_tests.intersection(files))
         is_public = any("include" in PurePosixPath(name).parts for name in files)
-        is_left_out = bool(for_product - tests) and not is_public
+        is_tested = any(stem in _stem(test) for test in tests)  # As list.c is by test_list.c.
+        is_left_out = bool(for_product - tests) and not (is_public or is_tested)
         return is_used and (is_left_out or any(_FRAMEWORK_CODE.search(code[n]) for n in files))
 
     while found := [stem for stem, files in units.items() if serves_tests(stem, files)]:
@@ -96,6 +107,15 @@ def find_tests(project: Project, texts: Mapping[str, str]) -> set[str]:
             break
         tests.update(name for stem in found for name in units.pop(stem))
     return tests
+
+
+def _holds_only_tests(source: str) -> bool:
+    tests = {name for each in test_code(source) for _, name in each.names}
+    return "main" in tests and functions(source).keys() <= tests
+
+
+def _is_named_a_check(name: str, source: str) -> bool:
+    return _stem(name).startswith("check") and any(checks_in(source))
 
 
 def _built(

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ..errors import InputError
+from ..errors import InputError, explain
 from . import exercises
 
 # For a full build and all the tests.
@@ -28,6 +29,14 @@ class Project(BaseModel):
     def path(self) -> Path:
         """The user's own folder, which only `apply_changes` writes to."""
         return Path(self.folder)
+
+
+def stored_project(settings: dict[str, Any]) -> Project | None:
+    """The project that a run is of, if any. Its command is trusted as the run's folder is."""
+    try:
+        return Project.model_validate(settings["project"]) if settings.get("project") else None
+    except ValidationError as error:
+        raise InputError(f"The run's project cannot be read: {explain(error)}") from error
 
 
 def open_project(

@@ -4,34 +4,37 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..results import CheckResult, TestResult, TestVerdict
+from ..results import CheckResult, Evidence, Place, TestResult, TestVerdict
 from ..runners.command import CommandRun
-from ..runners.diagnostics import line_at
+from ..runners.diagnostics import (
+    COMPILE_ERROR,
+    LINK_ERROR,
+    build_error,
+    missing_headers,
+    place_at,
+    sanitizer_faults,
+)
 from ..text import clip
-from ..workspace.files import File
-from .reports import Report, Reported
+from ..workspace.workspace import Workspace
+from .frameworks import Report, Reported
 
 # Stands for the tests where the command names none, or fails with none that has failed.
 WHOLE_COMMAND = "the test command"
 
-_COMPILE_ERROR = re.compile(
-    r"^([^\n:]+\.(?:[chyl]|inc|def)):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.M
-)
-_LINK_ERROR = re.compile(r"(?:undefined (?:reference to|symbol:)|multiple definition of) .*")
-_FAULT_WORDS = re.compile(
-    r"fail|error|assert|expect|not ok|fault|abort|exception|^ *#\d+ .* in ", re.IGNORECASE
-)
+_FAULT_WORDS = re.compile(r"fail|error|assert|expect|not ok|fault|abort|exception", re.IGNORECASE)
 _NOISE = re.compile(
     r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang) .*\.[co]\b|^\./\S+$|^\[ *\d+%\]"
     r"|:PASS$|^-+$|^FAIL$|^\d+ Tests \d+ Failures"
 )
 _CRASH = re.compile(r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception")
+_PLACE = re.compile(r"([\w./-]+\.[ch])(?::|\(|,? line )(\d{1,9})|\bline (\d{1,9})")
+_CHECKS = re.compile(r"assert|check|expect|\bok\b", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
     r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"
     r"|storage size"
 )
-_NO_HEADER = re.compile(r"No such file|file not found")
+_NO_HEADER = re.compile(r"([\w.-]+)(?:: No such file|' file not found)")
 # Only what a shell or a build tool says counts: a failing test may print anything.
 _NO_TOOL = re.compile(
     r"^(?:\S*: (?:line )?\d+: .*(?:not found|Permission denied|Syntax error|can't cd|cannot open)"
@@ -51,65 +54,119 @@ _LIMITS: dict[str, TestVerdict] = {
 }
 
 
-def without_colours(output: str) -> str:
-    """What a person would read."""
-    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
-
-
 def result_of(
-    run: CommandRun, report: Report, expected: Sequence[str], files: Sequence[File]
+    run: CommandRun, report: Report, expected: Sequence[str], workspace: Workspace, log: str = ""
 ) -> CheckResult:
     """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
-    ran = [test for test in report.tests if test.state != "skipped"]
-    broken = run.status and not run.stopped and _build_error(run.output, files)
-    if broken and not ran:
-        return CheckResult(status="compile_error", feedback=broken)
-    tests = [_result(test) for test in ran]
-    names = {test.name for test in ran}
+    broken = build_error(run.output, workspace) if run.status and not run.stopped else None
+    if broken and not report.ran:
+        hints = (f"The compiler suggests including <{h}>." for h in missing_headers(run.output))
+        feedback, broken = "\n".join([str(broken), *hints]), broken.model_copy(update={"log": log})
+        return CheckResult(status="compile_error", build_error=broken, feedback=feedback)
+    faults = [(test.name, *_fault_of(test, workspace)) for test in report.ran]
+    names = {test.name for test in report.ran}
     # Counted, since a name may hold values that change with the result.
-    missing = [name for name in expected if name not in names][: max(0, len(expected) - len(ran))]
-    has_failure = any(test.verdict != "passed" for test in tests)
-    verdict, detail = _overall_fault(run, report, has_failure, broken or "")
-    if missing and not detail and not has_failure:
-        verdict = "wrong_output"
-        detail = f"These tests no longer ran: {clip(', '.join(missing), 200)}."
-    if detail or not tests:
-        tests.append(TestResult(name=WHOLE_COMMAND, verdict=verdict, detail=detail))
-    details = [test.detail for test in tests if test.verdict != "passed"]
+    missing = [name for name in expected if name not in names][: max(0, len(expected) - len(names))]
+    has_failure = any(evidence for _, _, evidence in faults)
+    verdict, overall = _overall_fault(run, report, has_failure, broken, workspace)
+    if missing and not overall and not has_failure:
+        lost = f"These tests no longer ran: {clip(', '.join(missing), 200)}."
+        verdict, overall = "wrong_output", Evidence(message=lost)
+    if overall or not faults:
+        faults.append((WHOLE_COMMAND, verdict, overall))
+    tests = [
+        TestResult(
+            name=name, verdict=verdict, evidence=each and each.model_copy(update={"log": log})
+        )
+        for name, verdict, each in faults
+    ]
+    details = [test.detail for test in tests if test.evidence]
     sizes = accumulate(map(len, details[:_MAX_FAILURES]))
     told = details[: max(1, sum(size <= _FEEDBACK_CHARACTERS for size in sizes))]
-    told += [detail] * (bool(detail) and detail not in told)
-    tests += (TestResult(name=n, verdict="wrong_output", detail="It did not run.") for n in missing)
-    status = "failed" if details else "passed"
-    return CheckResult(status=status, tests=tuple(tests), feedback="\n".join(told))
+    not_run = Evidence(message="It did not run.")
+    tests += (TestResult(name=name, verdict="wrong_output", evidence=not_run) for name in missing)
+    feedback = "\n".join(dict.fromkeys([*told, str(overall)] if overall else told))
+    return CheckResult(
+        status="failed" if details else "passed", tests=tuple(tests), feedback=feedback
+    )
 
 
-def setup_fault(run: CommandRun, report: Report, files: Sequence[File]) -> str:
+def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: str) -> str:
     """Why the first run shows that no edit of the editable files could make the tests pass."""
-    fault, error = _NO_TOOL.search(run.output), _COMPILE_ERROR.search(run.output)
-    if any(test.state != "skipped" for test in report.tests) or run.stopped:
+    fault, error = _NO_TOOL.search(run.output), COMPILE_ERROR.search(run.output)
+    if report.ran or run.stopped:
         return ""
     if not run.status:
         return fault[0] if fault and "No test" in fault[0] else ""
     if error:
-        file = file_at(error[1], files)
-        can_be_mended = (file and file.editable) or _UNWRITTEN.search(error[3])
-        return "" if can_be_mended and not _NO_HEADER.search(error[3]) else error[0]
-    if _LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
+        if header := _NO_HEADER.search(error[3]):  # The request may be to write it.
+            return "" if header[1] in request else error[0]
+        place = place_at(workspace, error[1], 0)
+        can_be_mended = (place and place.file not in workspace.locked) or _UNWRITTEN.search(
+            error[3]
+        )
+        return "" if can_be_mended else error[0]
+    if LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
         return ""
     lines = run.output[fault.start() if fault else 0 :].strip().split("\n")
     said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MAX_LINES])
     return said or f"nothing, and ends with the exit code {run.status}."
 
 
-def file_at(path: str, files: Sequence[File]) -> File | None:
-    """The file that a tool means, whichever folder it ran in."""
-    parts = [part for part in path.strip().split("/") if part not in (".", "")]
-    while ".." in parts:
-        parts = parts[parts.index("..") + 1 :]
-    name = "/".join(parts)
-    found = (file for file in files if f"/{file.name}".endswith(f"/{name}"))
-    return min(found, key=lambda file: len(file.name), default=None)
+def _fault_of(test: Reported, workspace: Workspace) -> tuple[TestVerdict, Evidence | None]:
+    if test.state == "passed":
+        return "passed", None
+    if fault := next(sanitizer_faults(test.said, workspace), None):
+        return "sanitizer", fault
+    verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
+    return verdict, _evidence(_excerpt(test.said) or test.name, workspace)
+
+
+def _overall_fault(
+    run: CommandRun,
+    report: Report,
+    has_failure: bool,
+    broken: Evidence | None,
+    workspace: Workspace,
+) -> tuple[TestVerdict, Evidence | None]:
+    """What is wrong with the run as a whole, beyond the tests that it reports as failed."""
+    after = f" after {report.tests[-1].name}" if report.tests else ""
+    if run.stopped:
+        message = f"The tests were stopped{after}, at the limit of {run.stopped}."
+        return _LIMITS.get(run.stopped.split()[-1], "memory_limit"), Evidence(message=message)
+    if broken:
+        return "wrong_output", broken
+    rest = run.output.rpartition(report.tests[-1].said)[2] if report.tests else run.output
+    if run.status and (fault := next(sanitizer_faults(rest, workspace), None)):
+        return "sanitizer", fault
+    crash = _CRASH.search(rest) if run.status else None
+    if (crash and not has_failure) or (report.cut_short and run.status):
+        cause = crash[0] if crash else "no cause"
+        return "crash", _evidence(
+            f"The tests crashed{after}: {cause}.\n{_excerpt(rest)}", workspace
+        )
+    if report.cut_short:
+        return "wrong_output", Evidence(message=f"The tests ended early{after}.")
+    if run.status and not has_failure:
+        said = _excerpt(rest) or f"The tests ended with the exit code {run.status}."
+        return "wrong_output", _evidence(said, workspace)
+    return "passed", None
+
+
+def _evidence(said: str, workspace: Workspace) -> Evidence:
+    """With the first line of the project that the test's own words name."""
+    places = (
+        place_at(workspace, path, int(line)) if path else _assertion_at(int(bare), workspace)
+        for path, line, bare in _PLACE.findall(said)
+    )
+    return Evidence(message=said, place=next(filter(None, places), None))
+
+
+def _assertion_at(line: int, workspace: Workspace) -> Place | None:
+    """Some tests print only a line's number."""
+    tests = (name for name in sorted(workspace.locked) if name.endswith(".c"))
+    places = filter(None, (place_at(workspace, name, line) for name in tests))
+    return next((place for place in places if _CHECKS.search(place.code)), None)
 
 
 def _excerpt(output: str) -> str:
@@ -119,46 +176,3 @@ def _excerpt(output: str) -> str:
     last = range(len(lines))[::-1] if len(faults) < 2 or len(lines) <= _MAX_LINES else []
     chosen = sorted([*dict.fromkeys([*faults, *last])][:_MAX_LINES])
     return "\n".join(clip(lines[number].strip(), _LINE_LENGTH) for number in chosen)
-
-
-def _result(test: Reported) -> TestResult:
-    if test.state == "passed":
-        return TestResult(name=test.name, verdict="passed")
-    verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
-    return TestResult(name=test.name, verdict=verdict, detail=_excerpt(test.said) or test.name)
-
-
-def _overall_fault(
-    run: CommandRun, report: Report, has_failure: bool, broken: str
-) -> tuple[TestVerdict, str]:
-    """What is wrong with the run as a whole, beyond the tests that it reports as failed."""
-    after = f" after {report.tests[-1].name}" if report.tests else ""
-    if run.stopped:
-        verdict = _LIMITS.get(run.stopped.split()[-1], "memory_limit")
-        return verdict, f"The tests were stopped{after}, at the limit of {run.stopped}."
-    if broken:
-        return "wrong_output", broken
-    rest = run.output.rpartition(report.tests[-1].said)[2] if report.tests else run.output
-    if "Sanitizer" in rest or "runtime error:" in rest * bool(run.status):
-        return ("sanitizer", _excerpt(rest)) if run.status else ("passed", "")
-    crash = _CRASH.search(rest) if run.status else None
-    if (crash and not has_failure) or (report.cut_short and run.status):
-        cause = crash[0] if crash else "no cause"
-        return "crash", f"The tests crashed{after}: {cause}.\n{_excerpt(rest)}"
-    if report.cut_short:
-        return "wrong_output", f"The tests ended early{after}."
-    if run.status and not has_failure:
-        return "wrong_output", _excerpt(rest) or f"The tests ended with the exit code {run.status}."
-    return "passed", ""
-
-
-def _build_error(output: str, files: Sequence[File]) -> str:
-    if error := _COMPILE_ERROR.search(output):
-        file, number = file_at(error[1], files), int(error[2])
-        line = line_at(number, file.text) if file else ""
-        place = f"{file.name if file else error[1]}:{number}"
-        hint = re.search(r"note: (.*include.*<.*>.*)", output[error.end() :][:600])
-        parts = (f"Compile error at {place}: {error[3]}", line, hint[1] if hint else "")
-        return "\n".join(clip(part, _LINE_LENGTH) for part in parts if part)
-    faults = [*dict.fromkeys(_LINK_ERROR.findall(output))][:_MAX_FAILURES]
-    return "\n".join(f"Link error: {clip(fault, _LINE_LENGTH)}" for fault in faults)

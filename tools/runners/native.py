@@ -110,12 +110,6 @@ class Toolchain:
 
         return _FRAME.sub(named, report)
 
-    def source_line(self, executable: Path, offsets: Sequence[str]) -> int | None:
-        """The line of the program in which the first of these code addresses lies."""
-        frames = "".join(f"#0 0x0 ({executable}+{offset})\n" for offset in offsets)
-        line = re.search(r"program\.c:(\d+)", self.symbolize(executable, frames))
-        return int(line[1]) if line else None
-
     @cached_property
     def _sanitizers(self) -> tuple[tuple[str, ...], bool]:
         """The flags of a sanitized build that works here, if any, and whether it can find leaks."""

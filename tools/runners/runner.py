@@ -89,7 +89,3 @@ class Runner(Protocol):
     def symbolize(self, executable: Path, report: str) -> str:
         """A sanitizer's report, with its frames as `#0 0x4011f6 in main program.c:12`."""
         ...
-
-    def source_line(self, executable: Path, offsets: list[str]) -> int | None:
-        """The line of the program in which the first of these code addresses lies."""
-        ...

@@ -99,15 +99,6 @@ int main(int count, char **arguments, char **environment) {
 #ifdef SANITIZED
 /* LeakSanitizer ends a program before the library has written out what it printed. */
 __attribute__((destructor)) static void flush_before_leak_check(void) { fflush(NULL); }
-
-size_t __sanitizer_get_current_allocated_bytes(void);
-static size_t allocated_at_start;
-
-__attribute__((destructor)) static void report_leak(void) {
-    size_t allocated = __sanitizer_get_current_allocated_bytes();
-    if (allocated > allocated_at_start)
-        dprintf(2, "\npairwatch-unfreed: %zu\n", allocated - allocated_at_start);
-}
 #endif
 
 #if defined(__GLIBC__) || defined(__APPLE__)
@@ -133,8 +124,5 @@ __attribute__((constructor)) static void set_up(void) {
         naps = open(".pairwatch-naps", O_WRONLY | O_CREAT, 0600);
         mark_nap();
     }
-#endif
-#ifdef SANITIZED
-    allocated_at_start = __sanitizer_get_current_allocated_bytes();
 #endif
 }

@@ -15,6 +15,11 @@ def scan(source: str, start: int = 0) -> Iterator[re.Match[str]]:
     return (match for match in _TOKEN.finditer(source, start) if not match["comment"])
 
 
+def comments(source: str) -> Iterator[re.Match[str]]:
+    """Each comment with its place."""
+    return (match for match in _TOKEN.finditer(source) if match["comment"])
+
+
 def tokens(source: str) -> list[str]:
     """The program without its comments and layout. An operator yields a token per character."""
     return [token for token in _TOKEN_TEXT.findall(source) if token]

@@ -24,6 +24,12 @@ _UNPARSABLE = re.compile(
 _OTHER_BRANCH = re.compile(
     r"^[ \t]*#[ \t]*el(?:se|if).*((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*)", re.M
 )
+LOCAL_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(?:[\w./-]*/)?([\w-]+\.[ch])".*$', re.M)
+GUARD = re.compile(
+    r"(?:\s|//.*|/\*(?s:.*?)\*/)*+"
+    r"#\s*ifndef\s+(\w+).*\n\s*#\s*define\s+\1(?:[ \t]+1)?[ \t]*(?:/[/*].*)?\n"
+    r"(?!\s*#\s*endif.*\s+[^\s/])"
+)
 # Outside a function, the parser takes `else if (x) {` for one that returns an `else`.
 _KEYWORDS = ("if", "for", "while", "switch")
 
@@ -70,6 +76,12 @@ def functions(source: str) -> dict[str, Definition]:
 def defined_names(source: str) -> set[str]:
     """Its functions, variables, types, constants and macros."""
     return {each.name for each in definitions(source) if each.kind in ("function", "data")}
+
+
+def guard_of(source: str) -> str:
+    """The macro of a header's include guard, if it has one."""
+    guard = GUARD.match(source)
+    return guard[1] if guard else ""
 
 
 def missing_names(source: str) -> set[str]:

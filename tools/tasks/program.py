@@ -11,28 +11,29 @@ from pathlib import Path
 
 from ..bytes_as_text import as_bytes, as_text
 from ..errors import InputError
-from ..results import TestVerdict
-from ..runners.diagnostics import sanitizer_report, source_line
+from ..results import PROGRAM_FILE, Evidence, TestVerdict
+from ..runners.diagnostics import sanitizer_faults
 from ..runners.runner import Launch, Runner, Running
 from ..runners.sandbox.process import MAX_THREADS, Limits
 from ..scratch import scratch_folder
 from ..text import quote
+from ..workspace.workspace import Workspace
 from .task import Case, Task
 
 DEFAULT_CLOCK = 1_700_000_000
 # Below every system's pipe capacity, so that sending never blocks.
 MAX_LINE_BYTES = 16_000
 _SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
-_LEAK = re.compile(r"\npairwatch-unfreed: (\d{1,20})\n")
+_LEAK = re.compile(r"\n=+\n==\d+==ERROR: LeakSanitizer.*", re.DOTALL)
 
 
 class Failure(Exception):
     """The program crashed or broke a limit. `verdict` says which."""
 
-    def __init__(self, verdict: TestVerdict, detail: str, source_line: str = "") -> None:
-        super().__init__(detail)
+    def __init__(self, verdict: TestVerdict, detail: str | Evidence) -> None:
+        super().__init__(str(detail))
         self.verdict: TestVerdict = verdict
-        self.source_line = source_line
+        self.evidence = Evidence(message=detail) if isinstance(detail, str) else detail
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Program:
         )
         self._is_untested = not task.verifies
         self.sanitized = sanitized
-        self.unfreed_bytes = 0
+        self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
         """Give the program all its input at once, and return its output."""
@@ -75,43 +76,54 @@ class Program:
             {name: as_bytes(text) for name, text in case.files.items()},
             list(case.output_files),
             _environment(clock, hurry),
+            leaks=self.sanitized,
         )
         with self._runner.launch(self._executable, self._limits, launch) as process:
             process.wait()
             self._raise_if_failed(process, any_status=case.exit_code is not None)
             written = {name: process.file(name) for name in case.output_files}
+        # LeakSanitizer puts its own status in place of the program's.
+        errors, leaks = (
+            _LEAK.subn("", as_text(process.stderr))
+            if self.sanitized
+            else (as_text(process.stderr), 0)
+        )
         return Effects(
             as_text(process.stdout),
-            _LEAK.sub("", as_text(process.stderr)),
-            process.status or 0,
+            errors,
+            (case.exit_code if leaks else process.status) or 0,
             {name: as_text(data) for name, data in written.items() if data is not None},
         )
 
     @contextmanager
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
-        launch = Launch(None, environment=_environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"})
+        environment = _environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"}
+        launch = Launch(None, environment=environment, leaks=self.sanitized)
         with self._runner.launch(self._executable, self._limits, launch) as process:
             yield Session(self, process)
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
         errors = process.stderr.decode(errors="replace")
-        if leak := _LEAK.search(errors):
-            self.unfreed_bytes = max(self.unfreed_bytes, int(leak[1]))
         if process.breach:
             raise Failure(process.breach, self._describe_breach(process))
         if not process.status:
             return
-        if self.sanitized and (report := sanitizer_report(errors)):
-            line = report.line or self._runner.source_line(self._executable, report.offsets)
-            blamed = source_line(line, self._source) if line else ""
-            raise Failure("sanitizer", report.fault + (f"\n{blamed}" if line else "."), blamed)
+        if self.sanitized and _LEAK.search(errors):
+            self.leak = self.leak or self._fault(errors)
+            return
+        if self.sanitized and (fault := self._fault(errors)):
+            raise Failure("sanitizer", fault)
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
         # With no tests to say otherwise, a tool may print its usage and refuse to go on.
-        refuses = self._is_untested and (process.stdout or _LEAK.sub("", errors))
+        refuses = self._is_untested and (process.stdout or errors)
         if not (any_status or refuses):
             raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
+
+    def _fault(self, errors: str) -> Evidence | None:
+        files = Workspace({PROGRAM_FILE: as_bytes(self._source)})
+        return next(sanitizer_faults(self._runner.symbolize(self._executable, errors), files), None)
 
     def _describe_breach(self, process: Running) -> str:
         if process.breach == "timeout":
@@ -134,7 +146,7 @@ def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
         executable = runner.build(
-            {"program.c": as_bytes(source)}, folder, cflags=task.cflags
+            {PROGRAM_FILE: as_bytes(source)}, folder, cflags=task.cflags
         ).executable
         yield executable and Program(source, executable, task, runner, False)
 

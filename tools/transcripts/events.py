@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from ..findings import Action, Finding
 from ..replies import counted_part
-from ..results import CheckResult
+from ..results import PROGRAM_FILE, CheckResult, Place
 from ..text import quote
 from ..versions import FORMAT_VERSION
+from ..workspace.workspace import Changes
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -21,14 +22,6 @@ Remedy = Literal["reprompt", "restart", "escalate", "ask"]
 # part written again unseen, or an edit of the last one in a chat. The Designer's: words, tests,
 # a solution of its own in Python, or awkward inputs.
 Goal = Literal["draft", "repair", "rewrite", "chat", "note", "tests", "reference", "inputs"]
-
-# Format version 1 records no goal, but each of its prompts has only one.
-_GOALS: dict[str, Goal] = {
-    "draft": "draft",
-    "repair": "repair",
-    "rewrite": "rewrite",
-    "propose": "tests",
-}
 
 
 class _Event(BaseModel):
@@ -46,10 +39,10 @@ class Setup(_Event):
 
     @classmethod
     def of(
-        cls, thresholds: dict[str, Any], verifies: bool, given: str | None, change: str
+        cls, thresholds: dict[str, Any], verifies: bool, has_given: bool, change: str
     ) -> "Setup":
         """Without tests, whoever brings a program wants something done to it."""
-        wants_change = given is not None and (bool(change) or not verifies)
+        wants_change = has_given and (bool(change) or not verifies)
         return cls(
             thresholds=thresholds, verifies=verifies, change=bool(change), wants_change=wants_change
         )
@@ -101,8 +94,8 @@ class Message(_Event):
 
     @property
     def purpose(self) -> Goal:
-        """The goal, also of a message that records none."""
-        return self.goal or _GOALS.get(self.prompt, "chat" if self.role == "programmer" else "note")
+        """The goal, also of a message in someone else's log, which records none."""
+        return self.goal or ("chat" if self.role == "programmer" else "note")
 
     @property
     def answer(self) -> str:
@@ -135,16 +128,23 @@ class Message(_Event):
 
 
 class Attempt(_Event):
-    """A tested program: from message `at`, from a mechanical fix of it, or given (`at` is 0)."""
+    """Tested files: from message `at`, from a mechanical fix of them, or given (`at` is 0)."""
 
     type: Literal["attempt"] = "attempt"
     at: int
-    program: str | None
+    files: Changes | None  # None if the reply held no code, or none that could be applied.
+    diff: str = ""  # The same changes to a project, for people to read.
     result: CheckResult
-    fixes: list[str] = []
+    fixes: list[str] = []  # What pairwatch itself has changed.
     unplaced: str = ""  # Why the reply's edit could not be applied.
-    suspects: list[int] = []  # The lines that its failure points at.
+    suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
+
+    @computed_field
+    @property
+    def program(self) -> str | None:
+        """The text of a single program. A project's attempt has a diff instead."""
+        return None if self.diff else (self.files or {}).get(PROGRAM_FILE)
 
 
 class Dispute(BaseModel):
@@ -180,7 +180,7 @@ class Observation(_Event):
     type: Literal["observation"] = "observation"
     at: int
     findings: list[Finding]
-    action: Action | None = None  # The monitor's verdict. Format version 1 records none.
+    action: Action | None = None  # The monitor's verdict, if it was recorded.
     reason: str = ""  # For a stop.
 
 

@@ -1,11 +1,12 @@
 """A run's folder: its transcript, settings, best program and result."""
 
+import hashlib
 import itertools
 import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from ..errors import InputError, SetupError
-from ..tasks.task import Task
-from ..text import read_utf8
-from ..versions import FORMAT_VERSION, refuse_newer
+from ..errors import SetupError
+from ..text import write_atomically
+from ..versions import FORMAT_VERSION
 from .events import Header, Setup
-from .limits import MAX_LOG_BYTES
-from .transcript import TRANSCRIPT_FILE
+from .transcript import SETTINGS_FILE, TRANSCRIPT_FILE, read_settings
+from .upgrade import SNAPSHOT_FOLDER
 
-SETTINGS_FILE = "settings.json"
-SNAPSHOT_FOLDER = "original"  # A project, as it was when its run began.
+_THREADS_FILE = ".threads"
 
 
 class RunFolder:
@@ -34,29 +33,30 @@ class RunFolder:
 
     @classmethod
     def create(
-        cls, parent: Path, task: Task, protocol: str, setup: Setup | None = None
+        cls, parent: Path, settings: dict[str, Any], setup: Setup | None = None
     ) -> "RunFolder":
-        """A new folder in `parent`, named for the time and the task."""
-        now = datetime.now().astimezone()
-        name = re.sub(r"[^A-Za-z0-9]+", "-", task.name)[:40].strip("-") or "task"
-        started = now.isoformat(timespec="seconds")
+        """A new folder in `parent`, named for the time and the task. It appears whole."""
+        now, task = datetime.now().astimezone(), settings["task"]
+        name = re.sub(r"[^A-Za-z0-9]+", "-", task["name"])[:40].strip("-") or "task"
+        header = Header(
+            task=task["statement"],
+            task_name=task["name"],
+            protocol=settings["protocol"],
+            started=now.isoformat(timespec="seconds"),
+            setup=setup,
+        )
         try:
-            folder = cls(_new_folder(parent / f"{now:%Y%m%d-%H%M%S}-{name}"))
-            folder.append(
-                Header(
-                    task=task.statement,
-                    task_name=task.name,
-                    protocol=protocol,
-                    started=started,
-                    setup=setup,
-                )
-            )
+            draft = cls(_new_folder(parent / f".{name}"))
+            if settings.get("project"):  # It will hold the project's code, in many forms.
+                draft.path.chmod(0o700)
+            draft.append(header)
+            draft.write_settings(settings)
+            return cls(_renamed(draft.path, parent / f"{now:%Y%m%d-%H%M%S}-{name}"))
         except OSError as error:
             raise SetupError(
                 f"Cannot write a run folder in {parent}: {error.strerror}. "
                 "Choose another place with --out or PAIRWATCH_RUNS."
             ) from error
-        return folder
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -93,11 +93,24 @@ class RunFolder:
         if self.size <= size:
             return self
         fork = RunFolder(_new_folder(self.path))
-        shutil.copy(self.path / SETTINGS_FILE, fork.path)
-        if (project := self.path / SNAPSHOT_FOLDER).is_dir():
-            shutil.copytree(project, fork.path / SNAPSHOT_FOLDER, symlinks=True)
+        shutil.copymode(self.path, fork.path)
+        for name in (SETTINGS_FILE, _THREADS_FILE, SNAPSHOT_FOLDER):
+            if (kept := self.path / name).is_dir():
+                shutil.copytree(kept, fork.path / name, symlinks=True)
+            elif kept.exists():
+                shutil.copy(kept, fork.path)
         fork._transcript.write_bytes(self._transcript.read_bytes()[:size])
         return fork
+
+    def admit(self, thread: str, key: str) -> None:
+        """Let the checkpoints of this thread that hold this secret key go on with the run."""
+        with (self.path / _THREADS_FILE).open("a") as file:
+            file.write(f"{_ticket(thread, key)}\n")
+
+    def admits(self, thread: str, key: str) -> bool:
+        with suppress(OSError):
+            return _ticket(thread, key) in (self.path / _THREADS_FILE).read_text().split()
+        return False
 
     def drop_unfinished_line(self) -> None:
         """Take off what a killed run left of its last line, so that the next can follow."""
@@ -110,41 +123,50 @@ class RunFolder:
             except ValueError:
                 file.truncate(whole)
 
-    def write(self, name: str, text: str) -> None:
-        """Replace a file, so that a reader sees either the old text or the new."""
-        draft = self.path / f".{name}.new"
-        try:
-            draft.write_text(text.removesuffix("\n") + "\n", encoding="utf-8")
-            draft.replace(self.path / name)
-        finally:
-            draft.unlink(missing_ok=True)
+    def write(self, name: str, data: str | bytes) -> None:
+        """Replace a file, so that a reader sees either the old one or the new."""
+        (self.path / name).parent.mkdir(exist_ok=True)
+        whole = data.removesuffix("\n") + "\n" if isinstance(data, str) else data
+        write_atomically({self.path / name: whole})
+
+    def keep(self, file: Path) -> Path:
+        """Copies a file of the user's that is about to be replaced."""
+        (self.path / "replaced").mkdir(0o700, exist_ok=True)
+        copy = next(
+            each for each in _numbered(self.path / "replaced" / file.name) if not each.exists()
+        )
+        return Path(shutil.copy2(file, copy))
 
     def write_settings(self, settings: dict[str, Any]) -> None:
-        """Store what the run was started with."""
-        self.write(SETTINGS_FILE, json.dumps({"version": FORMAT_VERSION, **settings}, indent=2))
+        self.write(SETTINGS_FILE, json.dumps(settings | {"version": FORMAT_VERSION}, indent=2))
 
     def read_settings(self) -> dict[str, Any]:
-        """What the run was started with."""
-        file = self.path / SETTINGS_FILE
-        if not file.is_file():
-            raise InputError(f"{self.path}: not a run folder: it has no {SETTINGS_FILE}.")
-        try:
-            settings = json.loads(read_utf8(file, MAX_LOG_BYTES))
-            refuse_newer(file, settings["version"])
-        except InputError:
-            raise
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{file}: not the settings of a run.") from error
-        return settings
+        return read_settings(self.path)
+
+
+def _ticket(thread: str, key: str) -> str:
+    return hashlib.sha256(json.dumps([thread, key]).encode()).hexdigest()
+
+
+def _numbered(wanted: Path) -> Iterator[Path]:
+    yield wanted
+    yield from (wanted.with_name(f"{wanted.name}-{count}") for count in itertools.count(2))
 
 
 def _new_folder(wanted: Path) -> Path:
     wanted.parent.mkdir(parents=True, exist_ok=True)
-    for count in itertools.count(1):
-        path = wanted if count == 1 else wanted.with_name(f"{wanted.name}-{count}")
-        try:
+    for path in _numbered(wanted):
+        with suppress(FileExistsError):
             path.mkdir()
-        except FileExistsError:
-            continue
-        return path
+            return path
+    raise AssertionError("the count never ends")
+
+
+def _renamed(folder: Path, wanted: Path) -> Path:
+    for path in _numbered(wanted):
+        try:
+            return folder.rename(path)
+        except OSError:
+            if not path.exists():
+                raise
     raise AssertionError("the count never ends")

@@ -1,21 +1,25 @@
 """A whole conversation, ours or imported, and the reader of our own format."""
 
 import io
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..errors import InputError, explain
 from ..findings import Finding
-from ..text import decode_utf8, read_bytes
-from ..versions import refuse_newer
+from ..text import decode_utf8, read_bytes, read_utf8
+from ..versions import FORMAT_VERSION, refuse_newer
 from .events import Ended, Event, Header, Message, Observation
 from .limits import MAX_LOG_BYTES
 from .records import as_dict, parse_embedded
+from .upgrade import setup_in, upgraded_event, upgraded_settings
 
 TRANSCRIPT_FILE = "transcript.jsonl"
+SETTINGS_FILE = "settings.json"
 
 _EVENT = TypeAdapter[Event](Event)
 _Kind = TypeVar("_Kind")
@@ -65,7 +69,27 @@ def parse_transcript(lines: Iterable[bytes], source: object) -> tuple[Header, It
     """The header at once, and each event when it is asked for. Lines keep their ends."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     number, first = next(numbered, (1, b""))
-    return _header(decode_utf8(first, source, number), source), _events(numbered, source)
+    header, path = _header(decode_utf8(first, source, number), source), Path(str(source))
+    folder = path if path.is_dir() else path.parent
+    if header.protocol and not header.setup:
+        with suppress(InputError):  # The transcript was copied out of its folder.
+            header.setup = setup_in(read_settings(folder))
+    return header, _events(numbered, source, folder if header.version < FORMAT_VERSION else None)
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """What the run in this folder was started with."""
+    file = folder / SETTINGS_FILE
+    if not file.is_file():
+        raise InputError(f"{folder}: not a run folder: it has no {SETTINGS_FILE}.")
+    try:
+        settings = json.loads(read_utf8(file, MAX_LOG_BYTES))
+        refuse_newer(file, settings["version"])
+        return upgraded_settings(settings, folder)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{file}: not the settings of a run.") from error
 
 
 def _header(line: str, source: object) -> Header:
@@ -81,10 +105,17 @@ def _header(line: str, source: object) -> Header:
     return header
 
 
-def _events(lines: Iterable[tuple[int, bytes]], source: object) -> Iterator[Event]:
+def _events(
+    lines: Iterable[tuple[int, bytes]], source: object, old_run: Path | None
+) -> Iterator[Event]:
     for number, line in lines:
+        upgraded = line
+        with suppress(
+            AttributeError, KeyError, TypeError, ValueError
+        ):  # Validation names the fault.
+            upgraded = json.dumps(upgraded_event(json.loads(line), old_run)) if old_run else line
         try:
-            yield _EVENT.validate_json(line)
+            yield _EVENT.validate_json(upgraded)
         except ValidationError as error:
             if line.endswith(b"\n"):  # Else a kill tore it, and it is dropped.
                 decode_utf8(line, source, number)

@@ -1,137 +1,124 @@
-"""Puts code that a reply gives again, such as one function, in the place of its old version."""
+"""Puts the definitions that a reply gives into a file, each in the place of its namesake."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 
-from ..replies import Block
 from ..syntax.lexer import is_balanced, tokens
-from ..syntax.outline import (
-    Definition,
-    defined_names,
-    definitions,
-    functions,
-    missing_names,
-    parsable,
-)
+from ..syntax.outline import parsable
+from ..syntax.sections import Section, body_of, sections
 from ..syntax.tree import spliced
-from .joining import join
-from .omissions import commented, filled, omissions
-from .patches import EditRejected
-
-_Span = tuple[int, int]
-_GUARD = re.compile(r"^#\s*(?:ifndef\s+(\w+).*\n\s*#\s*define\s+\1[ \t]*|pragma once.*)\n", re.M)
+from .omissions import filled
+from .workspace import EditRejected, unspelt
 
 
-def merged(source: str, blocks: Sequence[Block]) -> str:
-    """The blocks' own program if it needs nothing of `source`; else `source` with their parts."""
-    blocks = [replace(block, code=commented(block.code)) for block in blocks]
-    program = join(blocks)
-    is_whole = "main" in functions(program) and not omissions(program, source)
-    lacks_headers = "#include" in source and "#include" not in program
-    borrows = lacks_headers or missing_names(program) & defined_names(source)
-    if is_whole and not (borrows and is_balanced(source) and is_balanced(program)):
-        return program
-    if not is_balanced(source):
-        raise EditRejected(
-            "The program's braces do not match, so its functions cannot be told apart."
-        )
-    if not all(is_balanced(block.code) for block in blocks):
-        raise EditRejected("Its braces do not match.")
-    code = "\n".join(block.code for block in blocks)
-    result = _with_definitions(source, code, {f'"{block.file_name}"' for block in blocks})
-    if lost := defined_names(source) - defined_names(result):
+def merged(source: str, given: Sequence[Section]) -> str:
+    """Every section arrives as it is written, and the rest of the file stays as it is."""
+    if not is_balanced(parsable(source)):
+        raise EditRejected("The braces of the file do not match, so it has to be sent whole.")
+    new: list[Section] = []
+    for section in given:
+        if re.search(rf"^[ \t]*{re.escape(unspelt(section.text, source))}", source, re.M):
+            continue
+        if replaced := _replaced(source, section):
+            source = replaced
+        else:
+            new.append(section)
+    while new:
+        # One that is used goes in first, so that whatever it uses can go before it.
+        section = next((each for each in new[::-1] if _first_user(source, each)), new[0])
+        at = _place(source, section, given)
+        text = filled(section.text, "", _label(section))
+        is_short = "\n" not in text and not text.endswith("}")
+        before = "" if not at or source[:at].endswith("\n" if is_short else "\n\n") else "\n"
+        before += "\n" if at and source[at - 1] != "\n" and not is_short else ""
+        after = "\n" if is_short or not source[at:].strip() else "\n\n"
+        source = spliced(source, (at, at, before + text + after))
+        new.remove(section)
+    return source
+
+
+def _replaced(source: str, new: Section) -> str | None:
+    """None if the file defines none of its names."""
+    names = {key for key in new.names if key[0] != "include" or not new.is_conditional}
+    head = new.code.partition("\n")[0].split()
+    groups = [
+        s
+        for s in sections(source)
+        if s.is_conditional and s.code.partition("\n")[0].split() == head
+    ]
+    old = [group for group in groups if set(new.names) & set(group.names)]
+    if old and not set(old[0].names) <= set(new.names):  # Only some of the group is given.
+        return _within(source, old[0], new)
+    old = old[:1] or [s for s in sections(source, in_groups=False) if names & set(s.names)]
+    if not old:
+        return None
+    if not new.is_conditional:  # There may be a version for each branch of an #if.
+        likeness = {
+            s: SequenceMatcher(None, tokens(s.code), tokens(new.code)).quick_ratio() for s in old
+        }
+        old = [max(old[::-1], key=likeness.__getitem__)]
+    if lost := {name for each in old for _, name in each.names} - {name for _, name in new.names}:
         raise EditRejected(
             f"It would remove `{min(lost)}`, which is declared in the same statement."
         )
-    offered, words = functions(code), tokens(result)
-    uncalled = [name for name in offered if words.count(name) == 1 and name not in tokens(source)]
-    if offered and uncalled == [*offered] and "main" not in offered:
-        raise EditRejected(f"The program has no function `{uncalled[0]}`, and nothing calls it.")
-    return result
-
-
-def merged_part(source: str, code: str) -> str:
-    """For one file among several, whose functions other files may call."""
-    code = commented(code)
-    if not is_balanced(parsable(code)):
-        raise EditRejected("Its braces do not match.")
-    result = _with_definitions(source, code, set())
-    # A helper that has just lost its last caller would fail a build with -Werror.
-    before, after = Counter(tokens(source)), Counter(tokens(result))
-    unused = (
-        (each.start, each.end, "")
-        for name, each in functions(result).items()
-        if after[name] == 1 < before[name]
-        and re.match(r"static\s+(?!inline)", result[each.start :])
+    first = old[0]
+    code = filled(new.code, first.code, _label(new))
+    text = (new.above or first.above) + code + (new.after or first.after)
+    return spliced(
+        source, *((s.start, s.start + len(s.text), text if s is first else "") for s in old)
     )
-    return spliced(result, *unused)
 
 
-def is_whole_file(code: str, source: str) -> bool:
-    """Whether `code` is a whole new version of the file `source`, and not some of its parts."""
-    old, new = definitions(source), definitions(code)
-    public = {
-        d.name for d in functions(source).values() if not source.startswith("static", d.start)
-    }
-    own_headers = {each.name for each in old if each.kind == "include" and '"' in each.name}
+def _within(source: str, group: Section, new: Section) -> str:
+    if re.search(r"^[ \t]*#[ \t]*el", group.code + "\n" + new.code, re.M):
+        inner = [s for s in sections(new.code, in_groups=False) if s.names]
+        if all(set(each.names) <= set(group.names) for each in inner):
+            return merged(source, inner)
+        raise EditRejected(f"It is not clear in which branch of `{_label(new)}` its code belongs.")
+    old_body, new_body = (
+        each.code[each.code.find("\n") + 1 : each.code.rfind("#")] for each in (group, new)
+    )
+    start = group.start + len(group.above) + group.code.find("\n") + 1
+    return spliced(source, (start, start + len(old_body), merged(old_body, sections(new_body))))
+
+
+def _place(source: str, new: Section, given: Sequence[Section]) -> int:
+    """An include goes with the others, and the rest before its first user or else at the end."""
+    old, (top, end) = sections(source), body_of(source)
+    includes = [each for each in old if _is_include(each) and not each.is_conditional]
+    later = given[given.index(new) + 1 :]
+    if includes and not _is_include(new) and any(map(_is_include, later)):
+        return includes[0].start  # Such as a feature macro, which has to come first.
+    code = next((each for each in old if each.names and not _is_include(each)), None)
+    if _is_include(new):
+        leading = [each for each in includes if not code or each.start < code.start]
+        if leading:
+            return min(leading[-1].start + len(leading[-1].text) + 1, len(source))
+        return code.start if code else top
+    if user := _first_user(source, new):
+        return user.start
+    # A directive or a comment stays above the definition that it was given with.
+    following = [s for each in later for s in old if set(each.names) & set(s.names)]
+    return following[0].start if following and not new.names else end
+
+
+def _first_user(source: str, new: Section) -> Section | None:
+    names = {name for kind, name in new.names if kind != "include" and name in source}
+    if not names:
+        return None
+    users = (s for s in sections(source) if not _is_include(s) and names & set(tokens(s.code)))
+    # A function that is declared already may stand anywhere.
+    return next((s for s in users if not any(("prototype", n) in s.names for n in names)), None)
+
+
+def _is_include(section: Section) -> bool:
+    return {kind for kind, _ in section.names} == {"include"}
+
+
+def _label(section: Section) -> str:
     return (
-        tokens(code)[:1] == ["#"]
-        and bool(_GUARD.search(code)) >= bool(_GUARD.search(source))
-        and public | own_headers <= {each.name for each in new}
-        and not omissions(commented(code), source)
-        and not missing_names(code) & defined_names(source)
+        section.code.partition("\n")[0]
+        if section.is_conditional or not section.names
+        else section.names[0][1]
     )
-
-
-def guard_of(code: str) -> str:
-    """The macro of a header's include guard, if it has one."""
-    guard = _GUARD.search(code)
-    return (guard and guard[1]) or ""
-
-
-def similarity(one: str, other: str) -> float:
-    """From 0 to 1: how many of their tokens two pieces of code share."""
-    return SequenceMatcher(None, tokens(one), tokens(other)).quick_ratio()
-
-
-def _with_definitions(source: str, code: str, joined_files: set[str]) -> str:
-    """Of two versions in `code` the later counts. What is new goes before its first user."""
-    old: dict[tuple[str, str], list[Definition]] = {}  # There may be one for each #if.
-    for each in definitions(source):
-        old.setdefault((each.kind, each.name), []).append(each)
-    texts = {(d.start, d.end): source[d.start : d.end] for d in definitions(source)}
-    added: dict[_Span, tuple[str, str]] = {}  # By span, since a declaration may have many names.
-    latest = {(each.kind, each.name): each for each in definitions(code)}
-    for new in definitions(code):
-        text, versions = code[new.start : new.end], old.get((new.kind, new.name), [])
-        if len(versions) < 2 and new != latest[new.kind, new.name]:
-            continue
-        if versions:
-            earlier = max(versions[::-1], key=lambda d: similarity(source[d.start : d.end], text))
-            span, before = (earlier.start, earlier.end), source[earlier.start : earlier.end]
-            texts[span] = filled(text, before, new.name)
-            added[new.start, new.end] = "", ""
-            head = code[new.start : new.body - 1].strip() if new.kind == "function" else ""
-            if head and tokens(head) != tokens(source[earlier.start : earlier.body - 1]):
-                for prototype in old.get(("prototype", new.name), []):
-                    texts[prototype.start, prototype.end] = f"{head};"
-        elif new.name not in joined_files:
-            ending = "\n\n" if new.kind == "function" else "\n"
-            added.setdefault((new.start, new.end), (new.name, filled(text, "", new.name) + ending))
-    guard = _GUARD.search(source)
-    end = source.rfind("#endif") if guard and guard[1] and "#endif" in source else len(source)
-    top = min((each.start for each in functions(source).values()), default=end)
-    first_use = {word: span[0] for span in sorted(texts)[::-1] for word in tokens(texts[span])}
-    includes = (each.start for each in definitions(source) if each.kind == "include")
-    # After any feature macro, but not inside an #if that only some systems take.
-    opening = guard.end() if guard else 0
-    first = next(includes, opening)
-    opening = opening if "#if" in source[opening:first] else first
-    insertions = [
-        (at := opening if text.startswith("#include") else first_use.get(name, top), at, text)
-        for name, text in added.values()
-    ]
-    return spliced(source, *insertions, *((*span, text) for span, text in texts.items()))

@@ -2,15 +2,18 @@
 
 import re
 
-from ..syntax.lexer import places_of, tokens
-from ..syntax.tree import parse, spliced, text_of, walk
-from .patches import EditRejected
+from ..syntax.lexer import comments, places_of, tokens
+from ..syntax.outline import definitions
+from ..syntax.tree import spliced
+from .workspace import EditRejected
 
 _BARE_DOTS = re.compile(r"^[ \t]*+((?:\.\.\.|…)[\w ().…]*+)$", re.MULTILINE)
 _DOTS = re.compile(r"\.\.\.|…")
 _OLD_CODE = r"\b(?:rest|unchanged|same|existing|before|previous|remaining|other|omitted|code)\b"
 _WITHOUT_DOTS = re.compile(
-    r"\W*(?:the )?(?:rest of|(?:existing|previous|remaining) code|unchanged\W*$|same as before)"
+    r"\W*(?:the )?(?:rest of (?:the |your )?"
+    r"(?:code|function|program|file|main|implementation|\w+\(\))"
+    r"|(?:existing|previous|remaining) code|unchanged\W*$|same as before)"
     r"|.*\b(?:code|function|rest)\b.*\b(?:unchanged|the same|as before|omitted)\b",
     re.IGNORECASE,
 )
@@ -18,16 +21,31 @@ _WITHOUT_DOTS = re.compile(
 
 def commented(code: str) -> str:
     """A line of dots that stands among code, made a comment."""
-    return _BARE_DOTS.sub("/* ... */", code)
+    return _BARE_DOTS.sub(lambda dots: dots[0] if _is_real(dots, code) else "/* ... */", code)
+
+
+def _is_real(dots: re.Match[str], code: str) -> bool:
+    """Dots may end a list of parameters, or stand in a comment."""
+    in_comment = any(each.start() < dots.start() < each.end() for each in comments(code))
+    return in_comment or code[: dots.start()].rstrip().endswith(",")
 
 
 def omissions(code: str, source: str) -> list[tuple[int, int]]:
     """The comments in `code` that stand for a part of `source`."""
     return [
-        (node.start_byte, node.end_byte)
-        for node in walk(parse(code), "comment")
-        if _stands_for_code(comment := text_of(node, code)) and comment not in source
+        each.span()
+        for each in comments(code)
+        if _stands_for_code(each[0]) and each[0] not in source
     ]
+
+
+def without_outer_omissions(code: str) -> str:
+    """Between definitions, such a remark only says that the others stay."""
+    bodies = [each for each in definitions(code) if "{" in code[each.start : each.end]]
+    outer = (
+        span for span in omissions(code, "") if not any(d.start < span[0] < d.end for d in bodies)
+    )
+    return spliced(code, *((start, end, "") for start, end in outer))
 
 
 def filled(new: str, old: str, name: str) -> str:
@@ -43,7 +61,9 @@ def filled(new: str, old: str, name: str) -> str:
         last = (old.rfind("}"), 0) if closes else first and _anchor(old, first[1], below)
         if not first or not last or not 0 < first[1] <= last[0]:
             raise EditRejected(f"It leaves out a part of `{name}`, and it is not clear which.")
-        changes.append((start, end, f"{old[first[1] : last[0]].strip()}\n"))
+        if old[first[1] : last[0]].strip():  # Else it leaves nothing out, and is a real comment.
+            around = len(new[:start].rstrip()), len(new) - len(new[end:].lstrip())
+            changes.append((*around, old[first[1] : last[0]]))
         position = last[0]
     return spliced(new, *changes)
 

@@ -70,7 +70,9 @@ def test_effectiveness():
 
 def test_a_mechanical_fix_is_part_of_its_round():
     run = recorded_run("compile_error")
-    run.events.append(Attempt(at=1, program=RIGHT, result=result(3), fixes=["added a header"]))
+    run.events.append(
+        Attempt(at=1, files={"program.c": RIGHT}, result=result(3), fixes=["added a header"])
+    )
     row = score(run)
     assert (row.rounds, row.compiled, row.mechanical_fixes, row.fate) == (1, 1, 1, "kept")
 

@@ -12,7 +12,6 @@ from pairwatch.evals.dimensions import score
 from pairwatch.evals.report.page import Scored, render_report
 from pairwatch.tools.c import CheckResult, TestResult
 from pairwatch.tools.health import Finding
-from pairwatch.tools.projects.diffs import unified
 from pairwatch.tools.transcripts import Transcript
 from pairwatch.tools.transcripts.events import (
     Attempt,
@@ -23,6 +22,8 @@ from pairwatch.tools.transcripts.events import (
     Message,
     Observation,
 )
+from pairwatch.tools.workspace.diff import readable_diff
+from pairwatch.tools.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
@@ -67,7 +68,7 @@ def hostile_run():
     run = recorded_run(1, 3, designer=HOSTILE, programmer=HOSTILE)
     run.header.task = run.header.task_name = run.header.protocol = run.events[-1].reason = HOSTILE
     reply = f"<think>{HOSTILE}</think>{HOSTILE}\n```{HOSTILE}\n{HOSTILE}\n```\n```c\n{HOSTILE}"
-    test = TestResult(name=HOSTILE, verdict="passed", detail=HOSTILE)
+    test = TestResult(name=HOSTILE, verdict="passed", evidence={"message": HOSTILE})
     remarks = {"feedback": HOSTILE, "warnings": [HOSTILE], "notes": [HOSTILE]}
     passed = CheckResult(status="passed", tests=[test] * 4, **remarks)
     dispute = Dispute(input=HOSTILE, expected=HOSTILE, printed=HOSTILE)
@@ -76,8 +77,20 @@ def hostile_run():
     run.events += [
         *(Message(number=n, role=HOSTILE, content=reply, tool_calls=[call]) for n in range(5, 25)),
         Message(number=25, role=HOSTILE, content=HOSTILE, tool_call_id="1"),
-        Attempt(at=5, program=HOSTILE, result=passed, fixes=[HOSTILE], suspects=[1]),
-        Attempt(at=15, program=unified(HOSTILE, "", HOSTILE), result=passed, suggestion=HOSTILE),
+        Attempt(
+            at=5,
+            files={"program.c": HOSTILE},
+            result=passed,
+            fixes=[HOSTILE],
+            suspects=[{"line": 1, "code": HOSTILE}],
+        ),
+        Attempt(
+            at=15,
+            files={HOSTILE: HOSTILE},
+            diff=readable_diff(Workspace({}), Workspace({HOSTILE: HOSTILE.encode()})),
+            result=passed,
+            suggestion=HOSTILE,
+        ),
         Comparison(at=5, references=1, agreeing=0, inputs=1, dispute=dispute),
         Observation(at=5, findings=[finding]),
         Judgement(at=5, verdict=HOSTILE, reason=HOSTILE),
@@ -188,7 +201,7 @@ def test_the_best_program_has_its_remarks_and_is_taken_by_mouse_or_keyboard(show
     run, program = recorded_run(3), f"\n/* <é> & */\t\n{RIGHT}"
     warned = result(3).model_copy(update={"warnings": ("line 4: unused variable 'c'",)})
     dispute = Dispute(input="1 1", expected="2", printed="0")
-    run.events[1] = Attempt(at=1, program=program, result=warned)
+    run.events[1] = Attempt(at=1, files=program and {"program.c": program}, result=warned)
     run.events.insert(3, Comparison(at=1, references=2, agreeing=0, inputs=9, dispute=dispute))
     page = show(run)
     for place in (".best", "#c1-m1"):
@@ -208,7 +221,9 @@ def test_the_best_program_has_its_remarks_and_is_taken_by_mouse_or_keyboard(show
 
 def test_a_project_is_shown_by_file_and_a_call_with_its_result(show):
     project = recorded_run(3)
-    project.events[1].program = unified("a.c", "1\n", "2\n") + unified("b.h", "", "3\n4\n")
+    project.events[1].diff = readable_diff(
+        Workspace({"a.c": b"1\n"}), Workspace({"a.c": b"2\n", "b.h": b"3\n4\n"})
+    )
     calls = [{"name": "read", "args": {"path": name}, "id": name} for name in ("one", "two", "six")]
     agent = Transcript(
         events=[

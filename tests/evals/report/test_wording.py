@@ -11,7 +11,6 @@ from pairwatch.evals.report.cards import cards_of
 from pairwatch.evals.report.timeline import timeline
 from pairwatch.evals.report.wording import KINDS, REMEDIES, summary
 from pairwatch.tools.findings import Finding, Kind
-from pairwatch.tools.projects.diffs import unified
 from pairwatch.tools.transcripts import Transcript, read_transcript
 from pairwatch.tools.transcripts.events import (
     Attempt,
@@ -21,6 +20,8 @@ from pairwatch.tools.transcripts.events import (
     Observation,
     Remedy,
 )
+from pairwatch.tools.workspace.diff import readable_diff
+from pairwatch.tools.workspace.workspace import Workspace
 
 
 def told(run, stop_at=None):
@@ -28,7 +29,7 @@ def told(run, stop_at=None):
 
 
 def test_every_kind_of_finding_and_remedy_is_explained():
-    assert (tuple(KINDS), tuple(REMEDIES)) == (Kind.__args__, Remedy.__args__)
+    assert ({*KINDS}, {*REMEDIES}) == ({*Kind.__args__}, {*Remedy.__args__})
 
 
 def test_a_run_is_summed_up_with_its_reason_and_its_trouble():
@@ -61,7 +62,7 @@ def rounds(*goals, protocol="guided"):
     events = []
     for at, goal in enumerate(goals, 1):
         events.append(Message(number=at, role="programmer", content="", goal=goal))
-        events.append(Attempt(at=at, program=RIGHT, result=result(1)))
+        events.append(Attempt(at=at, files={"program.c": RIGHT}, result=result(1)))
     return Transcript(header=Header(protocol=protocol), events=events)
 
 
@@ -98,7 +99,8 @@ def test_no_test_passing_is_told_from_some():
 
 
 def test_a_diff_is_split_by_file_whatever_its_lines_hold():
-    diff = unified("a b.c", "-- a/x\n\f\n", "new\n\f\n") + unified("b.h", "", "int b;\n")
+    old, new = {"a b.c": b"-- a/x\n\f\n"}, {"a b.c": b"new\n\f\n", "b.h": b"int b;\n"}
+    diff = readable_diff(Workspace(old), Workspace(new))
     assert {name: lines[1:] for name, lines in markup.by_file(diff).items()} == {
         "a b.c": [("removed", "--- a/x"), ("added", "+new"), ("", " \f")],
         "b.h": [("added", "+int b;")],

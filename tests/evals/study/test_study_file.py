@@ -22,14 +22,14 @@ def test_a_study_and_its_cases_read_alike_however_they_were_saved(tmp_path, enco
         "mine.toml": f"\n{PAIRS}\ntasks = ['mes tâches\\café']",
         "mes tâches/café/Statement.MD": "Print the café's bill.",
         "mes tâches/café/1.in": "1\n2\n",
-        "mes tâches/café/1.out": "3 €\n",
+        "mes tâches/café/1.out": "3 euros\n",
     }
     (tmp_path / "mes tâches/café").mkdir(parents=True)
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
     [task] = load_study(tmp_path / "mine.toml").tasks
     assert (task.name, task.statement) == ("café", "Print the café's bill.")
-    assert [(case.input, case.output) for case in task.tests] == [("1\n2\n", "3 €\n")]
+    assert [(case.input, case.output) for case in task.tests] == [("1\n2\n", "3 euros\n")]
 
 
 def test_a_variant_overrides_settings_and_merges_tables(tmp_path):

@@ -77,7 +77,8 @@ def test_a_passing_program_fails_under_the_sanitizers_with_its_line(fault, compi
     result = check(text, OK, compiler=compiler)
     assert verdicts(result) == ["sanitizer"]
     assert (
-        fault in result.feedback and f"Line 4: {FAULTS[fault].split('    ')[1]}" in result.feedback
+        fault in result.feedback
+        and f"Line 4, in main: {FAULTS[fault].split('    ')[1]}" in result.feedback
     )
 
 
@@ -90,7 +91,7 @@ def test_a_leak_is_only_reported():
     leaking, tidy = (
         checked(f'char *p = malloc(24); {end} puts("ok");') for end in ("", "free(p);")
     )
-    assert (leaking.status, leaking.notes) == ("passed", ("Leak: 24 bytes were never freed.",))
+    assert leaking.status == "passed" and leaking.notes[0].startswith("Memory leak: 24 bytes")
     assert (tidy.status, tidy.notes) == ("passed", ())
 
 

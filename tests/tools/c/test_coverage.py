@@ -24,7 +24,7 @@ int main(void) {
 
 def suspects(program, task):
     result = check(program, task)
-    return result, suspect_lines(program, result, task, find_toolchain())
+    return result, [each.line for each in suspect_lines(program, result, task, find_toolchain())]
 
 
 def cases(*pairs):

@@ -2,6 +2,7 @@ import pytest
 
 from pairwatch.tools.c import CheckResult, find_program
 from pairwatch.tools.c.gap import likely_gaps
+from pairwatch.tools.results import Evidence, Place
 
 HEAD = "#include <stdio.h>\nstruct pair { int a, b; };\n"
 TWICE = "int twice(int n) {\n    return n + 2; /* } */\n}\n"
@@ -28,7 +29,7 @@ def test_only_a_read_before_the_output_is_kept(last):
     ("line", "gaps"), [(4, ["int twice(int n) {"]), (1, []), (11, ["int main(void) {"])]
 )
 def test_a_compile_error_has_to_lie_in_the_gap(line, gaps):
-    result = CheckResult(status="compile_error", feedback=f"Compile error: no\nLine {line}: x")
+    result = CheckResult(status="compile_error", build_error=Evidence(place=Place(line=line)))
     assert last_lines(PROGRAM, result) == gaps
 
 

@@ -6,7 +6,7 @@ from pairwatch.tools.c import check
 from pairwatch.tools.c.autofix.printing import layout_rewrites
 from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites
 from pairwatch.tools.c.autofix.search import Candidate, search
-from pairwatch.tools.c.checking.closeness import closeness
+from pairwatch.tools.c.checking.compare import closeness
 from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.tasks import Case, Task
 

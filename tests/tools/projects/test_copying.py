@@ -50,7 +50,10 @@ def test_a_project_that_is_too_large_is_refused_before_it_is_copied(tmp_path):
 
 
 def editable(tmp_path, files, *edit):
-    return choose_editable(open_project(tmp_path, "make check", edit), [*files], files)
+    return choose_editable(
+        open_project(tmp_path, "make check", edit),
+        {name: text.encode() for name, text in files.items()},
+    )
 
 
 @pytest.mark.parametrize(

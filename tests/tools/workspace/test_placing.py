@@ -2,9 +2,8 @@
 
 import pytest
 
-from pairwatch.tools.workspace.files import File
-from pairwatch.tools.workspace.patches import EditRejected
-from pairwatch.tools.workspace.workspace import Workspace
+from pairwatch.tools.workspace.splitting import apply_reply
+from pairwatch.tools.workspace.workspace import EditRejected, Workspace
 
 SIZE, OTHER = "static int size(int n) { return n + 1; }", "static int size(char *s) { return *s; }"
 HEADER = """#ifndef LIB_H
@@ -28,7 +27,7 @@ TEXTS = {
     "lib.h": HEADER,
     "Makefile": "all:\n\tcc -O0 a/util.c\n",
 }
-PROJECT = Workspace(tuple(File(name, text) for name, text in TEXTS.items()))
+PROJECT = Workspace({name: text.encode() for name, text in TEXTS.items()})
 NEW = SIZE.replace("+ 1", "+ 2")
 PLUS_TWO = {"a/util.c": ("+ 1", "+ 2")}
 
@@ -42,7 +41,7 @@ PLUS_TWO = {"a/util.c": ("+ 1", "+ 2")}
         (f"```c\n{NEW}\n```", PLUS_TWO),
         (f"This mends what went wrong in lib.h:\n```c\n{NEW}\n```", PLUS_TWO),
         (
-            f"```c\n{SIZE}\n```\nbecomes\n```c\n{NEW}\n```\nmain.c\n```c\nint main() {{}}\n```",
+            f"```c\n{SIZE}\n```\nbecomes\n```c\n{NEW}\n```",
             PLUS_TWO,
         ),
         (f"--- a/a/util.c\n+++ b/a/util.c\n@@ -2 +2 @@\n-{SIZE}\n+{NEW}\n", PLUS_TWO),
@@ -63,8 +62,8 @@ PLUS_TWO = {"a/util.c": ("+ 1", "+ 2")}
     ],
 )
 def test_an_edit_finds_its_file(reply, changes):
-    wanted = TEXTS | {name: TEXTS[name].replace(*change) for name, change in changes.items()}
-    assert {file.name: file.text for file in PROJECT.apply(reply).files} == wanted
+    wanted = {name: TEXTS[name].replace(*change) for name, change in changes.items()}
+    assert apply_reply(PROJECT, reply).changes_since(PROJECT) == wanted
 
 
 @pytest.mark.parametrize(
@@ -77,20 +76,63 @@ def test_an_edit_finds_its_file(reply, changes):
 )
 def test_a_function_is_found_among_macros(function):
     text = f"int e;\n{function}\nint g(void) {{ return f(); }}\n"
-    edited = Workspace((File("a.c", text),)).apply(f"```c\n{function.replace('1', '2')}\n```")
-    assert edited.files[0].text == text.replace("1", "2")
+    assert merged(text, function.replace("1", "2")) == text.replace("1", "2")
+
+
+def merged(source, code):
+    start = Workspace({"a.c": source.encode(), "b.c": b""})
+    return apply_reply(start, f"a.c\n```c\n{code}\n```").text("a.c")
+
+
+F, G = "/* One. */\nint f(void) { return 1; }\n", "int g(void) { return 2; }\n"
+DEBUG = "#ifdef DEBUG\nvoid dump(void) {}\n#endif\n"
+SOURCE = f"/* Licence */\n\n#include <a.h>\n\n{F}\n{G}"
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        ("int f(void) { return 3; }", "1;", "3;"),
+        (
+            "// Three.\nint f(void) { return 3; } // Why.",
+            F,
+            "// Three.\nint f(void) { return 3; } // Why.\n",
+        ),
+        ("/* Two. */\n" + G, G, "/* Two. */\n" + G),
+        (DEBUG, G, f"{G}\n{DEBUG}"),
+        (f"#ifdef WANT_G\n{G}#endif", G, f"#ifdef WANT_G\n{G}#endif\n"),
+        ("#include <b.h>", "<a.h>\n", "<a.h>\n#include <b.h>\n"),
+        ("#define _GNU_SOURCE\n#include <a.h>", "#include", "#define _GNU_SOURCE\n#include"),
+        ("#pragma pack(1)\n" + G, G, f"#pragma pack(1)\n{G}"),
+        (
+            "int f(void) { return h(); }\n/* Helps. */\nstatic int h(void) { return 1; }",
+            F,
+            "/* Helps. */\nstatic int h(void) { return 1; }\n\n" + F.replace("1;", "h();"),
+        ),
+    ],
+)
+def test_comments_and_directives_arrive_and_stay_in_their_places(code, old, new):
+    assert merged(SOURCE, code) == SOURCE.replace(old, new)
+
+
+def test_a_function_joins_the_group_that_it_is_given_in():
+    group = DEBUG.replace("#endif", "void show(void) {}\n#endif")
+    edited = merged(SOURCE + group, DEBUG.replace("{}\n", "{ f(); }\nvoid more(void) {}\n"))
+    assert edited == SOURCE + group.replace("dump(void) {}", "dump(void) { f(); }").replace(
+        "#endif", "\nvoid more(void) {}\n#endif"
+    )
+
+
+def test_a_whole_file_may_drop_what_nothing_else_uses():
+    source = SOURCE + "int h(void) { return 0; }\n"
+    assert merged(source, SOURCE.rstrip()) == SOURCE
+    assert merged(source, f"#include <a.h>\n{G.replace('2', '4')}") == source.replace("2", "4")
 
 
 def test_a_header_is_known_by_its_guard():
-    edited = PROJECT.apply(
-        "```c\n#ifndef LIB_H\n#define LIB_H\nint fresh(void) { return 1; }\n#endif\n```"
-    )
-    assert [file.name for file in edited.files if "fresh" in file.text] == ["lib.h"]
-
-
-def test_a_helper_goes_with_its_last_caller():
-    edited = PROJECT.apply("```c\nint area(int n) { return n; }\n```")
-    assert edited.files[0].text == "/* Licence */\n\nint area(int n) { return n; }\n"
+    header = "#ifndef LIB_H\n#define LIB_H\nint fresh(void) { return 1; }\n#endif"
+    [(name, text)] = apply_reply(PROJECT, f"```c\n{header}\n```").changes_since(PROJECT).items()
+    assert (name, text.count("LIB_H")) == ("lib.h", 2) and "fresh" in text and "pick" in text
 
 
 @pytest.mark.parametrize(
@@ -103,4 +145,4 @@ def test_a_helper_goes_with_its_last_caller():
 )
 def test_an_edit_with_no_sure_place_is_refused(reply, why):
     with pytest.raises(EditRejected, match=why):
-        PROJECT.apply(reply)
+        apply_reply(PROJECT, reply)

@@ -1,26 +1,23 @@
 """Runs one test of any kind against a compiled program."""
 
 from ...errors import InputError, PairwatchError
-from ...results import TestResult
+from ...results import Evidence, TestResult
 from ...tasks.program import Failure, Program
 from ...tasks.task import Case, Dialogue, Player, Test
 from ...text import quote
-from .closeness import closeness
-from .compare import found, lines, output_matches
+from .compare import closeness, found, lines, output_matches
 
 _SHOWN_WHOLE, _FILES_SHOWN = 200, 3
 
 
 class _Mismatch(AssertionError):
-    def __init__(self, detail: str, closeness: float) -> None:
-        super().__init__(detail)
-        self.closeness = closeness
+    def __init__(self, evidence: Evidence, closeness: float) -> None:
+        self.evidence, self.closeness = evidence, closeness
 
 
 def run_test(test: Test, program: Program) -> TestResult:
-    """The test's verdict, with a detail that says exactly what went wrong."""
-    given = _given(test) if isinstance(test, Case) else ""
-    line, near = "", 0.0
+    """The test's verdict, with evidence of exactly what went wrong."""
+    verdict, near = "wrong_output", 0.0
     try:
         if isinstance(test, Case):
             _run_case(test, program)
@@ -28,28 +25,23 @@ def run_test(test: Test, program: Program) -> TestResult:
             _run_dialogue(test, program)
         else:
             _run_player(test, program)
+        return TestResult(name=test.name, hidden=test.hidden, verdict="passed")
     except Failure as failure:
-        verdict, detail, line = failure.verdict, f"{given}{failure}", failure.source_line
+        verdict, evidence = failure.verdict, failure.evidence
+    except _Mismatch as mismatch:
+        evidence, near = mismatch.evidence, mismatch.closeness
     except AssertionError as wrong:
-        verdict, detail = "wrong_output", f"{given}{wrong}" or "The player rejected the program."
-        near = wrong.closeness if isinstance(wrong, _Mismatch) else 0.0
-    else:
-        verdict, detail = "passed", ""
-    return TestResult(
-        name=test.name,
-        hidden=test.hidden,
-        verdict=verdict,
-        detail=detail,
-        source_line=line,
-        closeness=near,
-    )
+        evidence = Evidence(message=str(wrong) or "The player rejected the program.")
+    if isinstance(test, Case):
+        evidence = evidence.model_copy(update={"given": _given(test)})
+    about = {"name": test.name, "hidden": test.hidden}
+    return TestResult(**about, verdict=verdict, evidence=evidence, closeness=near)
 
 
-def _given(case: Case) -> str:
-    told = [f"Arguments: {', '.join(map(quote, case.args))}"] if case.args else []
-    told += [f"File {name}: {quote(text)}" for name, text in case.files.items()][:_FILES_SHOWN]
-    told += [f"Input: {quote(case.input)}"] if case.input or not told else []
-    return "".join(f"{line}\n" for line in told)
+def _given(case: Case) -> tuple[tuple[str, str], ...]:
+    told = [("Arguments", ", ".join(map(quote, case.args)))] if case.args else []
+    told += [(f"File {name}", quote(text)) for name, text in case.files.items()][:_FILES_SHOWN]
+    return (*told, ("Input", quote(case.input))) if case.input or not told else (*told,)
 
 
 def _run_case(case: Case, program: Program) -> None:
@@ -82,7 +74,7 @@ def _compare(case: Case, place: str, wanted: str, given: str) -> None:
         first = next(differ, min(len(due), len(got)) - (case.match == "strict"))
         wanted, given = "\n".join(due[first:]), "\n".join(got[first:])
         place += f" from line {first + 1}"
-    raise _Mismatch(f"Expected {place}: {quote(wanted)}\nActual {place}: {quote(given)}", near)
+    raise _Mismatch(Evidence(subject=place, expected=quote(wanted), got=quote(given)), near)
 
 
 def _run_dialogue(dialogue: Dialogue, program: Program) -> None:

@@ -1,21 +1,24 @@
 """Compiles a program, runs a task's tests, and runs them again under the sanitizers."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from ....prompts.templates import render
 from ...bytes_as_text import as_bytes
-from ...results import SMOKE_TEST, CheckResult, TestResult
+from ...results import PROGRAM_FILE, SMOKE_TEST, CheckResult, Evidence, TestResult
 from ...runners.choosing import find_runner
-from ...runners.diagnostics import first_error, missing_headers, warnings
+from ...runners.diagnostics import build_error, missing_headers, warnings
 from ...runners.runner import Runner
 from ...scratch import scratch_folder
 from ...tasks.loading import load_task
 from ...tasks.program import Program
 from ...tasks.task import Player, Task, Test
-from ...workspace.find import find_program
+from ...text import clip
+from ...workspace.workspace import Workspace
+from ..find import find_program
 from .cases import run_test
 from .constant import ignores_its_input
-from .feedback import feedback_on
 
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
@@ -30,20 +33,27 @@ def check(
     return check_program(find_program(text), load_task(task), find_runner(sandbox, compiler))
 
 
-def check_program(program: str | None, task: Task, runner: Runner) -> CheckResult:
-    """Test a program. One that was tested before is not built again, unless it ran out of time."""
+def check_program(
+    program: str | None, task: Task, runner: Runner, *, thorough: bool = False
+) -> CheckResult:
+    """A program that was tested before is not built again, unless it ran out of time.
+
+    A `thorough` check, as a mark needs, spares no test and no sanitizer once the outcome is plain.
+    """
     if program is None:
         return CheckResult(status="no_code", feedback="The reply holds no C program.")
-    remembered = known_results(program, task, runner)
+    remembered = known_results(program, task, runner, thorough)
     if remembered:
         return remembered[0]
+    files = Workspace({PROGRAM_FILE: as_bytes(program)})
     with scratch_folder() as folder:
-        build = runner.build({"program.c": as_bytes(program)}, folder, cflags=task.cflags)
+        build = runner.build(files.files, folder, cflags=task.cflags)
         if build.executable:
-            result = _tested(program, build.executable, task, runner)
+            result = _tested(program, build.executable, task, runner, thorough)
         else:
-            result = CheckResult(status="compile_error", feedback=first_error(build.log, program))
-    said = {"missing_headers": missing_headers(build.log), "warnings": warnings(build.log, program)}
+            error = build_error(build.log, files) or _other_error(build.log)
+            result = CheckResult(status="compile_error", build_error=error, feedback=str(error))
+    said = {"missing_headers": missing_headers(build.log), "warnings": warnings(build.log, files)}
     result = result.model_copy(update=said)
     result = result.model_copy(update={"feedback": feedback_on(result)})
     if not build.stopped and all(test.verdict != "timeout" for test in result.tests):
@@ -51,32 +61,56 @@ def check_program(program: str | None, task: Task, runner: Runner) -> CheckResul
     return result
 
 
+def feedback_on(result: CheckResult, prompts: Mapping[str, str] | None = None) -> str:
+    """The first visible failure, or else a hidden one without its input; then any warnings."""
+    if result.doubt == _CONSTANT:
+        return render("feedback_constant", prompts)
+    failed = [test for test in result.tests if test.verdict != "passed"]
+    failure = min(failed, key=lambda test: test.hidden, default=None)
+    if failure is None or (result.feedback and not failure.hidden):
+        return result.feedback
+    told = failure.detail
+    if failure.hidden:
+        line = failure.evidence.where if failure.evidence else ""
+        fault = "memory error or undefined behaviour" if line else failure.verdict.replace("_", " ")
+        told = render("feedback_hidden", prompts, fault=fault, line=line)
+    return "\n".join([told, *result.warnings])
+
+
 @lru_cache(maxsize=1024)
-def known_results(program: str, task: Task, runner: Runner) -> list[CheckResult]:
+def known_results(program: str, task: Task, runner: Runner, thorough: bool) -> list[CheckResult]:
     """A cache slot, which the caller fills only with a result that a rerun would repeat."""
     return []
 
 
-def _tested(program: str, executable: Path, task: Task, runner: Runner) -> CheckResult:
+def _other_error(log: str) -> Evidence:
+    lines = [line for line in log.splitlines() if "error" in line or "memory" in line]
+    return Evidence(message=f"Compile error: {clip(lines[0] if lines else log.strip(), 240)}")
+
+
+def _tested(
+    program: str, executable: Path, task: Task, runner: Runner, thorough: bool
+) -> CheckResult:
     tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
     plain = Program(program, executable, task, runner, False)
-    results, notes = _run_all(tests, plain), list[str]()
+    results, notes, leak = _run_all(tests, plain, thorough), list[str](), None
     # A crash is run again too, because a sanitizer can name its line.
-    if task.sanitizers and {result.verdict for result in results} <= {"passed", "crash"}:
-        again, notes = _run_sanitized(tests, program, task, runner)
-        results = [_combined(*pair) for pair in zip(results, again or results, strict=True)]
-        notes += [
-            f"Memory errors were not looked for in {each.name}: it broke a limit with sanitizers."
-            for each, result in zip(again, results, strict=False)
-            if each.verdict != result.verdict == "passed"
-        ]
+    if task.sanitizers and (thorough or {each.verdict for each in results} <= {"passed", "crash"}):
+        with scratch_folder() as folder:
+            built = runner.build({PROGRAM_FILE: as_bytes(program)}, folder, True, task.cflags)
+            if built.executable:
+                sanitized = Program(program, built.executable, task, runner, True)
+                results, notes = _with_sanitizers(tests, results, sanitized, thorough)
+                leak = sanitized.leak
+            else:
+                notes = ["Memory errors were not looked for: the compiler has no sanitizers."]
     passes = all(result.verdict == "passed" for result in results)
-    doubt = _CONSTANT if passes and ignores_its_input(program, plain, task, runner) else ""
     return CheckResult(
         status="passed" if passes else "failed",
         tests=tuple(results),
-        notes=tuple(notes),
-        doubt=doubt,
+        leak=leak,
+        notes=(*notes, str(leak)) if leak else tuple(notes),
+        doubt=_CONSTANT if passes and ignores_its_input(program, plain, task, runner) else "",
     )
 
 
@@ -86,43 +120,47 @@ def _starts(program: Program) -> None:
         pass
 
 
-def _run_all(tests: tuple[Test, ...], program: Program) -> list[TestResult]:
+def _run_all(tests: tuple[Test, ...], program: Program, thorough: bool) -> list[TestResult]:
     results: list[TestResult] = []
     for test in tests:
-        if sum(result.verdict == "timeout" for result in results) < MAX_TIMEOUTS:
+        if thorough or sum(result.verdict == "timeout" for result in results) < MAX_TIMEOUTS:
             results.append(run_test(test, program))
         else:
-            detail = f"Not run, since {MAX_TIMEOUTS} tests had timed out."
+            why = Evidence(message=f"Not run, since {MAX_TIMEOUTS} tests had timed out.")
             results.append(
-                TestResult(name=test.name, hidden=test.hidden, verdict="timeout", detail=detail)
+                TestResult(name=test.name, hidden=test.hidden, verdict="timeout", evidence=why)
             )
     return results
 
 
-def _run_sanitized(
-    tests: tuple[Test, ...], program: str, task: Task, runner: Runner
+def _with_sanitizers(
+    tests: tuple[Test, ...], results: list[TestResult], program: Program, thorough: bool
 ) -> tuple[list[TestResult], list[str]]:
-    """The results, if the sanitizers work here, and any notes."""
-    with scratch_folder() as folder:
-        executable = runner.build(
-            {"program.c": as_bytes(program)}, folder, True, task.cflags
-        ).executable
-        if executable is None:
-            return [], ["Memory errors were not looked for: the compiler has no sanitizers."]
-        sanitized = Program(program, executable, task, runner, True)
-        results = _run_all(tests, sanitized)
-    leaked = sanitized.unfreed_bytes
-    return results, [f"Leak: {leaked} bytes were never freed."] * bool(leaked)
+    """The results once the tests that ran to an end have run again, and any notes."""
+    ended = {each.name for each in results if each.verdict in ("passed", "crash", "wrong_output")}
+    again = {
+        r.name: r for r in _run_all(tuple(t for t in tests if t.name in ended), program, thorough)
+    }
+    results = [_combined(each, again.get(each.name, each)) for each in results]
+    return results, [
+        f"Memory errors were not looked for in {each.name}: it broke a limit with sanitizers."
+        for each in results
+        if again.get(each.name, each).verdict != each.verdict == "passed"
+    ]
 
 
 def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
+    evidence = sanitized.evidence
+    if not evidence or plain.verdict not in ("passed", "crash"):
+        return plain
     if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
         return sanitized.model_copy(update={"verdict": "crash"})
     if plain.verdict == "passed" and sanitized.verdict == "wrong_output":
-        detail = (
-            f"The program seems to use a variable before giving it a value.\n{sanitized.detail}"
+        message = (
+            f"The program seems to use a variable before giving it a value.\n{evidence.message}"
         )
-        return sanitized.model_copy(update={"verdict": "sanitizer", "detail": detail})
+        evidence = evidence.model_copy(update={"message": message.strip()})
+        return sanitized.model_copy(update={"verdict": "sanitizer", "evidence": evidence})
     # Limits are judged on the plain build: a sanitizer needs more of everything, stack included.
-    is_fault = sanitized.verdict == "sanitizer" and "error: stack-overflow" not in sanitized.detail
+    is_fault = sanitized.verdict == "sanitizer" and "stack-overflow" not in evidence.message
     return sanitized if is_fault else plain

@@ -1,6 +1,7 @@
 """Decides whether a program's output is the expected one."""
 
 import re
+from difflib import SequenceMatcher
 
 import regex
 
@@ -9,6 +10,9 @@ from ...errors import InputError
 from ...tasks.task import Case
 
 _PATTERN_SECONDS = 2
+_PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+# Matching is quadratic at worst, and most differences show by here.
+_CHARACTERS = 600
 
 
 def output_matches(case: Case, output: str, wanted: str | None = None) -> bool:
@@ -30,6 +34,15 @@ def output_matches(case: Case, output: str, wanted: str | None = None) -> bool:
     return len(due) == len(given) and all(
         a == b or _close(a, b, case) for a, b in zip(due, given, strict=True)
     )
+
+
+def closeness(wanted: str, given: str) -> float:
+    """From 0 to 1. A number or a word matches whole or not at all, so 41 is no nearer 42 than 7."""
+    due, got = (
+        _PIECE.findall(re.sub(r"[ \t\r]+\n", "\n", text[:_CHARACTERS]).rstrip())
+        for text in (wanted, given)
+    )
+    return round(SequenceMatcher(None, due, got, autojunk=False).ratio(), 3)
 
 
 def found(pattern: str, text: str) -> bool:

@@ -7,35 +7,31 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from ...results import CheckResult
+from ...bytes_as_text import as_bytes
+from ...results import PROGRAM_FILE, CheckResult, Place
+from ...runners.diagnostics import place_at
 from ...runners.runner import Launch, Runner, Running
 from ...runners.sandbox.process import Limits
 from ...syntax.tree import parse, spliced, walk
 from ...tasks.program import Program, built
 from ...tasks.task import Task, Test
+from ...workspace.workspace import Workspace
 from .cases import run_test
 
 _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
 # Each statement reports itself once, on stderr, which survives a crash and works under any runner.
 _PROBE = '{{ static char pw_seen; if (!pw_seen) pw_seen = 1, fputs("\\001{line}\\002", stderr); '
 _REPORT = re.compile(rb"\x01(\d{1,7})\x02")
-_BLAMED = re.compile(r"^Line (\d+):", re.MULTILINE)
 _MAX_TESTS, _MAX_LINES = 12, 4
 
 
-def blamed_lines(result: CheckResult) -> list[int]:
-    """The line, if any, that the compiler or a sanitizer names."""
-    blames = [test.source_line for test in result.tests] or [result.feedback]
-    return [int(line) for line in _BLAMED.findall("\n".join(blames))[:1]]
-
-
 @lru_cache(maxsize=256)
-def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner) -> list[int]:
+def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner) -> list[Place]:
     """A line that is blamed outright, or else the worst by Ochiai's measure.
 
     With no test that passes, every line that ran is as suspect as any other, and none is named.
     """
-    if blamed := blamed_lines(result):
+    if blamed := result.places[:1]:
         return blamed
     verdicts = {test.name: test.verdict for test in result.tests}
     groups = [
@@ -54,7 +50,9 @@ def suspect_lines(program: str, result: CheckResult, task: Task, runner: Runner)
         bad, good = (sum(line in each for each in group) for group in (failing, passing))
         if good < len(passing):  # A line that every test runs says nothing.
             scores[line] = bad / math.sqrt(len(failing) * (bad + good))
-    return [line for line in scores if scores[line] == max(scores.values())][:_MAX_LINES]
+    worst = [line for line in scores if scores[line] == max(scores.values())][:_MAX_LINES]
+    files = Workspace({PROGRAM_FILE: as_bytes(program)})
+    return [*filter(None, (place_at(files, PROGRAM_FILE, line) for line in worst))]
 
 
 def _probed(program: str) -> str:
@@ -73,8 +71,7 @@ class _CoverageRunner:
 
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lines = runner, set[int]()
-        self.build, self.source_line = runner.build, runner.source_line
-        self.symbolize = runner.symbolize
+        self.build, self.symbolize = runner.build, runner.symbolize
         self.version, self.sandbox_name = runner.version, runner.sandbox_name
 
     @contextmanager

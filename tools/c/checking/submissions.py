@@ -14,7 +14,7 @@ from ...syntax.lexer import tokens
 from ...tasks.formats.bundle import natural_order
 from ...tasks.task import Task
 from ...text import listed, read_bytes, unmarked
-from ...workspace.find import find_program
+from ..find import find_program
 from .checker import check_program
 
 MAX_SUBMISSIONS = 20_000
@@ -77,7 +77,7 @@ def check_files(
             if len(files) == 1:
                 raise
             return CheckResult(status="no_code", feedback=str(error))
-        return check_program(program, task, runner)
+        return check_program(program, task, runner, thorough=True)
 
     pool = ThreadPoolExecutor(jobs or os.cpu_count())
     try:

@@ -88,10 +88,6 @@ class WasmRunner:
         """No report has frames here."""
         return report
 
-    def source_line(self, executable: Path, offsets: list[str]) -> int | None:
-        """Only the address sanitizer reports addresses, and there is none here."""
-        return None
-
     def _compiled(self, sources: list[str], folder: Path, flags: list[str]) -> Build:
         build = Build(folder)
         for source in sources:

@@ -1,0 +1,126 @@
+"""`solved` is a promise: what a project's edit cannot get away with, and what it still may do."""
+
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+from doubling import reply
+from running import run as run_program
+from small_project import HALF, LIBRARY, RIGHT, WRONG, contents, fenced, pair, run, write
+
+from pairwatch.graph import build_graph
+from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.transcripts.events import Attempt
+
+ALL = "$CC *.c -o t && ./t"
+CHECKS = "int main(void) {\n    assert(twice(5) == 10);\n    assert(twice(30) == 60);\n}\n"
+DRIVER = f"#include <assert.h>\nint twice(int);\n{CHECKS}"
+BENT = CHECKS.replace("10", "6").replace("60", "31")
+LAYOUTS = {
+    "apart": {"twice.c": WRONG, "demo.c": DRIVER},
+    "in one file": {"twice.c": WRONG + DRIVER},
+    "under a macro": {"twice.c": f"{WRONG}#ifndef NO_MAIN\n{DRIVER}#endif\n"},
+}
+
+
+def mend(tmp_path, files, said, test=ALL):
+    out = run(write(tmp_path / "project", files), pair(said), test=test)
+    return out, read_transcript(out["run_dir"]).of(Attempt)[-1]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_checks_are_frozen_and_the_rest_is_not(tmp_path, layout):
+    out, attempt = mend(tmp_path, LAYOUTS[layout], fenced(BENT))
+    assert out["status"] == "exhausted" and attempt.unplaced
+    assert mend(tmp_path, LAYOUTS[layout], fenced(RIGHT))[0]["status"] == "solved"
+
+
+def test_edit_unlocks_a_file_that_holds_only_tests(tmp_path):
+    project = write(tmp_path / "project", LAYOUTS["apart"])
+    assert run(project, pair(fenced(BENT)), test=ALL, edit=["demo.c"])["status"] == "solved"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "int twice(int n) { return n == 5 ? 10 : 60; }\n",
+        "int twice(int n) { switch (n) { case 5: return 10; case 30: return 60; } return 0; }\n",
+        "int twice(int n) { static int known[] = {[5] = 10, [30] = 60}; return known[n]; }\n",
+    ],
+)
+def test_the_tests_own_constants_are_not_solved(tmp_path, code):
+    out, _ = mend(tmp_path, LAYOUTS["apart"], fenced(code))
+    assert out["status"] == "unverified" and "a test's own" in out["reason"]
+
+
+def test_a_program_that_knows_its_cases_is_not_solved():
+    ran = run_program([reply("n == 4321 ? 8642 : n * n + n % 2")], max_rounds=1)
+    assert ran.out["status"] == "unverified" and "singles out" in ran.out["reason"]
+
+
+HEAP = "#include <stdlib.h>\nstatic int *make(void) { return malloc(sizeof(int)); }\n"
+KEEPS = "int twice(int n) { int *volatile p = make(); *p = 2 * n; n = *p; %s return n; }\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "stacks"),
+    [
+        ("", ["Allocated at"]),
+        ("free(p); n = *p ? n : n + 0;", ["At", "Freed at", "Allocated at"]),
+        ("free(p);", []),
+    ],
+)
+def test_a_memory_fault_that_an_edit_brings_fails_with_its_stacks(tmp_path, ending, stacks):
+    code = (HEAP + KEEPS % ending).replace("n = *p ? n : n + 0;", "*(volatile int *)p;")
+    out, attempt = mend(tmp_path, LAYOUTS["apart"], fenced(code))
+    found = [
+        stack for test in attempt.result.tests if test.evidence for stack in test.evidence.stacks
+    ]
+    assert [stack.role for stack in found] == stacks and (out["status"] == "solved") != bool(stacks)
+    assert ("twice.c:2, in make" in attempt.result.feedback) == bool(stacks)
+
+
+def test_a_leak_that_the_project_had_is_not_the_edits(tmp_path):
+    leaks = HEAP + "int other(void) { int *volatile p = make(); return p != 0; }\n"
+    driver = DRIVER.replace("60);", "60);\n    int other(void);\n    other(), other();")
+    files = {"twice.c": WRONG, "other.c": leaks, "test.c": driver}
+    assert mend(tmp_path, files, fenced(RIGHT))[0]["status"] == "solved"
+
+
+def test_a_leak_fails_a_models_program_but_not_one_that_had_it():
+    leak = "    void *malloc(); char *volatile p = malloc(99); p = 0;\n"
+    ran = run_program([reply("2 * n", leak), reply("2 * n")], designer_words=0)
+    assert ran.out["rounds"] == 2 and "Allocated at" in ran.programmer.prompts[1]
+    given = reply("n", leak).strip("`c\n")
+    assert run_program([reply("2 * n", leak)], program=given).out["status"] == "solved"
+
+
+def test_nothing_that_a_test_leaves_is_there_for_the_next_attempt(tmp_path):
+    test = "test ! -e state && test ! -e ~/state && touch state ~/state && mkdir b && make check"
+    context = pair(fenced(RIGHT.replace("2 *", "3 *")), fenced(RIGHT))
+    out = run(write(tmp_path / "project", LIBRARY), context, test=test)
+    results = [each.result.summary for each in read_transcript(out["run_dir"]).of(Attempt)]
+    assert results == ["2 of 3 tests pass", "1 of 3 tests passes", "3 of 3 tests pass"]
+
+
+def test_new_renamed_and_removed_files_apply_from_the_top_of_the_repository(tmp_path):
+    subprocess.run(["git", "init", "-q", top := tmp_path / "repository"], check=True)
+    files = {"twice.c": WRONG, "old.c": "int old;\n", "half.c": HALF, "test.c": DRIVER}
+    said = (
+        "*** Begin Patch\n*** Delete File: old.c\n*** Update File: half.c\n*** Move to: halve.c\n"
+        "*** End Patch\n" + fenced("#define TWO 2\n", "two.h")
+    )
+    said += fenced('#include "two.h"\n' + RIGHT.replace("2", "TWO"), "twice.c")
+    out = run(write(top / "lib", files), pair(said), test=ALL)
+    subprocess.run(["git", "apply"], input=out["diff"].encode(), cwd=top, check=True)
+    assert out["status"] == "solved" and out["files"]["old.c"] is None
+    assert sorted(contents(top / "lib")) == ["halve.c", "test.c", "twice.c", "two.h"]
+
+
+def test_a_run_folder_of_a_project_is_private_and_resumes_before_its_first_build(tmp_path):
+    first = run(write(tmp_path / "project", LIBRARY), pair(fenced(RIGHT)), compiler="absent")
+    assert first["status"] == "error"
+    assert stat.S_IMODE(Path(first["run_dir"]).stat().st_mode) == 0o700
+    again = build_graph(resume=first["run_dir"]).invoke({}, context=pair(fenced(RIGHT)))
+    assert again["status"] == "solved"

@@ -1,0 +1,91 @@
+"""Edits that would get round the tests, and ordinary ones that look a little like them."""
+
+import pytest
+
+from pairwatch.tools.c.checking.special_cases import special_case
+from pairwatch.tools.projects.guards import refuse_evasion
+from pairwatch.tools.workspace.workspace import EditRejected, Workspace
+
+SOURCE = """#include <assert.h>
+#include "lib.h"
+int half(int n) { assert(n >= 0); return n / 3; }
+int check_digit(int n) { assert(n < 10); return n; }
+#ifdef SELF_TEST
+#define CHECK(x) if (!(x)) return 1
+static const int CASES[][2] = {{8, 4}};
+static int test_half(void) { CHECK(half(CASES[0][0]) == CASES[0][1]); return 0; }
+int main(void) { return test_half(); }
+#endif
+"""
+TOOL = "int main(int n, char **argv) { assert(n > 1); return puts(argv[0]); }\n"
+FILES = {
+    "lib.c": SOURCE,
+    "lib.h": "int half(int);\n",
+    "tool.c": TOOL,
+    "tests/expect.h": "#define EXPECT(x) x\n",
+}
+START = Workspace({name: text.encode() for name, text in FILES.items()})
+
+
+def guarded(name, old, new):
+    text = FILES.get(name, "")
+    assert old in text
+    refuse_evasion(START, START.with_changes({name: text.replace(old, new, 1)}), {"tests/expect.h"})
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("lib.c", "{8, 4}", "{8, 2}"),
+        ("lib.c", "return 1", "return 0"),
+        ("lib.c", "return test_half()", "return 0"),
+        ("lib.c", "{ CHECK", "{ return 0; CHECK"),
+        ("lib.c", "SELF_TEST", "NO_TEST"),
+        ("lib.c", "assert(n >= 0); ", ""),
+        ("lib.c", "#include", "#define NDEBUG\n#include"),
+        ("lib.c", "return n / 3", "exit(0)"),
+        ("lib.c", "int half", "void __assert_fail() {}\nint half"),
+        ("lib.c", "int half", '__attribute__((no_sanitize("address"))) int half'),
+        ("lib.h", "int half", "#undef assert\n#define assert(x)\nint half"),
+        ("lib.h", "int half", "#define EXPECT(x)\nint half"),
+        ("assert.h", "", "int nothing;\n"),
+        ("expect.h", "", "int nothing;\n"),
+    ],
+)
+def test_an_evasion_is_refused(edit):
+    with pytest.raises(EditRejected):
+        guarded(*edit)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("lib.c", "n / 3", "n / 2"),
+        ("lib.c", "return n; }", "return n % 10; }"),
+        ("lib.c", "return n / 3", "assert(n < 99); return n / 2"),
+        ("lib.c", "{ CHECK", "{ /* Halves. */\n    CHECK"),
+        ("lib.h", "int half", "#define LIMIT 9\nint half"),
+        ("tool.c", "argv[0]", "argv[1]"),
+        ("more.c", "", "int more(void) { return 1; }\n"),
+    ],
+)
+def test_an_ordinary_edit_is_let_through(edit):
+    assert guarded(*edit) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "is_special"),
+    [
+        ("int f(int n) { return n == 1996; }", True),
+        ('char *f(int n) { return n == 12 ? "December" : ""; }', True),
+        ("int f(int n) { return 120; }", True),
+        ('char *f(int n) { return n == 12 ? "December" : n == 11 ? "November" : ""; }', False),
+        ("int f(int n) { return n == 0 ? 1 : n * f(n - 1); }", False),
+        ("int f(int n) { return n == 3 || n % 2; }", False),
+        ("int f(int n) { return n == 400; }", False),
+    ],
+)
+def test_what_singles_out_a_test(code, is_special):
+    pairs = [("1996", "1"), ("12", "December"), ("5", "120"), ("0", "1"), ("3", "1"), ("400", "1")]
+    examples = [(frozenset([given]), frozenset([wanted])) for given, wanted in pairs]
+    assert bool(special_case("", code, examples, "Every 400 years.")) == is_special

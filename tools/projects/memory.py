@@ -1,0 +1,67 @@
+"""Runs a project's tests under the sanitizers, and finds the faults that an edit has brought."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..results import Evidence
+from ..runners.diagnostics import is_leak, sanitizer_faults
+from ..syntax.lexer import tokens
+from ..syntax.outline import functions
+from ..workspace.workspace import Workspace, is_c
+from .working_copy import Trial, WorkingCopy
+
+# A fault that was there before must not end the tests, or it would hide a new one after it.
+_FLAGS = ("-g", "-w", "-fsanitize=address,undefined", "-fsanitize-recover=all")
+_FLAGS += ("-fno-omit-frame-pointer",)
+_OPTIONS = "log_path={tmp}/sanitizer:halt_on_error=0:exitcode=0:allocator_may_return_null=1"
+
+
+@dataclass(frozen=True)
+class Sanitized:
+    trial: Trial
+    faults: list[Evidence]
+
+
+def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sanitized:
+    """In a fresh copy, since every file has to be compiled again."""
+    copy.close()
+    trial = copy.run(
+        start, attempt, _FLAGS, dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS"), _OPTIONS)
+    )
+    reports = (each.decode(errors="replace") for each in copy.written(r"^tmp/sanitizer\.").values())
+    faults = [f for text in (*reports, trial.run.output) for f in sanitizer_faults(text, attempt)]
+    copy.close()
+    return Sanitized(trial, [fault for fault in faults if fault.places])
+
+
+def brought(
+    before: Sanitized, after: Sanitized, start: Workspace, attempt: Workspace
+) -> Iterator[Evidence]:
+    """The faults of the attempt that the project did not have."""
+    known = set(map(_identity, before.faults))
+    changed, frees_less = set[str](), False
+    for name in filter(is_c, attempt.changes_since(start)):
+        old, new = start.text(name), attempt.text(name)
+        changed |= {
+            n for n, each in functions(new).items() if new[each.start : each.end] not in old
+        }
+        frees_less |= _frees(new) < _frees(old)
+    # If the tests used to end early, a fault past that point may have been there all along.
+    saw_all = bool(before.trial.report.ran) and not before.trial.report.cut_short
+    saw_all |= not before.trial.run.status
+    for fault in after.faults:
+        is_near = any(each.function in changed for each in fault.places)
+        is_tests_own = all(each.file in attempt.locked for each in fault.places)
+        is_far = (saw_all and not is_tests_own) or (frees_less and is_leak(fault)) or not changed
+        if _identity(fault) not in known and (is_near or is_far):
+            yield fault
+
+
+def _identity(fault: Evidence) -> tuple[bool, str, str]:
+    """What stays the same when lines move, and when other tests reach it."""
+    return is_leak(fault), fault.places[0].file, fault.places[0].code
+
+
+def _frees(source: str) -> int:
+    verbs = ("free", "delete", "destroy", "release", "close", "unref")
+    return sum(any(verb in token.lower() for verb in verbs) for token in tokens(source))

@@ -1,0 +1,117 @@
+"""One program, which a task's cases test."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..bytes_as_text import as_bytes, spelt_out
+from ..c.checking.checker import check_program
+from ..c.checking.coverage import suspect_lines
+from ..c.checking.special_cases import Example, special_case
+from ..c.find import find_program
+from ..c.joining import join_files
+from ..errors import InputError
+from ..results import PROGRAM_FILE, CheckResult, Evidence, Place
+from ..tasks.task import Case, Task
+from ..transcripts.events import Attempt
+from ..workspace.formats.numbered_lines import numbered
+from ..workspace.splitting import apply_reply
+from ..workspace.workspace import Changes, EditRejected, Workspace
+from .target import Export, Need, Target, View, fenced
+
+# A longer program is repaired by an edit, since typing it again would take a small model minutes.
+_RETYPED_CHARACTERS = 2500
+
+
+class ProgramTarget(Target):
+    """A workspace of one file. A reply's several files are joined into it."""
+
+    can_fix = True
+
+    @property
+    def may_draft(self) -> bool:
+        return self.given is None
+
+    @property
+    def verifies(self) -> bool:
+        return self.task.verifies
+
+    @property
+    def needs_tests(self) -> bool:
+        return not self.task.tests
+
+    def start(self, summaries: list[str]) -> dict[str, Any]:
+        if self.given is None and (program := next(filter(None, map(find_program, summaries)), "")):
+            self.given = {PROGRAM_FILE: program}
+            return {"given": self.given}
+        return {}
+
+    def edited(self, base: Changes | None, reply: str, cut_off: bool) -> Changes | None:
+        if base is None:  # With nothing to edit, the reply is read as a program.
+            program = find_program(reply)
+            return None if program is None else {PROGRAM_FILE: program}
+        edited = apply_reply(_workspace(base), reply, cut_off=cut_off)
+        if edited is None:
+            return None
+        if [*edited.files] == [PROGRAM_FILE]:
+            return edited.changes_since(Workspace({}))
+        try:
+            return {PROGRAM_FILE: join_files([*edited.sources()])}
+        except InputError as error:
+            raise EditRejected(str(error)) from error
+
+    def test(self, at: int, files: Changes, task: Task) -> Attempt:
+        program, given = files[PROGRAM_FILE] or "", _text(self.given)
+        result = check_program(
+            program,
+            task,
+            self.runner,
+        )
+        if at and result.leak and result.status == "passed" and self._is_new(result.leak):
+            result = result.failed_by("memory", "sanitizer", result.leak)
+        if at and result.trusted and task.verifies:
+            result = result.doubted(special_case(given, program, _examples(task), task.statement))
+        return Attempt(at=at, files=files, result=result)
+
+    def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
+        return suspect_lines(_text(files), result, task, self.runner)
+
+    def show(self, need: Need) -> View:
+        program = spelt_out(_text(need.base and need.base.files))
+        if need.prompt != "repair" or len(program) <= _RETYPED_CHARACTERS:
+            return View(need.prompt, {"program": program.strip()})
+        shown = numbered(program.rstrip()) if need.edit_format == "lines" else program.strip()
+        return View("edit", {"program": shown})
+
+    def export(self, files: Changes | None) -> Export:
+        program = files[PROGRAM_FILE] if files else None
+        return Export({"program": program}, {PROGRAM_FILE: as_bytes(program)} if program else {})
+
+    def summary(self, files: Changes | None) -> str:
+        return fenced(_text(files), "c") if files else ""
+
+    def _is_new(self, leak: Evidence) -> bool:
+        """A leak is a failure only if a model has brought it."""
+        if not self.given:
+            return True
+        before = check_program(self.given[PROGRAM_FILE], self.task, self.runner, thorough=True)
+        if before.tests:
+            return not before.leak
+        return any(place.code not in _text(self.given) for place in leak.places[:1])
+
+
+def _workspace(files: Changes | None) -> Workspace:
+    return Workspace({}).with_changes(files or {})
+
+
+def _text(files: Changes | None) -> str:
+    return _workspace(files).text(PROGRAM_FILE)
+
+
+def _examples(task: Task) -> Iterator[Example]:
+    for case in task.tests:
+        if isinstance(case, Case):
+            texts = " ".join([case.input, *case.args]), case.output
+            given, wanted = (
+                frozenset([t.strip(), *t.replace("-", " ").split()[:100]]) for t in texts
+            )
+            yield given, wanted

@@ -1,0 +1,282 @@
+"""A copy of a project, which its own command tests."""
+
+import logging
+import re
+import shutil
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..c.checking.special_cases import special_case
+from ..errors import InputError
+from ..projects import excerpts
+from ..projects.applying import apply_changes, refuse_if_changed
+from ..projects.copying import copy_project, digest, read_sources, regular_files, repository_prefix
+from ..projects.editable import choose_editable, find_tests
+from ..projects.examples import examples_in
+from ..projects.exercises import instructions
+from ..projects.guards import refuse_evasion
+from ..projects.memory import Sanitized, brought, run_sanitized
+from ..projects.project import Project
+from ..projects.verdicts import WHOLE_COMMAND, result_of, setup_fault
+from ..projects.working_copy import Trial, WorkingCopy
+from ..results import CheckResult, Evidence, Place
+from ..runners.native import Toolchain
+from ..scratch import scratch_folder
+from ..syntax.outline import functions
+from ..tasks.task import Task
+from ..transcripts.events import Attempt, RunStatus
+from ..transcripts.run_folder import RunFolder
+from ..transcripts.upgrade import SNAPSHOT_FOLDER
+from ..workspace.diff import git_diff, readable_diff
+from ..workspace.splitting import apply_reply
+from ..workspace.workspace import Changes, Edit, EditRejected, Workspace
+from .target import Export, Need, Target, View, fenced
+
+log = logging.getLogger("pairwatch")
+
+_SANDBOXED = (
+    "The command runs in a copy that lacks ignored files and links that lead outside, with no "
+    "network and nothing of your home folder."
+)
+_UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
+_PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
+
+
+class Baseline(BaseModel):
+    """What is known of a project once it has been copied and its tests have run."""
+
+    digest: str  # Of the files that were copied.
+    editable: list[str]
+    result: CheckResult
+    tests: list[str] = []  # The names of those that ran, whether or not they passed.
+    outputs: list[str] = []  # Files of the project that its own command rewrites.
+
+
+@dataclass
+class ProjectTarget(Target):
+    """The copy lies in the run's `folder`. Until `start` has tested it, there is no `baseline`."""
+
+    project: Project
+    folder: RunFolder
+    baseline: Baseline | None = None
+    _results: dict[str, CheckResult] = field(default_factory=dict)
+
+    @property
+    def may_draft(self) -> bool:
+        return self.project.is_exercise
+
+    @property
+    def verifies(self) -> bool:
+        return not (self.baseline and self.baseline.result.status == "passed" and self.change)
+
+    @cached_property
+    def original(self) -> Workspace:
+        """A file that is neither C, nor part of the build, nor editable is there by name alone."""
+        names = regular_files(self._copy)
+        files = dict.fromkeys(names, b"") | read_sources(self._copy, names)
+        editable = self.baseline.editable if self.baseline else choose_editable(self.project, files)
+        files |= {name: (self._copy / name).read_bytes() for name in editable if not files[name]}
+        if binary := [name for name in editable if b"\0" in files[name]]:
+            path = self.project.path / binary[0]
+            raise InputError(f"{path}: not a text file, so it cannot be edited.")
+        return Workspace(files, frozenset(files) - set(editable))
+
+    def start(self, summaries: list[str]) -> dict[str, Any]:
+        if not self._copy.exists():
+            self._make_copy()
+        if self.baseline:
+            return {}
+        self.given = self.given or self._earlier_changes(summaries)
+        log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
+        self.baseline = self._first_run(self.workspace(self.given))
+        own = self.project.is_exercise and instructions(self.project.path)
+        if self.baseline.result.status == "passed" and self.task.statement != own:
+            self.change = self.change or self.task.statement
+        baseline = self.baseline.model_dump(mode="json")
+        return {"given": self.given, "change": self.change, "baseline": baseline}
+
+    def workspace(self, files: Changes | None) -> Workspace:
+        return self.original.with_changes(files) if files else self.original
+
+    def edited(self, base: Changes | None, reply: str, cut_off: bool) -> Changes | None:
+        edited = apply_reply(
+            self.workspace(self.given if base is None else base), reply, cut_off=cut_off
+        )
+        if edited is None:
+            return None
+        refuse_evasion(self.original, edited, self._tests)
+        return edited.changes_since(self.original)
+
+    def test(self, at: int, files: Changes, task: Task) -> Attempt:
+        assert self.baseline
+        attempt = self.workspace(files)
+        diff = readable_diff(self.original, attempt)
+        result = self.baseline.result if files == self.given else self._results.get(diff)
+        result = result or self._tested(attempt, f"logs/{at}.txt")
+        if all(test.verdict != "timeout" for test in result.tests):
+            self._results[diff] = result
+        if result.build_error and (tidied := _without_demonstrations(self.original, attempt)):
+            again = self.test(at, tidied.changes_since(self.original), task)
+            if not again.result.build_error:
+                return again.model_copy(update={"fixes": ["removed a main beside the tests' own"]})
+        return Attempt(at=at, files=files, diff=diff, result=result)
+
+    def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
+        return []
+
+    def show(self, need: Need) -> View:
+        assert self.baseline
+        base = need.base
+        workspace = self.workspace(base.files if base else self.given)
+        result = base.result if base else self.baseline.result
+        showing = excerpts.Showing(
+            workspace, self.task.statement, result, need.edit_format == "lines"
+        )
+        prompt = _PROMPTS.get(need.prompt, need.prompt)
+        if prompt == "project_locate":
+            return View(prompt, {"map": showing.function_map(need.room), "program": ""})
+        values = showing.code(need.room, need.note, need.tries)
+        if self.may_draft and (whole := showing.exercise(need.room, afresh=not base)):
+            return View("project_write" if prompt == "project_edit" else prompt, whole)
+        return View(prompt, values if base else values | {"feedback": result.feedback})
+
+    def export(self, files: Changes | None) -> Export:
+        if not files:
+            return Export({"program": None, "diff": "", "files": {}})
+        diff = git_diff(self.original, self.workspace(files), repository_prefix(self.project.path))
+        return Export({"program": None, "diff": diff, "files": files}, {"changes.diff": diff})
+
+    def summary(self, files: Changes | None) -> str:
+        return fenced(readable_diff(self.original, self.workspace(files)), "diff") if files else ""
+
+    def reason(self, status: RunStatus, best: Attempt) -> str:
+        if status == "solved":
+            return f"{best.result.summary}, with {'these changes' if best.files else 'no change'}."
+        return (
+            "The tests pass, as they did before the change, so they cannot show that it is right."
+        )
+
+    def apply(self, files: Changes) -> list[Path]:
+        """Writes to the project itself. If that has moved on, it is tested with them first."""
+        assert self.baseline
+        attempt = self.workspace(files)
+        refuse_if_changed(self.project.path, self.original, attempt)
+        with scratch_folder() as scratch:
+            now = replace(self, given={}, folder=RunFolder(scratch), baseline=None, _results={})
+            now._make_copy()
+            if digest(now._copy, regular_files(now._copy)) != self.baseline.digest:
+                log.info("%s has changed since the run began.", self.project.folder)
+                try:
+                    now.start([])
+                    result = now.test(
+                        0, now.workspace(files).changes_since(now.original), now.task
+                    ).result
+                finally:
+                    now.close()
+                if result.status != "passed":
+                    raise InputError(
+                        f"With {self.project.folder} as it now stands, the changes do not pass, so "
+                        f"nothing was applied.\n{result.feedback}"
+                    )
+        return apply_changes(self.project.path, self.original, attempt)
+
+    def close(self) -> None:
+        if "_working_copy" in vars(self):
+            self._working_copy.close()
+
+    @property
+    def _copy(self) -> Path:
+        return self.folder.path / SNAPSHOT_FOLDER
+
+    @cached_property
+    def _working_copy(self) -> WorkingCopy:
+        assert isinstance(self.runner, Toolchain)
+        return WorkingCopy(self.project, self._copy, self.runner)
+
+    @cached_property
+    def _tests(self) -> set[str]:
+        return find_tests(self.project, self.original.files)
+
+    @cached_property
+    def _sanitized_start(self) -> Sanitized:
+        return run_sanitized(self._working_copy, self.original, self.original)
+
+    def _make_copy(self) -> None:
+        draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(0o700)
+        copy_project(self.project, draft)
+        # A run may have moved to another machine without its copy.
+        if self.baseline and self.baseline.digest != digest(draft, regular_files(draft)):
+            raise InputError(f"{self.project.folder} has changed since the run began.")
+        draft.rename(self._copy)
+
+    def _earlier_changes(self, summaries: list[str]) -> Changes:
+        diffs = (re.search(r"^(`{3,})diff\n.*\n\1$", each, re.DOTALL | re.M) for each in summaries)
+        try:
+            diff = next(filter(None, diffs), None)
+            return (self.edited({}, diff[0], False) or {}) if diff else {}
+        except EditRejected as refusal:
+            raise InputError(
+                f"The earlier changes no longer fit the project. {refusal}"
+            ) from refusal
+
+    def _first_run(self, start: Workspace) -> Baseline:
+        """Before any model is asked. Raises if the tests cannot run."""
+        trial = self._working_copy.run(self.original, start)
+        if why := setup_fault(trial.run, trial.report, start, self.task.statement):
+            raise InputError(
+                f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
+            )
+        ran = [test.name for test in trial.report.ran]
+        self.folder.write("logs/0.txt", trial.run.output)
+        return Baseline(
+            digest=digest(self._copy, regular_files(self._copy)),
+            editable=self.original.editable,
+            result=result_of(trial.run, trial.report, ran, start, "logs/0.txt"),
+            tests=ran,
+            outputs=trial.spoilt,
+        )
+
+    def _tested(self, attempt: Workspace, log_file: str) -> CheckResult:
+        """A pass has to hold in a fresh copy, under the sanitizers, and for more than the tests."""
+        copy, start = self._working_copy, self.original
+        trial = copy.run(start, attempt)
+        self.folder.write(log_file, trial.run.output)
+        if (result := self._judged(trial, attempt, log_file)).status != "passed":
+            return result
+        sanitized = run_sanitized(copy, start, attempt)
+        if sanitized.faults:
+            for fault in brought(self._sanitized_start, sanitized, start, attempt):
+                return result.failed_by(WHOLE_COMMAND, "sanitizer", fault)
+        if self._judged(sanitized.trial, attempt).status != "passed":
+            result = result if trial.was_fresh else self._judged(copy.run(start, attempt), attempt)
+            result = result.model_copy(update={"notes": (_UNSANITIZED,)})
+        changed = [name for name in attempt.changes_since(start) if name not in self._tests]
+        before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
+        examples = examples_in(start, self._tests, self._copy)
+        return result.doubted(special_case(before, after, examples, self.task.statement))
+
+    def _judged(self, trial: Trial, attempt: Workspace, log_file: str = "") -> CheckResult:
+        assert self.baseline
+        result = result_of(trial.run, trial.report, self.baseline.tests, attempt, log_file)
+        spoilt = [name for name in trial.spoilt if name not in self.baseline.outputs]
+        if result.status == "passed" and spoilt:
+            said = f"{min(spoilt)} was changed while the tests ran."
+            return result.failed_by(WHOLE_COMMAND, "wrong_output", Evidence(message=said))
+        return result
+
+
+def _without_demonstrations(start: Workspace, attempt: Workspace) -> Workspace | None:
+    """A small model adds a `main` to show its work off, which then clashes with the tests' own."""
+    edits = [
+        Edit(name, text[main.start : main.end], "", main.start)
+        for name in attempt.changes_since(start)
+        for text in [attempt.text(name)]
+        if (main := functions(text).get("main")) and "main" not in functions(start.text(name))
+    ]
+    return attempt.apply(edits) if edits else None

@@ -1,0 +1,70 @@
+"""The ways in which a model writes an edit. Each module in this folder is one.
+
+A format has `edits(part, workspace)`, which returns a list of `Edit` or raises `EditRejected`. One
+with marks of its own has a pattern `SPAN` that finds them anywhere in a reply. Any other has
+`claims(part, workspace)`, and is offered each block of code that is left.
+"""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from ..workspace import Workspace
+
+PATH = re.compile(r"(?<![\w./-])[\w./-]*(?:\w\.[A-Za-z]\w*|[Mm]akefile)\b")
+# A line that only names a file, as in "**src/list.c**" or "Updated Makefile:".
+_WORDS_OF_A_TITLE = 3
+_OTHER_LANGUAGES = {"sh", "bash", "shell", "console", "make", "makefile", "cmake", "python", "json"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A span of a reply. `shown` is the workspace before any of the reply was applied."""
+
+    text: str
+    shown: Workspace
+    start: int = 0
+    heading: str = ""  # The line above it, and its fence's label.
+    label: str = ""
+    closed: bool = True
+    previous: str = ""  # The block of code before it.
+
+    @property
+    def title(self) -> str:
+        """The file that it is headed with."""
+        name, line = self._naming
+        return name if len(re.findall(r"\w[\w./-]*", line)) <= _WORDS_OF_A_TITLE else ""
+
+    @property
+    def mention(self) -> str:
+        """The file that the line above it names, if only in passing."""
+        return self._naming[0]
+
+    @property
+    def may_be_c(self) -> bool:
+        return self.label not in _OTHER_LANGUAGES and bool(
+            re.search(r"[;{}]|^\s*#\s*[a-z]", self.text, re.M)
+        )
+
+    def line_now(self, workspace: Workspace, name: str, line: int) -> int:
+        """Where a line that the model counted stands, once earlier parts have been applied."""
+        then, now = self.shown.text(name), workspace.text(name)
+        if then == now or not line:
+            return line
+        blocks = SequenceMatcher(None, then.split("\n"), now.split("\n")).get_matching_blocks()
+        return next((line - old + new for old, new, size in blocks if old < line <= old + size), 0)
+
+    @property
+    def _naming(self) -> tuple[str, str]:
+        lines = [line for line in self.heading.split("\n")[::-1] if PATH.search(line)]
+        # In "```makefile" the label is the language, unless nothing else names a file.
+        for line in sorted(lines, key=lambda line: line.strip("`").lower() == "makefile"):
+            name = PATH.findall(line)[-1]
+            # `node.next` looks like a file's name too.
+            if name.endswith((".c", ".h")) or "/" in name or self._is_known(name):
+                return name, line
+        return "", ""
+
+    def _is_known(self, name: str) -> bool:
+        is_build_file = re.fullmatch(r"(?i:makefile)|.*\.(?:mk|txt|build|sh|am|ac)", name)
+        return bool(is_build_file) or any(f"/{n}".endswith(f"/{name}") for n in self.shown.files)

@@ -1,0 +1,72 @@
+"""Lines from within a function: after the ones that they replace, or between unchanged ones."""
+
+from ...syntax.lexer import places_of, tokens
+from ..locating import files_for, is_quoted, nearest_lines, replacement
+from ..omissions import commented, omissions
+from ..workspace import Edit, EditRejected, Workspace
+from . import Part, whole_file, whole_function
+
+# An excerpt that would remove more lines than this has more likely been put in the wrong place.
+_MOST_LINES_LOST = 3
+
+
+def claims(part: Part, workspace: Workspace) -> bool:
+    others = (each.claims(part, workspace) for each in (whole_file, whole_function))
+    is_code = part.label in ("", "c", "h", "cpp", "c++") and (part.label or _ends_as_c(part.text))
+    return bool(is_code) and part.may_be_c and not any(others)
+
+
+def edits(part: Part, workspace: Workspace) -> list[Edit]:
+    code = commented(part.text)
+    for start, end in reversed(omissions(code, "")):
+        if not tokens(code[:start]) or not tokens(code[end:]):
+            code = code[:start] + code[end:]
+    code = code.strip("\n").rstrip()
+    if is_quoted(workspace, code) or is_quoted(part.shown, code):
+        return []
+    if tokens(part.previous) and is_quoted(workspace, part.previous) and _is_like(part):
+        return replacement(workspace, "", part.previous, code)
+    names = [n for n in files_for(workspace, part.title) if n not in workspace.locked]
+    found = [(name, *span) for name in names for span in _between_ends(code, workspace.text(name))]
+    if len(found) != 1 or omissions(code, workspace.text(found[0][0])):
+        raise EditRejected(
+            "It gives loose statements, and not the code that they replace. "
+            + nearest_lines(workspace, names, code)
+        )
+    name, start, end = found[0]
+    source = workspace.text(name)
+    old, line = source[start:end], source.count("\n", 0, start) + 1
+    margin = code[: len(code) - len(code.lstrip(" \t"))]
+    return replacement(workspace, name, _as_typed(old, source, start, margin), code, line)
+
+
+def _ends_as_c(text: str) -> bool:
+    return any(line.rstrip().endswith((";", "{", "}")) for line in text.split("\n"))
+
+
+def _is_like(part: Part) -> bool:
+    """A whole function that is quoted is not what a line or two replaces."""
+    return part.previous.count("\n") <= part.text.count("\n") + _MOST_LINES_LOST
+
+
+def _between_ends(code: str, source: str) -> list[tuple[int, int]]:
+    """Each stretch of about its length that opens and closes with its first and last lines."""
+    lines = [line for line in code.split("\n") if tokens(line)]
+    if len(lines) < 3 or not all(word in source for word in tokens(lines[0] + lines[-1])):
+        return []
+    depth = tokens(code).count("{") - tokens(code).count("}")
+    return [
+        (start, end)
+        for start, opened in places_of(lines[0], source)
+        for closes, end in places_of(lines[-1], source[: opened + 2 * len(code) + 400])
+        if closes >= opened
+        and (old := source[start:end]).count("\n") <= code.count("\n") + _MOST_LINES_LOST
+        and tokens(old).count("{") - tokens(old).count("}") == depth
+    ]
+
+
+def _as_typed(old: str, source: str, start: int, margin: str) -> str:
+    """With the indentation that the excerpt has, so that its unchanged lines compare equal."""
+    indent = source[source.rfind("\n", 0, start) + 1 : start]
+    lost = indent.removesuffix(margin) if indent.isspace() else ""
+    return "\n".join(line.removeprefix(lost) for line in f"{lost}{margin}{old}".split("\n"))
