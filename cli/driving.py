@@ -37,7 +37,9 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         compiler=flags["compiler"],
         servers=pairs(flags["servers"], "--server", "ROLE=URL"),
         **{
-            key: flags[key] for key in ("project", "test", "edit", "test_seconds") if flags.get(key)
+            key: flags[key]
+            for key in ("project", "test", "edit", "test_seconds", "allow")
+            if flags.get(key)
         },
         # Naming a model on the command line is permission to use it.
         allow_downloads=True,

@@ -79,6 +79,7 @@ def run(
     test: settings.TestCommand = None,
     test_seconds: settings.TestSeconds = None,
     edit: settings.Edit = None,
+    allow: settings.Allow = None,
     apply: settings.Apply = False,
     model: settings.Model = None,
     designer: settings.RoleModel = None,
@@ -126,7 +127,7 @@ def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
 def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
     from ..tools.tasks import load_task
 
-    for key in ("test", "test_seconds", "edit", "apply"):
+    for key in ("test", "test_seconds", "edit", "allow", "apply"):
         if flags[key]:
             raise InputError(f"--{key.replace('_', '-')} is for a project. Add --project DIR.")
     values, change = flags["examples"] or [], (flags["change"] or "").strip()

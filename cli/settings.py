@@ -47,6 +47,9 @@ TestSeconds = Annotated[float | None, _option("Projects", "S", "For each run of 
 Edit = Annotated[
     list[str] | None, _option("Projects", "GLOB", "What may change. Default: C that is no test.")
 ]
+Allow = Annotated[
+    list[str] | None, _option("Projects", "DIR", "A folder that the build may read. Repeatable.")
+]
 Apply = Annotated[
     bool, _option("Projects", None, "On success, write the changes to the project.", "--apply")
 ]

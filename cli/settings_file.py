@@ -27,6 +27,7 @@ class _HostKeys(BaseModel):
     test: str | None = None
     edit: list[str] | str | None = None
     test_seconds: float | None = None
+    allow: list[str] | None = None
     sandbox: str | None = None
     compiler: str | None = None
     cflags: str | None = None
@@ -71,12 +72,14 @@ def _read(file: Path) -> dict[str, Any]:
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
     stated |= host.model_dump(exclude_none=True)
+    if host.allow:
+        stated["allow"] = [str(file.parent / Path(each).expanduser()) for each in host.allow]
     return stated | ({"out": file.parent / Path(host.out).expanduser()} if host.out else {})
 
 
 def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
     """A key that a flag overrides, or that this command has no use for, needs no consent either."""
-    if key in (("cflags", "match") if project else ("test", "edit", "test_seconds")):
+    if key in (("cflags", "match") if project else ("test", "edit", "test_seconds", "allow")):
         return False
     if flags.get("run_dir") and key not in ("sandbox", "compiler"):
         return False  # A run that is resumed has stored the others.

@@ -48,20 +48,22 @@ def build_graph(
     test: str | None = None,
     edit: Sequence[str] = (),
     test_seconds: float | None = None,
+    allow: Sequence[str | Path] = (),
 ) -> CompiledStateGraph[State, Context, Input, Output]:
     """The workflow, with the settings that a run's caller is not trusted with.
 
     `out` holds the run folders. `servers` gives a role its own server's address. With `resume`,
     a run folder, the graph goes on with that run instead of starting one. `replies` is a folder
     in which model replies are cached. With a `project` folder, each task is a request to change
-    the files that `edit` matches, in a copy of it, which the shell command `test` tests.
+    the files that `edit` matches, in a copy of it, which the shell command `test` tests. That
+    command may also read the folders in `allow`.
     """
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    if project is None and (test or edit or test_seconds):
+    if project is None and (test or edit or test_seconds or allow):
         raise InputError("A test command and files to edit need a project: give --project DIR.")
-    opened = None if project is None else open_project(project, test, edit, test_seconds)
+    opened = None if project is None else open_project(project, test, edit, test_seconds, allow)
     host = Host(
         out=out,
         sandbox=sandbox,

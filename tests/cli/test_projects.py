@@ -88,7 +88,7 @@ def test_an_exercise_needs_only_its_folder(tmp_path):
     [
         (["Mend it.", "--project", "absent", *CHECK], "no such folder"),
         (["Mend it.", "--project", "Makefile", *CHECK], "not a file"),
-        (MEND, "--test"),
+        (["Mend it.", "--project", "src"], "--test"),
         (["Mend it.", *CHECK], "Add --project"),
         ([*MEND, *CHECK, "-o", "src/maths.c"], "source's place"),
         ([*MEND, *CHECK, "-o", "Makefile"], "source's place"),
@@ -159,3 +159,8 @@ def test_a_misspelt_key_is_named(library):
     write(library, {"pairwatch.toml": "max_round = 5"})
     done = pairwatch("run", *DOUBLE)
     assert done.exit_code == 2 and "pairwatch.toml" in done.stderr and "'max_rounds'" in done.stderr
+
+
+def test_without_a_command_the_usual_one_is_shown_and_run(library):
+    done = pairwatch("run", *MEND)
+    assert done.exit_code == 0 and "Running `make check`" in done.stderr

@@ -24,12 +24,18 @@ MAX_SOURCE_MB = 16
 # CMake's files hold the path of the folder that they were made in.
 _NEVER = {".git", ".hg", ".svn", "CMakeCache.txt", "CMakeFiles"}
 # A folder that has all of one of these is a build tree, a virtual environment, a run or a study.
-_GENERATED = ({"CMakeCache.txt"}, {"pyvenv.cfg"}, {"transcript.jsonl"}, {"study.json", "runs"})
+_GENERATED = (
+    {"CMakeCache.txt"},
+    {"meson-info", "meson-private"},
+    {"pyvenv.cfg"},
+    {"transcript.jsonl"},
+    {"study.json", "runs"},
+)
 _Rules = Sequence[tuple[Path, GitIgnoreSpec]]
 
 
 def copy_project(project: Project, copy: Path) -> None:
-    """Modes and times are kept. Links stay links, and one that leads outside is left out."""
+    """Modes and times are kept. Links stay links, unless they lead where nothing is allowed."""
     for name in listing(project):
         source, target = project.path / name, copy / name
         try:
@@ -49,7 +55,7 @@ def copy_project(project: Project, copy: Path) -> None:
 def listing(project: Project) -> list[str]:
     """What a copy holds. A project that is too large is refused before anything is copied."""
     root, names, size, source = project.path, list[str](), 0, 0
-    for path in _kept(root, _outer_rules(root), _tracked(root)):
+    for path in _kept(root, _outer_rules(root), _tracked(root), project.allow):
         name = path.relative_to(root).as_posix()
         if project.is_exercise and name.startswith("."):
             continue  # The track's own solution is there.
@@ -96,7 +102,7 @@ def digest(folder: Path, names: Sequence[str]) -> str:
     return total.hexdigest()[:16]
 
 
-def _kept(root: Path, rules: _Rules, tracked: set[Path]) -> Iterator[Path]:
+def _kept(root: Path, rules: _Rules, tracked: set[Path], allowed: Sequence[str]) -> Iterator[Path]:
     waiting = [(root, rules)]
     while waiting:
         folder, rules = waiting.pop()
@@ -113,7 +119,8 @@ def _kept(root: Path, rules: _Rules, tracked: set[Path]) -> Iterator[Path]:
             if path.name in _NEVER or (path not in tracked and _is_ignored(path, rules)):
                 continue
             if path.is_symlink():
-                yield from [path] * Path(os.path.realpath(path)).is_relative_to(root)
+                if any(map(Path(os.path.realpath(path)).is_relative_to, (root, *allowed))):
+                    yield path
             elif path.is_dir():
                 yield path
                 waiting.append((path, rules))

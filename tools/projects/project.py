@@ -1,6 +1,7 @@
 """A project as its owner names it: a folder, a test command, and what may be edited."""
 
 import os
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..errors import InputError, explain
 from . import exercises
+from .usual_command import usual_command
 
 # For a full build and all the tests.
 _SECONDS = 120.0
+# The only ones of the user's variables that a build gets. They tell where dependencies are.
+_BUILD_VARIABLES = (
+    *("CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "CPATH", "C_INCLUDE_PATH"),
+    *("LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"),
+)
 
 
 class Project(BaseModel):
@@ -24,6 +31,8 @@ class Project(BaseModel):
     edit: tuple[str, ...] = ()
     test_seconds: float = _SECONDS
     is_exercise: bool = False
+    allow: tuple[str, ...] = ()  # Further folders that the command may read.
+    variables: tuple[tuple[str, str], ...] = ()
 
     @property
     def path(self) -> Path:
@@ -44,21 +53,41 @@ def open_project(
     test: str | None = None,
     edit: Sequence[str] | str = (),
     test_seconds: float | None = None,
+    allow: Sequence[str | Path] | str | Path = (),
 ) -> Project:
-    """An Exercism exercise is recognised, and needs no `test`."""
+    """With no `test`, the command is that of an Exercism exercise, or the usual one."""
     path = Path(os.path.realpath(Path(folder).expanduser()))
     if not os.path.isdir(path):  # noqa: PTH112
         fault = "a project is a folder, not a file" if path.exists() else "there is no such folder"
         raise InputError(f"{folder}: {fault}.")
     is_exercise = exercises.is_exercise(path)
-    if not (test or "").strip() and not is_exercise:
+    test = (test or "").strip() or (exercises.COMMAND if is_exercise else usual_command(path))
+    if not test:
         raise InputError(f'{folder}: give the command that tests it, as in --test "make check".')
     if test_seconds is not None and not 0 < test_seconds <= 24 * 3600:
         raise InputError("--test-seconds must be more than 0, and at most a day.")
     return Project(
         folder=str(path),
-        test=(test or "").strip() or exercises.COMMAND,
+        test=test,
         edit=(edit,) if isinstance(edit, str) else tuple(edit),
         test_seconds=test_seconds or (exercises.SECONDS if is_exercise else _SECONDS),
         is_exercise=is_exercise,
+        allow=tuple(map(_allowed, [allow] if isinstance(allow, str | Path) else allow)),
+        variables=tuple(
+            (name, os.environ[name]) for name in _BUILD_VARIABLES if name in os.environ
+        ),
     )
+
+
+def _allowed(folder: str | Path) -> str:
+    path = os.path.realpath(Path(folder).expanduser())
+    if not str(folder) or not os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"--allow {folder}: there is no such folder.")
+    if any(
+        Path(each).resolve().is_relative_to(path) for each in (Path.home(), tempfile.gettempdir())
+    ):
+        raise InputError(
+            f"--allow {folder}: a model's code could read your home or temporary folder. "
+            "Name the folder that holds the dependency."
+        )
+    return path

@@ -26,21 +26,27 @@ _NOISE = re.compile(
     r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang) .*\.[co]\b|^\./\S+$|^\[ *\d+%\]"
     r"|:PASS$|^-+$|^FAIL$|^\d+ Tests \d+ Failures"
 )
-_CRASH = re.compile(r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception")
+_CRASH = re.compile(
+    r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception"
+    r"|SIG(?:SEGV|ABRT|BUS|FPE)|CRASH!|Received signal|Subprocess aborted"
+)
 _PLACE = re.compile(r"([\w./-]+\.[ch])(?::|\(|,? line )(\d{1,9})|\bline (\d{1,9})")
+_ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: [^\n\]]*")
 _CHECKS = re.compile(r"assert|check|expect|\bok\b", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
     r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"
     r"|storage size"
 )
-_NO_HEADER = re.compile(r"([\w.-]+)(?:: No such file|' file not found)")
+_NO_HEADER = re.compile(r"([\w.-]+)(?:: No such file|' file not found|'?: Permission denied)")
 # Only what a shell or a build tool says counts: a failing test may print anything.
 _NO_TOOL = re.compile(
     r"^(?:\S*: (?:line )?\d+: .*(?:not found|Permission denied|Syntax error|can't cd|cannot open)"
     r"|g?make\S*: .*(?:No rule to make|No targets|No such file|Permission denied|Error 12[67]$)"
     r"|\S+:\d+: \*\*\* |\S*(?:cc1?|clang): (?:fatal )?error: (?!linker)|\S*ld: cannot find"
-    r"|CMake Error|No tests were found|No test configuration file).*",
+    r"|CMake Error|No tests were found|No test configuration file|No tests defined"
+    r"|configure: error|\S*meson\.build:\d+:\d+: ERROR"
+    r"|fatal: (?:not a git|No names found|No (?:annotated )?tags)).*",
     re.MULTILINE,
 )
 _MAX_FAILURES, _MAX_LINES, _LINE_LENGTH = 3, 8, 240
@@ -58,7 +64,10 @@ def result_of(
     run: CommandRun, report: Report, expected: Sequence[str], workspace: Workspace, log: str = ""
 ) -> CheckResult:
     """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
-    broken = build_error(run.output, workspace) if run.status and not run.stopped else None
+    # cmocka words a failed assertion as a compiler does an error.
+    said = {each for test in report.failed for each in _ASSERTION.findall(test.said)}
+    built = _ASSERTION.sub(lambda error: "" if error[0] in said else error[0], run.output)
+    broken = build_error(built, workspace) if run.status and not run.stopped else None
     if broken and not report.ran:
         hints = (f"The compiler suggests including <{h}>." for h in missing_headers(run.output))
         feedback, broken = "\n".join([str(broken), *hints]), broken.model_copy(update={"log": log})
@@ -119,7 +128,16 @@ def _fault_of(test: Reported, workspace: Workspace) -> tuple[TestVerdict, Eviden
     if fault := next(sanitizer_faults(test.said, workspace), None):
         return "sanitizer", fault
     verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
-    return verdict, _evidence(_excerpt(test.said) or test.name, workspace)
+    evidence = _evidence(_excerpt(test.said) or test.name, workspace)
+    known: dict[str, object] = {
+        "place": (test.at and place_at(workspace, *test.at)) or evidence.place
+    }
+    if test.expected is not None and test.got is not None:
+        known |= {
+            "expected": clip(test.expected, _LINE_LENGTH),
+            "got": clip(test.got, _LINE_LENGTH),
+        }
+    return verdict, evidence.model_copy(update=known)
 
 
 def _overall_fault(
@@ -136,7 +154,7 @@ def _overall_fault(
         return _LIMITS.get(run.stopped.split()[-1], "memory_limit"), Evidence(message=message)
     if broken:
         return "wrong_output", broken
-    rest = run.output.rpartition(report.tests[-1].said)[2] if report.tests else run.output
+    rest = run.output[report.end :]
     if run.status and (fault := next(sanitizer_faults(rest, workspace), None)):
         return "sanitizer", fault
     crash = _CRASH.search(rest) if run.status else None

@@ -15,8 +15,9 @@ from ..text import MAX_FILE_BYTES
 from ..workspace.workspace import Workspace
 from .copying import regular_files
 from .editable import included
-from .frameworks import Output, Report, read_report
+from .frameworks import Output, Report, read_report, report_environment, report_files
 from .project import Project
+from .surroundings import Surroundings
 
 # What makes the next build incremental: objects, and what CMake, Meson and Ninja know of them.
 _COMPILED = re.compile(
@@ -46,6 +47,7 @@ class WorkingCopy:
     def __init__(self, project: Project, original: Path, toolchain: Toolchain) -> None:
         self._project, self._original, self._toolchain = project, original, toolchain
         self._names = regular_files(original)
+        self._around = Surroundings(project)
         self._held = ExitStack()
         self._root: Path | None = None
         self._last = Workspace({})
@@ -70,9 +72,13 @@ class WorkingCopy:
         was_fresh = self._root is None
         work = self._prepare(start, attempt)
         project, limits = self._project, CommandLimits(self._project.test_seconds)
-        variables = {k: v.format(tmp=work.parent / "tmp") for k, v in (environment or {}).items()}
+        assert self._root
+        variables = {k: v.format(tmp=self._root / "tmp") for k, v in (environment or {}).items()}
+        variables = report_environment() | dict(project.variables) | variables
         line = command or project.test
-        run = run_command(line, work, work.parent, self._toolchain, limits, flags, variables)
+        run = run_command(
+            line, work, self._root, self._toolchain, limits, flags, variables, self._around.allowed
+        )
         run = replace(run, output=_COLOURS.sub("", run.output))
         if not was_fresh and run.status and _NEEDS_A_FRESH_COPY.search(run.output):
             self.close()
@@ -81,7 +87,7 @@ class WorkingCopy:
             return trial
         touched = [name for name, stamp in self._stamps.items() if _stamp(work / name) != stamp]
         spoilt = [name for name in touched if self._is_spoilt(work, name, start, attempt)]
-        report = read_report(Output(run.output, [*self.written(r"\.xml$").values()]))
+        report = read_report(Output(run.output, self.written(report_files()), run.status))
         return Trial(run, report, spoilt, was_fresh)
 
     def written(self, pattern: str) -> dict[str, bytes]:
@@ -104,7 +110,7 @@ class WorkingCopy:
             self._root, self._stamps = self._held.enter_context(scratch_folder()).resolve(), {}
             # Objects that came with the project may be of other sources.
             stale = {name for name in attempt.files if name.endswith(".c")}
-        work = self._root / "project"
+        work = self._root / self._around.place
 
         def copy(source: str, target: str) -> None:
             if not os.path.lexists(target):
@@ -123,6 +129,7 @@ class WorkingCopy:
         names = [name for name in {*self._names, *attempt.files} if _stamp(work / name)]
         for name in stale.intersection(names):
             os.utime(work / name, follow_symlinks=False)
+        self._around.lay_out(self._root)
         self._last, self._stamps = attempt, {name: _stamp(work / name) or (0, 0) for name in names}
         return work
 
@@ -130,7 +137,7 @@ class WorkingCopy:
         """Removes all but compiled code and the files that are as they were laid out."""
         for place, folders, files in os.walk(root, topdown=False):
             for path in (Path(place, name) for name in (*files, *folders)):
-                name = path.relative_to(root).as_posix().removeprefix("project/")
+                name = path.relative_to(root).as_posix().removeprefix(f"{self._around.place}/")
                 if path.is_dir() and not path.is_symlink():
                     if not any(path.iterdir()):
                         path.rmdir()

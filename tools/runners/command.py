@@ -89,6 +89,9 @@ def run_command(
     prefixes = _prefixes(toolchain)
     installed = [path for prefix in prefixes for part in _INSTALLED for path in prefix.glob(part)]
     places = [toolchain.compiler.parent, *(prefix / "bin" for prefix in prefixes), Path("/bin")]
+    for place in map(Path, os.get_exec_path()):
+        if any(map(place.resolve().is_relative_to, readable)):
+            places.insert(-len(prefixes) - 1, place)
     wrappers = _wrappers(toolchain.compiler, tuple(places), cache_folder("c"))
     (home := root / "tmp").mkdir(exist_ok=True)
     variables = {
@@ -97,7 +100,7 @@ def run_command(
         "CC": toolchain.compiler.name,
         "PAIRWATCH_FLAGS": shlex.join(flags),
         "CCACHE_DISABLE": "1",
-        "CTEST_OUTPUT_ON_FAILURE": "1",
+        "GIT_CONFIG_NOSYSTEM": "1",  # Git gives up on a file that it may not read.
         **(environment or {}),
     }
     for name, usual in _SANITIZER_OPTIONS.items():
@@ -112,14 +115,17 @@ def run_command(
         disk_mb=limits.disk_mb,
         seconds=limits.seconds,
     )
-    shell = ["/bin/sh", "-c", 'cd "$1" && exec /bin/sh -c "$0"', command, folder]
+    # Set only inside the sandbox: LD_LIBRARY_PATH would also choose what its own helpers load.
+    settings = [f"{name}={value}" for name, value in variables.items()]
+    script = 'cd "$1" && shift && export "$@" && exec /bin/sh -c "$0"'
+    shell = ["/bin/sh", "-c", script, command, folder, *settings]
     visible = [*_SYSTEM, *installed, wrappers, *readable, root]
     # On a terminal, C prints each line at once, so a crash does not take the earlier results along.
     ours, theirs = os.openpty()
     with open(ours, "rb", 0), open(theirs, "wb", 0), scratch_folder() as temporary:  # noqa: PTH123
         tty.setraw(theirs)
         with toolchain.sandbox.start(
-            Role.BUILD, shell, root, together, visible, variables, b"", (theirs, ours), temporary
+            Role.BUILD, shell, root, together, visible, {}, b"", (theirs, ours), temporary
         ) as process:
             process.wait()
     text = (

@@ -40,7 +40,7 @@ log = logging.getLogger("pairwatch")
 
 _SANDBOXED = (
     "The command runs in a copy that lacks ignored files and links that lead outside, with no "
-    "network and nothing of your home folder."
+    "network and nothing of your home folder. To let it read a folder, add --allow DIR."
 )
 _UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
@@ -108,6 +108,9 @@ class ProjectTarget(Target):
         )
         if edited is None:
             return None
+        for name in edited.files.keys() - self.original.files.keys():
+            if (self._copy / name).resolve() != self._copy.resolve() / name:
+                raise EditRejected(f"{name} lies behind a link, so it cannot be made.")
         refuse_evasion(self.original, edited, self._tests)
         return edited.changes_since(self.original)
 
@@ -232,7 +235,7 @@ class ProjectTarget(Target):
             raise InputError(
                 f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
             )
-        ran = [test.name for test in trial.report.ran]
+        ran = trial.report.listed
         self.folder.write("logs/0.txt", trial.run.output)
         return Baseline(
             digest=digest(self._copy, regular_files(self._copy)),

@@ -25,7 +25,10 @@ def test_the_sandbox_holds_for_a_user_who_is_not_root():
         view += ["--perms", "755", "--dir", path, "--ro-bind", path, path]
     user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     # The limits on time are watched from outside, the same for any user, and are slow to reach.
-    chosen = ["-n0", "-k", "not times_out and not timeout", HERE / "test_sandbox.py"]
+    programs = "test_sandbox and not (times_out or timeout or clang)"
+    commands = "temporary_files or local_sockets or allowed_folder or (own_sanitizer and gcc)"
+    files = [HERE / "test_sandbox.py", HERE / "test_command.py"]
+    chosen = ["-n0", "-k", f"({programs}) or {commands}", *files]
     tests = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *chosen]
     passed_on = {name: os.environ.get(name, "") for name in ("CI", "PYTHONPATH")}
     environment = {"PATH": "/usr/bin:/bin", "HOME": "/tmp", **passed_on}

@@ -2,19 +2,32 @@
 
 import re
 
-from . import Output, Report, Reported, State
+from . import LIBRARY, Output, Report, Reported, State, with_unnamed_passes
 
-DEPTH = 3
+DEPTH = LIBRARY
+# Fixtures print a dot for each test, or with -v its name, before the place of a failure.
 _TEST = re.compile(
-    r"^(?:[^\n:]+:\d+:(?P<name>[^\n:]+):|(?P<fixture>TEST\(\w+, \w+\)) )"
-    r"(?P<state>PASS|FAIL|IGNORE)\b.*",
+    r"^(?:(?P<fixture>TEST\(\w+, \w+\))(?: |(?P<at>[^\n:]+:\d+:):)"
+    r"|(?:[.!]++(?=\w))?(?P<place>[^\n:]+:\d+:)(?P<name>[^\n:]+):)"
+    r"(?P<state>PASS|FAIL|IGNORE)\b(?P<why>.*)",
     re.MULTILINE,
 )
-_END = re.compile(r"^\d+ Tests \d+ Failures \d+ Ignored", re.MULTILINE)
+_END = re.compile(r"^(\d{1,9}) Tests (\d{1,9}) Failures (\d{1,9}) Ignored", re.MULTILINE)
+_VALUES = re.compile(r"Expected ('.{0,999}?'|\S{1,99}) Was ('.{0,999}?'|[^\s:]*[^\s:.])")
 _STATES: dict[str, State] = {"PASS": "passed", "FAIL": "failed", "IGNORE": "skipped"}
 
 
 def read(output: Output) -> Report:
-    lines = list(_TEST.finditer(output.text))
-    tests = [Reported(x["name"] or x["fixture"], _STATES[x["state"]], x[0]) for x in lines]
-    return Report(tests, bool(lines) and not _END.search(output.text, lines[-1].end()))
+    lines, ends = [*_TEST.finditer(output.text)], [*_END.finditer(output.text)]
+    passes = sum(int(end[1]) - int(end[2]) - int(end[3]) for end in ends)
+    tests = with_unnamed_passes([*map(_test, lines)], passes)
+    last = lines[-1].end() if lines else 0
+    return Report(tests, bool(lines) and not (ends and ends[-1].start() > last), last)
+
+
+def _test(line: re.Match[str]) -> Reported:
+    name = line["name"] or line["fixture"]
+    said = f"{line['place'] or line['at'] or ''}{name}:{line['state']}{line['why']}"
+    values = _VALUES.search(line["why"])
+    expected, got = values.groups() if values else (None, None)
+    return Reported(name, _STATES[line["state"]], said, expected, got)

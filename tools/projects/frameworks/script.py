@@ -1,0 +1,83 @@
+"""A script that compares output with a file by diff or cmp, and may print PASS or FAIL for each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from ...text import quote
+from . import SCRIPT, Output, Report, Reported
+
+DEPTH = SCRIPT
+_VERDICT = re.compile(
+    r"^(?:(PASS|FAIL)(?:ED)?:? +(\S+)|([^\s:]+):? +(?:\.+ +)?(PASS|FAIL)(?:ED)?)$"
+    r"(?=(?P<details>(?:\n[ \t].*)*+))",
+    re.MULTILINE,
+)
+_DIFFERENCE = re.compile(
+    r"^(?:--- (?P<old>[^\t\n]+).*\n\+\+\+ (?P<new>[^\t\n]+).*\n@@ -(?P<from>\d{1,9}).*"
+    r"(?P<unified>(?:\n(?!--- .*\n\+\+\+ )[-+ @\\].*)++)"
+    r"|[\d,]+[acd][\d,]+(?:\n(?:[<>\\] .*|---$|[\d,]+[acd][\d,]+$))++"
+    r"|(?:Files |Binary files )?(?P<one>\S+) (?:and )?(?P<other>\S+) differ"
+    r"(?:$|: .*line (?P<line>\d{1,9}))"
+    r"|cmp: EOF on (?P<short>\S+) .*)",
+    re.MULTILINE,
+)
+_EXPECTED = re.compile(r"expect|golden|\b(?:exp|ok|good|ref|ans|want)\b", re.IGNORECASE)
+_ACTUAL = re.compile(r"^-$|^/dev/|actual|\b(?:got|tmp|new|result)\b", re.IGNORECASE)
+_SHOWN_LINES = 6
+
+
+def read(output: Output) -> Report:
+    verdicts, differences = [*_VERDICT.finditer(output.text)], [*_DIFFERENCE.finditer(output.text)]
+    end = max((each.end() for each in (*verdicts, *differences)), default=0)
+    if verdicts:
+        return Report([*_judged(verdicts, differences)], end=end)
+    # A loop may lose diff's exit status. But a program that passes may also print a diff.
+    failures = (
+        each for each in map(_failure, differences) if output.status or _EXPECTED.search(each.name)
+    )
+    return Report([*failures], end=end)
+
+
+def _judged(verdicts: list[re.Match[str]], differences: list[re.Match[str]]) -> Iterator[Reported]:
+    """The differences go to the failures in their order, if there is one for each."""
+    failed = [line for line in verdicts if "FAIL" in (line[1], line[4])]
+    paired = dict(zip(failed, differences, strict=True)) if len(failed) == len(differences) else {}
+    names_passes = len(failed) < len(verdicts)
+    for line, start in zip(verdicts, [0, *(each.end() for each in verdicts)], strict=False):
+        name = line[2] or line[3]
+        if "PASS" in (line[1], line[4]):
+            yield Reported(name, "passed")
+        elif line in paired:
+            test = _failure(paired[line])
+            yield replace(test, name=name, said=f"{line[0]}\n{test.said}", is_listed=names_passes)
+        else:
+            said = line.string[start : line.end()] + line["details"]
+            yield Reported(name, "failed", said, is_listed=names_passes)
+
+
+def _failure(found: re.Match[str]) -> Reported:
+    first, second = found["old"] or found["one"] or found["short"], found["new"] or found["other"]
+    if not first:  # A plain diff names no file, so nothing tells which side is the expected one.
+        return Reported(
+            "diff", "failed", f"The output differs from a file:\n{found[0]}", is_listed=False
+        )
+    is_reversed = bool(second) and _likeness(second) > _likeness(first)
+    file = PurePosixPath(second if is_reversed else first).as_posix()
+    said = f"The output differs from {file}."
+    if not found["unified"]:
+        at = (file, int(found["line"])) if found["line"] else None
+        return Reported(file, "failed", said, at=at, is_listed=False)
+    lines = found["unified"].split("\n")[1:]
+    same = next((count for count, line in enumerate(lines) if not line.startswith(" ")), 0)
+    old, new = ("\n".join([x[1:] for x in lines if x[0] == sign][:_SHOWN_LINES]) for sign in "-+")
+    expected, got = (new, old) if is_reversed else (old, new)
+    at = (file, max(int(found["from"]) + same, 1))
+    return Reported(file, "failed", said, quote(expected), quote(got), at, is_listed=False)
+
+
+def _likeness(path: str) -> int:
+    """How much the path looks like that of an expected output."""
+    name = PurePosixPath(path).name
+    return 2 * bool(_EXPECTED.search(path)) - bool(_ACTUAL.search(name) or path.startswith("/"))
