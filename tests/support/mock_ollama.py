@@ -36,6 +36,7 @@ class Stream:
     thinking: str = ""
     choices: dict[str, float] | None = None
     field: str = "reasoning_content"  # In which OpenAI's protocol carries the thinking.
+    calls: tuple = ()  # Tool calls after the text: each a name, and arguments or their raw text.
 
 
 class MockOllama:
@@ -151,8 +152,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _ollama(self, request, reply):
         mock = self.server.mock
 
-        def send(content="", thinking="", **fields):
+        def send(content="", thinking="", calls=None, **fields):
             message = {"role": "assistant", "content": content, "thinking": thinking or None}
+            message["tool_calls"] = calls
             line = {"model": request["model"], "message": message, "done": False, **fields}
             self.wfile.write(json.dumps(line).encode() + b"\n")
 
@@ -165,6 +167,11 @@ class _Handler(BaseHTTPRequestHandler):
         thought, limit = thought[:limit], limit and max(limit - len(thought), 0)
         for count, piece in enumerate(pieces[:limit]):
             send(piece, logprobs=None if count else _logprobs(request, reply))
+        for name, arguments in reply.calls:
+            if isinstance(arguments, str):
+                fault = {"error": f"error parsing tool call: raw='{arguments}', err=bad JSON"}
+                return self.wfile.write(json.dumps(fault).encode() + b"\n")
+            send(calls=[{"function": {"name": name, "arguments": arguments}}])
         mock.streaming.set()
         if reply.then == "error":
             self.wfile.write(b'{"error": "the model runner has stopped"}\n')
@@ -190,6 +197,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _openai(self, request, reply):
         whole = [{reply.field: piece} for piece in _pieces(reply.thinking)]
         whole += [{"role": "assistant", "content": piece} for piece in _pieces(reply.text)]
+        for index, (name, arguments) in enumerate(reply.calls):
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            parts = [{"id": f"call{len(request['messages'])}-{index}", "function": {"name": name}}]
+            parts += [{"function": {"arguments": piece}} for piece in _pieces(text)]
+            whole += [{"tool_calls": [{"index": index, **part}]} for part in parts]
         kept = whole[: request.get("max_tokens")]
         end = ({}, "stop" if kept == whole else "length")
         for count, (delta, reason) in enumerate([*((delta, None) for delta in kept), end]):

@@ -14,7 +14,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from ..text import estimate_tokens
 from . import quirks
 from .faults import PromptTooLong, StartRefused, message_of, status_of
-from .model import THINKING_TOKENS, TOKENS_AROUND_A_MESSAGE, Model, Sampling, Watch
+from .model import NO_TOOLS, THINKING_TOKENS, TOKENS_AROUND_A_MESSAGE, Model, Sampling, Watch
 
 _LEAST_REPLY = 128
 _COUNTS_THE_REPLY = re.compile(r"output tokens|in the completion|max_(?:\w+_)?tokens")
@@ -22,6 +22,7 @@ _ABOUT_PREFILL = re.compile(
     r"prefill|continue_final_message|(?:last|final) (?:message|role)|end with a user", re.IGNORECASE
 )
 _ABOUT_SYSTEM_ROLE = re.compile(r"system (?:role|message|prompt)|roles must alternate", re.I)
+_ABOUT_TOOLS = re.compile(r"\btools\b|tool[ _-](?:choice|use|calling)|function.calling", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Call:
     seconds: float | None
     watch: Watch
     tags: Sequence[str]
+    tools: Sequence[dict[str, Any]]  # In OpenAI's format, which every `bind_tools` takes.
 
     @property
     def is_started(self) -> bool:
@@ -40,7 +42,9 @@ class Call:
 
     @property
     def prompt_tokens(self) -> int:
-        return sum(estimate_tokens(each.text) for each in self.prompt)
+        calls = (call for each in self.prompt for call in getattr(each, "tool_calls", ()))
+        texts = [*(each.text for each in self.prompt), *map(str, (*self.tools, *calls))]
+        return sum(map(estimate_tokens, texts))
 
     def fitted(self) -> "Call":
         """The call as this model takes it, with room to think and a limit that fits its context."""
@@ -61,7 +65,8 @@ class Call:
             # Whether the prompt fits is for the server to say, not for an estimate.
             limit = min(sampling.reply_tokens, max(room, _LEAST_REPLY))
             sampling = replace(sampling, reply_tokens=limit)
-        return replace(self, prompt=prompt, sampling=sampling)
+        tools = self.tools if model.calls_tools else ()
+        return replace(self, prompt=prompt, sampling=sampling, tools=tools)
 
     def reseeded(self) -> "Call":
         """For a failure that the model caused, and that the same seed would cause again."""
@@ -111,6 +116,8 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         found = {quirks.NO_START}
     elif sent.prompt[0].type == "system" and _ABOUT_SYSTEM_ROLE.search(words):
         found = {quirks.NO_SYSTEM}
+    elif sent.tools and _ABOUT_TOOLS.search(words):
+        found = {NO_TOOLS}
     elif model.server:
         asks_level = quirks.think_option(model, sent.sampling) == "low"
         found = {quirks.NO_LEVEL} if "think" in words and asks_level else set[str]()

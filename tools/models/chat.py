@@ -33,12 +33,20 @@ class Connection(httpx.AsyncHTTPTransport):
         # ChatOllama drops any thinking that it did not ask for. So it always asks, and this is
         # what the server is really sent.
         self.think: bool | str | None = None
+        self.call: Call | None = None
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         """Forbid Ollama to cut a long prompt silently, which its Python client cannot ask for."""
         body = json.loads(request.content) | {"truncate": False, "shift": False}
         body.pop("think", None)
         body |= {} if self.think is None else {"think": self.think}
+        if self.call and self.call.tools:
+            body["tools"] = self.call.tools  # The client drops the type of an optional argument.
+        for sent, message in zip(
+            body["messages"], self.call.prompt if self.call else (), strict=False
+        ):
+            if message.type == "tool" and message.name:
+                sent["tool_name"] = message.name
         headers = request.headers.copy()
         del headers["content-length"]
         strict = httpx.Request("POST", request.url, headers=headers, json=body)
@@ -48,7 +56,7 @@ class Connection(httpx.AsyncHTTPTransport):
 
 def chat_model(call: Call, connection: Connection) -> BaseChatModel:
     """A new instance for each call, since one that has run in an event loop fails in another."""
-    model, sampling = call.model, call.sampling
+    model, sampling, connection.call = call.model, call.sampling, call
     choices = sampling.top_logprobs
     logprobs: dict[str, Any] = {"logprobs": True, "top_logprobs": choices} if choices else {}
     clients: dict[str, Any] = {
@@ -104,6 +112,19 @@ def chat_model(call: Call, connection: Connection) -> BaseChatModel:
 def _with_fields(chat: BaseChatModel, fields: dict[str, Any]) -> BaseChatModel:
     known = {key: value for key, value in fields.items() if key in type(chat).model_fields}
     return chat.model_copy(update=known) if known else chat
+
+
+def binds_tools(chat: BaseChatModel) -> bool:
+    function = {
+        "name": "read",
+        "description": "Read.",
+        "parameters": {"type": "object", "properties": {}},
+    }
+    try:
+        chat.bind_tools([{"type": "function", "function": function}])
+    except Exception:  # Most raise NotImplementedError, but a package may have its own way.
+        return False
+    return True
 
 
 def provider_of(name: str) -> str:

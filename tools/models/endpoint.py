@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,9 +17,16 @@ import httpx
 from httpx_sse import EventSource
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import agenerate_from_stream
-from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    ToolCallChunk,
+    convert_to_openai_messages,
+)
 from langchain_core.messages.ai import UsageMetadata, subtract_usage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable
 from pydantic import Field, SkipValidation
 
 from ..errors import SetupError
@@ -122,14 +129,18 @@ class CompatibleChat(BaseChatModel):
     def _llm_type(self) -> str:
         return "openai-compatible"
 
+    def bind_tools(self, tools: Sequence[Any], **kwargs: Any) -> Runnable[Any, AIMessage]:
+        return self.bind(tools=tools)
+
     def _generate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
-        return run_blocking(agenerate_from_stream(self._astream(messages)))
+        return run_blocking(agenerate_from_stream(self._astream(messages, **kwargs)))
 
     async def _astream(
         self, messages: list[BaseMessage], *args: Any, **kwargs: Any
     ) -> AsyncIterator[ChatGenerationChunk]:
         turns = convert_to_openai_messages(messages)
         request = {"model": self.model, "messages": turns, "stream": True, **self.options}
+        request |= {"tools": kwargs["tools"]} if "tools" in kwargs else {}
         timeout = httpx.Timeout(self.silence, connect=10)
         counted = None
         async with (
@@ -177,9 +188,22 @@ def _chunk(event: dict[str, Any]) -> AIMessageChunk:
     thought = delta.get("reasoning_content") or delta.get("reasoning")
     return AIMessageChunk(
         content=delta.get("content") or "",
+        tool_call_chunks=[_tool_call(each) for each in delta.get("tool_calls") or []],
         additional_kwargs={"reasoning_content": thought} if thought else {},
         response_metadata={k: choice[k] for k in ("finish_reason", "logprobs") if choice.get(k)},
     )
+
+
+def _tool_call(piece: dict[str, Any]) -> ToolCallChunk:
+    function = piece.get("function") or {}
+    given = function.get("arguments") or ""  # Some versions of llama.cpp send an object.
+    text = given if isinstance(given, str) else json.dumps(given)
+    return {
+        "name": function.get("name"),
+        "args": text,
+        "id": piece.get("id"),
+        "index": piece.get("index"),
+    }
 
 
 def _counts(event: dict[str, Any]) -> UsageMetadata | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import ToolCall
 
 from ..transcripts.events import Ending, Usage
 from .endpoint import Endpoint
@@ -13,6 +14,7 @@ from .server import OllamaServer
 
 CONTEXT_SIZE, THINKING_TOKENS = 8192, 2048
 TOKENS_AROUND_A_MESSAGE = 5
+NO_TOOLS = "no_tools"
 
 Watch = Callable[[str, str], Ending | None]
 """Given the text so far and its newest piece, says why to cut the reply, or None."""
@@ -27,6 +29,7 @@ class Model:
     server: OllamaServer | None = None
     digest: str = ""
     can_think: bool = False  # Its Ollama server says so.
+    takes_tools: bool = False  # As far as is known before it is called.
     billions: float | None = None  # Of parameters, where the server says.
     instance: BaseChatModel | None = None
     replies: Path | None = None  # A folder in which its replies are cached.
@@ -34,6 +37,11 @@ class Model:
     provider: str = ""  # As `init_chat_model` names it.
     may_think_untagged: bool = False  # Its thinking may come with no opening tag.
     quirks: set[str] = field(default_factory=set)  # Calls add to these; see quirks.py.
+
+    @property
+    def calls_tools(self) -> bool:
+        """Whether it can call tools natively. False once its server has refused them."""
+        return self.takes_tools and NO_TOOLS not in self.quirks
 
     @property
     def address(self) -> str:
@@ -78,3 +86,4 @@ class Completion:
     id: str | None = None
     # The choices for the first token after any thinking, where the server gave them.
     logprobs: dict[str, float] = field(default_factory=dict)
+    tool_calls: list[ToolCall] = field(default_factory=list)  # See `UNPARSED` for a broken one.

@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 
 from ..errors import SetupError, suggestion
 from . import hub, quirks
-from .chat import provided_model, provider_of
+from .chat import binds_tools, provided_model, provider_of
 from .choosing import DEFAULT_MODELS, suitable_model
 from .endpoint import find_endpoint
 from .faults import message_of
@@ -43,7 +43,7 @@ def resolve(
     Unless `allow_files` says otherwise, whoever allows downloads allows a GGUF file.
     """
     if not isinstance(model, str):
-        return Model(name_of(model), instance=model)
+        return Model(name_of(model), instance=model, takes_tools=binds_tools(model))
     if model.startswith(OBJECT_PREFIX):
         raise SetupError(f"{model} was a Python object. Pass it in the context again.")
     provider = provider_of(model)
@@ -112,6 +112,7 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
         server,
         listed[key].get("digest", ""),
         can_think,
+        "tools" in server.capabilities(tag),
         billions(listed[key]),
         # A template that closes the thought itself has switched it off.
         may_think_untagged=can_think or template.count("<think>") > template.count("</think>"),
@@ -125,16 +126,21 @@ def _provided(name: str, provider: str, address: str | None) -> Model:
         if address := address or os.environ.get("OPENAI_BASE_URL", "").strip("'\" "):
             found = find_endpoint(address, tag)
             return Model(
-                name, tag, billions=found.billions, endpoint=found, may_think_untagged=True
+                name,
+                tag,
+                billions=found.billions,
+                endpoint=found,
+                may_think_untagged=True,
+                takes_tools=True,
             )
         if not os.environ.get("OPENAI_API_KEY"):
             raise SetupError(f"{name} needs OPENAI_BASE_URL (a server of yours) or OPENAI_API_KEY.")
     elif address:
         log.warning("The role's server is not used for %s, whose package has its own.", name)
     try:
-        provided_model(provider, tag)
+        takes_tools = binds_tools(provided_model(provider, tag))
     except SetupError:
         raise
     except Exception as error:  # Each package has its own way to say that a key is missing.
         raise SetupError(f"{name} cannot be set up: {message_of(error):.300}") from error
-    return Model(name, tag, provider=provider, may_think_untagged=True)
+    return Model(name, tag, provider=provider, may_think_untagged=True, takes_tools=takes_tools)

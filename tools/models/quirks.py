@@ -73,6 +73,7 @@ def learn_from_silence(model: Model, sampling: Sampling, reply: Completion) -> b
     is_held = (
         model.can_think and sampling.schema and not (sampling.thinking or THINKS in model.quirks)
     )
-    if is_silent := bool(is_held and reply.ended == "done" and not reply.text.strip()):
+    is_empty = reply.ended == "done" and not (reply.text.strip() or reply.tool_calls)
+    if is_silent := bool(is_held and is_empty):
         model.quirks.add(THINKS)
     return is_silent

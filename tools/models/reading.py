@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Any, cast
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolCallChunk
 from langchain_ollama import ChatOllama
 
 from ..text import estimate_tokens
@@ -15,6 +15,7 @@ from .chat import Connection, chat_model
 from .faults import TruncatedStream, too_long
 from .model import Completion
 from .quirks import CLOSING_TAG
+from .tool_calls import joined, pieces_of
 
 _LONGEST_TOKEN = 16  # In characters. A longer piece is taken for several tokens.
 _LAST_CHUNKS, _LAST_COUNTS_SECONDS = 4, 2
@@ -26,16 +27,18 @@ async def read(call: Call, reply: Completion) -> None:
     model, limit, usage = call.model, call.sampling.reply_tokens, reply.usage
     connection = await asyncio.to_thread(Connection)
     chat = await asyncio.to_thread(chat_model, call, connection)
-    stream = cast(AsyncGenerator[AIMessage], chat.astream(call.prompt, {"tags": list(call.tags)}))
+    bound = chat.bind_tools(call.tools) if call.tools else chat
+    stream = cast(AsyncGenerator[AIMessage], bound.astream(call.prompt, {"tags": list(call.tags)}))
     is_ollama = isinstance(chat, ChatOllama)
     thinking = answering = False
-    pieces, reason = 0, ""
+    pieces, reason, calls = 0, "", list[ToolCallChunk]()
     async with connection, aclosing(stream):
         async for chunk in stream:
             text, thought, metadata = chunk.text, _thought(chunk), chunk.response_metadata
             piece = ("<think>" if thought and not thinking else "") + thought
             thinking |= bool(thought)
-            if thinking and text:
+            calls += (calling := pieces_of(chunk))
+            if thinking and (text or calling):
                 # Right after a quotation mark, the tag would read as a mention of one.
                 piece += "\n" * (reply.text + piece).endswith(("`", '"')) + "</think>"
                 thinking, usage.thinking_tokens = False, usage.output_tokens
@@ -43,17 +46,20 @@ async def read(call: Call, reply: Completion) -> None:
             piece = (piece + text).encode(errors="replace").decode()
             reply.text += piece
             reply.id = reply.id or chunk.id
-            pieces += bool(piece)
+            pieces += bool(piece or calling)
+            arguments = "".join(each["args"] or "" for each in calling)
             if counts := chunk.usage_metadata:
                 if usage.estimated:
                     usage.estimated, usage.output_tokens = False, 0
                 usage.input_tokens += counts["input_tokens"]
                 usage.output_tokens += counts["output_tokens"]
+            elif usage.estimated and calling:
+                usage.output_tokens += estimate_tokens(text + arguments)
             elif usage.estimated and (is_ollama or model.endpoint):  # They send a token a piece.
                 is_one = is_ollama or len(thought + text) <= _LONGEST_TOKEN
                 usage.output_tokens += bool(piece) if is_one else estimate_tokens(thought + text)
             elif usage.estimated:
-                usage.output_tokens = estimate_tokens(reply.text)
+                usage.output_tokens = max(usage.output_tokens, estimate_tokens(reply.text))
             if ">" in text and CLOSING_TAG.search(reply.text[-len(text) - len("</thinking") :]):
                 answering, reply.logprobs = False, {}
                 usage.thinking_tokens = usage.thinking_tokens or usage.output_tokens
@@ -64,11 +70,12 @@ async def read(call: Call, reply: Completion) -> None:
             # A server that keeps to the limit reports it itself, along with true counts.
             is_over = usage.output_tokens > limit and not reason
             if cut or (is_over and (model.instance or pieces > limit or not usage.estimated)):
-                reply.ended = cut or "length"
+                reply.ended, reply.tool_calls = cut or "length", joined(calls)
                 if cut == "program_complete" and usage.estimated and (is_ollama or model.endpoint):
                     await _take_last_counts(stream, usage)
                 return
     reply.ended = "length" if reason in ("length", "max_tokens") else "done"
+    reply.tool_calls = joined(calls)
     if _has_overflowed(call, reply):
         raise too_long(model, call.sampling)
     if reason in ("abort", "error") or (
@@ -99,7 +106,7 @@ def _thought(chunk: AIMessage) -> str:
 def _has_overflowed(call: Call, reply: Completion) -> bool:
     """LM Studio and older vLLM answer a prompt that is too long with an empty reply."""
     endpoint, usage = call.model.endpoint, reply.usage
-    if endpoint is None or reply.text:
+    if endpoint is None or reply.text or reply.tool_calls:
         return False
     had_no_room = reply.ended == "length" and not usage.output_tokens
     read = usage.input_tokens or call.prompt_tokens

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
+from langchain_core.messages import ToolCall
 from pydantic import BaseModel, ValidationError
 
 from ..text import write_atomically
@@ -23,17 +24,22 @@ class Recording(BaseModel):
     ended: Ending = "done"
     usage: Usage = Usage()
     logprobs: dict[str, float] = {}
+    tool_calls: list[ToolCall] = []
 
     def replay(self, limit: int, watch: Watch) -> Completion | None:
         """The reply that a live call would give, or None if that would run past the recording."""
+        if self.tool_calls and self.usage.output_tokens > limit:
+            return None  # The tokens of a call are not among the pieces.
         usage = self.usage.model_copy(update={"cached": True})
-        reply = Completion("", self.ended, usage, logprobs=self.logprobs)
+        reply = Completion(
+            "", self.ended, usage, logprobs=self.logprobs, tool_calls=self.tool_calls
+        )
         for count, (piece, second) in enumerate(self.pieces, 1):
             reply.text += piece
             cut = watch(reply.text, piece)
             if cut or limit <= min(count, usage.output_tokens):
                 if (cut, count) != (self.ended, len(self.pieces)) or usage.output_tokens > limit:
-                    usage.output_tokens, usage.estimated = count, True
+                    usage.output_tokens, usage.estimated, reply.tool_calls = count, True, []
                     usage.thinking_tokens = min(usage.thinking_tokens, count)
                 reply.ended, usage.seconds = cut or "length", second
                 return reply
@@ -71,4 +77,9 @@ def _key(call: Call) -> str:
     if not call.sampling.top_logprobs:
         del options["top_logprobs"]  # Replies that were stored before this option keep their keys.
     asked = [call.model.digest, [(each.type, each.text) for each in call.prompt], options]
+    # A call's id is drawn at random, so it is left out.
+    calls = [
+        (c["name"], c["args"]) for each in call.prompt for c in getattr(each, "tool_calls", ())
+    ]
+    asked += [call.tools, calls] if call.tools or calls else []
     return hashlib.sha256(json.dumps(asked).encode()).hexdigest()

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 
 import httpx
 from langchain_core.messages import BaseMessage
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..transcripts.events import Usage
 from . import chat, quirks
 from .call import Call, after_refusal
-from .faults import Loading, Transient, TruncatedStream, classify, status_of
+from .faults import Loading, Transient, TruncatedStream, classify, message_of, status_of
 from .model import Completion, Model, Sampling, Watch
 from .reading import read
 from .replies import cached
+from .tool_calls import call_in_error
 
 log = logging.getLogger("pairwatch")
 
@@ -33,9 +36,14 @@ async def complete(
     seconds: float | None = None,
     watch: Watch = lambda text, piece: None,
     tags: Sequence[str] = (),
+    tools: Sequence[BaseTool] = (),
 ) -> Completion:
-    """Call the model. If `seconds` run out, the reply is what had arrived by then."""
-    call = Call(model, prompt, sampling, seconds, watch, tags)
+    """Call the model. If `seconds` run out, the reply is what had arrived by then.
+
+    `tools` are offered if `model.calls_tools`. A server that refuses them is asked again without.
+    """
+    offered = [convert_to_openai_tool(tool) for tool in tools if model.calls_tools]
+    call = Call(model, prompt, sampling, seconds, watch, tags, offered)
     reply = await cached(call, _with_retries)
     quirks.learn(model, sampling, reply, call.is_started)
     return reply
@@ -52,6 +60,8 @@ async def _with_retries(call: Call) -> Completion:
         except Exception as error:
             if budget.expired():
                 reply.ended = "time"
+            elif sent.tools and (broken := call_in_error(message_of(error))):
+                reply.tool_calls.append(broken)
             # LangChain raises where a model says nothing, which is a reply like any other.
             elif call.model.address or not str(error).startswith("No generation"):
                 fault = classify(error, call.model, sent.sampling)
@@ -92,9 +102,9 @@ async def _read_or_warn(call: Call, reply: Completion) -> None:
 
     async def look() -> None:
         while True:
-            length = len(reply.text)
+            length = reply.usage.output_tokens
             await asyncio.sleep(wait := NOTICE_AGAIN if place in _warned else NOTICE_AFTER)
-            if len(reply.text) == length:
+            if reply.usage.output_tokens == length:
                 _warned.add(place)
                 log.warning(
                     f"Nothing from {place} for {wait:g} s. It may be loading, or reading the "

@@ -79,7 +79,9 @@ def test_the_thinking_of_a_users_own_chat_model_is_kept_too():
 def test_a_model_that_has_answered_at_once_is_cut_again_in_every_role():
     chatty = [f"Here it is.\n{code}It reads a number." for code in (WRONG, RIGHT)]
     _, messages, requests = run([chatty[0], "Double it. " * 3, chatty[1]], designer_words=2)
-    assert [each.ended for each in messages] == ["done", "enough", "program_complete"]
+    _, drafts, _ = run(chatty, protocol="resample")
+    assert [each.ended for each in messages[:2]] == ["done", "enough"]
+    assert [each.ended for each in drafts] == ["done", "program_complete"]
     assert {each["think"] for each in requests} == {False}
 
 
