@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 
 from ..tools.errors import InputError
 from ..tools.home import cache_folder
@@ -96,14 +96,14 @@ class Host:
         """The address of the role's own Ollama server, if it has one."""
         return self.servers.get(role) or os.environ.get(f"PAIRWATCH_{role.upper()}_HOST")
 
-    def model(self, role: str, choice: str | BaseChatModel) -> Model:
+    def model(self, role: str, choice: str | Runnable) -> Model:
         """As last found, so that a server's hiccup falls on a call, which is tried again."""
         known = self._found.get((role, choice)) if isinstance(choice, str) else None
         if known and not (known.server and known.server.has_died):
             return known
         return self.find_model(role, choice)
 
-    def find_model(self, role: str, choice: str | BaseChatModel) -> Model:
+    def find_model(self, role: str, choice: str | Runnable) -> Model:
         """The chosen model, on the role's server."""
         model = resolve(
             choice,

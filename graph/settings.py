@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -19,16 +19,16 @@ from ..tools.health import Thresholds
 from ..tools.models.names import name_of
 
 
-def _name_or_object(model: Any) -> str | BaseChatModel | None:
+def _name_or_object(model: Any) -> str | Runnable | None:
     if isinstance(model, str):
         return model.strip() or None
-    if model is None or isinstance(model, BaseChatModel):
+    if model is None or isinstance(model, Runnable):
         return model
-    raise ValueError("a model is a name or a LangChain chat model")
+    raise ValueError("a model is a name, or a LangChain chat model or other runnable")
 
 
 ModelChoice = Annotated[
-    str | BaseChatModel | None,
+    str | Runnable | None,
     PlainValidator(_name_or_object),
     PlainSerializer(lambda model: model and name_of(model)),
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "null"}]}),
@@ -152,7 +152,7 @@ class Settings(BaseModel):
         """The prompts of this run, by name, as `render` takes them."""
         return {name: getattr(self, f"{name}_prompt") for name in _PROMPT_FIELDS} | self.prompts
 
-    def choice(self, role: str) -> str | BaseChatModel | None:
+    def choice(self, role: str) -> str | Runnable | None:
         """The model asked for in a role. With no `model`, one named role lends its own."""
         if role == "escalate_to":
             return self.escalate_to

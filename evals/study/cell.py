@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from pydantic import BaseModel
 
 from ...graph.context import Context
@@ -30,7 +30,7 @@ _VERSION_1 = json.loads(read_utf8(Path(__file__).with_name("version_1.json")))
 _DESCRIPTIONS = ("summary", "level")  # No model sees them.
 
 
-def is_served(model: str | BaseChatModel) -> TypeGuard[str]:
+def is_served(model: str | Runnable) -> TypeGuard[str]:
     """Whether an Ollama server has to load the model."""
     return isinstance(model, str) and not provider_of(model)
 
@@ -69,7 +69,7 @@ class Cell:
         return stored
 
     @cached_property
-    def models(self) -> dict[str, str | BaseChatModel]:
+    def models(self) -> dict[str, str | Runnable]:
         return {part: m for part in self.context.parts if (m := self.context.choice(part))}
 
     @cached_property

@@ -38,8 +38,8 @@ def _url(address: str, usual_port: int, example: str) -> str:
         text = f"[{text}]"
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
-        # Whoever writes http://myhost means the usual port; https means a proxy in front of it.
-        port = parts.port or (443 if parts.scheme == "https" else usual_port)
+        # To Ollama's own client too, a scheme brings its own port.
+        port = parts.port or {"http": 80, "https": 443}.get(text.partition("://")[0], usual_port)
         if parts.scheme not in ("http", "https") or " " in text:
             raise ValueError("not a web address")
     except ValueError as error:

@@ -74,6 +74,10 @@ class Call:
         seed = seed if seed is None else (seed + 1) % 2**31
         return replace(self, sampling=replace(self.sampling, seed=seed))
 
+    def logprob_fields(self) -> dict[str, Any]:
+        choices = "no_logprobs" not in self.model.quirks and self.sampling.top_logprobs
+        return {"logprobs": True, "top_logprobs": choices} if choices else {}
+
     def optional_fields(self) -> dict[str, Any]:
         """The fields of an OpenAI-style request that a call can do without, if they are refused."""
         model, sampling, started = self.model, self.sampling, self.is_started
@@ -110,7 +114,8 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         less = fits if fits < limit else limit // 2
         return replace(call, sampling=replace(call.sampling, reply_tokens=less, is_fixed=True))
     # llama.cpp reports what a chat template raises as HTTP 500.
-    if status_of(error) not in (200, 400, 422, 500):
+    # For OpenAI's Responses API, it is the client that refuses a field, such as `seed`.
+    if status_of(error) not in (200, 400, 422, 500) and "unexpected keyword" not in words:
         return None
     if call.is_started and _ABOUT_PREFILL.search(words):
         found = {quirks.NO_START}
@@ -122,7 +127,7 @@ def after_refusal(call: Call, sent: Call, error: Exception, fault: Exception) ->
         asks_level = quirks.think_option(model, sent.sampling) == "low"
         found = {quirks.NO_LEVEL} if "think" in words and asks_level else set[str]()
     else:
-        fields = () if model.instance else sent.optional_fields()
+        fields = ({} if model.instance else sent.optional_fields()) | sent.logprob_fields()
         found = {f"no_{key}" for key in fields if re.search(rf"\b{key}\b", words)}
     if not found and call.is_started and status_of(error) in (400, 422):
         found = {quirks.NO_START}  # Whatever the words, a whole repair is worth a try.

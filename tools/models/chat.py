@@ -11,6 +11,7 @@ from ..errors import SetupError
 from .call import Call
 from .endpoint import CompatibleChat
 from .quirks import think_option
+from .runnables import Chat
 from .server import ssl_context
 
 # Loading a model and reading a long prompt on a CPU are both silent.
@@ -25,57 +26,63 @@ PROVIDERS = {
 }
 
 
-class Connection(httpx.AsyncHTTPTransport):
-    """One call's connection. Closing it is what makes a server stop generating."""
+class Connection:
+    """One call's way to Ollama. Closing it is what makes the server stop generating."""
 
-    def __init__(self) -> None:
-        super().__init__(verify=ssl_context())
-        # ChatOllama drops any thinking that it did not ask for. So it always asks, and this is
-        # what the server is really sent.
-        self.think: bool | str | None = None
-        self.call: Call | None = None
+    def __init__(self, call: Call) -> None:
+        self._call, self._think = call, None
+        self._responses: list[httpx.Response] = []
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        """Forbid Ollama to cut a long prompt silently, which its Python client cannot ask for."""
-        body = json.loads(request.content) | {"truncate": False, "shift": False}
+    def chat(self, think: Any, **fields: Any) -> ChatOllama:
+        """New for each call, since an instance that has run in one event loop fails in another."""
+        given = fields.get("client_kwargs") or {}
+        for side in ("sync_client_kwargs", "async_client_kwargs"):
+            options = given | (fields.get(side) or {})
+            # The proxy variables would capture loopback too.
+            usual = {"trust_env": False, "timeout": httpx.Timeout(SILENCE_SECONDS, connect=10)}
+            shared = {} if "cert" in options else {"verify": ssl_context()}
+            fields[side] = usual | shared | options
+        hooks = fields["async_client_kwargs"].get("event_hooks") or {}
+        fields["async_client_kwargs"]["event_hooks"] = {
+            "request": [self._amend, *hooks.get("request", ())],
+            "response": [self._keep, *hooks.get("response", ())],
+        }
+        # ChatOllama drops any thinking that it did not ask for, so it always asks.
+        self._think, fields["reasoning"] = think, True
+        return ChatOllama(**fields)
+
+    async def aclose(self) -> None:
+        for response in self._responses:
+            await response.aclose()
+
+    async def _keep(self, response: httpx.Response) -> None:
+        self._responses.append(response)
+
+    async def _amend(self, request: httpx.Request) -> None:
+        """Adds what Ollama's client cannot send. Without it, a long prompt is cut silently."""
+        body = json.loads(await request.aread()) | {"truncate": False, "shift": False}
         body.pop("think", None)
-        body |= {} if self.think is None else {"think": self.think}
-        if self.call and self.call.tools:
-            body["tools"] = self.call.tools  # The client drops the type of an optional argument.
-        for sent, message in zip(
-            body["messages"], self.call.prompt if self.call else (), strict=False
-        ):
+        body |= {} if self._think is None else {"think": self._think}
+        if self._call.tools:
+            body["tools"] = self._call.tools  # The client drops the type of an optional argument.
+        for sent, message in zip(body["messages"], self._call.prompt, strict=False):
             if message.type == "tool" and message.name:
                 sent["tool_name"] = message.name
-        headers = request.headers.copy()
-        del headers["content-length"]
-        strict = httpx.Request("POST", request.url, headers=headers, json=body)
-        strict.extensions = request.extensions
-        return await super().handle_async_request(strict)
+        request.stream = httpx.ByteStream(data := json.dumps(body).encode())
+        request.headers.update({"content-length": str(len(data)), "connection": "close"})
 
 
-def chat_model(call: Call, connection: Connection) -> BaseChatModel:
-    """A new instance for each call, since one that has run in an event loop fails in another."""
-    model, sampling, connection.call = call.model, call.sampling, call
-    choices = sampling.top_logprobs
-    logprobs: dict[str, Any] = {"logprobs": True, "top_logprobs": choices} if choices else {}
-    clients: dict[str, Any] = {
-        "async_client_kwargs": {
-            "transport": connection,
-            "timeout": httpx.Timeout(SILENCE_SECONDS, connect=10),
-        },
-        "reasoning": True,
-        "sync_client_kwargs": {"trust_env": False, "verify": ssl_context()},
-    }
-    if (own := model.instance) is not None:
-        own = _with_fields(own, logprobs)
-        if type(own) is not ChatOllama or own.async_client_kwargs:
-            return own
-        connection.think = own.reasoning
-        return ChatOllama(**{key: getattr(own, key) for key in own.model_fields_set} | clients)
+def chat_model(call: Call, own: Chat | None, connection: Connection, bound: dict[str, Any]) -> Chat:
+    """The user's `own` model, which has these arguments `bound`, or else the one that is named."""
+    model, sampling, logprobs = call.model, call.sampling, call.logprob_fields()
+    if type(own) is ChatOllama:
+        fields = {key: getattr(own, key) for key in own.model_fields_set} | logprobs
+        return connection.chat(bound.get("reasoning", own.reasoning), **fields)
+    if own is not None:
+        return _with_fields(own, logprobs)
     if model.server:
-        connection.think = think_option(model, sampling) if model.can_think else None
-        return ChatOllama(
+        return connection.chat(
+            think_option(model, sampling) if model.can_think else None,
             model=model.tag,
             base_url=model.server.url,
             num_ctx=sampling.context_size,
@@ -85,46 +92,29 @@ def chat_model(call: Call, connection: Connection) -> BaseChatModel:
             seed=sampling.seed,
             format=sampling.schema,
             **logprobs,
-            **clients,
         )
-    options = call.optional_fields()
+    options = call.optional_fields() | logprobs
     if model.endpoint:
         # LM Studio and older llama.cpp ignore the newer name, and OpenAI refuses the older.
         if "max_tokens" not in options:
             options["max_completion_tokens"] = sampling.reply_tokens
         return CompatibleChat(
-            model=model.tag,
-            endpoint=model.endpoint,
-            options=options | logprobs,
-            silence=SILENCE_SECONDS,
+            model=model.tag, endpoint=model.endpoint, options=options, silence=SILENCE_SECONDS
         )
     provided = provided_model(
         model.provider,
         model.tag,
         max_tokens=sampling.reply_tokens,
-        temperature=options.get("temperature"),
+        temperature=options.pop("temperature", None),
         timeout=SILENCE_SECONDS,
         max_retries=0,
     )
-    return _with_fields(provided, {"seed": options.get("seed")} | logprobs)
+    return _with_fields(provided, options)
 
 
-def _with_fields(chat: BaseChatModel, fields: dict[str, Any]) -> BaseChatModel:
-    known = {key: value for key, value in fields.items() if key in type(chat).model_fields}
-    return chat.model_copy(update=known) if known else chat
-
-
-def binds_tools(chat: BaseChatModel) -> bool:
-    function = {
-        "name": "read",
-        "description": "Read.",
-        "parameters": {"type": "object", "properties": {}},
-    }
-    try:
-        chat.bind_tools([{"type": "function", "function": function}])
-    except Exception:  # Most raise NotImplementedError, but a package may have its own way.
-        return False
-    return True
+def _with_fields(chat: Chat, fields: dict[str, Any]) -> Chat:
+    known = {k: v for k, v in fields.items() if k in getattr(type(chat), "model_fields", ())}
+    return chat.model_copy(update=known) if known and isinstance(chat, BaseChatModel) else chat
 
 
 def provider_of(name: str) -> str:

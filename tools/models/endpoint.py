@@ -151,6 +151,8 @@ class CompatibleChat(BaseChatModel):
                 chunk = _chunk(event)
                 if counts := _counts(event):  # These are totals, and LangChain adds chunks up.
                     chunk.usage_metadata, counted = subtract_usage(counts, counted), counts
+                if "finish_reason" in chunk.response_metadata:
+                    chunk.response_metadata["model_name"] = self.model
                 yield ChatGenerationChunk(message=chunk)
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import ToolCall
 
 from ..transcripts.events import Ending, Usage
 from .endpoint import Endpoint
+from .runnables import Chat
 from .server import OllamaServer
 
 CONTEXT_SIZE, THINKING_TOKENS = 8192, 2048
@@ -31,7 +31,7 @@ class Model:
     can_think: bool = False  # Its Ollama server says so.
     takes_tools: bool = False  # As far as is known before it is called.
     billions: float | None = None  # Of parameters, where the server says.
-    instance: BaseChatModel | None = None
+    instance: Chat | None = None
     replies: Path | None = None  # A folder in which its replies are cached.
     endpoint: Endpoint | None = None
     provider: str = ""  # As `init_chat_model` names it.

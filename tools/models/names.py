@@ -4,15 +4,14 @@ import logging
 import os
 from pathlib import Path
 
-from langchain_core.language_models import BaseChatModel
-
 from ..errors import SetupError, suggestion
 from . import hub, quirks
-from .chat import binds_tools, provided_model, provider_of
+from .chat import provided_model, provider_of
 from .choosing import DEFAULT_MODELS, suitable_model
 from .endpoint import find_endpoint
 from .faults import message_of
 from .model import Model
+from .runnables import Chat, binds_tools, inner_models, label_of
 from .server import OllamaServer, billions, find_server, is_available, listed_as, missing_model
 
 log = logging.getLogger("pairwatch")
@@ -22,16 +21,16 @@ _ALLOW_API = "Allow that with PAIRWATCH_ALLOW_API=1 or build_graph(allow_api=Tru
 _ALLOW_DOWNLOADS = "allow it with PAIRWATCH_ALLOW_DOWNLOADS=1 or build_graph(allow_downloads=True)."
 
 
-def name_of(model: str | BaseChatModel) -> str:
+def name_of(model: str | Chat) -> str:
     """A name to record. An object's fields stay out of it, since they may hold a key."""
     if isinstance(model, str):
         return model
-    label = getattr(model, "model", None) or getattr(model, "model_name", None) or model.name
-    return OBJECT_PREFIX + type(model).__name__ + (f":{label}" if isinstance(label, str) else "")
+    first = inner_models(model)[0]
+    return f"{OBJECT_PREFIX}{type(first).__name__}:{label_of(first)}".removesuffix(":")
 
 
 def resolve(
-    model: str | BaseChatModel,
+    model: str | Chat,
     address: str | None = None,
     *,
     allow_downloads: bool = False,

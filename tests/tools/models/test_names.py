@@ -1,7 +1,9 @@
 import hashlib
+from itertools import product
 
 import pytest
 from mock_ollama import MockOllama
+from ollama._client import _parse_host
 
 from pairwatch.tools import InputError, SetupError
 from pairwatch.tools.models import hub, names
@@ -16,7 +18,7 @@ from pairwatch.tools.models.server import find_server
         (":11500", "http://127.0.0.1:11500"),
         ("11500", "http://127.0.0.1:11500"),
         ("myhost", "http://myhost:11434"),
-        ("http://myhost", "http://myhost:11434"),
+        ("http://myhost", "http://myhost:80"),
         ("https://myhost/ollama/", "https://myhost:443/ollama"),
         (' "http://myhost:8080/v1" ', "http://myhost:8080"),
         ("::", "http://[::1]:11434"),
@@ -34,6 +36,12 @@ def test_a_bad_address_is_refused_without_its_password(written):
     with pytest.raises(InputError, match="not a server address") as raised:
         server_url(written)
     assert "word" not in str(raised.value)
+
+
+def test_an_address_means_what_it_means_to_ollamas_own_client():
+    hosts, ports = ("myhost", "10.0.0.2", "[::1]"), ("", ":81")
+    for parts in product(("", "http://", "https://"), hosts, ports, ("", "/", "/ollama/")):
+        assert server_url("".join(parts)) == _parse_host("".join(parts))
 
 
 def test_a_missing_tag_gives_the_command_that_fetches_it():
