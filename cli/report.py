@@ -6,17 +6,24 @@ from typing import Annotated
 import typer
 
 from ..tools.errors import InputError
+from ..tools.text import write_atomically
 from . import replaying
 from .options import CompilerOption, SandboxOption
-from .terminal import say
+from .terminal import say, tell
 
 
 def report(
     paths: replaying.LogsArgument,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The HTML file to write.")
+    ] = None,
+    tables: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write each table as CSV and LaTeX, each chart as SVG."),
+    ] = None,
     task: replaying.TaskOption = None,
     rows: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also a row for each, as .csv or .jsonl.")
+        Path | None, typer.Option(metavar="FILE", help="Write a row for each, as .csv or .jsonl.")
     ] = None,
     threshold: replaying.ThresholdOption = None,
     off: replaying.OffOption = None,
@@ -24,57 +31,72 @@ def report(
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
 ) -> None:
-    """Write one HTML file, which works offline, for runs, logs or a study."""
-    from ..evals.dimensions import rank, score
-    from ..evals.dimensions.identity import stored_object
+    """Write one HTML file, which works offline, or tables for a paper, of runs, logs or a study."""
+    from ..evals.dimensions import score
+    from ..evals.dimensions.consistency import message_rows
+    from ..evals.dimensions.identity import fingerprint, stored_object
     from ..evals.dimensions.row import ROW_FORMATS, write_rows
     from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
-    from .scores import print_conversations, print_ranking
+    from .scores import print_comparison
 
-    _prepare(out, (".html", ".htm"), paths)
-    if rows:
-        _prepare(rows, ROW_FORMATS, paths)
+    if not (out or tables or rows):
+        raise InputError("Say what to write: --out FILE.html, --tables DIR or --rows FILE.csv.")
+    for target, suffixes in ((out, (".html", ".htm")), (rows, ROW_FORMATS), (tables, ())):
+        if target:
+            _prepare(target, suffixes, paths)
     study = stored_object(paths[0] / STUDY_FILE) if len(paths) == 1 else {}
     replay = replaying.replayer(task, threshold, off, jobs, sandbox, compiler)
-    logs = replaying.Logs(paths)
+    logs, seen, notices = replaying.Logs(paths), dict[str, str](), list[str]()
     conversations: list[Scored] = []
     for transcript in logs:
-        stop_at = None
+        try:
+            if (key := fingerprint(transcript)) in seen:
+                notices.append(f"{transcript.source} holds the same conversation as {seen[key]}.")
+                tell(f"{notices[-1]} It counts once.", "yellow")
+                continue
+        except InputError as error:
+            logs.skip(error)
+            continue
+        seen[key], stop_at = transcript.source, None
         # A run is shown as it happened, unless the options ask for another reading.
         if not transcript.header.protocol or task or threshold or off:
             analysis = replay(transcript)
             transcript, stop_at = analysis.transcript, analysis.stop_at
-        try:
-            row = score(transcript)
-        except InputError as error:
-            logs.skip(error)
-            continue
+        row = score(transcript, messages := message_rows(transcript))
         if task and not row.protocol:
             row.task = task  # So that logs can be compared, however each of them words it.
-        conversations.append(Scored(transcript, row, stop_at))
-    if conversations:
-        page = render_report(conversations, str(study.pop("name", "")), study)
-        out.write_text(page, encoding="utf-8", errors="replace", newline="\n")
-        scores = [each.row for each in conversations]
+        conversations.append(Scored(transcript, row, stop_at, messages))
+    if scores := [each.row for each in conversations]:
+        if out:
+            study["counted_once"] = " ".join(notices)
+            page = render_report(conversations, str(study.pop("name", "")), study)
+            write_atomically({out: page.encode(errors="replace")})
         if rows:
             write_rows(scores, rows)
-        standings = rank(scores)
-        if any(standing.runs > 1 or standing.left_out for standing in standings):
-            print_ranking(standings)
-        else:
-            print_conversations(scores)
-        say(f"Wrote {out}" + (f" and {rows}" if rows else ""))
+        if tables:
+            from ..evals.report.export import export
+
+            export(conversations, tables)
+        print_comparison(scores)
+        say(f"Wrote {' and '.join(str(each) for each in (out, rows, tables) if each)}")
     logs.exit_if_any_failed()
 
 
-def _prepare(file: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
-    """Testing a long log takes minutes, so a mistake in where to write is caught first."""
-    if file.suffix.lower() not in suffixes or file.is_dir():
-        raise InputError(f"{file}: name a file that ends in {' or '.join(suffixes)}.")
-    if file.resolve() in (path.resolve() for path in inputs):
-        raise InputError(f"{file}: is one of the logs, and would be overwritten.")
+def _prepare(target: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    """Testing a long log takes minutes, so a mistake in where to write is caught first.
+
+    Without `suffixes`, the target is a folder.
+    """
+    if suffixes and (target.suffix.lower() not in suffixes or target.is_dir()):
+        raise InputError(f"{target}: name a file that ends in {' or '.join(suffixes)}.")
+    for path in inputs:
+        if target.resolve() in (
+            path.resolve(),
+            path.resolve().parent if path.suffix == ".csv" else None,
+        ):
+            raise InputError(f"{target}: holds what is to be read, which could be overwritten.")
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        (target.parent if suffixes else target).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}.") from error
+        raise InputError(f"{target}: cannot be written: {error.strerror}.") from error

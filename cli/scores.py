@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from rich.table import Column, Table
 
+from ..evals.dimensions import rank
 from ..evals.dimensions.ranking import Standing, caveat, conclusion
 from ..evals.dimensions.row import Row, shortener
+from ..evals.report.tables import Comparison
 from .terminal import out, plain, say
 
 _COLUMNS = {
@@ -33,7 +35,25 @@ def print_table(headings: Sequence[str], lines: Iterable[Sequence[object]]) -> N
     out.print(table, crop=False)
 
 
-def print_conversations(rows: Sequence[Row]) -> None:
+def print_comparison(rows: Sequence[Row]) -> None:
+    standings = rank(rows)
+    if any(standing.runs > 1 or standing.left_out for standing in standings):
+        print_ranking(standings)
+    else:
+        _print_conversations(rows)
+    print_variants(rows)
+
+
+def print_variants(rows: Sequence[Row]) -> None:
+    tables = Comparison(rows).tables()
+    if table := tables.get("variants"):
+        lines = ([column.text(line) for column in table.columns] for line in table.lines)
+        print_table([column.heading for column in table.columns], lines)
+    if table := tables.get("variants-paired"):
+        say(table.note)
+
+
+def _print_conversations(rows: Sequence[Row]) -> None:
     short = shortener(rows)
     lines = [[short(row.pair), *(getattr(row, key) for key in _COLUMNS.values())] for row in rows]
     print_table(["Designer : Programmer", *_COLUMNS], lines)

@@ -1,8 +1,10 @@
 """The study's three dimensions, scored from a transcript without a model, and a ranking."""
 
+from collections.abc import Sequence
+
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Intervention, Outcome
-from .consistency import add_consistency
+from ...tools.transcripts.events import Intervention, Observation, Outcome
+from .consistency import MessageRow, add_consistency, message_rows
 from .efficiency import add_effectiveness, add_efficiency
 from .identity import identity
 from .ranking import Standing, rank
@@ -11,10 +13,11 @@ from .row import Row
 __all__ = ["Row", "Standing", "rank", "score"]
 
 
-def score(transcript: Transcript) -> Row:
-    """Score a run as recorded, or an imported log after `replay`."""
+def score(transcript: Transcript, messages: Sequence[MessageRow] | None = None) -> Row:
+    """Score a run as recorded, or an imported log after `replay`. `messages` are its own rows."""
     row = identity(transcript)
-    for add in (add_efficiency, add_consistency, add_effectiveness, _add_findings):
+    add_consistency(row, message_rows(transcript) if messages is None else messages)
+    for add in (add_efficiency, add_effectiveness, _add_findings):
         add(row, transcript)
     return row
 
@@ -26,5 +29,9 @@ def _add_findings(row: Row, transcript: Transcript) -> None:
     row.findings, row.echo_findings = len(findings), sum(each.kind == "echo" for each in findings)
     row.drift_at, row.regression_at, row.swap_at = map(first.get, ("drift", "regression", "swap"))
     row.last_loop_from = min((loop.at for loop in loops if loop.until in last_two), default=None)
+    for kind in ("echo", "repetition"):
+        seen = transcript.of(Observation)
+        flagged = {each.at for each in seen if any(found.kind == kind for found in each.findings)}
+        setattr(row, f"{kind}_share", round(len(flagged) / max(row.messages, 1), 4))
     row.interventions = len(transcript.of(Intervention))
     row.interventions_helped = sum(outcome.helped for outcome in transcript.of(Outcome))

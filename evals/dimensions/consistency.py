@@ -1,36 +1,90 @@
-"""Consistency: overlap within and across the roles, copying, and keeping to a role."""
+"""Consistency: overlap within and across the roles, copying, and keeping to a role.
+
+It is measured message by message. Nothing is made of what a reply lacks because it was cut short.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pydantic import BaseModel
 
 from ...tools.c.find import find_program
 from ...tools.replies import split_thinking
 from ...tools.syntax.outline import functions
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Message, Observation
+from ...tools.transcripts.events import Attempt, Ending, Message, Observation
+from .efficiency import final_attempts, usage_of
 from .overlap import overlap
 from .row import Row, mean
 
+_ROLES = ("designer", "programmer")
 
-def add_consistency(row: Row, transcript: Transcript) -> None:
-    messages = [message for message in transcript.messages if not message.tool_call_id]
-    overlaps: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-    for comparison, text, reference in _comparisons(messages):
-        overlaps[comparison].append(overlap(text, reference))
-    for comparison, scores in overlaps.items():
-        setattr(row, f"bleu_{comparison}", mean(bleu for bleu, _ in scores))
-        setattr(row, f"rouge_{comparison}", mean(rouge for _, rouge in scores))
-    for kind in ("echo", "repetition"):
-        seen = transcript.of(Observation)
-        flagged = {each.at for each in seen if any(found.kind == kind for found in each.findings)}
-        setattr(row, f"{kind}_share", round(len(flagged) / max(len(transcript.messages), 1), 4))
-    program = cache(find_program)
-    designs = (program(each.content) or "" for each in messages if each.role == "designer")
-    row.designer_adherence = mean("main" not in functions(code) for code in designs)
-    row.programmer_adherence = mean(
-        bool(program(each.content)) for each in messages if each.role == "programmer"
-    )
+
+class MessageRow(BaseModel):
+    """docs/dimensions.md defines each column."""
+
+    number: int
+    role: str
+    turn: int
+    tokens: int
+    ended: Ending
+    findings: str
+    in_role: bool | None
+    bleu_own: float | None = None
+    rouge_own: float | None = None
+    bleu_across: float | None = None
+    rouge_across: float | None = None
+    result: str | None = None
+    tests_passed: int | None = None
+    tests: int | None = None
+
+
+def message_rows(transcript: Transcript) -> list[MessageRow]:
+    """One for each message but a tool's result."""
+    attempts = {attempt.at: attempt for attempt in final_attempts(transcript)}
+    kinds: defaultdict[int, set[str]] = defaultdict(set)
+    for seen in transcript.of(Observation):
+        kinds[seen.at].update(finding.kind for finding in seen.findings)
+    rows, turns = list[MessageRow](), defaultdict[str, int](int)
+    latest: dict[str, str | None] = {}  # Each speaker's last text, or None if that was cut.
+    last_speaker = ""
+    for message in (each for each in transcript.messages if not each.tool_call_id):
+        role, attempt = message.role, attempts.get(message.number)
+        turns[role] += 1
+        row = MessageRow(
+            number=message.number,
+            role=role,
+            turn=turns[role],
+            tokens=usage_of(message).output_tokens,
+            ended=message.ended,
+            findings=" ".join(sorted(kinds[message.number])),
+            in_role=_is_in_role(message, attempt),
+        )
+        rows.append(row)
+        if attempt:
+            row.result, row.tests = attempt.result.status, len(attempt.result.tests) or None
+            row.tests_passed = len(attempt.result.passed_names)
+        if not (text := answer_of(message)):
+            continue
+        is_whole = message.ended == "done" and message.wrote is None
+        if is_whole and (own := latest.get(role)):
+            row.bleu_own, row.rouge_own = overlap(text, own)
+        if is_whole and last_speaker != role and (answered := latest.get(last_speaker)):
+            row.bleu_across, row.rouge_across = overlap(text, answered)
+        latest[role], last_speaker = text if is_whole else None, role
+    return rows
+
+
+def add_consistency(row: Row, messages: Sequence[MessageRow]) -> None:
+    row.bleu_across = mean(each.bleu_across for each in messages)
+    row.rouge_across = mean(each.rouge_across for each in messages)
+    row.cut_share = mean(each.ended != "done" for each in messages) or 0
+    for role in _ROLES:
+        own = [each for each in messages if each.role == role]
+        setattr(row, f"bleu_{role}", mean(each.bleu_own for each in own))
+        setattr(row, f"rouge_{role}", mean(each.rouge_own for each in own))
+        setattr(row, f"{role}_adherence", mean(each.in_role for each in own))
 
 
 def answer_of(message: Message) -> str:
@@ -39,15 +93,23 @@ def answer_of(message: Message) -> str:
     return answer.strip() or thinking.strip()
 
 
-def _comparisons(messages: list[Message]) -> Iterable[tuple[str, str, str]]:
-    """Each message against its speaker's last one, and against the one that it answers."""
-    latest: dict[str, str] = {}
-    last_speaker = None
-    for message in messages:
-        if not (text := answer_of(message)):
-            continue
-        if message.role in latest and message.role in ("designer", "programmer"):
-            yield message.role, text, latest[message.role]
-        if last_speaker is not None and last_speaker != message.role:
-            yield "across", text, latest[last_speaker]
-        latest[message.role], last_speaker = text, message.role
+def _is_in_role(message: Message, attempt: Attempt | None) -> bool | None:
+    """Code decides it wherever it stands. Its absence does only if the reply went to its end."""
+    if message.role == "designer":
+        has_code = message.ended == "designer_code" or _has_main(message.content)
+    elif message.role == "programmer":
+        is_tested = attempt is not None and attempt.result.status != "no_code"
+        has_code = is_tested or bool(_program_in(message.content))
+    else:
+        return None
+    if not has_code and (message.ended != "done" or message.tool_calls):
+        return None
+    return has_code == (message.role == "programmer")
+
+
+_program_in = lru_cache(maxsize=256)(find_program)
+
+
+@lru_cache(maxsize=256)
+def _has_main(reply: str) -> bool:
+    return "main" in reply and "main" in functions(_program_in(reply) or "")

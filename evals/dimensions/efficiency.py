@@ -6,16 +6,15 @@ from itertools import pairwise
 from ...tools.progress import Progress
 from ...tools.text import estimate_tokens
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Judgement, Usage
+from ...tools.transcripts.events import Attempt, Judgement, Message, Usage
 from .row import Fate, Row
 
 
 def add_efficiency(row: Row, transcript: Transcript) -> None:
     calls = [(each.at, each.usage) for each in transcript.of(Judgement)]
-    for message in transcript.messages:
-        if not message.tool_call_id:  # A tool's result costs nothing.
-            guess = Usage(output_tokens=estimate_tokens(message.content), estimated=True)
-            calls.append((message.number, message.usage or guess))
+    calls += [
+        (each.number, usage_of(each)) for each in transcript.messages if not each.tool_call_id
+    ]
     row.messages = len(transcript.messages)
     row.tokens = sum(usage.output_tokens for _, usage in calls)
     row.input_tokens = sum(usage.input_tokens for _, usage in calls) or None
@@ -48,6 +47,11 @@ def add_effectiveness(row: Row, transcript: Transcript) -> None:
     row.mechanical_fixes = sum(bool(attempt.fixes) for attempt in rounds)
     row.tests_passed = len(best.result.passed_names) if best else 0
     row.tests = max(len(attempt.result.tests) for attempt in transcript.of(Attempt)) or None
+    row.tests_share = round(row.tests_passed / (row.tests or 1), 4)
+
+
+def usage_of(message: Message) -> Usage:
+    return message.usage or Usage(output_tokens=estimate_tokens(message.content), estimated=True)
 
 
 def best_attempt(transcript: Transcript) -> Attempt | None:

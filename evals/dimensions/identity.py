@@ -1,5 +1,6 @@
 """Who talked about what: the columns that say which conversation a row describes."""
 
+import hashlib
 import json
 import re
 from pathlib import Path
@@ -52,6 +53,17 @@ def identity(transcript: Transcript) -> Row:
         )
     except ValidationError as error:
         raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
+
+
+def fingerprint(transcript: Transcript) -> str:
+    """Equal for copies of one conversation. Two runs of ours may say the same, and both count."""
+    row, digest = identity(transcript), hashlib.sha256()
+    if row.protocol:
+        digest.update(ascii((row.model_dump(exclude={"source"}), transcript.header)).encode())
+    digest.update(ascii(transcript.header.task).encode())
+    for each in transcript.messages:
+        digest.update(ascii((each.role, each.content, each.tool_calls, each.elapsed)).encode())
+    return digest.hexdigest()
 
 
 def ending(transcript: Transcript) -> Ended | None:

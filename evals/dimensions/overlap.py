@@ -22,17 +22,20 @@ def overlap(text: str, reference: str) -> tuple[float, float]:
 
 def bleu(text: str, reference: str) -> float:
     """Sentence BLEU with NIST's smoothing, over the n-grams that the text is long enough for."""
-    words, earlier = _bleu_words(text), _bleu_words(reference)
-    sizes = range(1, min(_LONGEST_NGRAM, len(words)) + 1)
-    shared = [(_ngrams(words, size) & _ngrams(earlier, size)).total() for size in sizes]
+    ours, theirs = _ngrams(text), _ngrams(reference)
+    length = ours[0].total()
+    shared = [
+        sum(min(one[gram], other[gram]) for gram in one.keys() & other.keys())
+        for one, other in zip(ours[:length], theirs, strict=False)
+    ]
     if not any(shared):
         return 0.0
     # The first size without a match counts as half a match, the next as a quarter, and so on.
     precisions = [
-        (count or 0.5 ** shared[:size].count(0)) / (len(words) - size + 1)
+        (count or 0.5 ** shared[:size].count(0)) / (length - size + 1)
         for size, count in enumerate(shared, 1)
     ]
-    return geometric_mean(precisions) * math.exp(min(0, 1 - len(earlier) / len(words)))
+    return geometric_mean(precisions) * math.exp(min(0, 1 - theirs[0].total() / length))
 
 
 def rouge_l(text: str, reference: str) -> float:
@@ -53,8 +56,12 @@ def _bleu_words(text: str) -> list[str]:
     return re.sub(r"(?<=[0-9])-", " - ", text).split()
 
 
-def _ngrams(words: list[str], size: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(words[start:] for start in range(size)), strict=False))
+@lru_cache(maxsize=8)  # A message is compared with the two before it and the two after.
+def _ngrams(text: str) -> list[Counter[tuple[str, ...]]]:
+    """Those of each size, from single words up."""
+    words = _bleu_words(text)
+    shifted = [words[start:] for start in range(_LONGEST_NGRAM)]
+    return [Counter(zip(*shifted[: size + 1], strict=False)) for size in range(_LONGEST_NGRAM)]
 
 
 def _longest_common_subsequence(words: list[str], others: list[str]) -> int:

@@ -10,6 +10,7 @@ from ...tools.text import listed
 from .row import Row, shortener
 
 CONFIDENCE = 0.95
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 class Standing:
@@ -43,10 +44,9 @@ def rank(rows: Iterable[Row]) -> list[Standing]:
     standings = [Standing(name, group, common) for name, group in sorted(entrants.items())]
     if common:
         standings.sort(key=lambda each: (-each.rate, each.tokens))
-    gaps, is_real = sorted(combinations(standings, 2), key=lambda two: _fisher(*two)), bool(common)
-    for index, (better, worse) in enumerate(gaps):
-        # Holm's correction for making so many tests: the surest first, until one fails.
-        if is_real := is_real and _fisher(better, worse) * (len(gaps) - index) <= 1 - CONFIDENCE:
+    gaps = list(combinations(standings, 2))
+    for (better, worse), chance in zip(gaps, holm([_fisher(*two) for two in gaps]), strict=True):
+        if common and chance <= 1 - CONFIDENCE:
             worse.rank += 1
         else:
             better.tied_with.append(worse.name)
@@ -96,10 +96,17 @@ def by_entrant(rows: Sequence[Row], among: Sequence[Row]) -> dict[str, list[Row]
 
 def wilson(solved: int, runs: int) -> tuple[float, float]:
     """Wilson's interval, which stays honest at few runs and at rates of 0 and 1."""
-    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-    centre = (solved + z**2 / 2) / (runs + z**2)
-    spread = z * sqrt(solved * (runs - solved) / runs + z**2 / 4) / (runs + z**2)
+    centre = (solved + Z**2 / 2) / (runs + Z**2)
+    spread = Z * sqrt(solved * (runs - solved) / runs + Z**2 / 4) / (runs + Z**2)
     return round(abs(centre - spread), 4), round(centre + spread, 4)
+
+
+def holm(chances: Sequence[float]) -> list[float]:
+    """The p-values of several tests, with Holm's correction for making so many."""
+    corrected, floor = list(chances), 0.0
+    for done, index in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
+        corrected[index] = floor = max(floor, min(chances[index] * (len(chances) - done), 1))
+    return corrected
 
 
 def _fisher(one: Standing, other: Standing) -> float:

@@ -57,6 +57,7 @@ class Row(BaseModel):
     repetition_share: float = 0
     designer_adherence: float | None = None
     programmer_adherence: float | None = None
+    cut_share: float = 0
     # Effectiveness
     rounds: int | None = None
     compiled: int | None = None
@@ -66,6 +67,7 @@ class Row(BaseModel):
     mechanical_fixes: int | None = None
     tests_passed: int | None = None
     tests: int | None = None
+    tests_share: float | None = None
     # The monitor's findings
     findings: int = 0
     echo_findings: int = 0

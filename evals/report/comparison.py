@@ -8,6 +8,7 @@ from ..dimensions import Row, Standing
 from ..dimensions.row import mean, shortener
 from . import chart
 from .chart import SHARE_AXIS, Figure, Trace, axis, bars, caption, figure, label, line, marks
+from .tables import Comparison
 
 Entrants = dict[str, list[Row]]
 
@@ -16,6 +17,17 @@ _PAIR_WIDTH, _MODEL_WIDTH = 42, 13
 _TEXT_PIXELS = 16
 # Costs further apart than this need a logarithmic axis, or the cheap pairs vanish.
 _WIDE_SPREAD = 20
+
+
+def charts(compared: Comparison) -> dict[str, Figure]:
+    """By the name of its file."""
+    made = {"overlap": overlap_beside_copying(compared.entrants)}
+    if compared.is_ranked:
+        made["ranking"] = intervals(compared.standings)
+        made["solved-by-tokens"] = solved_by_tokens(compared.standings)
+    if any(row.rounds for row in compared.compared):
+        made["compiling"] = compile_shares(compared.entrants)
+    return made
 
 
 def heat_maps(rows: Sequence[Row]) -> dict[str, Figure]:

@@ -16,11 +16,11 @@ from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Comparison
-from ..dimensions import Row, rank
+from ..dimensions import Row
+from ..dimensions.consistency import MessageRow
 from ..dimensions.efficiency import best_attempt
-from ..dimensions.ranking import by_entrant, caveat, conclusion
-from ..dimensions.row import mean, shortener
-from . import comparison, markup, wording
+from ..dimensions.ranking import conclusion
+from . import comparison, markup, tables, wording
 from .chart import legend
 from .conversation import Fold, layout
 from .timeline import timeline
@@ -31,10 +31,11 @@ MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("folds.js", "places.js", "charts.js", "search.js", "program.js")
 _NAMED = (markup.code, markup.prose, markup.diff, markup.by_file, split_thinking, legend, counted)
-_FILTERS = {each.__name__: each for each in (*_NAMED, wording.singular, partial)} | {
+_FILTERS = {
+    each.__name__: each for each in (*_NAMED, wording.singular, wording.outcome, partial)
+} | {
     "json": partial(json.dumps, ensure_ascii=False),
     "show": lambda value, form=",.0f": "\N{EN DASH}" if value is None else format(value, form),
-    "mean": lambda rows, key: mean(getattr(row, key) for row in rows),
 }
 
 
@@ -42,12 +43,14 @@ class Scored(NamedTuple):
     transcript: Transcript
     row: Row
     stop_at: int | None = None  # Where the monitor would stop an imported log.
+    messages: Sequence[MessageRow] = ()
 
 
 class _Section:
     def __init__(self, id: str, scored: Scored, room: int) -> None:
-        self.id, (self.transcript, self.row, self.stop_at) = id, scored
-        self.summary, self.chart = wording.summary(*scored), timeline(self.transcript, self.stop_at)
+        self.id, (self.transcript, self.row, self.stop_at) = id, scored[:3]
+        self.summary = wording.summary(self.transcript, self.row, self.stop_at)
+        self.chart = timeline(self.transcript, self.stop_at)
         self.items = layout(self.transcript, room, self.stop_at)
         self.best = best_attempt(self.transcript)
         comparisons = {each.at: each for each in self.transcript.of(Comparison)}
@@ -63,12 +66,10 @@ def render_report(
 ) -> str:
     rows = [each.row for each in conversations]
     room = min(MOST_SHOWN, max(FEWEST_SHOWN, SHOWN_IN_ALL // len(rows)))
-    standings = rank(rows)
-    left_out = {task for each in standings for task in each.left_out}
-    compared = [row for row in rows if row.task not in left_out]
+    compared = tables.Comparison(rows)
     style, *own = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", *_SCRIPTS))
     scripts = [get_plotlyjs(), "\n".join(['"use strict";', *own])]
-    short = shortener(rows)
+    short = compared.short
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -84,12 +85,11 @@ def render_report(
         provenance=provenance or {},
         sections=[_Section(f"c{n}", each, room) for n, each in enumerate(conversations, 1)],
         rows=rows,
-        standings=standings,
-        conclusion=conclusion(standings),
-        caveat=caveat(standings),
-        compared=compared,
-        entrants={each.name: each.rows for each in standings} | by_entrant(compared, rows),
-        charts=comparison,
+        ranked=compared.is_ranked,
+        conclusion=conclusion(compared.standings),
+        tables=compared.tables(),
+        charts=comparison.charts(compared),
+        heat_maps=comparison.heat_maps(compared.compared),
         style=Markup(style),
         scripts=[Markup(script) for script in scripts],
         # The page's policy lets these two scripts run and no other, and lets nothing be fetched.

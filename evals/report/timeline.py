@@ -1,13 +1,13 @@
 """One conversation's chart: tests passed, novelty and echo, findings and interventions."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, groupby
 from typing import Any
 
 from ...tools.results import CheckResult
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Attempt, Intervention
-from ..dimensions.consistency import answer_of
+from ..dimensions.consistency import MessageRow, answer_of
 from ..dimensions.efficiency import final_attempts
 from . import chart
 from .chart import SHARE_AXIS, Figure, Trace, axis, bars, caption, figure, label, line, marks
@@ -25,7 +25,7 @@ _STATUS_MARKS = {
     "compile_error": ("Does not compile", chart.RED, "x"),
     "no_code": ("No code", chart.GREY, "circle-open"),
 }
-_PANEL_GAP = 34
+_PANEL_GAP, _MOST_MARKS = 34, 60
 
 
 def timeline(transcript: Transcript, stop_at: int | None) -> Figure:
@@ -59,6 +59,31 @@ def timeline(transcript: Transcript, stop_at: int | None) -> Figure:
         upright = {"x0": stop_at, "x1": stop_at, "yref": "paper", "y0": 0, "y1": 1}
         layout["shapes"] = [{"type": "line", "line": traces[-1]["line"], **upright}]
     return figure(traces, max(height, 0) + 80, dragmode="zoom", barmode="overlay", **layout)
+
+
+def overlap_curves(messages: Sequence[MessageRow]) -> Figure:
+    """BLEU and ROUGE-L over a conversation, as Basu et al. draw them."""
+    numbers = [message.number for message in messages] or [1]
+    curves = [(role.title(), "own", role) for role in dict.fromkeys(each.role for each in messages)]
+    traces: list[Trace] = []
+    for (name, side, role), colour in zip(
+        [*curves, ("Across roles", "across", "")], cycle(chart.SERIES)
+    ):
+        said = [each for each in messages if role in ("", each.role)]
+        for measure, panel in (("rouge", "y"), ("bleu", "y2")):
+            x, y = [m.number for m in said], [getattr(m, f"{measure}_{side}") for m in said]
+            mode = "lines" if len(said) > _MOST_MARKS else "lines+markers"
+            traces.append(
+                line(colour, 1, shape="linear", name=label(name), x=x, y=y, yaxis=panel, mode=mode)
+            )
+    scale = {"range": SHARE_AXIS["range"], "dtick": 0.25}
+    return figure(
+        traces,
+        340,
+        xaxis=_message_axis(numbers, len(numbers) > LONG_CONVERSATION),
+        yaxis=axis("ROUGE-L", domain=[0, 0.47], **scale),
+        yaxis2=axis("BLEU", domain=[0.53, 1], **scale),
+    )
 
 
 def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float]]:
@@ -119,7 +144,7 @@ def _wording(transcript: Transcript, is_long: bool) -> list[Trace]:
     if is_long:  # A flat stretch needs only its two ends.
         stretches = (list(flat) for _, flat in groupby(points, key=lambda point: point[1:]))
         points = [point for flat in stretches for point in flat[:1] + flat[1:][-1:]]
-    mode = "lines" if len(points) > 60 else "lines+markers"
+    mode = "lines" if len(points) > _MOST_MARKS else "lines+markers"
     return [
         line(colour, 1 if is_long else 2, shape="linear", name=name, mode=mode)
         | {"x": [point[0] for point in points], "y": [point[column] for point in points]}

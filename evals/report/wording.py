@@ -119,3 +119,11 @@ def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
 def _explained(kind: str) -> str:
     name = {"role": "a breach of role", "swap": "a swap", "degenerate": "a degenerate reply"}
     return f"{name.get(kind, kind)} ({KINDS[kind]})" if kind in KINDS else kind
+
+
+def outcome(row: Row) -> str:
+    if row.solved:
+        return "solved, then lost" if row.fate == "lost" else "solved"
+    if row.status or row.protocol:
+        return row.status or "unfinished"
+    return "not tested" if row.solved is None else "not solved"

@@ -1,4 +1,6 @@
+import csv
 import json
+from xml.etree import ElementTree
 
 import pytest
 from sample_logs import FIXED, recorded_run, save, save_run, save_workbook
@@ -33,6 +35,59 @@ def test_a_study_is_shown_as_recorded_with_its_name_and_versions(tmp_path):
     assert 'class="tag finding"' not in page
 
 
+def table(file):
+    with file.open(newline="", encoding="utf-8") as opened:
+        return list(csv.DictReader(opened))
+
+
+def test_a_study_gives_its_tables_and_charts_and_compares_its_variants(tmp_path):
+    odd, out = "=a_b & $c$ <i>\x1b", tmp_path / "paper"
+    runs = {"free": [recorded_run(3, 1, echo_at=(4,)), recorded_run(2)]}
+    runs["watched"] = [recorded_run(3), recorded_run(1, 3)]
+    runs["watched"][0].messages[0].ended = "program_complete"
+    for variant, both in runs.items():
+        for seed, run in enumerate(both, 1):
+            save_run(
+                tmp_path / f"runs/{variant}{seed}", run, variant=variant, seed=seed, designer=odd
+            )
+    done = report(tmp_path / "runs", "--tables", out, "--out", tmp_path / "report.html")
+    assert "free 0 of 2 1 of 2 1 of 2 30 ± 14 60 watched 2 of 2 0 of 2" in " ".join(
+        done.stdout.split()
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("Right, then lost", "not comparable", "by task"))
+    free, _ = table(out / "variants.csv")
+    assert float(free["Tokens a run (sd)"]) == pytest.approx(200**0.5)
+    assert [line["Gain"] for line in table(out / "variants-paired.csv")] == ["0.5", "1.0"]
+    assert [line["sum-two (runs)"] for line in table(out / "pair-by-task.csv")] == ["1", "2"]
+    assert float(table(out / "effectiveness.csv")[1]["Tests passed (mean)"]) == pytest.approx(
+        5 / 6, 1e-3
+    )
+    messages = table(out / "messages.csv")
+    assert (len(messages), messages[0]["designer"]) == (12, f"'{odd}")
+    assert [messages[3][key] for key in ("turn", "bleu_own", "findings")] == ["2", "1.0", "echo"]
+    assert (
+        r"=a\_b \& \$c\$ \textless{}i\textgreater{}  : small" in (out / "ranking.tex").read_text()
+    )
+    assert {file.stem for file in out.glob("*.tex")} == {
+        file.stem for file in out.glob("*.csv")
+    } - {"messages", "conversations"}
+    charts = {
+        file.stem: "".join(ElementTree.parse(file).getroot().itertext())
+        for file in out.glob("*.svg")
+    }
+    assert len(charts) == 4 + 2 + 2 * 4 and "=a_b & $c$ <i>? : small" in charts["ranking"]
+
+
+def test_two_logs_of_one_conversation_count_once(tmp_path):
+    for name in ("one", "two"):
+        save_workbook(tmp_path / f"{name}.xlsx", FIXED)
+    save_workbook(tmp_path / "other.xlsx", FIXED[:-1])
+    done = report(tmp_path, "--rows", tmp_path / "rows.csv")
+    assert [row["pair"] for row in table(tmp_path / "rows.csv")] == ["one", "other"]
+    assert "two.xlsx holds the same conversation as" in done.stderr and done.exit_code == 0
+
+
 def test_a_bad_log_is_left_out(tmp_path):
     run = save_run(tmp_path / "run", recorded_run(3))
     done = report(save(tmp_path / "bad.csv", "x"), run, "--out", tmp_path / "report.html")
@@ -42,7 +97,7 @@ def test_a_bad_log_is_left_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [("--out", "log.csv"), ("--out", "a.html", "--rows", "log.csv")]
+    "options", [("--out", "log.csv"), ("--out", "a.html", "--rows", "log.csv"), ("--tables", ".")]
 )
 def test_a_log_is_not_overwritten(tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)

@@ -21,6 +21,7 @@ from sample_logs import (
 )
 
 from pairwatch.evals.dimensions import Row, score
+from pairwatch.evals.dimensions.consistency import message_rows
 from pairwatch.evals.dimensions.overlap import overlap
 from pairwatch.evals.dimensions.row import write_rows
 from pairwatch.tools.transcripts import read_log
@@ -94,6 +95,19 @@ def test_role_adherence(tmp_path):
     rows = chat(fenced(RIGHT), fenced(RIGHT), "Thanks!", snippet, fenced(RIGHT), ADVICE)
     row = score(read_log(save(tmp_path / "log.csv", csv_text(rows))))
     assert row.programmer_adherence == row.designer_adherence == 0.6667
+
+
+def test_nothing_is_measured_on_what_a_cut_reply_lacks():
+    run = recorded_run(1, 1, "no_code")
+    _, note, program, coded, unfinished, last = run.messages
+    note.ended, program.ended, unfinished.ended = "enough", "program_complete", "length"
+    coded.content, coded.ended = "```c\n#include <", "designer_code"
+    assert [each.in_role for each in message_rows(run)] == [True, None, True, False, None, True]
+    row = score(run)
+    assert (row.designer_adherence, row.programmer_adherence, row.cut_share) == (0.5, 1, 0.6667)
+    assert {row.bleu_across, row.bleu_designer, row.rouge_programmer} == {None}
+    unfinished.ended = "done"
+    assert score(run).bleu_across == round(overlap(last.content, unfinished.content)[0], 4)
 
 
 PIECES = ["a", "B", "sum", "x+1", "é", "İ", "\n", "3.5", "&amp;", "lt;", "&quot;", "<skipped>"]

@@ -1,0 +1,95 @@
+"""Writes a report's tables as CSV and LaTeX, its charts as SVG, and a row for each message."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ...tools.spreadsheet import write_csv
+from ...tools.text import write_atomically
+from ..dimensions.consistency import MessageRow
+from ..dimensions.row import write_rows
+from . import comparison
+from .page import Scored
+from .svg import svg
+from .tables import Comparison, Table
+from .timeline import overlap_curves, timeline
+
+_WHICH = ("source", "designer", "programmer", "task", "variant", "seed")
+_IN_LATEX = {ord(mark): f"\\{mark}" for mark in "&%$#_{}"}
+_IN_LATEX |= {ord("\\"): r"\textbackslash{}", ord("~"): r"\textasciitilde{}", ord("±"): r"$\pm$"}
+_IN_LATEX |= {
+    ord("^"): r"\textasciicircum{}",
+    ord("<"): r"\textless{}",
+    ord(">"): r"\textgreater{}",
+}
+# After the end of a line, LaTeX would take `[` or `*` for an option.
+_IN_LATEX |= {ord("|"): r"\textbar{}", ord("["): "{[}", ord("*"): "{*}"}
+_IN_LATEX |= dict.fromkeys([*range(32), 127], " ")
+
+
+def export(conversations: Sequence[Scored], folder: Path) -> None:
+    rows = [each.row for each in conversations]
+    write_rows(rows, folder / "conversations.csv")
+    for name, text in _files(conversations, Comparison(rows)):
+        write_atomically({folder / name: text.encode(errors="replace")})
+
+
+def as_csv(table: Table) -> str:
+    """Figures are not rounded, and each part of one, such as a mean's spread, has a column."""
+    columns: list[list[object]] = []
+    for column in table.columns:
+        values = [column.value(line) for line in table.lines]
+        parts = next((getattr(each, "_fields", ()) for each in values if each is not None), ())
+        columns += [
+            [f"{column.heading} ({part})", *(getattr(each, part, None) for each in values)]
+            for part in parts
+        ] or [[column.heading, *values]]
+    return _csv(zip(*columns, strict=True))
+
+
+def as_latex(table: Table) -> str:
+    """It needs the package booktabs."""
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cell.translate(_IN_LATEX) for cell in cells) + r" \\"
+
+    caption = f"{table.title.removesuffix('?')}. {table.note}".strip().translate(_IN_LATEX)
+    lines = [
+        rf"\begin{{table}}\centering\caption{{{caption}}}",
+        rf"\begin{{tabular}}{{l{'r' * len(table.columns[1:])}}}\toprule",
+        line(column.heading for column in table.columns) + r" \midrule",
+        *(line(column.text(each) for column in table.columns) for each in table.lines),
+        r"\bottomrule\end{tabular}\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _files(conversations: Sequence[Scored], compared: Comparison) -> Iterator[tuple[str, str]]:
+    for name, table in compared.tables().items():
+        yield f"{name}.csv", as_csv(table)
+        yield f"{name}.tex", as_latex(table)
+    lines = (
+        [number, *(getattr(each.row, key) for key in _WHICH), *dict(message).values()]
+        for number, each in enumerate(conversations, 1)
+        for message in each.messages
+    )
+    yield "messages.csv", _csv([["conversation", *_WHICH, *MessageRow.model_fields], *lines])
+    for name, chart in comparison.charts(compared).items():
+        yield f"{name}.svg", svg(chart)
+    for number, (variant, chart) in enumerate(comparison.heat_maps(compared.compared).items(), 1):
+        yield f"heat-map-{number}-{_slug(variant)}".rstrip("-") + ".svg", svg(chart)
+    for number, each in enumerate(conversations, 1):
+        stem = f"{number}-{_slug(compared.short(each.row.pair))}"
+        yield f"timeline-{stem}.svg", svg(timeline(each.transcript, each.stop_at))
+        yield f"overlap-{stem}.svg", svg(overlap_curves(each.messages))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+
+
+def _csv(lines: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO(newline="")
+    write_csv(text, lines)
+    return text.getvalue()
