@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..tools.errors import InputError, suggestion
-from ..tools.text import read_text
+from ..tools.errors import InputError
+from ..tools.prompt_folder import read_prompts
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
@@ -65,7 +65,7 @@ def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
 
     given = {k: v for k, v in flags.items() if k in Context.model_fields and v is not None}
     if folder := given.pop("prompts", None):
-        given["prompts"] = base.get("prompts", {}) | _read_prompts(folder)
+        given["prompts"] = base.get("prompts", {}) | read_prompts(folder)
     for key, text in pairs(flags["assignments"], "--set", "KEY=VALUE").items():
         try:
             value = json.loads(text)
@@ -91,19 +91,3 @@ def pairs(items: list[str] | None, flag: str, form: str) -> dict[str, str]:
 
 def _table(context: dict[str, Any], key: str) -> dict[str, Any]:
     return context[key] if isinstance(context.get(key), dict) else {}
-
-
-def _read_prompts(folder: Path) -> dict[str, str]:
-    from ..prompts import prompt_names
-
-    # A copy from a Mac has a hidden `._NAME.txt` beside each file.
-    files = sorted(folder.glob("[!.]*.[tT][xX][tT]"))
-    if not files:
-        raise InputError(f"{folder}: not a folder with NAME.txt files.")
-    prompts: dict[str, str] = {}
-    for file in files:
-        if file.stem not in prompt_names():
-            hint = suggestion(file.stem, prompt_names())
-            raise InputError(f"{file}: there is no prompt '{file.stem}'.{hint}")
-        prompts[file.stem] = read_text(file).strip()
-    return prompts

@@ -67,8 +67,9 @@ def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any
     from .scores import print_table
 
     stages = (folder := StudyFolder(out)).stages(wanted.cells())
-    axes = ("pair", "task", "seed", "variant")
-    sizes = " x ".join(counted(len(getattr(wanted, f"{axis}s")), axis) for axis in axes)
+    axes = {"pair": wanted.pairs, "task": wanted.tasks, "seed": wanted.seeds}
+    axes |= {"variant": list(wanted.all_variants)}
+    sizes = " x ".join(counted(len(values), axis) for axis, values in axes.items())
     say(f"{wanted.name}: {sizes} = {counted(len(stages), 'run')}")
     count = Counter(stages.values())
     say(f"In {out}: " + ", ".join(f"{count[s]} {s}" for s in get_args(Stage) if count[s]))
@@ -81,7 +82,7 @@ def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any
     for name in dict.fromkeys(cell.labels["task"] for cell in stages if not cell.task.verifies):
         say(f"No run can solve '{name}', which has no tests.", "yellow")
     with open_workers(ray, options) as workers:
-        say(f"Compiler: {workers.compiler()}")
+        say(f"Compiler: {workers.compilers(stages)}")
         found = workers.check_models(stages, workers.states(wanted.servers), fetch=False)
     print_table(("Model", "Server", "Digest"), [(e.model, e.server, e.state) for e in found])
     for fault in dict.fromkeys(each.fault for each in found if each.fault):
@@ -128,10 +129,11 @@ def _progress_display() -> Iterator[Callable[["Update"], None]]:
 
 def _summarise(rows: list["StudyRow"], folder: Path) -> None:
     from ..evals.dimensions import rank
-    from .scores import print_ranking
+    from .scores import print_ranking, print_variants
 
     if standings := rank(rows):
         print_ranking(standings)
+        print_variants(rows)
     versions = Counter(row.pairwatch.replace(", ", " and ") for row in rows if row.pairwatch)
     if len(versions) > 1:
         made = ", ".join(f"{counted(n, 'run')} by {each}" for each, n in sorted(versions.items()))

@@ -46,6 +46,7 @@ class Cell:
     task: Task
     variant: str
     context: Context
+    options: dict[str, str]  # Its `sandbox` and `compiler`, if the study names them.
 
     def __str__(self) -> str:
         line = "{designer} : {programmer}, {task}, {variant}, seed {seed}"
@@ -75,35 +76,35 @@ class Cell:
     @cached_property
     def chosen(self) -> dict[str, Any]:
         """The settings that the user gave. The rest are defaults, which an upgrade may change."""
-        return self.context.model_dump(mode="json", exclude_unset=True)
-
-    @cached_property
-    def stem(self) -> str:
-        words = (str(label).rpartition("/")[2] for label in self.labels.values())
-        return "_".join(re.sub(r"[^a-z0-9.]+", "-", w.lower())[:24].strip("-.") for w in words)
+        return self.context.model_dump(mode="json", exclude_unset=True) | self.options
 
     @cached_property
     def key(self) -> str:
         """The name of a new folder for this run."""
-        return self._named(flat(self.chosen))
+        return self.name(self.variant, self.chosen)
 
-    @property
-    def version_1_key(self) -> str:
-        settings = _VERSION_1["settings"] | self.chosen
-        settings["thresholds"] = _VERSION_1["settings"]["thresholds"] | settings["thresholds"]
-        return self._named(settings, _VERSION_1["prompts"])
+    def name(self, variant: str, chosen: Mapping[str, Any]) -> str:
+        """Of the folder for this pair, task and seed, under that variant and those settings."""
+        return self._hashed(variant, flat(chosen))
 
-    def _named(self, *settings: object) -> str:
-        asked = json.dumps([self.labels, _task(self.task), *settings], sort_keys=True)
-        return f"{self.stem}_{hashlib.sha256(asked.encode()).hexdigest()[:12]}"
+    def version_1_name(self, variant: str, chosen: Mapping[str, Any]) -> str:
+        usual = _VERSION_1["settings"]
+        thresholds = usual["thresholds"] | chosen.get("thresholds", {})
+        settings = usual | dict(chosen) | {"thresholds": thresholds}
+        return self._hashed(variant, settings, _VERSION_1["prompts"])
 
-    def is_met_by(self, key: str, chosen: dict[str, Any], settings: dict[str, Any]) -> bool:
-        """Whether a stored run differs only in which of its settings were left to the default."""
-        if key != self._named(flat(chosen)):
-            return False
-        then, now = flat(settings) | flat(chosen), flat(self.context.model_dump(mode="json"))
-        named = flat(chosen) | flat(self.chosen)
-        return all(name in then and name in now and then[name] == now[name] for name in named)
+    def _hashed(self, variant: str, *settings: object) -> str:
+        labels = self.labels | {"variant": variant}
+        words = (str(label).rpartition("/")[2].lower() for label in labels.values())
+        stem = "_".join(re.sub(r"[^a-z0-9.]+", "-", word)[:24].strip("-.") for word in words)
+        asked = json.dumps([labels, _task(self.task), *settings], sort_keys=True)
+        return f"{stem}_{hashlib.sha256(asked.encode()).hexdigest()[:12]}"
+
+
+def chosen_in_version_1(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """It did not store the user's choices, so they are taken to be what is not its default."""
+    usual = flat(_VERSION_1["settings"])
+    return {key: value for key, value in flat(settings).items() if usual.get(key, value) != value}
 
 
 def flat(settings: Mapping[str, Any]) -> dict[str, Any]:

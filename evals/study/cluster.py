@@ -5,7 +5,7 @@ import logging
 import math
 import socket
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -57,9 +57,11 @@ class Cluster(Workers):
     def states(self, servers: Sequence[Server]) -> list[ServerState]:
         return [ServerState(s, n) for s in servers for n in ([""] if s.address else _nodes(s.gpus))]
 
-    def compiler(self) -> str:
+    def compiler(self, options: Mapping[str, str]) -> str:
         with ThreadPoolExecutor() as threads:
-            versions = threads.map(lambda node: self._call(node, Workers.compiler), _nodes())
+            versions = threads.map(
+                lambda node: self._call(node, Workers.compiler, options), _nodes()
+            )
             return ", ".join(sorted(set(versions)))
 
     def outage(self, server: ServerState) -> str:

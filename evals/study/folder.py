@@ -3,9 +3,9 @@
 import json
 import logging
 import shutil
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from ...tools.transcripts.logs import STUDY_FILE
 from ...tools.transcripts.run_folder import RunFolder
 from ..dimensions.identity import CELL_FILE, stored_object
 from .cell import Cell
+from .reuse import Match, matches
 
 log = logging.getLogger("pairwatch")
 
@@ -32,7 +33,8 @@ class StudyFolder:
         if in_use and not (self.path / STUDY_FILE).exists():
             raise InputError(f"{self.path}: is neither a study's folder nor an empty one.")
         stored_object(self.path / STUDY_FILE)  # A later pairwatch's study is left as it is.
-        self._found: dict[Cell, Path] = {}
+        self._matches: dict[Cell, Match] = {}
+        self._paths: dict[Cell, Path] = {}
 
     def locked(self) -> AbstractContextManager[None]:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -40,37 +42,43 @@ class StudyFolder:
 
     def stages(self, cells: Sequence[Cell]) -> dict[Cell, Stage]:
         """Find each cell's run, wherever it is kept, and how far it has come. Changes nothing."""
-        by_stem: defaultdict[str, list[Path]] = defaultdict(list)
-        for run in (*sorted(self.runs.glob("[!.]*")), *sorted(self.aside.glob("[!.]*"))):
-            by_stem[run.name.rpartition("_")[0]].append(run)
-        self._found = {cell: run for cell in cells if (run := _serving(cell, by_stem[cell.stem]))}
-        return {c: _stage(self._found[c]) if c in self._found else "to start" for c in cells}
+        stored = (*sorted(self.runs.glob("[!.]*")), *sorted(self.aside.glob("[!.]*")))
+        self._matches = matches(cells, stored)
+        return {c: _stage(self._matches[c]) if c in self._matches else "to start" for c in cells}
 
     def others(self) -> set[Path]:
-        return set(self.runs.glob("[!.]*")) - set(self._found.values())
+        return set(self.runs.glob("[!.]*")) - {each.run for each in self._matches.values()}
 
     def arrange(self, stages: Mapping[Cell, Stage]) -> None:
         """Leave in `runs/` what can serve these cells, and nothing else."""
         self.runs.mkdir(exist_ok=True)
         for run in self.others():
             self._set_aside(run, run.name)
-        for cell, run in list(self._found.items()):
+        for cell, match in self._matches.items():
             if stages[cell] == "to replace":
-                self._set_aside(self._found.pop(cell), f"{run.name}.damaged")
-            else:
-                self._found[cell] = run.rename(self.runs / run.name)
+                self._set_aside(match.run, f"{match.run.name}.damaged")
+                continue
+            # A run that is kept as it is has no need of the larger budget, and keeps its name.
+            goes_on = match.has_more_budget and stages[cell] != "done"
+            is_changed = match.is_renamed or match.has_new_thresholds or goes_on
+            self._paths[cell] = path = self.runs / (cell.key if is_changed else match.run.name)
+            match.run.rename(path)  # First, so that the same command finishes this after a kill.
+            if match.has_new_thresholds:
+                replace(match, run=path).rescore()
+            if is_changed:
+                _write_cell(path, cell.labels | {"chosen": cell.chosen}, versions_of(path))
 
     def open(self, cell: Cell) -> Path:
         """The run's folder. A new one appears whole, ready to be resumed from its start."""
-        path, drafts = self._found.get(cell, self.runs / cell.key), self.path / f".{cell.key}"
+        path, drafts = self._paths.get(cell, self.runs / cell.key), self.path / f".{cell.key}"
         if not path.exists():
             run = RunFolder.create(drafts, cell.context.model_dump(mode="json") | cell.stored_task)
-            _write_cell(run.path, cell.labels | {"chosen": cell.chosen}, [])
+            _write_cell(run.path, cell.labels | {"chosen": cell.chosen}, [version("pairwatch")])
             run.path.rename(path)
             shutil.rmtree(drafts)
         elif version("pairwatch") not in stored_object(path / CELL_FILE).get("pairwatch", ()):
             earlier = versions_of(path) if read_transcript(path).messages else []
-            _write_cell(path, stored_object(path / CELL_FILE), earlier)
+            _write_cell(path, stored_object(path / CELL_FILE), [*earlier, version("pairwatch")])
         return path
 
     def _set_aside(self, run: Path, name: str) -> None:
@@ -80,21 +88,8 @@ class StudyFolder:
         run.rename(self.aside / name)
 
 
-def _serving(cell: Cell, alike: list[Path]) -> Path | None:
-    """A run that has the cell's name serves it, even if its files cannot be read."""
-    if named := [
-        run for name in (cell.key, cell.version_1_key) for run in alike if run.name == name
-    ]:
-        return named[0]
-    for run in alike:
-        with suppress(InputError):
-            chosen = stored_object(run / CELL_FILE).get("chosen")
-            if chosen and cell.is_met_by(run.name, chosen, RunFolder(run).read_settings()):
-                return run
-    return None
-
-
-def _stage(run: Path) -> Stage:
+def _stage(match: Match) -> Stage:
+    run = match.run
     try:
         RunFolder(run).read_settings()
         stored_object(run / CELL_FILE)
@@ -102,7 +97,11 @@ def _stage(run: Path) -> Stage:
     except InputError as error:
         log.warning("%s The run counts as missing.", error)
         return "to replace"
-    return "to resume" if not ended else "to try again" if ended.status == "error" else "done"
+    if ended and ended.status == "error":
+        return "to try again"
+    # A protocol that goes on after a pass ends only with its budget.
+    was_cut = ended and (ended.status == "exhausted" or not match.cell.context.rules.ends_on_a_pass)
+    return "to resume" if not ended or (was_cut and match.has_more_budget) else "done"
 
 
 def versions_of(run: Path) -> list[str]:
@@ -111,6 +110,5 @@ def versions_of(run: Path) -> list[str]:
     return sorted({*stored_object(run / CELL_FILE).get("pairwatch", ()), last} - {""})
 
 
-def _write_cell(run: Path, cell: dict[str, Any], earlier: list[str]) -> None:
-    versions = {"pairwatch": sorted({*earlier, version("pairwatch")})}
-    RunFolder(run).write(CELL_FILE, json.dumps(cell | versions, indent=2))
+def _write_cell(run: Path, cell: dict[str, Any], versions: list[str]) -> None:
+    RunFolder(run).write(CELL_FILE, json.dumps(cell | {"pairwatch": sorted({*versions})}, indent=2))

@@ -13,10 +13,26 @@ from ...tools.projects.project import Project, open_project
 from ...tools.tasks import Task
 
 
+class ProjectEntry(BaseModel, extra="forbid"):
+    project: Path
+    request: str = ""
+    name: str = ""
+    test: str | None = None
+    edit: list[str] | str = []
+    test_seconds: float | None = None
+
+    def load(self) -> "ProjectTask":
+        project = open_project(self.project, self.test, self.edit, self.test_seconds)
+        task = project_task(project, self.request, Context())
+        name = self.name or task.name
+        return ProjectTask(statement=task.statement, name=name, project=project, entry=self)
+
+
 class ProjectTask(Task):
     """Its statement is the request. It is stored as a plain task, with the project beside it."""
 
     project: Project = Field(exclude=True)
+    entry: ProjectEntry = Field(exclude=True)
 
     @property
     def verifies(self) -> bool:
@@ -28,17 +44,3 @@ class ProjectTask(Task):
         """What it holds and how it is tested. Its path is left out, so that a study can move."""
         contents = digest(self.project.path, listing(self.project))
         return [self.statement, contents, self.project.test, self.project.edit]
-
-
-class ProjectEntry(BaseModel, extra="forbid"):
-    project: Path
-    request: str = ""
-    name: str = ""
-    test: str | None = None
-    edit: list[str] | str = []
-    test_seconds: float | None = None
-
-    def load(self) -> ProjectTask:
-        project = open_project(self.project, self.test, self.edit, self.test_seconds)
-        task = project_task(project, self.request, Context())
-        return ProjectTask(statement=task.statement, name=self.name or task.name, project=project)

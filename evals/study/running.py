@@ -90,7 +90,7 @@ def _run_all(
     tell: _Tell,
 ) -> None:
     """Tells of each run as it starts, and again with its end. An exception stops the runs."""
-    workers.compiler()
+    workers.compilers(cells)
     found = workers.check_models(cells, servers, fetch=True)
     faults = {each.model: each.fault for each in found if each.fault}
     for fault in dict.fromkeys(each.fault for each in found if each.fault):

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,10 +14,11 @@ from pydantic import (
     Field,
     StrictInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
-from ...graph.context import Context, parse_context
 from ...graph.settings import ModelChoice
 from ...tools.errors import InputError, explain, suggestion
 from ...tools.models.address import server_url, without_password
@@ -26,8 +28,9 @@ from ...tools.tasks import Task, builtin_tasks, load_task
 from ...tools.text import read_toml
 from .cell import Cell, is_served, task_label
 from .projects import ProjectEntry
+from .variants import FOR_PROJECTS, SET_BY, SETTINGS, Settings, Sweep, among, swept, variant
 
-_SET_BY = {"designer": "pairs", "programmer": "pairs", "model": "pairs", "seed": "seeds"}
+MOST_RUNS = 1_000_000
 _Count = Annotated[StrictInt, Field(ge=1)]
 
 
@@ -67,57 +70,84 @@ class Server(BaseModel, frozen=True, extra="forbid"):
         return without_password(self.address) if self.address else "the default server"
 
 
-def _task(task: Any) -> Any:
+def _task(task: Any, info: ValidationInfo) -> Any:
     if isinstance(task, str | Path) and is_exercise(task):
         task = {"project": task}
     if isinstance(task, dict) and "project" in task:
-        return ProjectEntry.model_validate(task).load()
+        usual = among(info.data.get("settings", {}), FOR_PROJECTS)
+        return ProjectEntry.model_validate(usual | task).load()
     return task if isinstance(task, dict | list | int | float) else load_task(task)
 
 
-class Study(BaseModel, frozen=True, extra="forbid"):
-    """Every pair runs every task with every seed under every variant.
+def _seeds(seeds: Any) -> Any:
+    return list(range(1, seeds + 1)) if type(seeds) is int and seeds <= MOST_RUNS else seeds
 
-    `settings` and each variant hold keys of the run's context; a variant's take precedence.
-    """
+
+class Study(BaseModel, frozen=True, extra="forbid"):
+    """Every pair runs every task with every seed under every variant and point of the sweep."""
 
     name: str = "study"
-    pairs: list[Pair] = Field(min_length=1)
+    settings: Settings = {}
+    variants: dict[str, Settings] = Field(default={"default": {}}, min_length=1)
+    sweep: Sweep = {}
+    models: list[Annotated[ModelChoice, AfterValidator(_named)]] = []
+    pairs: list[Pair] = Field(default=[], validate_default=True)
     tasks: list[Annotated[Task, BeforeValidator(_task)]] = Field(min_length=1)
-    seeds: list[StrictInt] = Field(default=[1], min_length=1)
-    settings: dict[str, Any] = {}
-    variants: dict[str, dict[str, Any]] = Field(default={"default": {}}, min_length=1)
+    seeds: Annotated[list[StrictInt], BeforeValidator(_seeds)] = Field(default=[1], min_length=1)
     servers: list[Server] = Field(default=[Server()], min_length=1)
+
+    @property
+    def all_variants(self) -> dict[str, dict[str, Any]]:
+        return swept(self.variants, self.sweep)
 
     def names(self, key: str) -> list[str]:
         return list(map(task_label if key == "tasks" else str, getattr(self, key)))
 
     def cells(self) -> list[Cell]:
-        contexts = {name: _context(self.settings, each) for name, each in self.variants.items()}
-        axes = product(self.pairs, self.seeds, self.tasks, contexts.items())
+        made = {
+            name: variant(self.settings, v, self.tasks) for name, v in self.all_variants.items()
+        }
+        axes = product(self.pairs, self.seeds, range(len(self.tasks)), made.items())
         return [
-            Cell(task, variant, context.model_copy(update=dict(pair) | {"seed": seed}))
-            for pair, seed, task, (variant, context) in axes
+            Cell(v.tasks[n], name, v.context.model_copy(update=dict(pair, seed=seed)), v.options)
+            for pair, seed, n, (name, v) in axes
         ]
 
     @model_validator(mode="before")
     @classmethod
     def _no_stray_setting(cls, fields: Any) -> Any:
         for key in fields if isinstance(fields, dict) else ():
-            if key in Context.model_fields and key not in _SET_BY:
+            if key in SETTINGS and key not in SET_BY:
                 raise ValueError(f"{key}: belongs under [settings] or in a variant.")
         return fields
 
+    @field_validator("pairs")
+    @classmethod
+    def _with_those_of_models(cls, pairs: list[Pair], info: ValidationInfo) -> list[Pair]:
+        models = info.data.get("models", [])
+        if not (pairs or models):
+            raise ValueError("give `pairs`, or `models` for all their pairs")
+        return [*pairs, *(Pair.model_validate(two) for two in product(models, repeat=2))]
+
     @model_validator(mode="after")
     def _can_run(self) -> Self:
+        sizes = map(len, (self.pairs, self.tasks, self.seeds, self.variants, *self.sweep.values()))
+        if (runs := prod(sizes)) > MOST_RUNS:
+            raise ValueError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
         for key in ("pairs", "tasks", "seeds", "servers"):
             name, count = Counter(self.names(key)).most_common(1)[0]
             if count > 1:
                 raise ValueError(f"{key}: '{name}' is there twice")
-        variants = {f"variants.{name}": each for name, each in self.variants.items()}
-        for place, settings in ({"settings": {}} | variants).items():
+        places: list[tuple[str, dict[str, Any]]] = [("settings", {})]
+        places += [(f"variants.{name}", each) for name, each in self.variants.items()]
+        places += [("sweep", each) for each in self.all_variants.values() if self.sweep]
+        for place, settings in places:
             try:
-                _context(self.settings, settings)
+                if stray := (self.settings | settings).keys() & Study.model_fields:
+                    raise InputError(
+                        f"{min(stray)}: belongs at the top of the study, above every [table]."
+                    )
+                variant(self.settings, settings, self.tasks)
             except InputError as error:
                 raise ValueError(f"{place}: {error}") from error
         if all(server.models is not None for server in self.servers):
@@ -128,27 +158,15 @@ class Study(BaseModel, frozen=True, extra="forbid"):
         return self
 
 
-def _context(base: dict[str, Any], variant: dict[str, Any]) -> Context:
-    settings = base | variant
-    for key, value in settings.items():
-        if key in _SET_BY:
-            raise InputError(f"{key}: comes from `{_SET_BY[key]}`, at the top of the study.")
-        if key in Study.model_fields:
-            raise InputError(f"{key}: belongs at the top of the study, above every [table].")
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            settings[key] = base[key] | value
-    return parse_context(settings)
-
-
 def load_study(path: str | Path) -> Study:
-    """Read a TOML file. The paths of its tasks are relative to it."""
+    """Read a TOML file. The paths in it are relative to it."""
     path = Path(path)
     fields = read_toml(path)
     if isinstance(tasks := fields.get("tasks"), list):
         builtin = [task.name for task in builtin_tasks()]
         fields["tasks"] = [each if each in builtin else _beside(path, each) for each in tasks]
     try:
-        return Study.model_validate({"name": path.stem} | fields)
+        return Study.model_validate({"name": path.stem} | fields, context=path.parent)
     except ValidationError as error:
         keys = [key for kind in (Study, Pair, Server, ProjectEntry) for key in kind.model_fields]
         raise InputError(f"{path}: {explain(error, keys)}") from error

@@ -20,6 +20,7 @@ from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell, is_served
 from .schedule import Assignment, ServerState
 from .study import Server
+from .variants import among
 
 POLL_SECONDS = 0.2
 
@@ -38,9 +39,13 @@ class Workers:
     def states(self, servers: Sequence[Server]) -> list[ServerState]:
         return [ServerState(server) for server in servers]
 
-    def compiler(self) -> str:
-        """The compiler's version. Raises if it or the sandbox does not work."""
-        return self._host(None).toolchain().version
+    def compilers(self, cells: Iterable[Cell]) -> str:
+        """Their versions. Raises if one of them, or a sandbox, does not work."""
+        wanted = {str(cell.options): cell.options for cell in cells}.values()
+        return ", ".join(sorted({self.compiler(options) for options in wanted}))
+
+    def compiler(self, options: Mapping[str, str]) -> str:
+        return self._host(None, options).toolchain().version
 
     def outage(self, server: ServerState) -> str:
         """Why the server cannot be used; empty if it is up."""
@@ -80,7 +85,7 @@ class Workers:
             tag = hub.tag_for(model.removeprefix("hf:")) if model.startswith("hf:") else None
             if ollama and tag and not fetch and tag not in ollama.models():
                 return Availability(model, where, "to be fetched")
-            found = self._host(ollama and ollama.url).model("programmer", model)
+            found = self._host(ollama and ollama.url, {}).model("programmer", model)
         except PairwatchError as error:
             return Availability(model, where, fault=str(error))
         return Availability(model, where, found.digest[:12] or "unknown")
@@ -93,7 +98,7 @@ class Workers:
         # A stored task names its players as the process that stored it knew them.
         run = RunFolder(folder)
         run.write_settings(run.read_settings() | cell.stored_task)
-        graph = build_graph(**self.options, servers=servers, resume=folder)
+        graph = build_graph(**self._options(cell.options), servers=servers, resume=folder)
 
         async def until_stopped() -> None:
             config: Any = {"recursion_limit": NO_RECURSION_LIMIT}
@@ -105,7 +110,10 @@ class Workers:
 
         run_blocking(until_stopped())
 
-    def _host(self, url: str | None) -> Host:
-        keys = ("sandbox", "compiler", "allow_downloads", "allow_api")
-        options = {key: self.options[key] for key in keys if key in self.options}
+    def _options(self, own: Mapping[str, str]) -> dict[str, Any]:
+        """The caller's outrank a study's `own`."""
+        return {**own, **{key: value for key, value in self.options.items() if value is not None}}
+
+    def _host(self, url: str | None, own: Mapping[str, str]) -> Host:
+        options = among(self._options(own), ("sandbox", "compiler", "allow_downloads", "allow_api"))
         return Host(servers={"programmer": url} if url else {}, **options)

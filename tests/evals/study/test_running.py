@@ -13,6 +13,7 @@ from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.tasks import Case, Player, Task
 
 RIGHT = '```c\n#include <stdio.h>\nint main(void) { puts("hello"); }\n```'
+WRONG = RIGHT.replace("hello", "goodbye, all")
 HELLO = Task(name="hello", statement="Print hello.", tests=[Case(output="hello\n")])
 
 
@@ -72,6 +73,65 @@ def test_a_changed_run_is_made_again_and_the_old_one_kept(server, run, change, c
     rows, started = run(**change)
     assert (len(rows), started) == (1, 1) and "set-aside" in caplog.text
     assert run() == (first, 0)
+
+
+def test_a_larger_budget_resumes_the_unfinished_runs_and_keeps_the_rest(server, run, tmp_path):
+    server.models["other:latest"] = [WRONG, RIGHT]
+    pairs, variants = [("thinker", "coder"), ("thinker", "other")], {"v": {"protocol": "resample"}}
+    (solved, short), _ = run(pairs=pairs, variants=variants, settings={"max_rounds": 1})
+    (kept, longer), started = run(pairs=pairs, variants=variants, settings={"max_rounds": 3})
+    assert (kept, short.status, started, len(server.requests)) == (solved, "exhausted", 1, 3)
+    assert (longer.status, longer.rounds) == ("solved", 2)
+    assert not (tmp_path / "out/set-aside").exists()
+    assert run(pairs=pairs, variants=variants, settings={"max_rounds": 3}) == ([kept, longer], 0)
+    # The second run has gone past the first budget, so it cannot stand for it.
+    assert run(pairs=pairs, variants=variants, settings={"max_rounds": 1})[1] == 1
+
+
+def test_a_free_run_goes_on_under_a_larger_budget_although_it_is_solved(server, run):
+    for rounds in (1, 2):
+        [row], _ = run(settings={"protocol": "free", "max_rounds": rounds})
+    assert (row.rounds, len(server.requests)) == (2, 3)
+
+
+def test_renamed_variants_keep_their_own_runs(server, run):
+    short, long = ({"protocol": "free", "max_rounds": rounds} for rounds in (1, 2))
+    run(variants={"a": short, "b": long})
+    for variants in ({"y": long, "x": short}, {"x": long, "y": short}):
+        rows, started = run(variants=variants)
+        assert {row.variant: row.rounds for row in rows} == {
+            n: v["max_rounds"] for n, v in variants.items()
+        }
+        assert started == 0
+    assert run(variants=variants | {"z": short})[1] == 1
+
+
+def test_new_thresholds_rescore_a_run_in_which_the_monitor_did_not_act(server, run):
+    free = {"protocol": "free", "max_rounds": 4}
+    [first], _ = run(settings=free)
+    [quiet], started = run(settings=free | {"thresholds": {"off": ["repetition"]}})
+    assert (first.repetition_share > 0, quiet.repetition_share, started) == (True, 0, 0)
+    assert json.loads(Path(quiet.source, "settings.json").read_text())["thresholds"]["off"]
+    assert run(settings=free) == ([first], 0)
+
+
+def test_new_thresholds_repeat_a_run_in_which_the_monitor_acted_or_would_now(server, run):
+    server.models["other:latest"] = [WRONG]
+    pairs = [("thinker", "coder"), ("thinker", "other")]
+    off = {"off": ["repetition", "echo", "stagnation"]}
+    settings = {"max_rounds": 4, "judge_when": "off", "fixes": False}
+    (_, unwatched), _ = run(pairs=pairs, settings=settings | {"thresholds": off})
+    (_, watched), started = run(pairs=pairs, settings=settings)
+    assert (unwatched.interventions, watched.interventions > 0, started) == (0, True, 1)
+    fewer = settings | {"thresholds": {"off": [*off["off"], "drift"]}}
+    (_, again), _ = run(pairs=pairs, settings=fewer)
+    assert again.interventions == 0
+
+
+def test_a_studys_sandbox_is_used(server, run):
+    [row], _ = run(settings={"sandbox": "none"})
+    assert json.loads(Path(row.source, "settings.json").read_text())["sandbox"] == "none"
+    assert run(settings={"sandbox": "none"}) == ([row], 0)
 
 
 def test_failures_end_only_their_own_runs_and_are_tried_again(server, run):

@@ -46,6 +46,48 @@ def test_a_variant_overrides_settings_and_merges_tables(tmp_path):
     assert other.prompts == {"note": "Note.", "system": "Be brief."}
 
 
+def test_models_seeds_and_sweeps_are_multiplied_out(tmp_path):
+    study = load(
+        tmp_path,
+        TASKS + "models = ['a', 'b']\nseeds = 2\n[settings]\nthresholds.off = ['drift']\n"
+        "[sweep]\nmax-rounds = [1, 2]\nthresholds.window = [5]\n[variants.v]\nrestarts = 7",
+    )
+    assert (study.names("pairs"), study.seeds) == (["a : a", "a : b", "b : a", "b : b"], [1, 2])
+    first, second, *others = study.cells()
+    assert (second.variant, len(others)) == ("v, max_rounds=2, thresholds.window=5", 14)
+    assert (first.context.max_rounds, second.context.max_rounds, second.context.restarts) == (
+        1,
+        2,
+        7,
+    )
+    assert (second.context.thresholds.window, second.context.thresholds.off) == (5, ("drift",))
+
+
+def test_prompts_come_from_folders_beside_the_study(tmp_path):
+    for folder, name in (("all", "note"), ("terse", "system")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / f"{name}.txt").write_text(f"From {folder}.\n")
+    study = load(tmp_path, LEAST + "[settings]\nprompts = 'all'\n[sweep]\nprompts = ['terse']")
+    [cell] = study.cells()
+    assert cell.context.prompts == {"note": "From all.", "system": "From terse."}
+    assert cell.variant == "prompts=terse"
+
+
+def test_the_other_settings_of_run_reach_the_tasks_and_the_graph(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/a.c").write_text("int a;")
+    study = load(
+        tmp_path,
+        PAIRS
+        + "tasks = ['sum-two', { project = 'lib', request = 'Fix.' }]\n[settings]\ntest = 'make'\n"
+        "[variants.a]\n[variants.b]\ncflags = '-ansi'\ntest = 'make all'\ncompiler = 'cc'",
+    )
+    plain, strict, project, other = study.cells()
+    assert (plain.task.cflags, strict.task.cflags) == ("", "-ansi")
+    assert (project.task.project.test, other.task.project.test) == ("make", "make all")
+    assert (plain.options, strict.options) == ({}, {"compiler": "cc"})
+
+
 def test_tasks_are_found_beside_the_study_and_not_in_the_working_folder(tmp_path, monkeypatch):
     for folder in ("study/tasks/near", "far"):
         (tmp_path / folder).mkdir(parents=True)
@@ -80,12 +122,19 @@ def test_a_run_is_named_by_its_players_code_and_not_by_where_it_lies(tmp_path):
         (LEAST + "[settings]\nseed = 3", "seed: comes from `seeds`"),
         (LEAST + "[settings]\nseeds = [3]", "seeds: belongs at the top"),
         (LEAST + "seeds = [1, 1]", "seeds: '1' is there twice"),
-        (LEAST + "seeds = 3", "seeds: .*list"),
+        (LEAST + "seeds = 0", "seeds: .*at least 1"),
+        (LEAST + "seeds = 1_000_000\n[sweep]\nrepairs = [1, 2]", "2,000,000 runs are more than"),
+        (LEAST + "[sweep]\nrepairs = 2", "sweep: repairs: give a list"),
+        (LEAST + "[sweep]\nrepairs = [2, 2]", "sweep: repairs: a value is there twice"),
+        (LEAST + "[sweep]\nrepairs = [1, -1]", "sweep: repairs: .*at least 1"),
+        (LEAST + "[settings]\nprompts = 'absent'", "absent: not a folder with NAME.txt"),
+        (LEAST + "[variants.v]\nmatch = 'nearly'", "variants.v: There is no way of matching"),
+        (LEAST + "cflags = '-O2'", r"cflags: belongs under \[settings\]"),
         (PAIRS + "tasks = ['sum-too']", "tasks.1: .*Did you mean 'sum-two'"),
         (TASKS + "pairs = ['a:b']", "pairs.1: write a pair as"),
         (TASKS + "pairs = [['a', '']]", "pairs.1.programmer: a model's name is empty"),
         (TASKS + "pairs = [", "not valid TOML"),
-        ("", "pairs: Field required"),
+        (TASKS, "pairs: give `pairs`, or `models`"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_place(tmp_path, text, said):

@@ -63,7 +63,9 @@ def test_an_old_study_keeps_its_rows_and_resumes_what_was_interrupted(server):
     assert not Path("out/set-aside").exists()
     for name, row in before.items():
         if row["status"]:
-            assert row.items() <= after[name].items()
+            # That version also measured overlap on replies that it had cut.
+            changed = {key for key in row if row[key] != after[name][key]}
+            assert all(key.startswith(("bleu", "rouge")) for key in changed)
         else:
             assert (after[name]["status"], after[name]["rounds"]) == ("solved", 2)
             assert {"0.1.0", "9.0"} <= set(after[name]["pairwatch"].split(", "))
@@ -82,9 +84,11 @@ def test_an_old_study_keeps_its_rows_and_resumes_what_was_interrupted(server):
         ("echo/task.toml", "cpu_seconds = 3", "", 2),
         ("echo/task.toml", "hidden = true", "", 2),
         ("echo/task.toml", "again", "once more", 2),
-        ("run.toml", "max_rounds = 2", "max_rounds = 3", 8),
-        ("run.toml", "max_rounds = 2", "", 8),
-        ("run.toml", "window = 8", "window = 9", 4),
+        ("run.toml", "max_rounds = 2", "max_rounds = 1", 8),
+        ("run.toml", "max_rounds = 2", "max_rounds = 3", 0),
+        ("run.toml", "max_rounds = 2", "", 0),
+        ("run.toml", "window = 8", "window = 9", 0),
+        ("run.toml", "[variants.plain]", "[variants.usual]", 0),
         ("run.toml", "Write C.", "Write C99.", 4),
         ("run.toml", "Reply with code.", "Reply.", 4),
         ("run.toml", "[variants.plain]", "[variants.plain]\nprompts.guidance = 'Think.'", 4),
