@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ import typer
 
 from ..tools.errors import InputError
 from .exits import Exit
-from .terminal import complain, err, plain, show_notices
+from .terminal import complain, err, plain, show_notices, tell
 
 if TYPE_CHECKING:
     from ..evals.replay import Analysis
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Each job may hold a compiler, which the sandbox allows a gigabyte.
 MOST_JOBS = 8
+# A log file cannot show a spinner, so it gets a line this often.
+PROGRESS_SECONDS = 5
 
 LogsArgument = Annotated[
     list[Path],
@@ -99,24 +102,35 @@ def replayer(
     sandbox: str | None,
     compiler: str | None,
 ) -> Callable[..., "Analysis"]:
+    from ..evals.kept_results import KeptResults
     from ..evals.replay import replay
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
 
     thresholds = thresholds_from(threshold, off)
     loaded = None if task is None else load_task(task)
-    toolchain = find_runner(sandbox, compiler) if loaded else None
+    check = KeptResults(loaded, find_runner(sandbox, compiler)).check if loaded else None
+    told = time.monotonic()
 
     def with_options(transcript: "Transcript", **more: Any) -> "Analysis":
         name = Path(transcript.source).name
+
+        def show(progress: str) -> None:
+            nonlocal told
+            status.update(plain(progress))
+            if not err.is_terminal and time.monotonic() - told >= PROGRESS_SECONDS:
+                told = time.monotonic()
+                tell(progress)
+
         with err.status(plain(name)) as status:
+            show(f"{name}: analysing")
             return replay(
                 transcript,
                 loaded,
                 thresholds=thresholds,
-                toolchain=toolchain,
+                check=check,
                 jobs=jobs or min(os.cpu_count() or 1, MOST_JOBS),
-                on_tested=lambda done, of: status.update(plain(f"{name}: {done} of {of} tested")),
+                on_tested=lambda done, of: show(f"{name}: {done} of {of} tested"),
                 **more,
             )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
@@ -49,6 +49,7 @@ def replay(
     thresholds: Thresholds | None = None,
     embeddings: Embeddings | None = None,
     toolchain: Runner | None = None,
+    check: Callable[[str | None], CheckResult] | None = None,
     jobs: int = 1,
     on_tested: Callable[[int, int], None] = lambda done, total: None,
     judge: Model | None = None,
@@ -63,7 +64,8 @@ def replay(
     changes: dict[str, Any] = {"thresholds": thresholds.model_dump()} if thresholds else {}
     events = transcript.events if live is None else live
     if task:
-        events = _tested(list(events), task, toolchain or find_runner(), jobs, on_tested)
+        check = check or partial(check_program, task=task, runner=toolchain or find_runner())
+        events = _tested(list(events), check, jobs, on_tested)
         changes["verifies"] = task.verifies
     setup = (transcript.header.setup or Setup()).model_copy(update=changes)
     events = (e.model_copy(update=changes) if isinstance(e, Setup) else e for e in events)
@@ -124,8 +126,7 @@ def share_after(transcript: Transcript, number: int | None) -> float:
 
 def _tested(
     events: list[Event],
-    task: Task,
-    runner: Runner,
+    check: Callable[[str | None], CheckResult],
     jobs: int,
     on_tested: Callable[[int, int], None],
 ) -> list[Event]:
@@ -136,7 +137,7 @@ def _tested(
     results: dict[str | None, CheckResult] = {}
     with ThreadPoolExecutor(jobs) as pool:
         # Leaving this loop cancels the rest, so Ctrl-C does not wait for every program.
-        for result in pool.map(lambda program: check_program(program, task, runner), programs):
+        for result in pool.map(check, programs):
             results[programs[len(results)]] = result
             on_tested(len(results), len(programs))
     return [

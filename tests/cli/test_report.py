@@ -7,6 +7,7 @@ from sample_logs import FIXED, recorded_run, save, save_run, save_workbook
 from typer.testing import CliRunner
 
 from pairwatch.cli.app import app
+from pairwatch.tools.c.checking.checker import check_program
 
 
 def report(*arguments):
@@ -86,6 +87,28 @@ def test_two_logs_of_one_conversation_count_once(tmp_path):
     done = report(tmp_path, "--rows", tmp_path / "rows.csv")
     assert [row["pair"] for row in table(tmp_path / "rows.csv")] == ["one", "other"]
     assert "two.xlsx holds the same conversation as" in done.stderr and done.exit_code == 0
+
+
+def test_a_long_analysis_logs_its_progress_and_keeps_what_it_has_tested(tmp_path, monkeypatch):
+    def check(program, *others):
+        tested.append(program)
+        if len(tested) == 2:
+            raise KeyboardInterrupt
+        return check_program(program, *others)
+
+    tested, log, rows = [], save_workbook(tmp_path / "log.xlsx", FIXED), tmp_path / "rows.csv"
+    monkeypatch.setattr("pairwatch.evals.kept_results.check_program", check)
+    monkeypatch.setattr("pairwatch.cli.replaying.PROGRESS_SECONDS", 0)
+
+    def analyse(total):
+        text = f'statement = "In {tmp_path.name}."\ntests = [{{input = "1 2", output = "{total}"}}]'
+        return report(
+            log, "--task", save(tmp_path / "task.toml", text), "--rows", rows, "--jobs", 1
+        )
+
+    assert "log.xlsx: 1 of 2 tested" in analyse(3).stderr and not rows.exists()
+    assert analyse(3).exit_code == 0 and (len(tested), table(rows)[0]["solved"]) == (3, "True")
+    assert analyse(4).exit_code == 0 and (len(tested), table(rows)[0]["solved"]) == (5, "False")
 
 
 def test_a_bad_log_is_left_out(tmp_path):
