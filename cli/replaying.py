@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Each job may hold a compiler, which the sandbox allows a gigabyte.
 MOST_JOBS = 8
+JOBS_A_CORE = 2  # A job often waits for its program's next word.
 # A log file cannot show a spinner, so it gets a line this often.
 PROGRESS_SECONDS = 5
 
@@ -48,7 +49,7 @@ OffOption = Annotated[
     typer.Option(metavar="NAME", help="Switch off a kind of finding or a signal. Repeatable."),
 ]
 JobsOption = Annotated[
-    int | None, typer.Option(min=1, help="Programs to test at once. Default: one for each core.")
+    int | None, typer.Option(min=1, help="Programs to test at once. Default: two for each core.")
 ]
 
 
@@ -129,7 +130,7 @@ def replayer(
                 loaded,
                 thresholds=thresholds,
                 check=check,
-                jobs=jobs or min(os.cpu_count() or 1, MOST_JOBS),
+                jobs=jobs or min(JOBS_A_CORE * (os.cpu_count() or 1), MOST_JOBS),
                 on_tested=lambda done, of: show(f"{name}: {done} of {of} tested"),
                 **more,
             )

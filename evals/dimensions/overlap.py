@@ -8,6 +8,7 @@ import re
 import string
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 from statistics import geometric_mean
 
 _LONGEST_NGRAM = 4
@@ -24,10 +25,7 @@ def bleu(text: str, reference: str) -> float:
     """Sentence BLEU with NIST's smoothing, over the n-grams that the text is long enough for."""
     ours, theirs = _ngrams(text), _ngrams(reference)
     length = ours[0].total()
-    shared = [
-        sum(min(one[gram], other[gram]) for gram in one.keys() & other.keys())
-        for one, other in zip(ours[:length], theirs, strict=False)
-    ]
+    shared = list(map(_in_common, ours[:length], theirs))
     if not any(shared):
         return 0.0
     # The first size without a match counts as half a match, the next as a quarter, and so on.
@@ -50,18 +48,31 @@ def _bleu_words(text: str) -> list[str]:
     text = text.rstrip()
     for markup, meaning in _MARKUP.items():
         text = text.replace(markup, meaning)
-    text = f" {text} ".translate(_SYMBOLS_APART)
+    return list(chain.from_iterable(map(_split_word, text.split())))
+
+
+@lru_cache(maxsize=2**15)
+def _split_word(word: str) -> list[str]:
+    text = f" {word} ".translate(_SYMBOLS_APART)
     text = re.sub(r"[^0-9][.,]", lambda pair: " ".join(pair[0]) + " ", text)
     text = re.sub(r"[.,][^0-9]", lambda pair: " " + " ".join(pair[0]), text)
     return re.sub(r"(?<=[0-9])-", " - ", text).split()
 
 
 @lru_cache(maxsize=8)  # A message is compared with the two before it and the two after.
-def _ngrams(text: str) -> list[Counter[tuple[str, ...]]]:
-    """Those of each size, from single words up."""
+def _ngrams(text: str) -> list[Counter[int]]:
+    """Those of each size, from single words up. As hashes they are far quicker to compare."""
     words = _bleu_words(text)
     shifted = [words[start:] for start in range(_LONGEST_NGRAM)]
-    return [Counter(zip(*shifted[: size + 1], strict=False)) for size in range(_LONGEST_NGRAM)]
+    return [
+        Counter(map(hash, zip(*shifted[: size + 1], strict=False)))
+        for size in range(_LONGEST_NGRAM)
+    ]
+
+
+def _in_common(one: Counter[int], other: Counter[int]) -> int:
+    both = one.keys() & other.keys()
+    return sum(map(min, map(one.__getitem__, both), map(other.__getitem__, both)))
 
 
 def _longest_common_subsequence(words: list[str], others: list[str]) -> int:

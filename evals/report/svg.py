@@ -25,6 +25,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
 }
 _INCHES_WIDE, _PIXELS_AN_INCH = 6.5, 100
+_LEGEND_CHARACTERS, _KEY_CHARACTERS = 100, 9  # In a line of the legend, and in an entry's mark.
 
 
 def svg(chart: Figure) -> str:
@@ -56,7 +57,7 @@ def svg(chart: Figure) -> str:
             for panel, caption in zip(panels, reversed(captions), strict=True):
                 panel.set_title(caption, loc="left")
         if legend:
-            columns = 4 if max(map(len, legend)) < 24 else 2
+            columns = max(_LEGEND_CHARACTERS // (max(map(len, legend)) + _KEY_CHARACTERS), 1)
             page.legend(
                 legend.values(), legend, loc="outside lower left", ncols=columns, frameon=False
             )

@@ -16,7 +16,9 @@ from ...tools.tasks import Task, load_task
 from .cell import flat
 from .projects import ProjectEntry, ProjectTask
 
-SET_BY = dict.fromkeys(("designer", "programmer", "model"), "`pairs`, at the top of the study")
+SET_BY: dict[str, str] = dict.fromkeys(
+    ("designer", "programmer", "model"), "`pairs`, at the top of the study"
+)
 SET_BY |= {"seed": "`seeds`, at the top of the study", "out": "the flag --out"}
 FOR_PROJECTS = ("test", "edit", "test_seconds")
 

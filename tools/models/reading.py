@@ -147,7 +147,7 @@ class _Reading:
 
     async def _last_chunk(self, source: _Chunks, name: str) -> ChatGenerationChunk:
         """With the counts that the stream has not yet given."""
-        usage, last = self.usage, AIMessageChunk("", chunk_position="last")
+        usage, last = self.usage, AIMessageChunk(content="", chunk_position="last")
         if not self.is_named:  # LangChain's counter of usage skips a reply that names no model.
             last.response_metadata["model_name"] = name
         if not self.reason:

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from ...scratch import scratch_folder
@@ -47,7 +47,7 @@ class Grant:
     terminal: str = ""  # A device that it may write to.
     temporary: Path | None = None  # An empty folder that it sees as /tmp, where that can be had.
 
-    @property
+    @cached_property
     def helpers(self) -> list[str]:
         """The launcher, and before it the supervisor if the role needs that."""
         names = ("supervisor.c", "launcher.c") if self.role else ("launcher.c",)
