@@ -213,6 +213,16 @@ class Progress:
         """Whether the attempt would do as the run's result."""
         return self.works(attempt) and not self.awaits_change(attempt)
 
+    def would_build_on(self, attempt: Attempt) -> bool:
+        """Whether the attempt would become the base of the next repair."""
+        if self.base is None or not attempt.at:
+            return True
+        if self.awaits_change(self.base):
+            return not self.awaits_change(attempt)
+        new, old = self._standing(attempt), self._standing(self.base)
+        is_chat = self.last is not None and self.last.purpose == "chat"
+        return is_chat or new > old or (new == old and not self._is_idle(attempt))
+
     @cached_property
     def _monitor(self) -> Monitor:
         limits = Thresholds.model_validate(self.setup.thresholds)
@@ -277,21 +287,21 @@ class Progress:
                 self._monitor.start_from(attempt.result)
             return
 
-        def standing(each: Attempt) -> tuple[bool, tuple[int, ...]]:
-            return self.answers(each), each.result.fine_rank
-
-        if self.best is None or standing(attempt) > standing(self.best):
+        if self.best is None or self._standing(attempt) > self._standing(self.best):
             self.best, self.gained_at, self.since_gain = attempt, attempt.at, SinceGain()
-        base, goal = self.base, self.last and self.last.purpose
-        replaces_given = base and self.awaits_change(base)
-        if replaces_given and self.awaits_change(attempt):
-            return
-        if base is None or replaces_given or standing(attempt) > standing(base):
-            self.base, self.futile_repairs = attempt, 0
-            if goal != "draft":
-                self.since_gain.futile_repairs = 0
-        elif goal == "chat" or (standing(attempt) == standing(base) and not self._is_idle(attempt)):
-            self.base = attempt
+        if self.would_build_on(attempt):
+            base, self.base = self.base, attempt
+            if (
+                not base
+                or self.awaits_change(base)
+                or self._standing(attempt) > self._standing(base)
+            ):
+                self.futile_repairs = 0
+                if self.last and self.last.purpose != "draft":
+                    self.since_gain.futile_repairs = 0
+
+    def _standing(self, attempt: Attempt) -> tuple[bool, tuple[int, ...]]:
+        return self.answers(attempt), attempt.result.fine_rank
 
     def _is_idle(self, attempt: Attempt) -> bool:
         """An edit of the user's own code is kept only if the tests get further with it."""

@@ -16,7 +16,11 @@ def check(visit: Visit) -> None:
     if not attempt:
         return
     run = visit.run
-    if attempt.files is not None and visit.context.rules.intervenes and not attempt.result.trusted:
+    if (
+        attempt.files is not None
+        and not attempt.result.trusted
+        and _may_be_repaired(visit, attempt)
+    ):
         attempt.suspects = run.target.suspects(attempt.files, attempt.result, run.task)
     visit.record(attempt)
     if attempt is run.progress.best:
@@ -51,6 +55,12 @@ def compare(visit: Visit) -> None:
     assert base and base.program
     material = progress.references, progress.inputs or ""
     visit.record(comparing.compare(base.at, base.program, run.task, *material, run.target.runner))
+
+
+def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
+    """Looking for suspect lines costs a build."""
+    is_wanted = visit.context.rules.intervenes or not attempt.at
+    return is_wanted and visit.progress.would_build_on(attempt)
 
 
 def _replied(visit: Visit) -> Attempt:

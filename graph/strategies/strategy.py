@@ -21,7 +21,7 @@ from ..turn import Turn
 _EXAMPLE_CHARACTERS = 300
 # Fewer than code usually has, since a prompt that does not fit ends the run.
 _CHARACTERS_PER_TOKEN = 2.6
-_WORDING = 600
+_WORDING, _SUSPECT_LINES = 600, 4
 _SHOW_THE_PROGRAM = ("repair", "diagnose")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)
 
@@ -97,7 +97,9 @@ class Strategy(ABC):
             shown = {"input": quote(dispute.input), "expected": quote(dispute.expected)}
             name = "feedback_crash" if dispute.printed is None else "feedback_dispute"
             feedback = self._render(name, **shown, printed=quote(dispute.printed or ""))
-        lines = "\n".join(str(line) for line in base.suspects if line.code not in feedback)
+        lines = "\n".join(
+            str(line) for line in base.suspects[:_SUSPECT_LINES] if line.code not in feedback
+        )
         if base.suggestion:
             feedback += "\n" + self._render("feedback_suggestion", suggestion=base.suggestion)
         elif lines and base.result.status == "failed" and shows_lines:

@@ -1,10 +1,12 @@
 """What a model is shown of a project, within a number of characters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from ..bytes_as_text import spelt_out
-from ..results import CheckResult
+from ..results import CheckResult, Place
 from ..syntax.outline import functions
 from ..text import clip
 from ..workspace.formats.numbered_lines import numbered
@@ -12,9 +14,12 @@ from ..workspace.workspace import Workspace, is_c
 from .suspects import Symbol, chosen, failed_tests, ranked, symbols_of
 
 # Reading is most of a local model's time, so these hold even where the context has more room.
-_MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 1200, 700, 1400, 900
+_MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 500, 700, 1400, 500
+_CODE_SIZE, _FUNCTION_SIZE = 2600, 1600
+# A server reads a prompt once and then has it, so several tries at one place cost little more.
+_TRIES_AT_A_PLACE = 4
 _SMALL_PROJECT = 2000
-_MAX_FUNCTIONS = 4
+_MAX_FUNCTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Showing:
     workspace: Workspace
     request: str
     result: CheckResult
+    lines: Sequence[Place] = ()  # Those that coverage suspects, the worst first.
     has_numbers: bool = False
 
     def function_map(self, room: int) -> str:
@@ -38,13 +44,19 @@ class Showing:
         return "\n".join(f"{file}: {', '.join(names)}" for file, names in listed.items())
 
     def code(self, room: int, note: str, tries: int) -> dict[str, str]:
-        """The failed test, and the functions that the note names or else the next suspects."""
+        """The failed test, the likeliest functions, and after them any that the note names."""
         tests = self._failed_test(room // 4)
-        first = 2 * tries % max(len(self._suspects), 1)
-        symbols = chosen(self._suspects, self.workspace, note) or self._suspects[first : first + 2]
         room -= len(tests)
-        code = self._whole_files(min(room, _SMALL_PROJECT)) or self._functions(symbols, room)
-        return {"tests": tests, "program": code}
+        if whole := self._whole_files(min(room, _SMALL_PROJECT)):
+            return {"tests": tests, "program": whole, "more": ""}
+        pages = self._pages(min(room * 2 // 3, _CODE_SIZE))
+        shown = pages[tries // _TRIES_AT_A_PLACE % len(pages)]
+        named = [each for each in chosen(self._suspects, self.workspace, note) if each not in shown]
+        more = {each: self._excerpt(each, min(room // 6, _CODE_SIZE)) for each in named[:2]}
+        code = _by_file(
+            self._types(shown, min(room // 8, _TYPES_SIZE)) | shown
+        ) or self._beginnings(room)
+        return {"tests": tests, "program": code, "more": f"{_by_file(more)}\n\n" if more else ""}
 
     def exercise(self, room: int, afresh: bool) -> dict[str, str]:
         """Its files whole, with tests that show their interface. Empty if they do not fit."""
@@ -60,7 +72,7 @@ class Showing:
 
     @cached_property
     def _suspects(self) -> list[Symbol]:
-        return ranked(self.workspace, self.request, self.result)
+        return ranked(self.workspace, self.request, self.result, self.lines)
 
     def _whole_files(self, room: int) -> str:
         names = sorted(self.workspace.editable, key=lambda name: not name.endswith(".h"))
@@ -69,41 +81,49 @@ class Showing:
         texts = {name: self._lines(self.workspace.text(name).rstrip(), 1) for name in names}
         return "\n\n".join(_fenced(name, text) for name, text in texts.items())
 
-    def _functions(self, symbols: list[Symbol], room: int) -> str:
-        """After the types and macros that they use. Only the first is ever shown in part."""
-        workspace = self.workspace
-        if not symbols:  # There is no function to show, so the files' beginnings have to do.
-            names = workspace.editable[:_MAX_FUNCTIONS]
-            starts = {n: self._lines(workspace.text(n)[: room // len(names)], 1) for n in names}
-            return "\n\n".join(_fenced(name, text) for name, text in starts.items())
-        first = symbols[0]
-        blamed = (each.line for each in self.result.places if first.holds(each))
-        shown = {first: self._around(first, next(blamed, first.line), room, self.has_numbers)}
-        room -= len(shown[first])
-        for each in symbols[1:_MAX_FUNCTIONS]:
-            if (
-                len(text := self._lines(each.text, each.line)) <= room
-                and text not in shown.values()
-            ):
-                shown[each], room = text, room - len(text) - len(each.file) - 12
-        used, room = frozenset[str]().union(*(each.words for each in shown)), min(room, _TYPES_SIZE)
-        types: dict[Symbol, str] = {}
+    def _pages(self, size: int) -> list[dict[Symbol, str]]:
+        """The likeliest functions, as many on each page as fit."""
+        pages: list[dict[Symbol, str]] = [{}]
+        for each in self._suspects[: 2 * _MAX_FUNCTIONS]:
+            text = self._excerpt(each, min(size, _FUNCTION_SIZE))
+            fits = (
+                p
+                for p in pages
+                if sum(map(len, [text, *p.values()])) <= size and len(p) < _MAX_FUNCTIONS
+            )
+            if (page := next(fits, None)) is None:
+                pages.append(page := {})
+            page[each] = text
+        return pages
+
+    def _types(self, shown: dict[Symbol, str], room: int) -> dict[Symbol, str]:
+        """The types and macros that those functions use."""
+        workspace, found = self.workspace, dict[Symbol, str]()
+        used = frozenset[str]().union(*(each.words for each in shown))
         near = [n for n in workspace.editable if n.endswith(".h") or n in {s.file for s in shown}]
-        for name in (n for n in near if any(word in workspace.text(n) for word in used)):
-            for each in symbols_of(name, workspace.text(name)):
+        for each in (s for name in near for s in symbols_of(name, workspace.text(name))):
+            if not each.is_function and each.name in used:
                 text = self._lines(each.text, each.line)
-                is_new = text not in (*types.values(), *shown.values())
-                if not each.is_function and each.name in used and len(text) <= room and is_new:
-                    types[each], room = text, room - len(text) - len(name) - 12
-        by_file: dict[str, list[str]] = {}
-        for each, text in (types | shown).items():
-            by_file.setdefault(each.file, []).append(text)
-        return "\n\n".join(_fenced(name, "\n\n".join(texts)) for name, texts in by_file.items())
+                if len(text) <= room and text not in (*found.values(), *shown.values()):
+                    found[each], room = text, room - len(text) - len(each.file) - 12
+        return found
+
+    def _beginnings(self, room: int) -> str:
+        """For files that have no function to show."""
+        names = self.workspace.editable[:_MAX_FUNCTIONS]
+        starts = {n: self._lines(self.workspace.text(n)[: room // len(names)], 1) for n in names}
+        return "\n\n".join(_fenced(name, text) for name, text in starts.items())
+
+    def _excerpt(self, symbol: Symbol, room: int) -> str:
+        lines = [each.line for each in (*self.result.places, *self.lines) if symbol.holds(each)]
+        return _around(symbol, lines or [symbol.line], room, self.has_numbers)
 
     def _failed_test(self, room: int) -> str:
         """The first one, around its line at fault."""
         found = failed_tests(self.workspace, self.result)
-        return _fenced("", self._around(*found[0], min(room, _TEST_SIZE), False)) if found else ""
+        return "".join(
+            _fenced("", _around(test, [line], min(room, _TEST_SIZE))) for test, line in found[:1]
+        )
 
     def _example_tests(self, room: int) -> str:
         """A few of an exercise's tests that between them use most names: they are its interface."""
@@ -131,22 +151,30 @@ class Showing:
     def _lines(self, text: str, first: int) -> str:
         return numbered(text, first) if self.has_numbers else text
 
-    def _around(self, symbol: Symbol, line: int, room: int, has_numbers: bool) -> str:
-        """Its whole text or, if that is too long, its first line and those nearest to `line`."""
-        text = numbered(symbol.text, symbol.line) if has_numbers else symbol.text
-        if len(text) <= room:
-            return text
-        head, *lines = text.split("\n")
-        at = max(0, line - symbol.line - 1)
-        # What leads up to a line says more of it than what follows.
-        nearest = sorted(range(len(lines)), key=lambda n: at - n if n <= at else 4 * (n - at))
-        kept, room = list[int](), room - len(head) - 24
-        for number in nearest:
-            if (room := room - len(lines[number]) - 1) < 0:
-                break
-            kept.append(number)
-        before, after = ([] if end in kept else ["/* ... */"] for end in (0, len(lines) - 1))
-        return "\n".join([head[:200], *before, *(lines[n] for n in sorted(kept)), *after])
+
+def _around(symbol: Symbol, lines: Sequence[int], room: int, has_numbers: bool = False) -> str:
+    """Its whole text or, if that is too long, its first line and those nearest to `lines`."""
+    own = (numbered(symbol.text, symbol.line) if has_numbers else symbol.text).split("\n")
+
+    def distance(at: int) -> float:
+        """What leads up to a line says more of it than what follows."""
+        gaps = (line - symbol.line - at for line in lines)
+        return min((gap if gap > 0 else -2 * gap) + rank / 4 for rank, gap in enumerate(gaps))
+
+    nearest = [0, *sorted(range(1, len(own)), key=distance)]
+    sizes = accumulate(len(own[at]) + 1 for at in nearest)
+    kept = set(nearest[: max(1, sum(size <= room + 1 for size in sizes))])
+    shown = (
+        own[at] if at in kept else "/* ... */" for at in range(len(own)) if kept & {at, at - 1}
+    )
+    return "\n".join(shown)[: max(room + 200, 200)]
+
+
+def _by_file(texts: dict[Symbol, str]) -> str:
+    by_file: dict[str, list[str]] = {}
+    for each, text in texts.items():
+        by_file.setdefault(each.file, []).append(text)
+    return "\n\n".join(_fenced(name, "\n\n".join(own)) for name, own in by_file.items())
 
 
 def _fenced(name: str, code: str) -> str:

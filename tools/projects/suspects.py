@@ -11,10 +11,13 @@ from pathlib import PurePosixPath
 from ..results import CheckResult, Place
 from ..syntax.outline import definitions
 from ..workspace.workspace import Workspace, is_c
+from .checks import test_code
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-# Points for a function that a tool blames, that the words name, and that a failed test calls.
-_BLAMED, _NAMED, _TESTED = 12.0, 8.0, 3.0
+_DESCRIPTION = re.compile(r"[A-Za-z][^:\n]{8,}")
+# Points for a function that a tool blames, that coverage does, that the words name, and that a
+# failed test calls.
+_BLAMED, _COVERED, _NAMED, _TESTED = 24.0, 24.0, 8.0, 3.0
 # A function passes this share of its points to those that it calls, for this many calls deep.
 _PASSED_ON, _DEPTH = 0.6, 4
 _MAX_PLACES = 8
@@ -53,8 +56,8 @@ def symbols_of(name: str, source: str) -> tuple[Symbol, ...]:
 def failed_tests(workspace: Workspace, result: CheckResult) -> list[tuple[Symbol, int]]:
     """The test functions that the failure points to or names, each with its line at fault."""
     found: dict[Symbol, int] = {}
-    for place in (each for each in result.places[:_MAX_PLACES] if each.file in workspace.locked):
-        for each in symbols_of(place.file, workspace.text(place.file)):
+    for place in [*result.places[:_MAX_PLACES], *_quoted_checks(workspace, result)]:
+        for each in _tests_in(workspace, place.file):
             if each.holds(place):
                 found.setdefault(each, place.line)
     failed = [test.name for test in result.tests if test.evidence][:_MAX_PLACES]
@@ -65,8 +68,13 @@ def failed_tests(workspace: Workspace, result: CheckResult) -> list[tuple[Symbol
     return [*found.items()]
 
 
-def ranked(workspace: Workspace, request: str, result: CheckResult) -> list[Symbol]:
-    """The editable functions, and whatever else a tool blames, the likeliest first."""
+def ranked(
+    workspace: Workspace, request: str, result: CheckResult, lines: Sequence[Place] = ()
+) -> list[Symbol]:
+    """The editable functions, and whatever else a tool blames, the likeliest first.
+
+    `lines` are those that coverage suspects, the worst first.
+    """
     own, said = _editable(workspace), f"{request}\n{result.feedback}"
     named, tests = set(_WORD.findall(said)), [test for test, _ in failed_tests(workspace, result)]
     tested = set[str]().union(*(test.words for test in tests))
@@ -88,7 +96,12 @@ def ranked(workspace: Workspace, request: str, result: CheckResult) -> list[Symb
         for each in symbols_of(place.file, workspace.text(place.file)):
             if each.holds(place):
                 points[each] = points.get(each, 0) + _BLAMED / (1 + rank / 4)
-    return sorted(points, key=lambda each: -points[each])
+    covered = (
+        s for at in lines for s in symbols_of(at.file, workspace.text(at.file)) if s.holds(at)
+    )
+    for rank, each in enumerate(dict.fromkeys(covered)):
+        points[each] = points.get(each, 0) + _COVERED / (1 + rank / 4)
+    return sorted((each for each in points if each not in tests), key=lambda each: -points[each])
 
 
 def chosen(suspects: Sequence[Symbol], workspace: Workspace, note: str) -> list[Symbol]:
@@ -101,6 +114,19 @@ def chosen(suspects: Sequence[Symbol], workspace: Workspace, note: str) -> list[
     words.sort(key=lambda word: (not by_name[word][0].is_function, not _is_code(word, note)))
     found = [min(by_name[word], key=lambda each: each.file not in note) for word in words]
     return found or [each for each in suspects if each.file in note]
+
+
+def _tests_in(workspace: Workspace, name: str) -> list[Symbol]:
+    text = workspace.text(name)
+    own = {found for section in test_code(text) for _, found in section.names}
+    return [each for each in symbols_of(name, text) if name in workspace.locked or each.name in own]
+
+
+def _quoted_checks(workspace: Workspace, result: CheckResult) -> Iterator[Place]:
+    """A test that names no line often prints a description, which stands in its source."""
+    for words in _DESCRIPTION.findall(result.feedback)[:_MAX_PLACES] if not result.places else ():
+        for name, text in workspace.sources(f'"{words}'):
+            yield Place(file=name, line=text.count("\n", 0, text.index(f'"{words}')) + 1)
 
 
 def _editable(workspace: Workspace) -> list[Symbol]:

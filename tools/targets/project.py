@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,14 @@ from ..errors import InputError
 from ..projects import excerpts
 from ..projects.applying import apply_changes, refuse_if_changed
 from ..projects.copying import copy_project, digest, read_sources, regular_files, repository_prefix
+from ..projects.coverage import covered_suspects
 from ..projects.editable import choose_editable, find_tests
 from ..projects.examples import examples_in
 from ..projects.exercises import instructions
 from ..projects.guards import refuse_evasion
 from ..projects.memory import Sanitized, brought, run_sanitized
 from ..projects.project import Project
+from ..projects.suspects import ranked
 from ..projects.verdicts import WHOLE_COMMAND, result_of, setup_fault
 from ..projects.working_copy import Trial, WorkingCopy
 from ..results import CheckResult, Evidence, Place
@@ -33,7 +36,7 @@ from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
 from ..workspace.splitting import apply_reply
-from ..workspace.workspace import Changes, Edit, EditRejected, Workspace
+from ..workspace.workspace import Changes, Edit, EditRejected, Workspace, is_c
 from .target import Export, Need, Target, View, fenced
 
 log = logging.getLogger("pairwatch")
@@ -43,6 +46,7 @@ _SANDBOXED = (
     "network and nothing of your home folder. To let it read a folder, add --allow DIR."
 )
 _UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
+_PROBED_BYTES = 300_000
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
 
 
@@ -64,6 +68,7 @@ class ProjectTarget(Target):
     folder: RunFolder
     baseline: Baseline | None = None
     _results: dict[str, CheckResult] = field(default_factory=dict)
+    _suspects: dict[str, list[Place]] = field(default_factory=dict)
 
     @property
     def may_draft(self) -> bool:
@@ -129,22 +134,37 @@ class ProjectTarget(Target):
         return Attempt(at=at, files=files, diff=diff, result=result)
 
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
-        return []
+        """Only the likeliest files get probes, so that a large project is not built again."""
+        workspace = self.workspace(files)
+        if result.status != "failed":
+            return []
+        if result.feedback not in self._suspects:
+            tests = {n for n in self._tests if "main" in functions(workspace.text(n))}
+            blamed = [each.file for each in result.places if each.file in self._tests]
+            likely = (each.file for each in ranked(workspace, task.statement, result))
+            names = [*filter(is_c, dict.fromkeys([*blamed, *likely]))]
+            names = _within(names, workspace) + _within(sorted(tests - {*blamed}), workspace)
+            found = covered_suspects(
+                self._working_copy, self.original, workspace, result, names, self._tests
+            )
+            self._suspects[result.feedback] = found
+        return self._suspects[result.feedback]
 
     def show(self, need: Need) -> View:
         assert self.baseline
         base = need.base
         workspace = self.workspace(base.files if base else self.given)
         result = base.result if base else self.baseline.result
+        lines = base.suspects if base else []
         showing = excerpts.Showing(
-            workspace, self.task.statement, result, need.edit_format == "lines"
+            workspace, self.task.statement, result, lines, need.edit_format == "lines"
         )
         prompt = _PROMPTS.get(need.prompt, need.prompt)
-        if prompt == "project_locate":
-            return View(prompt, {"map": showing.function_map(need.room), "program": ""})
-        values = showing.code(need.room, need.note, need.tries)
-        if self.may_draft and (whole := showing.exercise(need.room, afresh=not base)):
+        is_whole = self.may_draft and prompt != "project_locate"
+        if is_whole and (whole := showing.exercise(need.room, afresh=not base)):
             return View("project_write" if prompt == "project_edit" else prompt, whole)
+        values = showing.code(need.room * 3 // 4, need.note, need.tries)
+        values["map"] = showing.function_map(need.room // 4)
         return View(prompt, values if base else values | {"feedback": result.feedback})
 
     def export(self, files: Changes | None) -> Export:
@@ -272,6 +292,11 @@ class ProjectTarget(Target):
             said = f"{min(spoilt)} was changed while the tests ran."
             return result.failed_by(WHOLE_COMMAND, "wrong_output", Evidence(message=said))
         return result
+
+
+def _within(names: list[str], workspace: Workspace) -> list[str]:
+    sizes = accumulate(len(workspace.files[name]) for name in names)
+    return names[: max(2, sum(size <= _PROBED_BYTES for size in sizes))]
 
 
 def _without_demonstrations(start: Workspace, attempt: Workspace) -> Workspace | None:

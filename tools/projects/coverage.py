@@ -1,0 +1,156 @@
+"""Ranks lines by which of a project's checks run them: the failing ones, and not the others.
+
+gcov counts for a whole process, and loses its counts in a crash. Most test programs make all their
+checks in one process and abort at the first that fails, so the sources get probes instead.
+"""
+
+import math
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..results import CheckResult, Place
+from ..runners.diagnostics import place_at
+from ..syntax.outline import functions
+from ..syntax.tree import parse, spliced, walk
+from ..workspace.workspace import Workspace
+from .checks import test_code
+from .working_copy import WorkingCopy
+
+# It includes nothing, so that the file's own feature macros still come first. A line reports once
+# in each step, and a step is a statement of a test. Steps show among the tests' words
+# too, where those go to /dev/pts.
+_RUNTIME = r"""#ifndef PAIRWATCH_PROBES
+#define PAIRWATCH_PROBES
+extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
+    pw_print(int, const char *, ...) __asm__("dprintf"),
+    *pw_errno(void) __asm__("__errno_location");
+extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
+extern char *pw_env(const char *) __asm__("getenv");
+__attribute__((weak)) int pw_step = 1, pw_log = 0;
+static int pw_probe(int *seen, int file, int line) {
+    int error = *pw_errno();
+    char out[6];
+    if (pw_step > 20000 || (seen && *seen == pw_step)) return 0;
+    if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
+    if (seen) *seen = pw_step;
+    else if (++pw_step, pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
+        pw_print(1, "\001%d.%d\002", pw_pid(), pw_step);
+    pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, !seen, file, line);
+    *pw_errno() = error;
+    return 0;
+}
+#endif
+#line 1
+"""
+_LINE = "({{ static int pw_seen; pw_probe(&pw_seen, {file}, {line}); }})"
+_STEP = "pw_probe(0, {file}, {line})"
+_STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
+_DECISIONS = ("if_statement", "while_statement", "for_statement", "switch_statement")
+_TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
+_RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
+_MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
+_FAILS = re.compile(
+    r"(?<!\b0 )\bfail(?:ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert", re.I | re.M
+)
+# A check judges what the last few calls before it have done.
+_STEPS_BEFORE, _MOST_FAILURES, _MOST_LINES = 3, 8, 40
+
+_Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
+
+
+@dataclass
+class _Step:
+    """One statement of a test, as it ran once."""
+
+    key: tuple[int, int]  # Its process, and its number there.
+    at: _Line
+    covered: set[_Line]
+
+
+def covered_suspects(
+    copy: WorkingCopy,
+    start: Workspace,
+    attempt: Workspace,
+    result: CheckResult,
+    names: Sequence[str],
+    tests: Collection[str],
+) -> list[Place]:
+    """The worst lines of the files `names` by Ochiai's measure. Those in `tests` give the steps."""
+    probed = {name: _probed(attempt.text(name), n, name in tests) for n, name in enumerate(names)}
+    environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+    trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
+    steps = _steps(b"".join(copy.written("^tmp/trace$").values()))
+    blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
+    ends = [*_failures(steps, trial.run.output, blamed)][:_MOST_FAILURES]
+    failing, taken = list[set[_Line]](), set[int]()
+    for end in ends:
+        own = (n for n in range(end, -1, -1) if steps[n].key[0] == steps[end].key[0])
+        window = [n for n in own if steps[n].covered][:_STEPS_BEFORE]
+        # The nearer a step is to the failure, the more often it counts.
+        failing += (set().union(*(steps[n].covered for n in window[:size])) for size in (1, 2, 3))
+        taken.update(window)
+    passing = Counter(
+        line for n, each in enumerate(steps) if n not in taken for line in each.covered
+    )
+    bad = Counter(line for each in failing for line in each)
+    scores = {x: count / math.sqrt(len(failing) * (count + passing[x])) for x, count in bad.items()}
+    worst = sorted(scores, key=lambda line: (-scores[line], line))[:_MOST_LINES]
+    return [*filter(None, (place_at(attempt, names[file], line) for file, line in worst))]
+
+
+def _probed(source: str, file: int, is_test: bool) -> str:
+    """Line numbers stay as they are."""
+    own = {name for each in test_code(source) for _, name in each.names}
+    bodies = sorted(
+        (each.body, each.end, each.start, name) for name, each in functions(source).items()
+    )
+    spans = []
+    for node in walk(parse(source), *_STATEMENTS, *_DECISIONS, "init_declarator"):
+        start, end = node.start_byte, node.end_byte
+        body, last, head, name = (
+            bodies[bisect(bodies, (start + 1,)) - 1] if bodies else (0, 0, 0, "")
+        )
+        if node.has_error or not body <= start < last:
+            continue
+        form = _LINE
+        if is_test or name in own:
+            if name != "main" and not _TAKES_NOTHING.search(source[head:body]):
+                continue  # A helper, or a callback, is part of the step that calls it.
+            form = _STEP
+        probe = form.format(file=file, line=node.start_point.row + 1)
+        if node.type in _STATEMENTS:
+            spans += [(start, start, f"{{ {probe}; "), (end, end, " }")]
+            continue
+        part = node.child_by_field_name("condition") or node.child_by_field_name("value")
+        if part and (node.type in _DECISIONS or part.type == "call_expression"):
+            is_static = node.parent and source.startswith("static", node.parent.start_byte)
+            if not is_static:
+                spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
+    # At one offset, what closes has to come before what opens.
+    spans.sort(key=lambda span: span[2] not in (" }", ")"))
+    return _RUNTIME + spliced(source, *spans)
+
+
+def _steps(trace: bytes) -> list[_Step]:
+    steps: dict[tuple[int, int], _Step] = {}
+    for process, number, is_step, *line in (map(int, each) for each in _RECORD.findall(trace)):
+        step = steps.setdefault((process, number), _Step((process, number), (-1, 0), set()))
+        if is_step:
+            step.at = line[0], line[1]
+        else:
+            step.covered.add((line[0], line[1]))
+    return [*steps.values()]
+
+
+def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> Iterator[int]:
+    """The steps that printed a failure; else those at a line that one names; else the last."""
+    places = {step.key: n for n, step in enumerate(steps)}
+    _, *parts = _MARK.split(output)
+    keys = zip(map(int, parts[::3]), map(int, parts[1::3]), strict=True)
+    said = zip(keys, parts[2::3], strict=True)
+    found = [places[key] for key, text in said if key in places and _FAILS.search(text)]
+    found = found or [*{step.at: n for n, step in enumerate(steps) if step.at in blamed}.values()]
+    yield from found or range(len(steps))[-1:]
