@@ -159,7 +159,7 @@ def _around(symbol: Symbol, lines: Sequence[int], room: int, has_numbers: bool =
     def distance(at: int) -> float:
         """What leads up to a line says more of it than what follows."""
         gaps = (line - symbol.line - at for line in lines)
-        return min((gap if gap > 0 else -2 * gap) + rank / 4 for rank, gap in enumerate(gaps))
+        return min((gap if gap > 0 else -2 * gap) + rank / 8 for rank, gap in enumerate(gaps))
 
     nearest = [0, *sorted(range(1, len(own)), key=distance)]
     sizes = accumulate(len(own[at]) + 1 for at in nearest)
