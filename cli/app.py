@@ -18,7 +18,7 @@ from .resume import resume
 from .run import RunCommand, run
 from .study import study
 from .tasks import tasks
-from .terminal import complain, say
+from .terminal import complain, print_json, say
 
 app = typer.Typer(
     help="Two local models write a C program, while every attempt is tested and the "
@@ -55,6 +55,8 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
             raise  # Typer ends quietly when a reader such as `head` has had enough.
         except (PairwatchError, OSError) as error:
             complain(str(error))
+            if command in (run, resume) and arguments["as_json"]:
+                print_json({"status": "error", "reason": str(error)})
             code = Exit.BAD_INPUT if isinstance(error, InputError) else Exit.ENVIRONMENT
             raise typer.Exit(code) from None
         except KeyboardInterrupt:

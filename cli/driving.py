@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,7 @@ from .exits import Exit
 from .live import ConversationView
 from .outcome import deliver
 from .settings import pairs
-from .terminal import is_interactive, show_notices, tell
-
-_EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
+from .terminal import is_interactive, print_json, show_notices, tell
 
 
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
@@ -38,7 +36,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         servers=pairs(flags["servers"], "--server", "ROLE=URL"),
         **{
             key: flags[key]
-            for key in ("project", "test", "edit", "test_seconds", "allow")
+            for key in ("project", "test", "edit", "test_seconds", "allow", "read", "if_failing")
             if flags.get(key)
         },
         # Naming a model on the command line is permission to use it.
@@ -48,9 +46,9 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
     config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
     with (
-        show_notices(),
-        ConversationView() as view,
-        _ending_on_ctrl_c(view),
+        nullcontext() if flags["quiet"] else show_notices(),
+        ConversationView(flags["quiet"]) as view,
+        _ending_on_ctrl_c(view, flags["as_json"]),
         ExitStack() as held,
     ):
         if resumed:
@@ -61,19 +59,18 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
             for mode, update in stream:
                 if mode == "custom":
                     view.show(update)
-                    if update["type"] == "started" and not resumed:
+                    if update["type"] == "started" and (not resumed or request.get("change")):
                         held.enter_context(RunFolder(view.run_dir).locked())
                 elif "finish" in update:
                     result = update["finish"]
                 elif "__interrupt__" in update:
                     view.close()
                     request = Command(resume=_answer(update["__interrupt__"][0].value))
-    deliver(result, flags)
-    raise typer.Exit(_EXITS.get(result["status"], Exit.FAILED))
+    raise typer.Exit(deliver(result, flags))
 
 
 @contextmanager
-def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
+def _ending_on_ctrl_c(view: ConversationView, as_json: bool) -> Iterator[None]:
     """Exit at once, where LangGraph would wait for the reply or the download in flight.
 
     That is safe: a run is built to survive a kill, and its server and programs end with it.
@@ -82,6 +79,9 @@ def _ending_on_ctrl_c(view: ConversationView) -> Iterator[None]:
     def on_interrupt(*_: object) -> None:
         try:
             view.close()
+            if as_json:
+                print_json({"status": "interrupted", "reason": "Ctrl-C.", "run_dir": view.run_dir})
+                sys.stdout.flush()
             if view.run_dir:
                 tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
             for name in ("program.c", "changes.diff"):

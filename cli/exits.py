@@ -9,4 +9,5 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     ENVIRONMENT = 3
     UNVERIFIED = 4
+    APPLIED = 5
     INTERRUPTED = 130

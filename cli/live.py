@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ..tools.c import CheckResult
 from ..tools.replies import split_thinking
-from ..tools.text import counted
+from ..tools.text import clip, counted
 from ..tools.transcripts.events import Comparison
 from .terminal import err, plain, printable, tell
 
@@ -22,9 +22,11 @@ _THOUGHT_LINES = 3  # Shown while a model thinks. The transcript has it all.
 _THOUGHT_NOTICE_EVERY = 250  # Tokens, off a terminal.
 _GOALS = {
     "tests": " proposes tests",
+    "reproduce": " writes a test that should fail",
     "reference": " writes a reference, to compare the program with",
     "inputs": " proposes inputs, to compare them on",
 }
+_REPRODUCTIONS = {"failed": "the test fails, as it should", "passed": "the test passes already"}
 _CUTS = {
     "length": "ran out of room",
     "loop": "cut: it loops",
@@ -82,10 +84,11 @@ class _Message:
 class ConversationView:
     """Takes the graph's custom stream. Off a terminal, it prints plain lines."""
 
-    def __init__(self) -> None:
-        self.run_dir = ""
+    def __init__(self, quiet: bool = False) -> None:
+        self.run_dir, self._quiet = "", quiet
         self._message: _Message | None = None
         self._live: Live | None = None
+        self._calls: list[dict[str, Any]] = []  # Made, and not yet answered.
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +101,14 @@ class ConversationView:
         match event["type"]:
             case "started":
                 self.run_dir = event["run_dir"]
+            case _ if self._quiet:
+                return
+            case "message" if event["tool_call_id"]:
+                pass
+            case "message" if event["tool_calls"]:
+                self._calls += event["tool_calls"]
+                if self._message:
+                    self._message.text = ""
             case "speaking":
                 last = self._message
                 if self._live and last and not (last.text or last.remarks):
@@ -123,7 +134,13 @@ class ConversationView:
                     self._open(_Message("The project", text="Its tests, before any change:"))
             case _:
                 pass
-        for remark in _remarks(event):
+        remarks = _remarks(event)
+        if event.get("tool_call_id"):
+            call = _call_line(self._calls.pop(0)) if self._calls else "a call"
+            lines = event["content"].split("\n")
+            outcome = clip(lines[0], 100) if event["failed"] else counted(len(lines), "line")
+            remarks = [plain(f"{call}: {outcome}", "red" if event["failed"] else "blue")]
+        for remark in remarks:
             if self._live and self._message:
                 self._message.remarks.append(remark)
             else:
@@ -153,9 +170,17 @@ class ConversationView:
         self._live.start()
 
 
+def _call_line(call: dict[str, Any]) -> str:
+    return clip(" ".join([call["name"], *" ".join(map(str, call["args"].values())).split()]), 100)
+
+
 def _remarks(event: dict[str, Any]) -> list[Text]:
     match event["type"]:
-        case "message":
+        case "reproduction":
+            result = CheckResult.model_validate(event["result"])
+            said = _REPRODUCTIONS.get(result.status, "the test cannot be used")
+            return [plain(said, "bold"), *([plain(result.feedback)] if result.feedback else [])]
+        case "message" if event["usage"]:
             usage = event["usage"]
             cost = f"{'~' * usage['estimated']}{usage['output_tokens']} tokens"
             cost += f" ({thought} of thinking)" if (thought := usage["thinking_tokens"]) else ""

@@ -13,7 +13,7 @@ from ..graph.context import Context
 from ..graph.host import Host
 from ..graph.policy import GOOD_ENDS
 from ..tools.bytes_as_text import as_bytes, spelt_out
-from ..tools.errors import InputError
+from ..tools.errors import InputError, PairwatchError
 from ..tools.projects.project import stored_project
 from ..tools.results import PROGRAM_FILE
 from ..tools.targets.project import ProjectTarget
@@ -21,9 +21,12 @@ from ..tools.text import read_text, write_atomically
 from ..tools.transcripts.run_folder import RunFolder
 from ..tools.workspace.diff import readable_diff
 from ..tools.workspace.workspace import Workspace, is_c
+from .exits import Exit
 from .terminal import complain, out, print_json, printable, say, show_notices, tell
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
+_KEYS += ("diff", "files", "reproduced", "applied", "error")
+_EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
 
 
 def check_output(file: Path | None, project: str | Path | None, inputs: Iterable[Path]) -> None:
@@ -42,8 +45,8 @@ def check_output(file: Path | None, project: str | Path | None, inputs: Iterable
         )
 
 
-def deliver(result: dict[str, Any], flags: dict[str, Any]) -> None:
-    """The result is printed first, so that a refusal to write does not lose it."""
+def deliver(result: dict[str, Any], flags: dict[str, Any]) -> Exit:
+    """A refusal to write does not lose the result."""
     status, is_project, folder = result["status"], "files" in result, RunFolder(result["run_dir"])
     given = None if is_project else folder.read_settings().get("given")
     if given and result["program"]:
@@ -52,16 +55,22 @@ def deliver(result: dict[str, Any], flags: dict[str, Any]) -> None:
         result = result | {"diff": readable_diff(*(Workspace({name: as_bytes(t)}) for t in texts))}
     if status == "error":
         complain(result["reason"])
-    if flags["as_json"]:
-        print_json({key: result[key] for key in (*_KEYS, "diff", "files") if key in result})
-    else:
+    if not flags["as_json"]:
         _print(result)
     if status == "solved" and given and not (result["diff"] or result["rounds"]):
         tell("It passed as it was. To have something done to it, add --change.")
-    if flags.get("output"):
-        _write(flags["output"], result["diff" if is_project else "program"], status, folder)
-    if is_project and result["diff"]:
-        _apply(status, folder, flags)
+    code = _EXITS.get(status, Exit.FAILED)
+    try:
+        if flags.get("output"):
+            _write(flags["output"], result["diff" if is_project else "program"], status, folder)
+        if is_project:
+            result["applied"] = _apply(status, folder, flags) if result["diff"] else []
+    except (PairwatchError, OSError) as error:
+        complain(result.setdefault("error", str(error)))
+        code = Exit.BAD_INPUT if isinstance(error, InputError) else Exit.ENVIRONMENT
+    if flags["as_json"]:
+        print_json({key: value for key, value in result.items() if key in _KEYS})
+    return Exit.APPLIED if result.get("applied") and flags.get("if_failing") else code
 
 
 def _print(result: dict[str, Any]) -> None:
@@ -102,17 +111,20 @@ def _write(file: Path, text: str | None, status: str, folder: RunFolder) -> None
         tell(f"Wrote {file}.{kept}")
 
 
-def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> None:
+def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:
     project = stored_project(folder.read_settings())
     host = Host(sandbox=flags["sandbox"], compiler=flags["compiler"], project=project)
     run = host.open(folder, Context())
     best, target = run.progress.best, run.target
     assert isinstance(target, ProjectTarget)
-    if status not in GOOD_ENDS or not (best and best.files and best.result.trusted):
+    if status not in GOOD_ENDS or not (best and best.files and run.progress.works(best)):
         if flags.get("apply"):
             tell("Nothing was applied, since the run did not succeed.", "yellow")
     elif flags.get("apply"):
         with show_notices():
-            tell(f"Changed {', '.join(map(str, target.apply(best.files)))}.")
-    else:
+            changed = [*map(str, target.apply(best.files))]
+        tell(f"Changed {', '.join(changed)}.")
+        return changed
+    elif not flags["quiet"]:
         tell(f"To write these changes: pairwatch resume {shlex.quote(str(folder.path))} --apply")
+    return []

@@ -16,9 +16,11 @@ def resume(
     advice: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A word of advice for the pair.")
     ] = None,
+    change: settings.Change = None,
     output: settings.OutputFile = None,
     apply: settings.Apply = False,
     as_json: JsonOption = False,
+    quiet: settings.Quiet = False,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
     model: settings.Model = None,
@@ -48,6 +50,8 @@ def resume(
 
     require_text(flags)
     stored = RunFolder(run_dir).read_settings()
+    if change is not None and not change.strip():
+        raise InputError("--change needs some words.")
     check_output(output, stored.get("project", {}).get("folder"), [])
     if apply and not stored.get("project"):
         raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")
@@ -55,5 +59,5 @@ def resume(
     load_players(stored.get("task", {}), run_dir / SETTINGS_FILE)
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]
-    request = {"messages": [("user", advice)] if advice else []}
+    request = {"messages": [("user", advice)] if advice else [], "change": change or ""}
     drive(request, settings.context_from(flags, stored_context(stored).model_dump()), flags)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,7 +47,7 @@ class RunCommand(TyperCommand):
 
 
 def run(
-    task: TaskArgument,
+    task: TaskArgument = "",
     examples: Annotated[
         list[str] | None,
         typer.Option(
@@ -63,14 +64,13 @@ def run(
             help="Repair this program. It is left as it is. Repeat it for a program's other files.",
         ),
     ] = None,
-    change: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="What to change, even if the tests pass.")
-    ] = None,
+    change: settings.Change = None,
     output: settings.OutputFile = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Holds the run's folder. Default: runs.")
     ] = None,
     as_json: JsonOption = False,
+    quiet: settings.Quiet = False,
     sandbox: SandboxOption = None,
     compiler: CompilerOption = None,
     cflags: CflagsOption = None,
@@ -80,6 +80,8 @@ def run(
     test_seconds: settings.TestSeconds = None,
     edit: settings.Edit = None,
     allow: settings.Allow = None,
+    read: settings.Read = None,
+    if_failing: settings.IfFailing = False,
     apply: settings.Apply = False,
     model: settings.Model = None,
     designer: settings.RoleModel = None,
@@ -121,15 +123,32 @@ def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
     for key, flag in _FOR_PROGRAMS.items():
         if flags[key]:
             raise InputError(f"{flag} is for a single program. A project has its own files.")
-    return {"task": "\n\n".join(filter(None, [flags["task"], flags["change"]]))}
+    return {"task": "\n\n".join(filter(None, [_request(flags["task"]), flags["change"]]))}
+
+
+def _request(words: str) -> str:
+    """The words themselves, or what the file or standard input holds."""
+    from ..tools.text import MAX_FILE_BYTES, decode, read_text
+
+    if words == "-":
+        text = decode(sys.stdin.buffer.read(MAX_FILE_BYTES), "standard input")
+    elif os.path.isfile(words) or re.fullmatch(r"\S+\.(?i:md|txt|rst)|/dev/\S+", words):  # noqa: PTH113
+        text = read_text(Path(words))
+    else:
+        return words
+    if not text.strip():
+        raise InputError(f"{words}: the request is empty.")
+    return text.strip()
 
 
 def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
     from ..tools.tasks import load_task
 
-    for key in ("test", "test_seconds", "edit", "allow", "apply"):
+    for key in ("test", "test_seconds", "edit", "allow", "read", "if_failing", "apply"):
         if flags[key]:
             raise InputError(f"--{key.replace('_', '-')} is for a project. Add --project DIR.")
+    if not flags["task"]:
+        raise InputError("Name a task, as in: pairwatch run fibonacci-game")
     values, change = flags["examples"] or [], (flags["change"] or "").strip()
     if len(values) % 2 or any(_FLAG.fullmatch(value) for value in values):
         raise InputError("--example takes two values: an input and its output.")
@@ -137,7 +156,11 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
         raise InputError("--change needs some words, and the program to change: --from FILE.c.")
     examples = list(zip(values[::2], values[1::2], strict=True))
     with show_notices():
-        task = load_task(flags["task"], cflags=flags["cflags"], match=flags["match"])
+        task = load_task(
+            _request("-") if flags["task"] == "-" else flags["task"],
+            cflags=flags["cflags"],
+            match=flags["match"],
+        )
     task = _with_examples(task, examples, flags["match"])
     messages = [("user", change)] if change else []
     return {"task": task, "program": _given(flags["originals"] or []), "messages": messages}

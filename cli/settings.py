@@ -24,7 +24,9 @@ Servers = Annotated[
 MaxRounds = Annotated[int | None, _option("Budgets", "N", "Attempts. Default: 20.")]
 MaxTokens = Annotated[int | None, _option("Budgets", "N", "Tokens generated, by all roles.")]
 MaxSeconds = Annotated[float | None, _option("Budgets", "S", "Time, downloads not counted.")]
-Protocol = Annotated[str | None, _option("Settings", "guided|resample|free", "Default: guided.")]
+Protocol = Annotated[
+    str | None, _option("Settings", "guided|resample|free|watched", "Default: guided.")
+]
 Seed = Annotated[int | None, _option("Settings", "N", "Default: random, and recorded.")]
 Fixes = Annotated[bool | None, _option("Settings", None, "Mechanical fixes. On in guided.")]
 Ask = Annotated[bool | None, _option("Settings", None, "At a terminal, ask you before stopping.")]
@@ -49,6 +51,19 @@ Edit = Annotated[
 ]
 Allow = Annotated[
     list[str] | None, _option("Projects", "DIR", "A folder that the build may read. Repeatable.")
+]
+Read = Annotated[
+    list[str] | None, _option("Projects", "FILE", "Always show the agents this file. Repeatable.")
+]
+IfFailing = Annotated[
+    bool,
+    _option(
+        "Projects", None, "If the tests pass, do nothing. TASK may be left out.", "--if-failing"
+    ),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only the result, and errors.")]
+Change = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What to change, even if the tests pass.")
 ]
 Apply = Annotated[
     bool, _option("Projects", None, "On success, write the changes to the project.", "--apply")

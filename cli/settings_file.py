@@ -54,7 +54,8 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
         for key, value in stated.items():
             is_table = isinstance(value, dict) and key in settings
             settings[key] = settings[key] | value if is_table else value
-        tell(f"Settings from {file}", "dim")
+        if not flags.get("quiet"):
+            tell(f"Settings from {file}", "dim")
     servers = [f"{role}={url}" for role, url in settings.pop("servers", {}).items()]
     flags["servers"] = [*servers, *(flags["servers"] or [])]
     flags |= {key: settings.pop(key) for key in _HostKeys.model_fields if key in settings}

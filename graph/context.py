@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
+from ..prompts import default_prompt
 from ..tools.errors import InputError, explain
 from ..tools.health import Thresholds
 from ..tools.models.model import THINKING_TOKENS, Sampling
 from .run import Run
 from .settings import Settings
-from .strategies import STRATEGIES, Strategy
+from .strategies import STRATEGIES, Strategy, load_stored, protocol_name
 
 Role = Literal["designer", "programmer", "judge"]
 
@@ -19,16 +20,10 @@ PARTS = ("designer", "programmer", "judge", "escalate_to")
 _REPLY_TOKENS, _JUDGE_TOKENS = 2048, 200
 
 
-def _known_strategy(name: str) -> str:
-    if name not in STRATEGIES:
-        raise ValueError(f"there is no '{name}': use {', '.join(STRATEGIES)}")
-    return name
-
-
 class Context(Settings):
     """A model is an Ollama tag, `hf:ORG/REPO`, `PROVIDER:NAME` or, from Python, a chat model."""
 
-    protocol: Annotated[str, AfterValidator(_known_strategy)] = Field(
+    protocol: Annotated[str, BeforeValidator(protocol_name)] = Field(
         default="guided", json_schema_extra={"enum": [*STRATEGIES]}
     )
 
@@ -36,6 +31,16 @@ class Context(Settings):
     def rules(self) -> type[Strategy]:
         """The strategy that `protocol` names, for its class attributes."""
         return STRATEGIES[self.protocol]
+
+    @property
+    def templates(self) -> dict[str, str]:
+        """A strategy's own stand in for the built-in ones, and the user's for both."""
+        chosen = {
+            n: text
+            for n, text in super().templates.items()
+            if n not in self.rules.prompts or text != default_prompt(n)
+        }
+        return {**self.rules.prompts, **chosen}
 
     def strategy(self, run: Run) -> Strategy:
         """What chooses this run's turns."""
@@ -73,6 +78,10 @@ class Context(Settings):
 
 def stored_context(stored: Mapping[str, Any]) -> Context:
     """The one with which a run was started, or last resumed."""
+    try:
+        load_stored(str(stored.get("protocol", "")))
+    except ValueError as error:
+        raise InputError(f"The run cannot go on: {error}") from error
     return parse_context({k: v for k, v in stored.items() if k in Context.model_fields})
 
 

@@ -24,7 +24,7 @@ from ..tools.targets.target import Target
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.run_folder import RunFolder
-from .context import Context
+from .context import Context, parse_context
 from .run import Run
 
 _MOST_OPEN_RUNS = 256
@@ -44,6 +44,7 @@ class Host:
     resume: str | Path | None = None
     replies: str | Path | None = None
     project: Project | None = None
+    defaults: Context | None = None
     _runs: dict[Path, Run] = field(default_factory=dict)
     _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
@@ -54,6 +55,23 @@ class Host:
         if not named and self.project and Path.cwd().is_relative_to(self.project.path):
             return cache_folder("runs")
         return Path(named or "runs").expanduser().absolute()
+
+    def context(self, given: object) -> Context | None:
+        """The run's settings over the graph's defaults, or None if there are neither.
+
+        Under a parent graph, `given` is the parent's, and may be about something else.
+        """
+        if isinstance(given, Mapping):
+            known = {key: value for key, value in given.items() if key in Context.model_fields}
+            given = parse_context(known) if known else None
+        if not isinstance(given, Context):
+            return self.defaults
+        if not self.defaults:
+            return given
+        chosen = {key: getattr(given, key) for key in given.model_fields_set}
+        # A model for every role outranks the defaults' models for each.
+        roles = dict.fromkeys(("designer", "programmer", "judge")) if given.model else {}
+        return self.defaults.model_copy(update=roles | chosen)
 
     def run(self, folder: RunFolder, context: Context) -> Run:
         """As it was left by the last node, or else as its folder has it."""

@@ -12,7 +12,7 @@ from .run import Run
 from .turn import Speaker, Turn
 
 Action = Literal[
-    Speaker, Remedy, "check", "fix", "compare", "monitor", "judge", "finish", "decline"
+    Speaker, Remedy, "tools", "check", "fix", "compare", "monitor", "judge", "finish", "decline"
 ]
 
 GOOD_ENDS = ("solved", "unverified")
@@ -67,7 +67,7 @@ def decide(
     if _wants_judge(run, progress, context):
         return Decision(action="judge")
     verdict, used = progress.verdict, progress.since_gain
-    speaker = progress.last and progress.last.role
+    speaker = progress.speaker
     if not speaker or not context.rules.intervenes or progress.intervention:
         return next_turn(run, context)
     left = {
@@ -86,6 +86,13 @@ def decide(
         return stop(progress, trouble)
     advice = verdict.advice if response == "reprompt" else ""
     return trouble.model_copy(update={"action": response, "advice": advice})
+
+
+def after_a_reply(progress: Progress) -> Decision:
+    """Its calls are answered or its code is tested, and then the monitor reads it."""
+    return Decision(
+        action="tools" if progress.unanswered else "check" if progress.untested else "monitor"
+    )
 
 
 def next_turn(run: Run, context: Context) -> Decision:
@@ -115,9 +122,14 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if not progress.works(best):
         return Decision(status=status, reason=f"{why} Best program: {result.summary}.")
     if progress.setup.verifies:
-        source = f"of message {best.at}" if best.at else "that was given"
+        source = f"of message {best.at}" if best.at and not best.handed_in else "that was given"
         reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
         return Decision(status="solved", reason=reason + _cross_check(progress))
+    if progress.reproduction:
+        return Decision(
+            status="unverified",
+            reason=f"Your tests pass, but the Designer's own still fails. {result.feedback}",
+        )
     reason = "The program builds and runs, but the task has no tests of yours."
     reason += " It is unchanged." if unchanged else ""
     if proposed := len(result.tests) - 1:

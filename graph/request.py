@@ -35,7 +35,11 @@ def read_request(
     In a chat the first task stands, and each later message is a change. So is a message that comes
     with both a task and a program. `earlier` gives the task of the thread's last run.
     """
-    program, messages, latest = _program(state), state.get("messages", []), latest_request(state)
+    program, messages, latest = (
+        given_program(state),
+        state.get("messages", []),
+        latest_request(state),
+    )
     named, answers = _filled_in(state.get("task")), list[str]()
     if program and project:
         raise InputError("A project starts from its own files, so it takes no `program`.")
@@ -65,7 +69,9 @@ def project_task(project: Project, asked: Any, context: Context) -> Task:
     if asked and not isinstance(asked, str):
         asked = task_from_data(asked).statement
     if not asked and not project.is_exercise:
-        raise InputError("No request was given. Say what is to change in the project.")
+        if not project.if_failing:
+            raise InputError("No request was given. Say what is to change in the project.")
+        asked = render("project_request", context.templates)
     if project.is_exercise:
         own = instructions(project.path)
         asked = render("change", context.templates, task=own, change=asked) if asked else own
@@ -93,7 +99,7 @@ def _filled_in(value: Any, top: bool = True) -> Any:
     return value.strip() if top and isinstance(value, str) else value
 
 
-def _program(state: State) -> str | None:
+def given_program(state: State) -> str | None:
     given = state.get("program") or ""
     if not isinstance(given, str) or len(given) > MAX_FILE_BYTES:
         raise InputError("`program` has to be the text of a C program, of at most 16 MiB.")

@@ -91,6 +91,9 @@ class Settings(BaseModel):
     edit_format: Literal["function", "search", "diff", "lines"] = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "function"
     )
+    max_steps: Annotated[int, Field(ge=0, le=100)] = _on(
+        "tools", "Tool calls in one turn, in a project. 0: no tools.", 4
+    )
     repairs: Annotated[int, Field(ge=1)] = _on(
         "programmer", "Repairs without a gain before a fresh draft.", 1
     )
@@ -143,13 +146,16 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _prompts_are_plain(self) -> Self:
-        for name, text in self.templates.items():
+        for name, text in self._chosen_prompts().items():
             validate_prompt(name, text)
         return self
 
     @property
     def templates(self) -> dict[str, str]:
         """The prompts of this run, by name, as `render` takes them."""
+        return self._chosen_prompts()
+
+    def _chosen_prompts(self) -> dict[str, str]:
         return {name: getattr(self, f"{name}_prompt") for name in _PROMPT_FIELDS} | self.prompts
 
     def choice(self, role: str) -> str | Runnable | None:

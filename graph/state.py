@@ -30,6 +30,7 @@ class Input(TypedDict, total=False):
 
     task: str | Task
     program: str | None
+    change: str  # What more is asked of a run that is resumed.
     messages: list[AnyMessage]
 
 
@@ -46,6 +47,7 @@ class Output(TypedDict):
     program: str | None
     diff: NotRequired[str]  # A project has these two, and no program.
     files: NotRequired[dict[str, str | None]]  # A removed file is None.
+    reproduced: NotRequired[bool]  # If its tests passed from the start.
     rounds: int
     tokens: Tokens
     seconds: float
@@ -62,6 +64,7 @@ class State(TypedDict):
     # These last one step, so that a thread's next run does not take them for its own input.
     task: NotRequired[Annotated[Any, EphemeralValue]]
     program: NotRequired[Annotated[str | None, EphemeralValue]]
+    change: NotRequired[Annotated[str, EphemeralValue]]
     status: NotRequired[Annotated[RunStatus, EphemeralValue]]
     reason: NotRequired[Annotated[str, EphemeralValue]]
 

@@ -35,13 +35,18 @@ class Turn(BaseModel):
     chat: bool = False  # The template is the system message, and the conversation follows it.
     gap: Gap | None = None  # The reply is started for the model, up to this part.
     is_blank: bool = False  # There is no code to edit, so a whole program ends the reply.
+    has_tools: bool = False
     words: int = 0  # A note is cut at the first sentence to end past this many.
     temperature: float | None = None  # Unless the user has set the role's.
 
     @property
     def speaker(self) -> Speaker:
         """Whose turn it is."""
-        return "designer" if self.goal in ("note", "reference", *_SCHEMAS) else "programmer"
+        return (
+            "designer"
+            if self.goal in ("note", "reproduce", "reference", *_SCHEMAS)
+            else "programmer"
+        )
 
     @property
     def reply_schema(self) -> dict[str, Any] | None:
@@ -49,18 +54,24 @@ class Turn(BaseModel):
         return _SCHEMAS.get(self.goal)
 
     def messages(
-        self, templates: Mapping[str, str], history: Sequence[BaseMessage] = ()
+        self,
+        templates: Mapping[str, str],
+        history: Sequence[BaseMessage] = (),
+        more: Sequence[str] = (),
     ) -> list[BaseMessage]:
-        """What the model is sent."""
+        """What the model is sent. `more` names templates that the system message goes on with."""
         text = render(self.prompt, templates, **self.values)
         if not self.chat:
-            started = [AIMessage(self.gap.opening)] if self.gap else []
-            return [SystemMessage(render("system", templates)), HumanMessage(text), *started]
+            started = [AIMessage(self.gap.opening)] if self.gap else history
+            system = SystemMessage("\n".join(render(name, templates) for name in ("system", *more)))
+            return [system, HumanMessage(text), *started]
         system = SystemMessage(f"{text}\n\n{self.values['advice']}".strip())
         task = [HumanMessage(self.values["task"])] if self.values["task"] else []
         heard = [_as_heard(each.text, each.name == self.speaker, _ended(each)) for each in history]
         if task and heard and heard[0].type == "human":  # Some templates want strict turns.
             task = [HumanMessage(f"{task[0].text}\n\n{heard.pop(0).text}")]
+        if reprompt := self.values.get("reprompt"):
+            heard.append(HumanMessage(reprompt))
         return [system, *task, *heard]
 
     def cut(self, text: str, piece: str, thinking: bool) -> Ending | None:

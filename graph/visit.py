@@ -1,6 +1,7 @@
 """One visit to a node: its typed view of the run, and the wrapper that makes a function a node."""
 
 import asyncio
+import hashlib
 import inspect
 import secrets
 import time
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -41,7 +43,7 @@ class Visit:
         self.output: _Update = {}
         folder = RunFolder(bookmark.folder).at_size(bookmark.size)
         # A run that is resumed after a question need not be given its context again.
-        self.context = runtime.context or stored_context(folder.read_settings())
+        self.context = host.context(runtime.context) or stored_context(folder.read_settings())
         self.run = host.run(folder, self.context)
         self.run.small, self.progress = bookmark.small, self.run.progress
         self.decision = Decision.model_validate(state["decision"])
@@ -175,6 +177,14 @@ class Node(Runnable[State, _Update]):
 
 def thread_id() -> str:
     return str(get_config().get("configurable", {}).get("thread_id", ""))
+
+
+def delivery_mark(host: Host, program: str) -> Path | None:
+    """Under a parent graph, the file that notes for which task this node gave this program."""
+    place = get_config().get("configurable", {}).get("checkpoint_ns", "")
+    nodes = [part.partition(":")[0] for part in place.split("|")[:-1]]
+    name = hashlib.sha256(ascii([thread_id(), nodes, program]).encode()).hexdigest()
+    return host.runs_folder / ".delivered" / name if nodes else None
 
 
 def own_bookmark(state: State) -> Bookmark:

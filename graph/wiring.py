@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langgraph.graph import END, START, StateGraph
@@ -12,7 +13,7 @@ from langgraph.types import Checkpointer
 from ..tools.errors import InputError, suggestion
 from ..tools.projects.project import open_project, stored_project
 from ..tools.transcripts.transcript import read_settings
-from .context import PARTS, Context
+from .context import PARTS, Context, parse_context
 from .host import Host
 from .nodes.agents import speak
 from .nodes.finish import finish
@@ -21,6 +22,7 @@ from .nodes.judge import judge
 from .nodes.monitor import monitor
 from .nodes.prepare import prepare
 from .nodes.testing import check, compare, fix
+from .nodes.tools import tools
 from .state import Input, Output, State
 from .visit import Node
 
@@ -49,6 +51,9 @@ def build_graph(
     edit: Sequence[str] = (),
     test_seconds: float | None = None,
     allow: Sequence[str | Path] = (),
+    read: Sequence[str | Path] = (),
+    if_failing: bool = False,
+    context: Context | Mapping[str, Any] | None = None,
 ) -> CompiledStateGraph[State, Context, Input, Output]:
     """The workflow, with the settings that a run's caller is not trusted with.
 
@@ -56,14 +61,19 @@ def build_graph(
     a run folder, the graph goes on with that run instead of starting one. `replies` is a folder
     in which model replies are cached. With a `project` folder, each task is a request to change
     the files that `edit` matches, in a copy of it, which the shell command `test` tests. That
-    command may also read the folders in `allow`.
+    command may also read the folders in `allow`. The files in `read` are always shown, and with
+    `if_failing` tests that pass end the run at once. `context` holds defaults for a run's own.
     """
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    if project is None and (test or edit or test_seconds or allow):
+    if project is None and (test or edit or test_seconds or allow or read or if_failing):
         raise InputError("A test command and files to edit need a project: give --project DIR.")
-    opened = None if project is None else open_project(project, test, edit, test_seconds, allow)
+    opened = (
+        None
+        if project is None
+        else open_project(project, test, edit, test_seconds, allow, read, if_failing)
+    )
     host = Host(
         out=out,
         sandbox=sandbox,
@@ -75,11 +85,12 @@ def build_graph(
         resume=resume,
         replies=replies,
         project=stored_project(read_settings(Path(resume))) if resume else opened,
+        defaults=parse_context(context) if isinstance(context, Mapping) else context,
     )
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
     builder.add_node("prepare", partial(prepare, host=host), input_schema=State)
-    others = (check, fix, compare, monitor, judge, intervene, human, finish)
-    nodes = {"designer": speak, "programmer": speak} | {work.__name__: work for work in others}
+    works = (tools, check, fix, compare, monitor, judge, intervene, human, finish)
+    nodes = {"designer": speak, "programmer": speak} | {work.__name__: work for work in works}
     for name, work in nodes.items():
         builder.add_node(name, Node(name, work, host))
 
@@ -87,16 +98,17 @@ def build_graph(
         builder.add_conditional_edges(source, _action, {**{n: n for n in same_name}, **targets})
 
     builder.add_edge(START, "prepare")
-    branch("prepare", "designer", "programmer", "check", "monitor", "finish", decline=END)
-    builder.add_edge("designer", "monitor")
-    builder.add_edge("programmer", "check")
+    branch("prepare", "designer", "programmer", "tools", "check", "monitor", "finish", decline=END)
+    branch("designer", "tools", "check", "monitor", "finish")
+    branch("programmer", "tools", "check", "monitor", "finish")
+    builder.add_edge("tools", "monitor")
     builder.add_edge("fix", "check")
     builder.add_edge("check", "monitor")
     builder.add_edge("compare", "monitor")
     builder.add_edge("judge", "monitor")
-    tools = ("fix", "compare", "judge")
-    branch("monitor", "designer", "programmer", *tools, "finish", ask="human", **_REMEDIES)
+    others = ("fix", "compare", "judge")
+    branch("monitor", "designer", "programmer", *others, "finish", ask="human", **_REMEDIES)
     branch("human", "finish", ask="intervene")
-    branch("intervene", "designer", "programmer", "finish")
+    branch("intervene", "designer", "programmer", "monitor", "finish")
     builder.add_edge("finish", END)
     return builder.compile(checkpointer, name="pairwatch")

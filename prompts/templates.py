@@ -32,7 +32,19 @@ def validate_prompt(name: str, text: str) -> str:
         raise ValueError(
             f"prompt '{name}' has no placeholder {{{min(unknown)}}}; it offers: {offered}"
         )
+    if "task" in allowed and "{task}" not in text:
+        raise ValueError(f"prompt '{name}' leaves out {{task}}, so the model would not be told it")
     return text
+
+
+def validate_own_prompt(name: str, text: str) -> None:
+    """For a template that comes with a strategy."""
+    used = set(_PLACEHOLDER.findall(text))
+    if name in prompt_names():
+        validate_prompt(name, text)
+    elif "task" not in used or not used <= {"task", "program", "feedback", "advice", "format"}:
+        offered = "{task}, and may use {program}, {feedback}, {advice} and {format}"
+        raise ValueError(f"prompt '{name}' has to use {offered}")
 
 
 def render(name: str, overrides: Mapping[str, str] | None = None, /, **values: object) -> str:

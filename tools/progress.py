@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..prompts import prompt_names
 from .findings import Finding, Verdict
 from .health.monitor import Monitor
 from .health.thresholds import Thresholds
-from .results import SMOKE_TEST
+from .results import REPRODUCTION, SMOKE_TEST
 from .transcripts.events import (
     Attempt,
     Comparison,
@@ -19,6 +20,7 @@ from .transcripts.events import (
     Message,
     Observation,
     Outcome,
+    Reproduction,
     RunStatus,
     Setup,
     Usage,
@@ -66,6 +68,10 @@ class Progress:
         self.inputs: str | None = None  # Its reply with awkward inputs.
         self.comparison: Comparison | None = None
         self.compared = 0  # The message after which that was made.
+        self.reproductions: list[Reproduction] = []
+        self.steps: list[Message] = []  # The tool calls of the turn under way, and their results.
+        self.speaker = ""  # The agent who spoke last.
+        self.restarted_at = 0
         self.ending: RunStatus | None = None  # Unless anything has happened since.
         self.accepted = False  # The run has ended once with a program that will do.
 
@@ -108,6 +114,10 @@ class Progress:
                 self._add_message(event)
             case Attempt():
                 self._add_attempt(event)
+            case Reproduction():
+                self.reproductions.append(event)
+                if self.reproduction and self.base:  # Its failure is what there is to repair.
+                    self.base = self.base.model_copy(update={"result": event.result})
             case Comparison():
                 self._add_comparison(event)
             case Ended():
@@ -165,9 +175,23 @@ class Progress:
 
     @property
     def untested(self) -> bool:
-        """Whether the Programmer's last reply has yet to be checked."""
-        is_reply = self.last is not None and self.last.role == "programmer"
-        return is_reply and (self.latest is None or self.latest.at < self.messages)
+        """Whether the last reply has yet to be checked."""
+        if self.last is None or self.steps:
+            return False
+        if self.last.purpose == "reproduce":
+            return all(each.at < self.messages for each in self.reproductions)
+        return self.speaker == "programmer" and (not self.latest or self.latest.at < self.messages)
+
+    @property
+    def unanswered(self) -> list[dict[str, Any]]:
+        """The tool calls that have no result yet. Some models give every call the same id."""
+        calls = [call for each in self.steps for call in each.tool_calls]
+        return calls[sum(bool(each.tool_call_id) for each in self.steps) :]
+
+    @property
+    def reproduction(self) -> Reproduction | None:
+        """The Designer's test, if it has written one that fails on the code as it was given."""
+        return next((each for each in self.reproductions if each.result.status == "failed"), None)
 
     @property
     def intervention(self) -> Intervention | None:
@@ -203,7 +227,8 @@ class Progress:
             return result.trusted
         # A model's tests may be wrong, or starve a game of input; none excuses a crash.
         crashed = any(test.verdict in ("crash", "sanitizer") for test in result.tests)
-        return SMOKE_TEST in result.passed_names and not crashed
+        failed = [test.name for test in result.tests if test.verdict != "passed"]
+        return failed == [REPRODUCTION] or (SMOKE_TEST in result.passed_names and not crashed)
 
     def awaits_change(self, attempt: Attempt) -> bool:
         """Whether this is still the given program, of which a change was asked."""
@@ -215,7 +240,7 @@ class Progress:
 
     def would_build_on(self, attempt: Attempt) -> bool:
         """Whether the attempt would become the base of the next repair."""
-        if self.base is None or not attempt.at:
+        if self.base is None or not attempt.at or attempt.handed_in:
             return True
         if self.awaits_change(self.base):
             return not self.awaits_change(attempt)
@@ -226,7 +251,8 @@ class Progress:
     @cached_property
     def _monitor(self) -> Monitor:
         limits = Thresholds.model_validate(self.setup.thresholds)
-        options = {"embeddings": self.embeddings, "prompts": self.prompts, "state": self._memory}
+        advice = {name: text for name, text in self.prompts.items() if name in prompt_names()}
+        options = {"embeddings": self.embeddings, "prompts": advice, "state": self._memory}
         return Monitor(self.task, thresholds=limits, **options)
 
     def _spend(self, usage: Usage) -> None:
@@ -239,7 +265,14 @@ class Progress:
         usage, goal = message.usage or Usage(), message.purpose
         self._spend(usage)
         self._note_limits(message, usage.output_tokens)
-        if goal == "tests":
+        if not message.tool_call_id:
+            is_same_turn = goal == "look" and message.role == self.speaker
+            self.steps, self.speaker = self.steps if is_same_turn else [], message.role
+        if goal == "look":
+            self.steps.append(message)
+        elif goal == "reproduce":
+            pass
+        elif goal == "tests":
             self.proposal = message.answer
         elif goal == "reference":
             self.references.append(message.answer)
@@ -270,6 +303,8 @@ class Progress:
             )
 
     def _add_attempt(self, attempt: Attempt) -> None:
+        if attempt.handed_in:
+            self.futile_repairs = self.since_gain.futile_repairs = 0
         self.latest = attempt
         # An edit that did not fit, or broke the build of given code, says nothing of the advice.
         broke = (
@@ -335,13 +370,14 @@ class Progress:
             return
         if self.watched:
             self._monitor.restart(same_agents=action == "restart")
-        self.note, self.futile_repairs = None, 0
+        self.note, self.futile_repairs, self.steps = None, 0, []
         if action == "restart":
-            spent.restarts += 1
+            spent.restarts, self.restarted_at = spent.restarts + 1, self.messages
             # Someone who brings a program wants it mended, not replaced.
             self.base = self.best if self.given else None
             return
-        self.base, self.since_gain = self.best, SinceGain()
+        is_handed_in = self.base and self.base.handed_in and self.base.at == self.messages
+        self.base, self.since_gain = self.base if is_handed_in else self.best, SinceGain()
         if action == "escalate":
             self.escalated, self.quirks = True, {}
         self.guidance = intervention.advice or self.guidance

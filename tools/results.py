@@ -14,6 +14,7 @@ TestVerdict = Literal[
 PROGRAM_FILE = "program.c"
 # Stands in for the user's tests where there are none: the program has only to start.
 SMOKE_TEST = "starts"
+REPRODUCTION = "the Designer's test"
 
 
 class Place(BaseModel, frozen=True):

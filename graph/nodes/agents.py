@@ -16,8 +16,11 @@ from ...tools.models.server import listed_as
 from ...tools.models.stream import complete
 from ...tools.text import estimate_tokens
 from ...tools.transcripts.events import Ending, Message
+from ..calls import as_messages, calls_in, within
+from ..policy import after_a_reply
 from ..turn import Turn
 from ..visit import Visit
+from .testing import take_handed_in
 
 log = logging.getLogger("pairwatch")
 
@@ -27,7 +30,9 @@ _Ask = Callable[[Sequence[BaseMessage]], Coroutine[Any, Any, Completion]]
 async def speak(visit: Visit) -> None:
     """Carry out the turn, in another way if the server cannot, and record the reply."""
     turn = visit.decision.turn
-    assert turn
+    if await asyncio.to_thread(take_handed_in, visit) or not turn:
+        visit.decision = after_a_reply(visit.progress)
+        return
     revived = False
     while True:
         model = await asyncio.to_thread(visit.model, turn.speaker)
@@ -63,21 +68,39 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
             return None
         return turn.cut(text, piece, may_be_thinking(model, sampling, text, started=bool(gap)))
 
-    async def ask(prompt: Sequence[BaseMessage]) -> Completion:
-        return await complete(model, prompt, sampling, seconds=visit.seconds_left, watch=watch)
+    steps = visit.progress.steps if visit.progress.speaker == speaker else []
+    steps = within(steps, _room(visit, turn, sampling))
+    may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.max_steps
+
+    async def ask(history: Sequence[BaseMessage]) -> Completion:
+        natively, more = may_call and model.calls_tools, list[str]()
+        if turn.has_tools:
+            history = as_messages(steps, context.templates, natively, may_call)
+            more = ["tools"] if model.calls_tools else ["tools", "tools_as_text"]
+        prompt = turn.messages(context.templates, history, more)
+        tools = visit.run.target.tools(None) if natively else []
+        return await complete(
+            model, prompt, sampling, seconds=visit.seconds_left, watch=watch, tools=tools
+        )
 
     number = visit.progress.messages + 1
     about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
     visit.emit({"type": "speaking"} | about)
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
+    calls = (
+        [dict(call) for call in reply.tool_calls] or calls_in(reply.text, number)
+        if may_call
+        else []
+    )
     message = Message(
         number=number,
         role=speaker,
         content=content,
         model=model.name,
         prompt=turn.prompt,
-        goal=turn.goal,
+        goal="look" if calls else turn.goal,
+        tool_calls=calls,
         ended=reply.ended,
         usage=reply.usage,
         limit=_limit_reached(speaker, model, sampling, reply),
@@ -85,18 +108,17 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         dropped=dropped,
         wrote=wrote,
     )
-    visit.decision.turn = None
     visit.said.append(message.as_langchain(reply.id))
     await asyncio.to_thread(visit.record, message)
+    visit.decision = after_a_reply(visit.progress)
 
 
 async def _with_what_fits(
     visit: Visit, turn: Turn, sampling: Sampling, ask: _Ask
 ) -> tuple[Completion, int]:
     """The reply, and how many of a chat's earlier messages did not fit in its prompt."""
-    history, templates = visit.history if turn.chat else [], visit.context.templates
-    room = sampling.context_size - min(sampling.reply_tokens, sampling.context_size // 4)
-    room -= sum(estimate_tokens(each.text) for each in turn.messages(templates))
+    history = visit.history[visit.progress.restarted_at :] if turn.chat else []
+    room = _room(visit, turn, sampling)
     kept = 0
     for message in reversed(history):
         room -= estimate_tokens(str(message.content)) + TOKENS_AROUND_A_MESSAGE
@@ -108,11 +130,17 @@ async def _with_what_fits(
         kept -= 1 < kept < len(history) and history[-kept].name == turn.speaker
         try:
             dropped = len(history) - kept
-            return await ask(turn.messages(templates, history[dropped:])), dropped
+            return await ask(history[dropped:]), dropped
         except PromptTooLong:  # The estimate was too low; the server has the last word.
             if kept <= 1:
                 raise
             kept = kept * 3 // 4
+
+
+def _room(visit: Visit, turn: Turn, sampling: Sampling) -> int:
+    """The tokens that are left for earlier messages."""
+    room = sampling.context_size - min(sampling.reply_tokens, sampling.context_size // 4)
+    return room - sum(estimate_tokens(each.text) for each in turn.messages(visit.context.templates))
 
 
 def _limit_reached(role: str, model: Model, sampling: Sampling, reply: Completion) -> str:

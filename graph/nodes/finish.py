@@ -4,10 +4,11 @@ import json
 
 from langchain_core.messages import AIMessage
 
+from ...tools.results import REPRODUCTION
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
 from ..policy import GOOD_ENDS
-from ..visit import Visit
+from ..visit import Visit, delivery_mark
 
 
 def finish(visit: Visit) -> None:
@@ -27,6 +28,8 @@ def finish(visit: Visit) -> None:
         "seconds": visit.elapsed,
         "findings": [finding.model_dump() for finding in progress.findings],
     }
+    if run.target.needs_reproduction:
+        result["reproduced"] = bool(best and REPRODUCTION in best.result.passed_names)
     visit.host.release(run)
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
@@ -38,6 +41,9 @@ def finish(visit: Visit) -> None:
             run.folder.write("task.toml", task_to_toml(run.task))
         tested = {"check": best.result.model_dump(mode="json") if best else None}
         run.folder.write("result.json", json.dumps(result | tested, indent=2))
+        if result.get("program") and (mark := delivery_mark(visit.host, result["program"])):
+            mark.parent.mkdir(exist_ok=True)
+            mark.write_text(run.progress.task)
     except OSError as error:
         result["reason"] = f"{reason} The run folder is incomplete: {error.strerror}."
     visit.output |= result | {"run_dir": str(run.folder.path)}

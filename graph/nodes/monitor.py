@@ -1,13 +1,12 @@
 """Has the monitor read the last message, and asks the policy what to do about its verdict."""
 
 from langgraph.config import get_config
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
 from ...tools.progress import Progress
 from ...tools.transcripts.events import Intervention, Outcome
 from ..policy import Decision, decide
 from ..visit import Visit
-from .testing import wants_fix
+from .testing import take_handed_in, wants_fix
 
 _STEPS_OF_A_FIX = 4
 
@@ -17,6 +16,7 @@ def monitor(visit: Visit) -> None:
     progress, steps_left = visit.progress, visit.state["remaining_steps"]
     if visit.decision.status:
         return
+    take_handed_in(visit)
     unread = progress.read < progress.messages or not progress.last
     if unread and steps_left > _STEPS_OF_A_FIX and wants_fix(visit):
         visit.decision = Decision(action="fix")
@@ -24,10 +24,10 @@ def monitor(visit: Visit) -> None:
     if observation := progress.observe():
         visit.record(observation)
     for made in progress.pending:
-        if progress.last and progress.last.number > made.at and _answers(made, progress.last.role):
+        if progress.last and progress.last.number > made.at and _answers(made, progress.speaker):
             visit.record(Outcome(at=made.at, helped=_helped(made, progress)))
     # Without a checkpointer, an interrupt would end the run with no result.
-    can_ask = get_config().get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER) is not None
+    can_ask = get_config().get("configurable", {}).get("__pregel_checkpointer") is not None
     visit.decision = decide(
         visit.run, visit.context, seconds=visit.elapsed, can_ask=can_ask, steps_left=steps_left
     )

@@ -22,30 +22,45 @@ from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.upgrade import setup_in
 from ..context import Context, stored_context
 from ..host import Host
-from ..policy import GOOD_ENDS, Decision, decide
-from ..request import NoTaskYet, latest_request, read_request
+from ..policy import GOOD_ENDS, Decision, after_a_reply, decide
+from ..request import NoTaskYet, latest_request, read_request, with_change
 from ..run import SMALL_BELOW, Run
 from ..state import State
-from ..visit import own_bookmark, thread_id
+from ..visit import delivery_mark, own_bookmark, thread_id
 
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
     """Bad input raises. A fault of the environment ends the run with the status `error`."""
     update, answers = dict[str, Any](), list[str]()
+    chosen, change = host.context(runtime.context), str(state.get("change") or "").strip()
     if host.resume:
         folder = RunFolder(host.resume)
-        context = runtime.context or stored_context(folder.read_settings())
-        update["messages"] = [each.as_langchain() for each in read_transcript(folder.path).messages]
-        folder.drop_unfinished_line()
-        run = host.open(folder, context)
+        context = chosen or stored_context(folder.read_settings())
+        if change:
+            run = _sequel(host.open(folder, context), change, context, host)
+        else:
+            update["messages"] = [m.as_langchain() for m in read_transcript(folder.path).messages]
+            folder.drop_unfinished_line()
+            run = host.open(folder, context)
         _go_on(run, latest_request(state))
         run.stored |= _settings(context, host)
     else:
-        context = runtime.context or Context()
+        context = chosen or Context()
         try:
             request, answers = read_request(state, context, host.project, lambda: _earlier(state))
         except NoTaskYet as error:
             return _declined(str(error))
+        # A parent's state hands this node's last program back with the next task.
+        mark = delivery_mark(host, state.get("program") or "")
+        if (
+            mark
+            and mark.exists()
+            and mark.read_text() != request["task"]["statement"]
+            and state.get("task")
+        ):
+            request = read_request(state | {"program": None}, context, host.project, lambda: None)[
+                0
+            ]
         stored = _settings(context, host) | request
         run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
     key = secrets.token_hex(16)
@@ -57,7 +72,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         decision = Decision(status="error", reason=str(error))
     except InputError:
         host.release(run)
-        if not host.resume:
+        if change or not host.resume:
             shutil.rmtree(run.folder.path)
         raise
     bookmark = run.bookmark(key, run.progress.seconds)
@@ -70,6 +85,18 @@ def _settings(context: Context, host: Host) -> dict[str, Any]:
     found = {"seed": seed, "pairwatch": version("pairwatch"), "servers": servers}
     project = {"project": host.project.model_dump(mode="json")} if host.project else {}
     return context.model_dump(mode="json") | found | project
+
+
+def _sequel(earlier: Run, change: str, context: Context, host: Host) -> Run:
+    """A run beside the earlier one, which starts from its best work and the same copy."""
+    host.release(earlier)
+    target, best = earlier.target, earlier.progress.best
+    task = with_change(target.task, change, context).model_dump(mode="json")
+    request = {"task": task, "change": change, "given": best.files if best else target.given}
+    stored = _settings(context, host) | request
+    folder = RunFolder.create(earlier.folder.path.parent, stored, setup_in(stored))
+    folder.take_snapshot(earlier.folder)
+    return host.open(folder, context)
 
 
 def _earlier(state: State) -> Task | None:
@@ -102,8 +129,7 @@ def _go_on(run: Run, advice: str) -> None:
         ending = "stopped"
     if advice and ending in GOOD_ENDS:
         raise InputError(
-            f"{run.folder.path}: the run is {ending} already. To change its program, start a new "
-            "run from it."
+            f"{run.folder.path}: the run is {ending} already. To ask for more, use --change."
         )
     if advice or ending == "stopped":
         at = run.progress.messages
@@ -121,12 +147,12 @@ def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decisi
     if (setup := run.setup(context)) != progress.setup.model_copy(update={"elapsed": 0}):
         run.record(setup)
     # A run that is done needs no model, and keeps the record of those that it had.
-    if not (progress.best and decide(run, context).status in GOOD_ENDS):
+    if not (run.target.is_settled or (progress.best and decide(run, context).status in GOOD_ENDS)):
         _find_tools(run, context, host)
         run.folder.write_settings(run.stored)
-    if progress.untested or (run.target.given is not None and not progress.latest):
+    if run.target.given is not None and not progress.latest:
         return Decision(action="check")
-    return Decision(action="monitor") if progress.latest or progress.last else decide(run, context)
+    return after_a_reply(progress) if progress.latest or progress.last else decide(run, context)
 
 
 def _find_tools(run: Run, context: Context, host: Host) -> None:

@@ -1,21 +1,45 @@
 """The nodes that build and run code: the tests, the mechanical fixes and the comparison."""
 
 from ...tools.c.autofix.search import has_edits_to_try, search
+from ...tools.errors import InputError
 from ...tools.results import PROGRAM_FILE, CheckResult
 from ...tools.tester import comparing
 from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
+from ..request import given_program
 from ..visit import Visit
 
 
 def check(visit: Visit) -> None:
     """Tests the last reply, what was given, or a fix, which is kept only if it helps."""
-    if visit.decision.status:
+    if visit.decision.status or take_handed_in(visit):
         return
-    attempt = _fixed(visit) if visit.decision.action == "fix" else _replied(visit)
-    if not attempt:
-        return
-    run = visit.run
+    last = visit.progress.last
+    if last and last.purpose == "reproduce":
+        visit.record(visit.run.target.reproduce(last.number, last.answer))
+    elif attempt := _fixed(visit) if visit.decision.action == "fix" else _replied(visit):
+        _record(visit, attempt)
+
+
+def take_handed_in(visit: Visit) -> bool:
+    """Tests a program that an update of the state has brought while the run was paused."""
+    if not (program := given_program(visit.state)):
+        return False
+    if not visit.run.target.can_fix:
+        raise InputError("A project has its own files, so it takes no `program`.")
+    if visit.progress.untested:
+        _record(visit, _replied(visit))
+    attempt = visit.run.target.test(
+        visit.progress.messages, {PROGRAM_FILE: program}, visit.run.task
+    )
+    _record(visit, attempt.model_copy(update={"handed_in": True}))
+    return True
+
+
+def _record(visit: Visit, attempt: Attempt) -> None:
+    run, own = visit.run, visit.progress.reproduction
+    if own and attempt.result.trusted:
+        attempt.result = run.target.test_further(attempt, own)
     if (
         attempt.files is not None
         and not attempt.result.trusted
@@ -41,10 +65,12 @@ def fix(visit: Visit) -> None:
 def wants_fix(visit: Visit) -> bool:
     """Whether the latest attempt may be fixed. There is one search for each reply."""
     context, latest, target = visit.context, visit.progress.latest, visit.run.target
-    wanted = context.rules.intervenes if context.fixes is None else context.fixes
+    wanted = context.rules.fixes if context.fixes is None else context.fixes
     if not (wanted and target.can_fix and latest and latest.program):
         return False
-    is_new = latest.at == visit.progress.messages and not (latest.fixes or latest.suggestion)
+    is_new = latest.at == visit.progress.messages and not (
+        latest.fixes or latest.suggestion or latest.handed_in
+    )
     is_new = is_new and visit.decision.action != "fix"
     return is_new and has_edits_to_try(latest.program, latest.result, target.task)
 
@@ -59,7 +85,7 @@ def compare(visit: Visit) -> None:
 
 def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
     """Looking for suspect lines costs a build."""
-    is_wanted = visit.context.rules.intervenes or not attempt.at
+    is_wanted = visit.context.rules.fixes or not attempt.at
     return is_wanted and visit.progress.would_build_on(attempt)
 
 

@@ -10,6 +10,7 @@ class Free(Strategy):
     """Nothing is cut, and a pass does not end it."""
 
     intervenes = False
+    fixes = False
     cuts_replies = False
     ends_on_a_pass = False
     temperature = None
@@ -17,8 +18,14 @@ class Free(Strategy):
 
     def next(self, progress: Progress) -> Turn:
         """They take turns, and the Designer never sees the task."""
+        made = progress.intervention
         values = {"task": "", "advice": self.guidance(progress)}
-        if progress.last and progress.last.role == "programmer":
+        is_designers = (
+            progress.speaker == "programmer" and progress.restarted_at < progress.messages
+        )
+        if made and made.action == "reprompt":
+            values["reprompt"], is_designers = made.advice, made.role == "designer"
+        if is_designers:
             return Turn(goal="note", prompt="free_designer", values=values, chat=True)
         given = self._given(progress)
         values["task"] = "\n\n".join(filter(None, [self.run.task.statement, given]))

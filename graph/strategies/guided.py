@@ -22,6 +22,12 @@ class Guided(Strategy):
     """A small model copies what it is shown, so it writes one part again without seeing it."""
 
     def next(self, progress: Progress) -> Turn:
+        if self._wants_reproduction(progress):
+            turn = self.turn(progress, "reproduce", "project_reproduce")
+            turn.values["feedback"] = "".join(
+                each.result.feedback for each in progress.reproductions[-1:]
+            )
+            return turn
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words
@@ -47,12 +53,18 @@ class Guided(Strategy):
             return self._mend(progress, base)
         return None
 
+    def _wants_reproduction(self, progress: Progress) -> bool:
+        """One that does not build gets a second try."""
+        tried = [each.result.status for each in progress.reproductions]
+        is_open = self.run.target.needs_reproduction and not progress.rounds
+        return is_open and bool(self.settings.designer_words) and tried in ([], ["compile_error"])
+
     def _question(self, progress: Progress) -> str:
         """The prompt of what the Designer is to be asked now. It is asked once about each base."""
         last, base, made = progress.last, progress.base, progress.intervention
         reprompted = made.role if made and made.action == "reprompt" else None
         if last and reprompted == "designer":
-            return last.prompt
+            return last.prompt if last.prompt != "project_reproduce" else ""
         if self.run.target.needs_tests and progress.proposal is None:
             return "propose"
         is_testing = self.settings.cross_check != "off" and testing_turn(self, progress)
@@ -96,7 +108,7 @@ class Guided(Strategy):
             )
         )
         # Shown its program again, a model that has repeated it would copy it again.
-        is_worthless = not base.at or (cause == "repetition" and not gap)
+        is_worthless = not (base.at or base.handed_in) or (cause == "repetition" and not gap)
         return not must_mend and (is_worthless or self._has_used_its_repairs(progress, base))
 
     def _has_used_its_repairs(self, progress: Progress, base: Attempt) -> bool:

@@ -10,6 +10,7 @@ class Resample(Strategy):
 
     has_designer = False
     intervenes = False
+    fixes = False
 
     def next(self, progress: Progress) -> Turn:
         """A draft, or a repair of the program that was given."""

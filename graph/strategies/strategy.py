@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,9 +10,10 @@ from ...prompts.templates import render
 from ...tools.c.checking.checker import feedback_on
 from ...tools.progress import Progress
 from ...tools.replies import split_thinking
-from ...tools.targets.target import Need
+from ...tools.results import REPRODUCTION
+from ...tools.targets.target import Need, fenced
 from ...tools.tasks import Case
-from ...tools.text import quote
+from ...tools.text import clip, quote
 from ...tools.transcripts.events import Goal
 from ..run import Run
 from ..settings import Settings
@@ -32,10 +34,12 @@ class Strategy(ABC):
 
     has_designer: ClassVar[bool] = True
     intervenes: ClassVar[bool] = True  # Else the monitor's verdicts are only recorded.
+    fixes: ClassVar[bool] = True  # Unless the setting says otherwise.
     cuts_replies: ClassVar[bool] = True
     ends_on_a_pass: ClassVar[bool] = True
     temperature: ClassVar[float | None] = 0.5
     thinking: ClassVar[bool] = False
+    prompts: ClassVar[Mapping[str, str]] = {}  # Templates of its own, by name.
 
     run: Run
     settings: Settings
@@ -69,6 +73,7 @@ class Strategy(ABC):
             "values": values | view.values,
             "words": settings.designer_words,
             "is_blank": is_blank,
+            "has_tools": bool(settings.max_steps and self.run.target.tools(None)),
         }
         return Turn(goal=goal, prompt=view.prompt, **usual | options)
 
@@ -93,6 +98,11 @@ class Strategy(ABC):
         feedback = feedback_on(base.result, self.settings.templates)
         if progress.awaits_change(base) and base.result.status == "passed":
             feedback = self._render("feedback_change")
+        failed = [test.name for test in base.result.tests if test.evidence]
+        if (own := progress.reproduction) and failed == [REPRODUCTION]:
+            test = clip("".join(filter(None, own.files.values())), _EXAMPLE_CHARACTERS * 4)
+            shown = fenced(test, "c") if len(own.files) == 1 and "main" in test else ""
+            feedback = self._render("feedback_reproduction", test=shown, failure=feedback)
         if dispute := progress.dispute(base):
             shown = {"input": quote(dispute.input), "expected": quote(dispute.expected)}
             name = "feedback_crash" if dispute.printed is None else "feedback_dispute"

@@ -15,6 +15,8 @@ CHECK = ["--test", "make check"]
 MODELS = {
     "mends": [fenced(RIGHT)],
     "solves": [fenced("int twice(int n);\n", "twice.h") + fenced(RIGHT, "twice.c")],
+    "shifts": [fenced("int half(int n) { int spare; return n >> 1; }\n")],
+    "looks": ['CALL grep {"pattern": "twice"}', fenced(RIGHT)],
     "adds": [reply("n + n")],
     "fails": [reply("-n")],
 }
@@ -73,6 +75,43 @@ def test_apply_tests_again_if_the_project_has_moved_on(library, change, exit_cod
     assert done.exit_code == exit_code
     assert (b"2 * n" in contents(library)["src/maths.c"]) == (not exit_code)
     assert ("as it now stands" if exit_code else f"Changed {library}/src/maths.c") in done.stderr
+
+
+def test_a_hook_is_quiet_asks_no_model_for_passing_tests_and_says_that_it_applied(library, ollama):
+    hook = ["run", "--project", ".", *CHECK, "--if-failing", "--apply", "--quiet", "--json"]
+    done = pairwatch(*hook, "--model", "mends")
+    assert (done.exit_code, done.stderr) == (5, f"Changed {library}/src/maths.c.\n")
+    assert json.loads(done.stdout)["applied"] == [f"{library}/src/maths.c"]
+    again = pairwatch(*hook, "--model", "absent")
+    assert (again.exit_code, again.stderr, json.loads(again.stdout)["rounds"]) == (0, "", 0)
+    refused = pairwatch(*hook, "--edit", "nothing.c")
+    assert refused.exit_code == 2 and "nothing.c" in json.loads(refused.stdout)["reason"]
+
+
+def test_a_request_comes_from_a_file_and_a_file_can_always_be_shown(library, ollama):
+    write(
+        library, {"issue.md": "Mend twice, ticket HERON.".encode("utf-16"), "api.md": "It doubles."}
+    )
+    assert pairwatch("run", "issue.md", *MEND[1:], *CHECK, "--read", "api.md").exit_code == 0
+    assert all(word in str(ollama.requests[-1]) for word in ("HERON", "It doubles."))
+    done = pairwatch("run", "isue.md", *MEND[1:], *CHECK)
+    assert done.exit_code == 2 and "isue.md: cannot be read" in done.stderr
+
+
+def test_a_change_after_the_end_gives_one_diff_for_both_with_its_new_warning(library):
+    first = json.loads(
+        pairwatch("run", *MEND, "--test", "make check CFLAGS=-Wall", "--json", "--apply").stdout
+    )
+    more = ["--change", "Shift in half.", "--model", "shifts", "--json", "--apply"]
+    out = json.loads(pairwatch("resume", first["run_dir"], *more).stdout)
+    assert out["status"] == "unverified" and "unused variable 'spare'" in out["reason"]
+    assert "2 * n" in out["diff"] and "n >> 1" in out["diff"]
+    assert b"n >> 1" in contents(library)["src/maths.c"]
+
+
+def test_each_tool_call_is_one_line(library):
+    done = pairwatch("run", *MEND[:-1], "looks", *CHECK, "--set", "designer_words=0")
+    assert "  > grep twice: 4 lines\n" in done.stderr and "CALL" not in done.stderr
 
 
 def test_an_exercise_needs_only_its_folder(tmp_path):

@@ -9,11 +9,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..errors import InputError, explain
+from ..text import read_text
 from . import exercises
 from .usual_command import usual_command
 
 # For a full build and all the tests.
 _SECONDS = 120.0
+_MOST_READ = 2**20
 # The only ones of the user's variables that a build gets. They tell where dependencies are.
 _BUILD_VARIABLES = (
     *("CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "CPATH", "C_INCLUDE_PATH"),
@@ -32,6 +34,8 @@ class Project(BaseModel):
     test_seconds: float = _SECONDS
     is_exercise: bool = False
     allow: tuple[str, ...] = ()  # Further folders that the command may read.
+    read: tuple[tuple[str, str], ...] = ()  # The name and text of each file that is always shown.
+    if_failing: bool = False  # If the tests pass, there is nothing to do.
     variables: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -54,6 +58,8 @@ def open_project(
     edit: Sequence[str] | str = (),
     test_seconds: float | None = None,
     allow: Sequence[str | Path] | str | Path = (),
+    read: Sequence[str | Path] = (),
+    if_failing: bool = False,
 ) -> Project:
     """With no `test`, the command is that of an Exercism exercise, or the usual one."""
     path = Path(os.path.realpath(Path(folder).expanduser()))
@@ -73,6 +79,14 @@ def open_project(
         test_seconds=test_seconds or (exercises.SECONDS if is_exercise else _SECONDS),
         is_exercise=is_exercise,
         allow=tuple(map(_allowed, [allow] if isinstance(allow, str | Path) else allow)),
+        read=tuple(
+            (
+                str(name),
+                read_text(path / name if (path / name).exists() else Path(name), _MOST_READ),
+            )
+            for name in read
+        ),
+        if_failing=if_failing,
         variables=tuple(
             (name, os.environ[name]) for name in _BUILD_VARIABLES if name in os.environ
         ),

@@ -9,7 +9,7 @@ from ..workspace.workspace import Workspace
 
 _MESSAGE, _CODE = 240, 160
 # Later warnings often follow from the first, and a model has to read them all.
-_MAX_WARNINGS, _MAX_FRAMES, _MAX_FAULTS = 3, 4, 200
+MAX_WARNINGS, _MAX_FRAMES, _MAX_FAULTS = 3, 4, 200
 _PLACE = r"^([^\n:]+\.(?:[chyl]|inc|def)):(\d{1,9}):(?:\d+:)? "
 COMPILE_ERROR = re.compile(rf"{_PLACE}(?:fatal )?error: (.*)", re.MULTILINE)
 LINK_ERROR = re.compile(
@@ -19,11 +19,11 @@ LINK_ERROR = re.compile(
 _FAULT = re.compile(
     r"ERROR: AddressSanitizer: (?:attempting )?(?P<misuse>[\w-]{1,40})"
     r"|^Direct leak of (?P<bytes>\d+) byte"
-    r"|(?P<file>[^\s:]+):(?P<line>\d{1,9})(?::\d+)?: runtime error: (?P<undefined>.*)"
+    r"|(?<![^\s:])(?P<file>[^\s:]+):(?P<line>\d{1,9})(?::\d+)?: runtime error: (?P<undefined>.*)"
     r"|^Indirect leak of|^SUMMARY: ",
     re.MULTILINE,
 )
-_STACK = re.compile(r"(.*)\n((?: *#\d+ .*(?:\n|\Z))+)")
+_STACK = re.compile(r"^(.*)\n((?: *#\d+ .*(?:\n|\Z))+)", re.MULTILINE)
 _FRAME = re.compile(r"#\d+ \S+ in (\w+)\S* +([^\n:(]+):(\d{1,9})")
 
 
@@ -55,14 +55,12 @@ def build_error(log: str, workspace: Workspace) -> Evidence | None:
     return None
 
 
-def warnings(log: str, workspace: Workspace) -> tuple[str, ...]:
-    """The compiler's first warnings, each with its line. Those on unused things come last."""
+def warnings(log: str, workspace: Workspace) -> Iterator[Evidence]:
+    """The compiler's warnings, each with its line. Those on unused things come last."""
     found = dict.fromkeys(re.findall(rf"{_PLACE}warning: (.*?)(?: \[-W.*)?$", log, re.MULTILINE))
-    return tuple(
-        f"Compiler warning: {clip(text, _MESSAGE)}\n{place}"
-        for path, line, text in sorted(found, key=lambda each: "unused" in each[2])[:_MAX_WARNINGS]
-        if (place := place_at(workspace, path, int(line)))
-    )
+    for path, line, text in sorted(found, key=lambda each: "unused" in each[2])[:_MAX_FAULTS]:
+        if place := place_at(workspace, path, int(line)):
+            yield Evidence(message=f"Compiler warning: {clip(text, _MESSAGE)}", place=place)
 
 
 def missing_headers(log: str) -> tuple[str, ...]:

@@ -3,12 +3,14 @@
 import logging
 import re
 import shutil
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
+from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from ..c.checking.special_cases import special_case
@@ -20,18 +22,22 @@ from ..projects.coverage import covered_suspects
 from ..projects.editable import choose_editable, find_tests
 from ..projects.examples import examples_in
 from ..projects.exercises import instructions
+from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
 from ..projects.memory import Sanitized, brought, run_sanitized
 from ..projects.project import Project
+from ..projects.reproducing import command_for, reproduction_in
 from ..projects.suspects import ranked
 from ..projects.verdicts import WHOLE_COMMAND, result_of, setup_fault
 from ..projects.working_copy import Trial, WorkingCopy
-from ..results import CheckResult, Evidence, Place
+from ..results import REPRODUCTION, CheckResult, Evidence, Place, TestResult
+from ..runners.diagnostics import MAX_WARNINGS, warnings
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
 from ..syntax.outline import functions
 from ..tasks.task import Task
-from ..transcripts.events import Attempt, RunStatus
+from ..text import clip
+from ..transcripts.events import Attempt, Reproduction, RunStatus
 from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
@@ -78,6 +84,14 @@ class ProjectTarget(Target):
     def verifies(self) -> bool:
         return not (self.baseline and self.baseline.result.status == "passed" and self.change)
 
+    @property
+    def needs_reproduction(self) -> bool:
+        return not (self.verifies or self.may_draft)
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.baseline and self.baseline.result.status == "passed" and not self.change)
+
     @cached_property
     def original(self) -> Workspace:
         """A file that is neither C, nor part of the build, nor editable is there by name alone."""
@@ -99,7 +113,11 @@ class ProjectTarget(Target):
         log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
         self.baseline = self._first_run(self.workspace(self.given))
         own = self.project.is_exercise and instructions(self.project.path)
-        if self.baseline.result.status == "passed" and self.task.statement != own:
+        if (
+            self.baseline.result.status == "passed"
+            and self.task.statement != own
+            and not self.project.if_failing
+        ):
             self.change = self.change or self.task.statement
         baseline = self.baseline.model_dump(mode="json")
         return {"given": self.given, "change": self.change, "baseline": baseline}
@@ -150,6 +168,28 @@ class ProjectTarget(Target):
             self._suspects[result.feedback] = found
         return self._suspects[result.feedback]
 
+    def tools(self, files: Changes | None) -> list[BaseTool]:
+        workspace = self.workspace(self.given if files is None else files)
+        return Explorer(
+            workspace, self._copy, lambda line: self._aside(workspace, line).run
+        ).tools()
+
+    def reproduce(self, at: int, reply: str) -> Reproduction:
+        start = self.workspace(self.given)
+        try:
+            files = reproduction_in(reply, start, self._tests)
+        except EditRejected as refusal:
+            return Reproduction(at=at, result=CheckResult(status="no_code", feedback=str(refusal)))
+        self.folder.write("reproduction.diff", readable_diff(start, start.with_changes(files)))
+        return Reproduction(at=at, files=files, result=self._reproduced(start, files))
+
+    def test_further(self, attempt: Attempt, reproduction: Reproduction) -> CheckResult:
+        own = self._reproduced(self.workspace(attempt.files), reproduction.files)
+        update = {"tests": (*attempt.result.tests, *own.tests), "feedback": own.feedback}
+        return attempt.result.model_copy(
+            update=update | {"status": "passed" if own.trusted else "failed"}
+        )
+
     def show(self, need: Need) -> View:
         assert self.baseline
         base = need.base
@@ -161,10 +201,18 @@ class ProjectTarget(Target):
         )
         prompt = _PROMPTS.get(need.prompt, need.prompt)
         is_whole = self.may_draft and prompt != "project_locate"
-        if is_whole and (whole := showing.exercise(need.room, afresh=not base)):
-            return View("project_write" if prompt == "project_edit" else prompt, whole)
-        values = showing.code(need.room * 3 // 4, need.note, need.tries)
-        values["map"] = showing.function_map(need.room // 4)
+        always = "".join(
+            f"{name}\n```\n{clip(text, need.room // 3)}\n```\n\n"
+            for name, text in self.project.read
+        )
+        room = max(need.room - len(always), 0)
+        if is_whole and (whole := showing.exercise(room, afresh=not base)):
+            return View(
+                "project_write" if prompt == "project_edit" else prompt,
+                whole | {"program": always + whole["program"]},
+            )
+        values = showing.code(room * 3 // 4, need.note, need.tries)
+        values |= {"map": showing.function_map(room // 4), "program": always + values["program"]}
         return View(prompt, values if base else values | {"feedback": result.feedback})
 
     def export(self, files: Changes | None) -> Export:
@@ -177,19 +225,29 @@ class ProjectTarget(Target):
         return fenced(readable_diff(self.original, self.workspace(files)), "diff") if files else ""
 
     def reason(self, status: RunStatus, best: Attempt) -> str:
+        warned = "".join(f"\nNew: {warning}" for warning in best.result.warnings)
         if status == "solved":
-            return f"{best.result.summary}, with {'these changes' if best.files else 'no change'}."
+            made = "these changes" if best.files else "no change"
+            return f"{best.result.summary}, with {made}.{warned}"
+        if REPRODUCTION in best.result.passed_names:
+            return (
+                f"The tests pass, and so does one that a model wrote, which failed before.{warned}"
+            )
         return (
             "The tests pass, as they did before the change, so they cannot show that it is right."
+            + warned
         )
 
     def apply(self, files: Changes) -> list[Path]:
         """Writes to the project itself. If that has moved on, it is tested with them first."""
         assert self.baseline
         attempt = self.workspace(files)
-        refuse_if_changed(self.project.path, self.original, attempt)
+        known = self.original, self.workspace(self.given)
+        refuse_if_changed(self.project.path, known, attempt)
         with scratch_folder() as scratch:
-            now = replace(self, given={}, folder=RunFolder(scratch), baseline=None, _results={})
+            now = replace(
+                self, given={}, folder=RunFolder(scratch), baseline=None, _results={}, _suspects={}
+            )
             now._make_copy()
             if digest(now._copy, regular_files(now._copy)) != self.baseline.digest:
                 log.info("%s has changed since the run began.", self.project.folder)
@@ -205,7 +263,7 @@ class ProjectTarget(Target):
                         f"With {self.project.folder} as it now stands, the changes do not pass, so "
                         f"nothing was applied.\n{result.feedback}"
                     )
-        return apply_changes(self.project.path, self.original, attempt)
+        return apply_changes(self.project.path, known, attempt)
 
     def close(self) -> None:
         if "_working_copy" in vars(self):
@@ -227,6 +285,22 @@ class ProjectTarget(Target):
     @cached_property
     def _sanitized_start(self) -> Sanitized:
         return run_sanitized(self._working_copy, self.original, self.original)
+
+    def _aside(self, workspace: Workspace, command: str) -> Trial:
+        """In a copy of its own, of which nothing lasts."""
+        assert isinstance(self.runner, Toolchain)
+        with closing(WorkingCopy(self.project, self._copy, self.runner)) as copy:
+            return copy.run(self.original, workspace, command=command)
+
+    def _reproduced(self, workspace: Workspace, test: Changes) -> CheckResult:
+        tested = workspace.with_changes(test)
+        trial = self._aside(tested, command_for(test, workspace, self.project.test))
+        result = result_of(trial.run, trial.report, [], tested)
+        fault = next((each for each in result.tests if each.evidence), None)
+        evidence = fault.evidence if fault else result.build_error
+        verdict = fault.verdict if fault else "wrong_output" if evidence else "passed"
+        own = TestResult(name=REPRODUCTION, verdict=verdict, evidence=evidence)
+        return result.model_copy(update={"tests": (own,)})
 
     def _make_copy(self) -> None:
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")
@@ -279,6 +353,19 @@ class ProjectTarget(Target):
         if self._judged(sanitized.trial, attempt).status != "passed":
             result = result if trial.was_fresh else self._judged(copy.run(start, attempt), attempt)
             result = result.model_copy(update={"notes": (_UNSANITIZED,)})
+        with suppress(OSError):  # A run from before logs were kept knows no earlier warnings.
+            earlier = warnings(
+                (self.folder.path / "logs/0.txt").read_text("utf-8", "replace"), start
+            )
+            known = {(each.message, each.place and each.place.code) for each in earlier}
+            new = (
+                w
+                for w in warnings(trial.run.output, attempt)
+                if (w.message, w.place and w.place.code) not in known
+            )
+            result = result.model_copy(
+                update={"warnings": tuple(map(str, islice(new, MAX_WARNINGS)))}
+            )
         changed = [name for name in attempt.changes_since(start) if name not in self._tests]
         before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
         examples = examples_in(start, self._tests, self._copy)

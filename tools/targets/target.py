@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from langchain_core.tools import BaseTool
+
 from ..results import CheckResult, Place
 from ..runners.runner import Runner
 from ..tasks.task import Task
-from ..transcripts.events import Attempt, RunStatus
+from ..transcripts.events import Attempt, Reproduction, RunStatus
 from ..workspace.workspace import Changes
 
 
@@ -71,6 +73,28 @@ class Target(ABC):
     def needs_tests(self) -> bool:
         """Whether it has none, so that the Designer should propose some."""
         return False
+
+    @property
+    def needs_reproduction(self) -> bool:
+        """Whether its tests pass although something is said to be wrong."""
+        return False
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it is known at the start that no model will be needed."""
+        return False
+
+    def tools(self, files: Changes | None) -> list[BaseTool]:
+        """What an agent may call to look around."""
+        return []
+
+    def reproduce(self, at: int, reply: str) -> Reproduction:
+        """Runs the test in a Designer's reply on what was given."""
+        raise NotImplementedError
+
+    def test_further(self, attempt: Attempt, reproduction: Reproduction) -> CheckResult:
+        """The attempt's result, with that of the Designer's test."""
+        raise NotImplementedError
 
     @abstractmethod
     def start(self, summaries: list[str]) -> dict[str, Any]:

@@ -21,7 +21,19 @@ Remedy = Literal["reprompt", "restart", "escalate", "ask"]
 # What a reply is for. The Programmer's: a program on a blank page, an edit of the one shown, a
 # part written again unseen, or an edit of the last one in a chat. The Designer's: words, tests,
 # a solution of its own in Python, or awkward inputs.
-Goal = Literal["draft", "repair", "rewrite", "chat", "note", "tests", "reference", "inputs"]
+# It may also write a test for a bug report. Either may look around: a tool call, or its result.
+Goal = Literal[
+    "draft",
+    "repair",
+    "rewrite",
+    "chat",
+    "note",
+    "tests",
+    "reference",
+    "inputs",
+    "reproduce",
+    "look",
+]
 
 
 class _Event(BaseModel):
@@ -136,6 +148,7 @@ class Attempt(_Event):
     diff: str = ""  # The same changes to a project, for people to read.
     result: CheckResult
     fixes: list[str] = []  # What pairwatch itself has changed.
+    handed_in: bool = False  # By the user, while the run was paused.
     unplaced: str = ""  # Why the reply's edit could not be applied.
     suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
@@ -145,6 +158,15 @@ class Attempt(_Event):
     def program(self) -> str | None:
         """The text of a single program. A project's attempt has a diff instead."""
         return None if self.diff else (self.files or {}).get(PROGRAM_FILE)
+
+
+class Reproduction(_Event):
+    """The Designer's test for a bug report, in message `at`, and how the project fares in it."""
+
+    type: Literal["reproduction"] = "reproduction"
+    at: int
+    files: Changes = {}
+    result: CheckResult
 
 
 class Dispute(BaseModel):
@@ -225,6 +247,7 @@ class Ended(_Event):
 Event = Annotated[
     Message
     | Attempt
+    | Reproduction
     | Comparison
     | Observation
     | Judgement

@@ -94,13 +94,18 @@ class RunFolder:
             return self
         fork = RunFolder(_new_folder(self.path))
         shutil.copymode(self.path, fork.path)
-        for name in (SETTINGS_FILE, _THREADS_FILE, SNAPSHOT_FOLDER):
-            if (kept := self.path / name).is_dir():
-                shutil.copytree(kept, fork.path / name, symlinks=True)
-            elif kept.exists():
-                shutil.copy(kept, fork.path)
+        fork.take_snapshot(self)
+        for name in (SETTINGS_FILE, _THREADS_FILE):
+            with suppress(FileNotFoundError):
+                shutil.copy(self.path / name, fork.path)
         fork._transcript.write_bytes(self._transcript.read_bytes()[:size])
         return fork
+
+    def take_snapshot(self, other: "RunFolder") -> None:
+        """Copies the other run's copy of a project, if it has one. It appears whole."""
+        if (theirs := other.path / SNAPSHOT_FOLDER).is_dir():
+            draft = shutil.copytree(theirs, self.path / f".{SNAPSHOT_FOLDER}.new", symlinks=True)
+            Path(draft).rename(self.path / SNAPSHOT_FOLDER)
 
     def admit(self, thread: str, key: str) -> None:
         """Let the checkpoints of this thread that hold this secret key go on with the run."""

@@ -28,7 +28,7 @@ def test_git_and_apply_both_give_the_new_files(tmp_path_factory, old, new):
     by_git, by_us = (write(tmp_path_factory.mktemp("copy"), old).resolve() for _ in range(2))
     if diff := git_diff(Workspace(old), Workspace(new)):
         subprocess.run(["git", "apply"], input=diff.encode(), cwd=by_git, check=True)
-    apply_changes(by_us, Workspace(old), Workspace(new))
+    apply_changes(by_us, [Workspace(old)], Workspace(new))
     assert contents(by_git) == contents(by_us) == new
 
 
@@ -40,7 +40,7 @@ def test_an_edit_keeps_encoding_line_ends_and_mode(tmp_path, encoding, ending):
 
     start = Workspace(saved(SOURCE))
     (write(tmp_path, start.files) / "a.c").chmod(0o751)
-    apply_changes(tmp_path, start, apply_reply(start, EDIT))
+    apply_changes(tmp_path, [start], apply_reply(start, EDIT))
     assert contents(tmp_path) == saved(SOURCE.replace("int b;", "int e;\nint d;"))
     assert (tmp_path / "a.c").stat().st_mode & 0o777 == 0o751
 
@@ -65,5 +65,5 @@ def test_nothing_is_applied_if_one_file_has_changed(tmp_path, mine):
     start = Workspace({"a.c": b"a", "b.c": b"b"})
     before = contents(write(tmp_path, start.files | mine))
     with pytest.raises(InputError, match=f"{min(mine)} has changed"):
-        apply_changes(tmp_path, start, Workspace({"a.c": b"1", "b.c": b"2", "new.c": b"3"}))
+        apply_changes(tmp_path, [start], Workspace({"a.c": b"1", "b.c": b"2", "new.c": b"3"}))
     assert contents(tmp_path) == before

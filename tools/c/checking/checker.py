@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from ....prompts.templates import render
 from ...bytes_as_text import as_bytes
 from ...results import PROGRAM_FILE, SMOKE_TEST, CheckResult, Evidence, TestResult
 from ...runners.choosing import find_runner
-from ...runners.diagnostics import build_error, missing_headers, warnings
+from ...runners.diagnostics import MAX_WARNINGS, build_error, missing_headers, warnings
 from ...runners.runner import Runner
 from ...scratch import scratch_folder
 from ...tasks.loading import load_task
@@ -53,7 +54,8 @@ def check_program(
         else:
             error = build_error(build.log, files) or _other_error(build.log)
             result = CheckResult(status="compile_error", build_error=error, feedback=str(error))
-    said = {"missing_headers": missing_headers(build.log), "warnings": warnings(build.log, files)}
+    warned = tuple(map(str, islice(warnings(build.log, files), MAX_WARNINGS)))
+    said = {"missing_headers": missing_headers(build.log), "warnings": warned}
     result = result.model_copy(update=said)
     result = result.model_copy(update={"feedback": feedback_on(result)})
     if not build.stopped and all(test.verdict != "timeout" for test in result.tests):

@@ -1,0 +1,73 @@
+"""Tool calls as text, for a model that cannot make them natively."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from ..prompts.templates import render
+from ..tools.models.tool_calls import UNPARSED
+from ..tools.replies import split_thinking
+from ..tools.text import clip, estimate_tokens
+from ..tools.transcripts.events import Message
+
+_TOKENS_OF_THE_TOOLS = 400
+_CALL = re.compile(r"^[ \t`*]*CALL:?[ \t]+`?(\w+)`?[ \t]*(.*?)[ \t`*]*$", re.MULTILINE)
+
+
+def calls_in(reply: str, number: int) -> list[dict[str, Any]]:
+    """Each line such as `CALL read {"path": "list.c"}`, in LangChain's shape."""
+    return [
+        {"name": name, "args": _arguments(text), "id": f"c{number:05}{place:03}"}
+        for place, (name, text) in enumerate(_CALL.findall(split_thinking(reply)[0]))
+    ]
+
+
+def as_messages(
+    steps: Sequence[Message], templates: Mapping[str, str], natively: bool, may_call: bool
+) -> list[BaseMessage]:
+    """A turn's calls and results so far, as its model is to be sent them."""
+    said: list[BaseMessage] = []
+    for step in steps:
+        words = split_thinking(step.content)[0].strip()
+        if natively:
+            said.append(
+                step.as_langchain()
+                if step.tool_call_id
+                else AIMessage(words, tool_calls=step.tool_calls)
+            )
+        elif step.tool_calls:
+            lines = (f"CALL {call['name']} {json.dumps(call['args'])}" for call in step.tool_calls)
+            said.append(
+                AIMessage(words if _CALL.search(words) else "\n".join([words, *lines]).strip())
+            )
+        else:  # Some chat templates want strict turns, so several results make one message.
+            earlier = [said.pop().text] if said[-1].type == "human" else []
+            result = render("tool_result", templates, result=step.content)
+            said.append(HumanMessage("\n\n".join([*earlier, result])))
+    if not may_call:
+        said.append(HumanMessage(f"{said.pop().text}\n\n{render('tools_spent', templates)}"))
+    return said
+
+
+def within(steps: Sequence[Message], tokens: int) -> list[Message]:
+    """The earliest results make way for later ones, if there is no room for all."""
+    kept, tokens = list[Message](), tokens - _TOKENS_OF_THE_TOOLS
+    for step in reversed(steps):
+        cost = estimate_tokens(step.content) * 3 // 2  # Code takes more than prose.
+        is_lost = step.tool_call_id and cost > tokens
+        content = clip(step.content, max(2 * tokens, 40)) if is_lost else step.content
+        kept.append(step.model_copy(update={"content": content}))
+        tokens -= cost
+    return kept[::-1]
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    try:
+        found = json.loads(text.removeprefix("(").removesuffix(")") or "{}", strict=False)
+        found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        found = None
+    return found if isinstance(found, dict) else {UNPARSED: text}

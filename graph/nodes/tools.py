@@ -1,0 +1,60 @@
+"""Answers the tool calls of an agent's last reply."""
+
+from typing import Any
+
+from langchain_core.tools import BaseTool, ToolException
+from pydantic import ValidationError
+
+from ...prompts.templates import render
+from ...tools.errors import explain, suggestion
+from ...tools.models.tool_calls import UNPARSED
+from ...tools.transcripts.events import Message
+from ..visit import Visit
+
+
+def tools(visit: Visit) -> None:
+    """Each call gets an answer, also one that is wrong or past the turn's limit."""
+    progress, templates = visit.progress, visit.context.templates
+    caller = next(each for each in progress.steps[::-1] if each.tool_calls)
+    offered = {
+        tool.name: tool for tool in visit.run.target.tools(progress.base and progress.base.files)
+    }
+    for call in progress.unanswered:
+        if observation := progress.observe():
+            visit.record(observation)
+        try:
+            if sum(bool(each.tool_call_id) for each in progress.steps) >= visit.context.max_steps:
+                raise ToolException(render("tools_spent", templates))
+            content, failed = _answer(call, offered), False
+        except ToolException as error:
+            content, failed = f"Error: {error}", True
+        if "```" in caller.content and "CALL" not in caller.content.partition("```")[2]:
+            content += "\n" + render("tools_not_applied", templates)
+        result = Message(
+            number=progress.messages + 1,
+            role="tool",
+            content=content,
+            prompt=caller.prompt,
+            goal="look",
+            tool_call_id=call["id"],
+            failed=failed,
+        )
+        visit.said.append(result.as_langchain())
+        visit.record(result)
+
+
+def _answer(call: dict[str, Any], offered: dict[str, BaseTool]) -> str:
+    name, arguments = call["name"], call["args"]
+    if not (tool := offered.get(name)):
+        raise ToolException(f"There is no tool {name}. Use {', '.join(offered)}.")
+    if UNPARSED in arguments:
+        raise ToolException(
+            f"The arguments are no JSON object. {name} takes {', '.join(tool.args)}."
+        )
+    if unknown := sorted(arguments.keys() - tool.args.keys()):
+        hint = suggestion(unknown[0], tool.args) or f" It takes {', '.join(tool.args)}."
+        raise ToolException(f"{name} has no argument {unknown[0]}.{hint}")
+    try:
+        return tool.invoke({key: value for key, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        raise ToolException(explain(error)) from error
