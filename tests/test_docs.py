@@ -27,6 +27,8 @@ from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.tasks import Case, Task, load_task
 from pairwatch.tools.transcripts import read_log
 from pairwatch.tools.transcripts.readers import READERS, Reader
+from pairwatch.tools.workspace import splitting
+from pairwatch.tools.workspace.workspace import Workspace
 
 ROOT = README.parent
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
@@ -205,6 +207,12 @@ def test_the_strategy_shown_repairs_a_draft(additions, monkeypatch, tmp_path):
     )
     assert out["status"] == "solved"
     assert [each.prompt for each in read_log(out["run_dir"]).messages] == ["draft", "repair"]
+
+
+def test_the_edit_format_shown_is_one_file(additions, monkeypatch):
+    monkeypatch.setattr(splitting, "_formats", lambda: [additions])
+    edited = splitting.apply_reply(Workspace({"a.c": b"int a = 1;"}), "REPLACE `1` WITH `2`")
+    assert edited.files == {"a.c": b"int a = 2;"}
 
 
 def test_the_signal_shown_makes_a_finding(additions, monkeypatch):
