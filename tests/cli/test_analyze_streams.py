@@ -190,3 +190,18 @@ def test_a_judge_adds_its_opinion_or_its_failure(monkeypatch, reply, shown):
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         result = analyze("-", "--judge", "judge", given=log)
     assert shown in result.stdout and "would not stop" in result.stdout
+
+
+def test_every_file_that_is_skipped_is_named_with_the_reason(tmp_path):
+    (tmp_path / "log.jsonl").write_bytes(SOUND + b'{"type": "us')
+    for name in ("notes.txt", ".old.json", "~$open.xlsx"):
+        save(tmp_path / name, "{}")
+    (tmp_path / "again").symlink_to(tmp_path)
+    done = analyze(tmp_path)
+    assert done.exit_code == 0 and "1 conversation" in done.stdout
+    for notice in (
+        "notes.txt: skipped, since its ending",
+        ".old.json: skipped, since it is hidden",
+    ):
+        assert notice in done.stderr
+    assert done.stderr.count("skipped, since") == 4 and done.stderr.count("is torn") == 1

@@ -278,7 +278,28 @@ def jaeger(task, steps):
     return [{"data": [{"spans": [{"traceID": "t", "spanID": "s", "startTime": 1, "tags": pairs}]}]}]
 
 
+def gemini_lines(task, steps):
+    def write(n, step):
+        said = {"id": f"m{n}", "type": "gemini", "content": step.thought}
+        made = {"id": f"c{n}", "name": "run_shell_command", "args": {"command": step.command}}
+        output = f"Output: {step.output}\nError: (none)\nProcess Group PGID: {n}"
+        answer = {"functionResponse": {"response": {"output": output}}}
+        ran = made | {"status": "error" if step.failed else "success", "result": [answer]}
+        return [said, *[said | {"toolCalls": [ran]}] * 2, {"$set": {"lastUpdated": "now"}}]
+
+    opening = [{"id": "i", "type": "info", "content": "Signed in."}]
+    opening.append({"id": "u", "type": "user", "content": [{"text": task}]})
+    return [{"sessionId": "s", "projectHash": "h"}, *opening, *each(steps, write)]
+
+
+def gemini_session(task, steps):
+    about, *records = gemini_lines(task, steps)
+    return [about | {"messages": [*{r["id"]: r for r in records if "id" in r}.values()]}]
+
+
 FOLLOWABLE = [
+    gemini_lines,
+    gemini_session,
     anthropic,
     swe_agent,
     mini_swe_agent_1,

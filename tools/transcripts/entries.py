@@ -51,6 +51,7 @@ class Conversation:
     task: str = ""  # If not given, the opening `user` message is.
     name: str | None = None  # Tells it from others in the file. None if there can be no other.
     pair: bool = False  # Nameless `user` and `assistant` are the study's Designer and Programmer.
+    succeeded: bool | None = None
 
 
 def normal_name(name: str) -> str:

@@ -14,12 +14,13 @@ from ..errors import InputError
 from ..text import decode, read_bytes
 from .entries import BadRecord, Conversation, Entry
 from .limits import MAX_LOG_BYTES, refuse_too_large
-from .records import find_items, id_of, parse_records
+from .records import find_items, id_of, note_torn, outcome_of, parse_records
 
 # Settings and summaries may come before the first record that shows the format.
 MAX_SAMPLES = 100
 
 _GZIP = b"\x1f\x8b"
+_NOT_ASCII = bytes(range(128, 256))
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[\[{\]\"\d])")
 
 
@@ -41,7 +42,7 @@ class LogFile:
     @cached_property
     def text(self) -> str:
         """With `\\n` line ends."""
-        text = decode(self.data, self.source)
+        text = decode(_without_half_a_character(self.data), self.source)
         if not text or text.isspace():
             raise InputError(f"{self.source}: the file is empty.")
         return text
@@ -71,7 +72,9 @@ class LogFile:
             yield Conversation(entries(self.records()))
             return
         for record in self.records():
-            yield Conversation(entries(items_of(record, *paths)), name=id_of(record))
+            yield Conversation(
+                entries(items_of(record, *paths)), name=id_of(record), succeeded=outcome_of(record)
+            )
 
     @cached_property
     def _unread(self) -> Iterator[Any]:
@@ -91,9 +94,10 @@ class GrowingLog(LogFile):
             try:
                 yield from parse_records(decode(line, self.source), self.source, number)
             except InputError as error:
-                if line.endswith(b"\n"):  # Else its writer was ended half way through it.
+                if line.endswith(b"\n"):
                     advice = "Only a log with a JSON record on each line can be followed."
                     raise InputError(f"{error} {advice}") from error
+                note_torn(self.source, number)
 
 
 def items_of(record: Any, *paths: str) -> Iterator[Any]:
@@ -101,6 +105,11 @@ def items_of(record: Any, *paths: str) -> Iterator[Any]:
     if (items := find_items(record, *paths)) is None:
         raise BadRecord(f"unlike the others, holds no list such as `{paths[0]}`")
     yield from items
+
+
+def _without_half_a_character(data: bytes) -> bytes:
+    """A line may be torn inside one, and the whole log would then be taken for other than UTF-8."""
+    return data.rstrip(_NOT_ASCII) if data.startswith((b"{", b"[")) else data
 
 
 def _unzipped(source: str, data: bytes) -> bytes:

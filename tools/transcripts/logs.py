@@ -1,6 +1,8 @@
 """Finds logs, and reads each by what it holds."""
 
 import io
+import logging
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from ..errors import InputError, suggestion
-from ..text import clip
+from ..text import clip, escaped
 from .assembly import assemble
 from .entries import Conversation
 from .limits import MAX_LOG_BYTES, refuse_too_large
@@ -23,6 +25,8 @@ STANDARD_INPUT = "<stdin>"
 _LOGS = {*WORKBOOKS, ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".traj"}
 _LONGEST_NAME = 100
 _OUR_HEADER = re.compile(rb'\W*\{[^\n]*?(?<!\\)"format": ?"pairwatch-transcript"')
+
+_log = logging.getLogger(__name__)
 
 OnError = Callable[[InputError], None]
 
@@ -102,9 +106,8 @@ def _transcripts(log: LogFile, on_error: OnError) -> Iterator[Transcript]:
         try:
             header, said = assemble(source, conversation, live=False)
             transcript = Transcript(source=source, header=header, events=list(said))
-            if not any(
-                header.task or m.content.strip() or m.tool_calls for m in transcript.messages
-            ):
+            transcript.succeeded, messages = conversation.succeeded, transcript.messages
+            if not any(header.task or m.content.strip() or m.tool_calls for m in messages):
                 raise InputError(f"{source}: holds no message from an agent.")
         except InputError as error:
             on_error(error)
@@ -125,11 +128,23 @@ def _logs_under(folder: Path) -> list[Path]:
     if (folder / STUDY_FILE).exists():
         return sorted(file.parent for file in folder.glob(f"runs/*/{TRANSCRIPT_FILE}"))
     logs: list[Path] = []
-    for path in sorted(folder.glob("*")):
-        if path.name.startswith((".", "~$")):  # Hidden files, and Excel's lock on an open one.
-            continue
-        if path.is_dir() and not path.is_symlink():
-            logs += _logs_under(path)
-        elif Path(path.name.lower().removesuffix(".gz")).suffix in _LOGS:
-            logs.append(path)
+    for path in sorted(folder.iterdir()):
+        if why := _why_skipped(path):
+            _log.info("%s: skipped, since %s.", escaped(path), why)
+        else:
+            logs += _logs_under(path) if path.is_dir() else [path]
     return logs
+
+
+def _why_skipped(path: Path) -> str:
+    if path.name.startswith("."):
+        return "it is hidden"
+    if path.name.startswith("~$"):
+        return "it is Excel's lock on an open workbook"
+    if path.is_dir():
+        if path.is_symlink():
+            return "it is a link to a folder"
+        return "" if os.access(path, os.R_OK | os.X_OK) else "the folder cannot be read"
+    if Path(path.name.lower().removesuffix(".gz")).suffix not in _LOGS:
+        return "its ending is not a log's. Name the file itself to have it read"
+    return "it is a pipe or a device" if path.exists() and not path.is_file() else ""

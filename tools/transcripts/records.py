@@ -1,19 +1,27 @@
 """Parses JSON and JSON Lines into records, within the limits, and looks into them safely."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from ..errors import InputError
+from ..text import escaped
 from . import limits
 
 # Real messages nest about ten deep; Python's own parser gives out near a thousand.
 MAX_NESTING = 100
 
 _NEXT_VALUE = re.compile(r"\S")
+_PART_OF_A_VALUE = re.compile(r"[\w\\.+-]{0,12}")
 _COUNTED = object()
+# The words for how a run went, in a record or as a folder's name.
+OUTCOMES = dict.fromkeys(("success", "successes", "succeeded", "passed", "resolved"), True)
+OUTCOMES |= dict.fromkeys(("failure", "failures", "failed", "unresolved"), False)
+
+_log = logging.getLogger(__name__)
 
 
 def parse_records(text: str, source: str, line: int | None = None) -> Iterator[Any]:
@@ -21,6 +29,7 @@ def parse_records(text: str, source: str, line: int | None = None) -> Iterator[A
 
     `line` says that the text is only that line of a log.
     """
+    place = -1
     try:
         if text.count("{") + text.count("[") > limits.MAX_MESSAGES:
             _count_messages(text, source)
@@ -28,16 +37,23 @@ def parse_records(text: str, source: str, line: int | None = None) -> Iterator[A
             is_whole_list = place == 0 and is_last and isinstance(value, list) and not line
             yield from (_tidy(item, 1) for item in value) if is_whole_list else [_tidy(value)]
     except json.JSONDecodeError as error:
-        place = f"line {line or error.lineno}, column {error.colno}"
+        if place >= 0 and not line and _is_torn(error):
+            note_torn(source, text.rstrip().count("\n") + 1)
+            return
+        where = f"line {line or error.lineno}, column {error.colno}"
         found = text[error.pos : error.pos + 20].partition("\n")[0]
         cause = error.msg + (f", found {found!r}" if found else "")
-        raise InputError(f"{source}, {place}: not valid JSON: {cause}.") from error
+        raise InputError(f"{source}, {where}: not valid JSON: {cause}.") from error
     except RecursionError as error:
         raise InputError(f"{source}: nested deeper than the limit of {MAX_NESTING}.") from error
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"{source}: holds a number too long to read.") from error
+
+
+def note_torn(source: object, line: int) -> None:
+    _log.warning("%s, line %d: the last line is torn, and is left out.", escaped(source), line)
 
 
 def parse_embedded(value: Any) -> Any:
@@ -97,6 +113,26 @@ def id_of(record: Any) -> str:
     return get_str(
         fields, "id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id"
     )
+
+
+def outcome_of(record: Any) -> bool | None:
+    """Whether the run that a record holds succeeded, if the record says."""
+    fields = as_dict(record)
+    paths = ("success", "resolved", "report.resolved", "test_result.report.resolved")
+    for path in paths:
+        if isinstance(flag := at(record, path), bool):
+            return flag
+    if isinstance(reward := fields.get("reward"), int | float):
+        return reward >= 1
+    return OUTCOMES.get(get_str(fields, "outcome").strip().lower())
+
+
+def _is_torn(error: json.JSONDecodeError) -> bool:
+    """Whether the text ends half way through a record that begins on its last line."""
+    before, _, last = error.doc.rstrip().rpartition("\n")
+    rest = error.doc[error.pos :].strip()
+    runs_out = error.msg.startswith("Unterminated") or bool(_PART_OF_A_VALUE.fullmatch(rest))
+    return runs_out and error.pos > len(before) and last.lstrip().startswith(("{", "["))
 
 
 def _values(text: str, **hooks: Any) -> Iterator[tuple[Any, bool]]:

@@ -37,6 +37,12 @@ class Span:
         status = at(fields, "status.code") or at(fields, "status.status_code")
         status = status or self.attributes.get("otel.status_code")
         self.failed = status in _ERROR or "error.type" in self.attributes
+        causes = (
+            self.attributes.get("error.type"),
+            at(fields, "status.message") or at(fields, "status.description"),
+            self.attributes.get("otel.status_description"),
+        )
+        self.error = ": ".join(str(each) for each in causes if each) or "The call failed."
 
 
 def spans_in(record: Any) -> Iterator[Span]:

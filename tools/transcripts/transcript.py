@@ -15,7 +15,7 @@ from ..text import decode_utf8, read_bytes, read_utf8
 from ..versions import FORMAT_VERSION, refuse_newer
 from .events import Ended, Event, Header, Message, Observation
 from .limits import MAX_LOG_BYTES
-from .records import as_dict, parse_embedded
+from .records import as_dict, note_torn, parse_embedded
 from .upgrade import setup_in, upgraded_event, upgraded_settings
 
 TRANSCRIPT_FILE = "transcript.jsonl"
@@ -31,6 +31,7 @@ class Transcript(BaseModel):
     source: str = ""
     header: Header = Header()
     events: list[Event] = []
+    succeeded: bool | None = None  # As someone else's log states it.
 
     def of(self, kind: type[_Kind]) -> list[_Kind]:
         """The events of one type."""
@@ -67,7 +68,8 @@ def read_transcript(path: Path | str) -> Transcript:
 
 def parse_transcript(lines: Iterable[bytes], source: object) -> tuple[Header, Iterator[Event]]:
     """The header at once, and each event when it is asked for. Lines keep their ends."""
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    split = (line for piece in lines for line in piece.splitlines(keepends=True))
+    numbered = ((number, line) for number, line in enumerate(split, 1) if line.strip())
     number, first = next(numbered, (1, b""))
     header, path = _header(decode_utf8(first, source, number), source), Path(str(source))
     folder = path if path.is_dir() else path.parent
@@ -117,6 +119,7 @@ def _events(
         try:
             yield _EVENT.validate_json(upgraded)
         except ValidationError as error:
-            if line.endswith(b"\n"):  # Else a kill tore it, and it is dropped.
+            if line.endswith((b"\n", b"\r")):
                 decode_utf8(line, source, number)
                 raise InputError(f"{source}, line {number}: {explain(error)}") from error
+            note_torn(source, number)

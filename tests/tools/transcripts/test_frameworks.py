@@ -104,7 +104,7 @@ def test_each_of_several_conversations_has_a_source_of_its_own(tmp_path, wrap):
 
 def test_a_bad_conversation_loses_no_other_and_is_met_only_when_reached(tmp_path):
     good = {"messages": logs.anthropic(TASK, STEPS)}
-    file = save(tmp_path / "runs.jsonl", lines([good, {"messages": [7]}, {"id": "x"}, good]) + "{")
+    file = save(tmp_path / "runs.jsonl", lines([good, {"messages": [7]}, {"id": "x"}, good]) + "{;")
     errors = []
     found = read_conversations(file, errors.append)
     assert (next(found).source[-2:], errors) == ("#1", [])
@@ -265,3 +265,45 @@ def test_a_codex_message_with_an_image_is_read_once():
         "</image>"
     )
     assert_tells(read(records), STEPS)
+
+
+def test_gemini_clis_bookkeeping_is_neither_an_error_nor_news():
+    assert read(logs.gemini_lines(TASK, STEPS)).messages[-1].content == "Output: a.c\n"
+
+
+def spoken(operation, *answers):
+    def parts(role, words):
+        return {"role": role, "parts": [{"type": "text", "content": words}]}
+
+    return {
+        "gen_ai.operation.name": operation,
+        "gen_ai.input.messages": json.dumps([parts("user", TASK)]),
+        "gen_ai.output.messages": json.dumps([parts("assistant", each) for each in answers]),
+    }
+
+
+def test_a_tool_span_that_failed_has_its_error_for_a_result_and_comes_before_the_answer():
+    tool = {"gen_ai.tool.name": "make", "gen_ai.tool.call.id": "c", "error.type": "Timeout"}
+    log = read(
+        [
+            otlp_span("agent", 1, spoken("invoke_agent", "I gave up.")),
+            otlp_span("t", 2, tool, parentSpanId="agent", status={"code": 2, "message": "60 s"}),
+        ]
+    )
+    told = [(each.content, each.failed) for each in log.messages]
+    assert told == [("", False), ("Timeout: 60 s", True), ("I gave up.", False)]
+
+
+def test_further_choices_of_one_model_call_are_no_further_turns():
+    log = read([otlp_span("chat", 1, spoken("chat", "Yes.", "Yes.", "Yes."))])
+    assert [each.content for each in log.messages] == ["Yes."]
+
+
+@seeded
+@given(st.data())
+def test_a_log_torn_anywhere_in_its_last_line_is_read_up_to_there(data):
+    records = logs.claude_code(TASK, STEPS)
+    last = {"type": "user", "message": say("user", "é 😀"), "seen": [True, None, -1.5e-7]}
+    line = json.dumps(last, ensure_ascii=data.draw(st.booleans())).encode()
+    torn = line[: data.draw(st.integers(1, len(line) - 1))]
+    assert [*read_stream(io.BytesIO(lines(records).encode() + torn))] == [read(records)]

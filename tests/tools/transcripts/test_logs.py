@@ -79,3 +79,12 @@ def test_a_new_format_is_two_functions_and_a_line(tmp_path, monkeypatch):
     monkeypatch.setattr(readers, "READERS", [*readers.READERS, readers.Reader("", recognise, read)])
     log = read_log(chat)
     assert (log.header.task, said(log)) == ("Add them.", [("ada", "Done.")])
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_run_is_read_with_any_line_ending_and_a_torn_line_is_noted(tmp_path, caplog, end):
+    run = recorded_run(1, 3)
+    file = save_run(tmp_path / "run", run) / "transcript.jsonl"
+    file.write_bytes(file.read_bytes().replace(b"\n", end) + b'{"type": "mess')
+    assert read_log(file).events == read_log(file.parent).events == run.events
+    assert f"line {len(run.events) + 2}: the last line is torn" in caplog.text

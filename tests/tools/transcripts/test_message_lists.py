@@ -125,7 +125,7 @@ def test_half_an_emoji_is_replaced(tmp_path):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ('{"role": "user", "content": "a"}\n{"role": ', "line 2, column 10: not valid JSON"),
+        ('{"role": "user", "content": "a"}\n{"role": }', "line 2, column 10: not valid JSON"),
         ('[{"role": "user", "content": "a"}, {"content": "b"}]', "message 2: it has no `role`"),
         ('[{"role": "user", "contnet": "a"}]', "message 1: it has no `content`"),
         ('[{"role": "user", "content": "a"}, 2]', "message 2: expected an object"),

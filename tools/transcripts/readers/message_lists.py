@@ -7,7 +7,7 @@ from typing import Any
 from ..chat_messages import is_message, list_entries
 from ..entries import Conversation, Entry
 from ..log_file import LogFile, items_of
-from ..records import as_dict, as_list, at, find_items, first_item, get_str, id_of
+from ..records import as_dict, as_list, at, find_items, first_item, get_str, id_of, outcome_of
 from ..text_commands import with_text_commands
 
 # OpenHands logs a completion twice, and `fncall_messages` is the form with real tool calls.
@@ -38,7 +38,8 @@ def read(log: LogFile) -> Iterator[Conversation]:
         return
     for record in (member for each in log.records() for member in _members(each)):
         task = get_str(_run(record), "prompt", "task")
-        yield Conversation(with_text_commands(_entries(record)), task, id_of(record))
+        entries = with_text_commands(_entries(record))
+        yield Conversation(entries, task, id_of(record), succeeded=outcome_of(record))
 
 
 def _members(record: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from ..spans import Span, spans_in
 # Far deeper than real traces, and an end to a circle of parents.
 _MAX_DEPTH = 100
 _ADK = "gcp.vertex.agent."
+_ARGUMENTS = "gen_ai.tool.call.arguments"
 _INDEXED = re.compile(
     r"gen_ai\.(prompt|completion)\.(\d{1,9})\.(?:tool_calls\.(\d{1,9})\.(?:function\.)?)?(\w+)"
 )
@@ -53,22 +54,36 @@ def _entries(spans: list[Span]) -> Iterator[Entry]:
     }
     # A framework and a client library may both record one model call. The inner span is kept.
     outer = {a.id for inner in exchanges for a in _ancestors(by_id[inner], by_id, past_tools=False)}
-    dialogue = _Dialogue()
+    lineages = {id: [s, *_ancestors(s, by_id, past_tools=True)] for id, s in by_id.items()}
+    last_under = {ancestor.id: id for id, lineage in lineages.items() for ancestor in lineage}
+    answers = defaultdict[str, list[Entry]](list)  # By the span that they come after.
+    dialogue = _Dialogue(_results_told(exchanges) if any(s.failed for s in spans) else set())
     for span in by_id.values():
-        lineage = [span, *_ancestors(span, by_id, past_tools=True)]
-        agent = next(
-            filter(None, (get_str(s.attributes, "gen_ai.agent.name") for s in lineage)), ""
-        )
+        names = (get_str(each.attributes, "gen_ai.agent.name") for each in lineages[span.id])
+        agent = next(filter(None, names), "")
         if _is_tool(span):
             yield from dialogue.tool_ran(span, agent)
         elif span.id in exchanges and span.id not in outer:
-            yield from dialogue.model_called(span, agent, *exchanges[span.id])
+            sent, replies = exchanges[span.id]
+            yield from dialogue.model_was_sent(sent, agent)
+            said = dialogue.model_replied(span, agent, replies)
+            # An answer is known only when all under its span has ended. A call comes before that.
+            is_answer = not any(entry.tool_calls for entry in said)
+            answers[last_under[span.id] if is_answer else span.id][:0] = said
+        yield from answers.pop(span.id, ())
+
+
+def _results_told(exchanges: dict[str, tuple[list[Any], list[Any]]]) -> set[str]:
+    """The ids of the calls whose results some model was sent."""
+    sent = (message for messages, _ in exchanges.values() for message in messages)
+    return {entry.tool_call_id for message in sent for entry in message_entries(0, message)} - {""}
 
 
 class _Dialogue:
     """Each model call is sent the history again, and a tool's result is also in the tool's span."""
 
-    def __init__(self) -> None:
+    def __init__(self, told: set[str]) -> None:
+        self._told = told
         self._prompts: set[str] = set()
         self._calls: list[dict[str, Any]] = []  # Those of the latest reply that have not run.
         self._called: set[str] = set()
@@ -77,9 +92,7 @@ class _Dialogue:
         self._has_results = False  # From tool spans, since the latest reply.
         self._has_history = False
 
-    def model_called(
-        self, span: Span, agent: str, sent: list[Any], replies: list[Any]
-    ) -> Iterator[Entry]:
+    def model_was_sent(self, sent: list[Any], agent: str) -> Iterator[Entry]:
         given = [entry for message in sent for entry in message_entries(0, message)]
         known = max((n for n, e in enumerate(given, 1) if e.chat_role == "assistant"), default=0)
         for entry in given[known if self._has_history else 0 :]:
@@ -96,10 +109,15 @@ class _Dialogue:
             self._prompts.add(entry.content)
             yield entry
         self._has_history, self._has_results, self._calls = True, False, []
+
+    def model_replied(self, span: Span, agent: str, replies: list[Any]) -> list[Entry]:
+        if span.attributes.get("gen_ai.operation.name") != "invoke_agent":
+            replies = replies[:1]  # The others are further choices for the same turn.
         about = {
             key.rpartition(".")[2]: v for key, v in span.attributes.items() if ".usage." in key
         }
-        for entry in (each for reply in replies for each in message_entries(0, reply)):
+        said = [entry for reply in replies for entry in message_entries(0, reply)]
+        for entry in said:
             if entry.chat_role == "assistant":
                 entry.name, entry.usage = agent, usage_of(about)
                 entry.model = get_str(
@@ -107,14 +125,17 @@ class _Dialogue:
                 )
             self._calls += entry.tool_calls
             self._called.update(call["id"] for call in entry.tool_calls if call["id"])
-            yield entry
+        return said
 
     def tool_ran(self, span: Span, agent: str) -> Iterator[Entry]:
         name = get_str(span.attributes, "gen_ai.tool.name")
         call_id = get_str(span.attributes, "gen_ai.tool.call.id")
         if span.failed and call_id:
             self._failed.add(call_id)
-        if (output := _tool_output(span)) is None or name == "(merged tools)":
+        output = _tool_output(span)
+        if output is None and span.failed and call_id not in self._told:
+            output = span.error  # A result is recorded only for a call that succeeded.
+        if output is None or name == "(merged tools)":
             return
         same = [c for c in self._calls if c["id"] == call_id] or [
             c for c in self._calls if c["name"] == name
@@ -124,7 +145,7 @@ class _Dialogue:
             call_id = same[0]["id"]
         elif call_id not in self._called:
             given = span.attributes
-            args = given.get("gen_ai.tool.call.arguments") or given.get(f"{_ADK}tool_call_args")
+            args = given.get(_ARGUMENTS) or given.get(f"{_ADK}tool_call_args")
             call = tool_call({"name": name, "args": args, "id": call_id})
             yield Entry(0, "assistant", "", name=agent, tool_calls=[call])
         self._answered.add(call_id)
@@ -151,7 +172,9 @@ def _tool_output(span: Span) -> Any:
 
 
 def _has_content(span: Span) -> bool:
-    return _tool_output(span) is not None if _is_tool(span) else any(_exchange(span))
+    if _is_tool(span):
+        return _tool_output(span) is not None or (span.failed and _ARGUMENTS in span.attributes)
+    return any(_exchange(span))
 
 
 def _exchange(span: Span) -> tuple[list[Any], list[Any]]:

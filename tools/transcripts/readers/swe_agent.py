@@ -7,7 +7,7 @@ from typing import Any
 from ..chat_messages import list_entries, text_of
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
-from ..records import as_dict, as_list, at, get_str, id_of
+from ..records import as_dict, as_list, at, get_str, id_of, outcome_of
 from ..text_commands import MINI_SWE_AGENT, with_text_commands
 
 
@@ -21,7 +21,7 @@ def read(log: LogFile) -> Iterator[Conversation]:
     """Step n is messages 2n - 1 and 2n."""
     for run in log.records():
         task = next((m.get("content") for m in _history(run) if m.get("role") == "user"), "")
-        yield Conversation(_entries(run), text_of(task), id_of(run))
+        yield Conversation(_entries(run), text_of(task), id_of(run), succeeded=outcome_of(run))
 
 
 def recognise_mini(log: LogFile) -> bool:
