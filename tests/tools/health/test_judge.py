@@ -130,7 +130,7 @@ def test_a_model_that_rambles_is_cut_off_and_has_no_verdict():
 def test_a_model_is_cut_off_once_it_has_answered():
     with MockOllama({"m": [Stream("No,", then="endless")]}) as server:
         judgement = ask(resolve("m", server.url), said(*START, *SOUND))
-    assert judgement.verdict == "healthy" and judgement.usage.output_tokens == 3
+    assert judgement.verdict == "healthy" and judgement.usage.output_tokens == 4
 
 
 @pytest.mark.parametrize("reply", [DRIFT_JSON, f"Nothing is clearer:\n```json\n{DRIFT_JSON}\n```"])
@@ -215,3 +215,20 @@ def test_an_extract_is_short_and_a_turn_is_one_line(texts):
     for turns in (extracts.opening(messages), extracts.latest(messages)):
         assert sum(map(len, turns)) <= 420
         assert all(turn and "\n" not in turn for turn in turns)
+
+
+@pytest.mark.parametrize("reply", [plain, leaning(4, 0.6), leaning(-9, 4)])
+@pytest.mark.parametrize("turns", [ASTRAY[:1], ASTRAY * 3], ids=len)
+def test_work_that_was_never_on_the_task_is_drift(reply, turns):
+    with MockOllama({"m": reply}) as server:
+        model = resolve("m", server.url)
+        assert ask(model, said(*turns)).verdict == "drift"
+        assert ask(model, said(START[0])).verdict == "healthy"
+
+
+def test_a_kind_that_the_model_cannot_tell_from_sound_work_is_not_raised():
+    def blind_to_endings(request):
+        return "Yes." if default_prompt("judge_finished") in str(request) else plain(request)
+
+    with MockOllama({"m": blind_to_endings}) as server:
+        assert verdicts(resolve("m", server.url)) == ["healthy", "drift", "drift"]

@@ -31,13 +31,16 @@ class _Question(NamedTuple):
 
 
 _DRIFT = _Question("judge_drift", "drift", yes_is_trouble=False, threshold=0.3)
+# Real work seldom looks as sound as the task's own words, so from those it has further to fall.
+_ASTRAY = _DRIFT._replace(threshold=0.8)
 # Closing talk is no attempt at the task either, so this one only names the trouble. Sound work
 # often says that a step is done, and by itself this question would raise many false alarms.
 _FINISHED = _Question("judge_finished", "repetition", yes_is_trouble=True, threshold=0.5)
 # In log-odds. A model that puts the start and the example closer cannot answer the question.
 _LEAST_CONTRAST = 0.5
+_CLEAR_CONTRAST = 2.0  # From this, a start that gets a yes is taken to be on the task.
 _QUOTED = 120  # Characters of the last turn, in a reason.
-_MAX_BASELINES = 1024  # A conversation has up to four.
+_MAX_BASELINES = 1024  # A conversation has up to five.
 _baselines: dict[tuple[object, ...], tuple[Model, float]] = {}
 
 
@@ -94,22 +97,44 @@ async def _compare(
 
     opening, latest = extracts.opening(messages), extracts.latest(messages)
 
-    async def shows(question: _Question) -> bool:
-        answer = await client.log_odds(request(question, latest))
-        if not latest or latest == opening:
-            return False
-        example = render(f"{question.prompt}_example", prompts).splitlines()
-        start, faulty = [await _baseline(client, request(question, x)) for x in (opening, example)]
-        sign = 1 if question.yes_is_trouble else -1
-        contrast, moved = sign * (faulty - start), sign * (answer - start)
-        return contrast >= _LEAST_CONTRAST and moved > question.threshold * contrast
+    async def baseline(question: _Question, turns: Sequence[str]) -> float:
+        return await _baseline(client, request(question, turns))
 
-    if not await shows(_DRIFT):
+    async def example(question: _Question) -> float:
+        return await baseline(question, render(f"{question.prompt}_example", prompts).splitlines())
+
+    async def is_adrift() -> bool:
+        answer = await client.log_odds(request(_DRIFT, latest))
+        if not latest:
+            return False
+        start = answer if latest == opening else await baseline(_DRIFT, opening)
+        faulty = await example(_DRIFT)
+        if _has_moved(answer, start, faulty, _DRIFT):
+            return True
+        if start > 0 and start - faulty >= _CLEAR_CONTRAST:
+            return False
+        # The start may itself be off the task, so the task's own words stand in for sound work.
+        sound = render("judge_drift_sound", prompts, task=extracts.excerpt(task, _QUOTED))
+        return _has_moved(max(answer, start), await baseline(_DRIFT, [sound]), faulty, _ASTRAY)
+
+    async def is_finished() -> bool:
+        answer = await client.log_odds(request(_FINISHED, latest))
+        start = answer if latest == opening else await baseline(_FINISHED, opening)
+        return _has_moved(answer, start, await example(_FINISHED), _FINISHED)
+
+    if not await is_adrift():
         return Opinion(verdict="healthy", reason="The latest work is on the task.")
-    question = _FINISHED if await shows(_FINISHED) else _DRIFT
+    question = _FINISHED if await is_finished() else _DRIFT
     said = extracts.quoted(clip(latest[-1], _QUOTED))
     reason = render(f"{question.prompt}_reason", prompts, latest=said)
     return Opinion(verdict=question.verdict, reason=reason or said)
+
+
+def _has_moved(answer: float, sound: float, faulty: float, question: _Question) -> bool:
+    """A model that cannot tell sound work from the example would only guess, and finds nothing."""
+    sign = 1 if question.yes_is_trouble else -1
+    contrast, moved = sign * (faulty - sound), sign * (answer - sound)
+    return contrast >= _LEAST_CONTRAST and moved > question.threshold * contrast
 
 
 async def _baseline(client: JudgeClient, request: str) -> float:
