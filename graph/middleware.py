@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from langchain_core.embeddings import Embeddings
@@ -11,15 +10,17 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.runtime import Runtime
 
-from ..tools.health import Monitor, Thresholds, Verdict, monitor_node
+from ..prompts.templates import render
+from ..tools.health import Thresholds, Verdict
 from ..tools.health.judge import SAMPLING, ask_judge, is_due
 from ..tools.health.monitor import OUR_NAME
+from ..tools.health.node import Watch, Watcher
 from ..tools.models.background import run_blocking
 from ..tools.models.names import resolve
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
-    from langchain.agents.middleware.types import OmitFromInput
+    from langchain.agents.middleware.types import PrivateStateAttr
 except ImportError as error:
     raise ImportError(
         "HealthMiddleware needs the langchain package: pip install langchain"
@@ -29,9 +30,9 @@ log = logging.getLogger("pairwatch")
 
 
 class HealthState(AgentState[Any]):
-    """`health` is the last verdict and the monitor's memory, as `monitor_node` writes them."""
+    """`health` is private, or a subagent's would be written over its parent's."""
 
-    health: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
+    health: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
 
 
 class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
@@ -53,52 +54,51 @@ class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
         judge: str | BaseChatModel | None = None,
     ) -> None:
         super().__init__()
-        self._read = monitor_node(
-            task, thresholds=thresholds, embeddings=embeddings, prompts=prompts
-        )
-        self._monitor = partial(Monitor, thresholds=thresholds, prompts=prompts)
-        self._task, self._prompts = task, prompts
+        settings = {"thresholds": thresholds, "embeddings": embeddings, "prompts": prompts}
+        self._watcher, self._prompts = Watcher(task, settings, all_are_people=True), prompts
         self._judge = resolve(judge, allow_downloads=True, allow_api=True) if judge else None
 
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: HealthState, runtime: Runtime[Any]) -> dict[str, Any]:
-        health = self._read(state)["health"]
-        if self._wants_opinion(health):
-            health = run_blocking(self._with_opinion(health, state))
-        return _acted_on(health)
+        watch = self._watcher.read(state["messages"], state.get("health"))
+        if self._wants_opinion(watch):
+            run_blocking(self._add_opinion(watch, state))
+        return self._update(watch, state)
 
     @hook_config(can_jump_to=["end"])
     async def abefore_model(self, state: HealthState, runtime: Runtime[Any]) -> dict[str, Any]:
-        health = (await asyncio.to_thread(self._read, state))["health"]  # Embeddings may block.
-        if self._wants_opinion(health):
-            health = await self._with_opinion(health, state)
-        return _acted_on(health)
+        # Embeddings may block.
+        watch = await asyncio.to_thread(self._watcher.read, state["messages"], state.get("health"))
+        if self._wants_opinion(watch):
+            await self._add_opinion(watch, state)
+        return self._update(watch, state)
 
-    def _wants_opinion(self, health: dict[str, Any]) -> bool:
-        unjudged = health["memory"]["monitor"]["count"] - health["memory"].get("judged", 0)
-        return self._judge is not None and is_due(Verdict.model_validate(health), unjudged)
+    def _wants_opinion(self, watch: Watch) -> bool:
+        return self._judge is not None and is_due(watch.verdict, watch.unjudged)
 
-    async def _with_opinion(self, health: dict[str, Any], state: HealthState) -> dict[str, Any]:
+    async def _add_opinion(self, watch: Watch, state: HealthState) -> None:
         assert self._judge
-        memory, messages = health["memory"], state["messages"]
-        task, memory["judged"] = self._task or memory["task"], memory["monitor"]["count"]
+        task, messages, watch.unjudged = watch.task, state["messages"], 0
         # The work is compared with its own start, so it begins at the request for it.
         start = max((n for n, each in enumerate(messages) if each.text == task), default=0)
         work = [each for each in messages[start:] if each.name != OUR_NAME]
         judgement = await ask_judge(self._judge, SAMPLING, task, work, at=0, prompts=self._prompts)
         if judgement.verdict is None:
             log.warning("%s", judgement.reason)
-            return health
-        monitor = self._monitor(task, state=memory["monitor"])
-        verdict = monitor.weigh(judgement.verdict, judgement.reason)
-        return verdict.model_dump() | {"memory": memory | {"monitor": monitor.state}}
+        else:
+            watch.verdict = watch.monitor.weigh(judgement.verdict, judgement.reason)
 
+    def _update(self, watch: Watch, state: HealthState) -> dict[str, Any]:
+        update = {"health": watch.as_data(), "messages": self._said(watch.verdict, state)}
+        return update | {"jump_to": "end"} if watch.verdict.action == "stop" else update
 
-def _acted_on(health: dict[str, Any]) -> dict[str, Any]:
-    said: list[BaseMessage] = []
-    if health["action"] == "stop":
-        said.append(AIMessage(f"Stopped by pairwatch. {health['reason']}", name=OUR_NAME))
-        return {"health": health, "messages": said, "jump_to": "end"}
-    if health["action"] == "reprompt":
-        said.append(HumanMessage(health["advice"], name=OUR_NAME))
-    return {"health": health, "messages": said}
+    def _said(self, verdict: Verdict, state: HealthState) -> list[BaseMessage]:
+        if verdict.action == "stop":
+            return [AIMessage(f"Stopped by pairwatch. {verdict.reason}", name=OUR_NAME)]
+        if verdict.action == "continue":
+            return []
+        advice = HumanMessage(verdict.advice, name=OUR_NAME)
+        if state["messages"][-1].type == "ai":
+            return [advice]
+        # Mistral refuses a user's turn straight after a tool's, and its templates two in a row.
+        return [AIMessage(render("pause", self._prompts), name=OUR_NAME), advice]

@@ -2,15 +2,22 @@
 
 import asyncio
 import json
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    SummarizationMiddleware,
+    ToolRetryMiddleware,
+)
+from langchain.tools import ToolRuntime
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, convert_to_openai_messages
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
 from pairwatch.evals.replay import replay
 from pairwatch.graph.middleware import HealthMiddleware
@@ -48,11 +55,10 @@ class Caller(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=said)])
 
 
-def agent(plan, checkpointer=None, **settings):
-    middleware = [HealthMiddleware(**settings)]
-    return create_agent(
-        Caller(plan=plan), [search], middleware=middleware, checkpointer=checkpointer
-    )
+def agent(plan, checkpointer=None, beside=(), tool=search, first=False, **settings):
+    ours = HealthMiddleware(**settings)
+    middleware = [ours, *beside] if first else [*beside, ours]
+    return create_agent(Caller(plan=plan), [tool], middleware=middleware, checkpointer=checkpointer)
 
 
 def run(app, asynchronous, given=ASK, thread="a"):
@@ -124,3 +130,89 @@ def test_a_judge_advises_and_never_stops(asynchronous):
 def test_a_judge_that_fails_is_named_and_the_agent_goes_on(caplog):
     messages = run(agent(paging(8), judge=ScriptedModel(replies=["Hmm"])), False)["messages"]
     assert messages[-1].text == "The invoice is found." and "neither yes nor no" in caplog.text
+
+
+def is_stopped(out):
+    return out["messages"][-1].text.startswith("Stopped by pairwatch")
+
+
+def test_a_thread_that_goes_on_after_a_stop_keeps_the_strictest_order_of_roles():
+    app = agent(lambda messages: ["invoice", "bill"], InMemorySaver())
+    run(app, False)
+    orders = {(a.type, b.type) for a, b in pairwise(run(app, False)["messages"])}
+    assert orders == {
+        ("human", "ai"),
+        ("ai", "human"),
+        ("ai", "tool"),
+        ("tool", "tool"),
+        ("tool", "ai"),
+    }
+
+
+@pytest.mark.parametrize("name", [None, "ann"])
+def test_alike_requests_with_alike_answers_are_a_healthy_chat(name):
+    app = agent(lambda said: ["page 1"] if said[-1].type == "human" else [], InMemorySaver())
+    for month in ("May", "June", "July", "May", "May", "August"):
+        out = run(app, False, {"messages": [HumanMessage(f"Find {month}'s invoice", name=name)]})
+    assert not any(each.name == "pairwatch" for each in out["messages"])
+
+
+def test_a_stop_reaches_a_caller_who_streams():
+    pieces = agent(lambda messages: ["invoice"]).stream(ASK, stream_mode="messages")
+    assert [piece.text for piece, _ in pieces][-1].startswith("Stopped by pairwatch")
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_summaries_neither_hide_a_loop_nor_make_one(first):
+    def summarised(plan):
+        writer = ScriptedModel(replies=["They want the invoice."])
+        summaries = SummarizationMiddleware(writer, trigger=("messages", 4), keep=("messages", 2))
+        return run(agent(plan, beside=[summaries], first=first), False)
+
+    assert is_stopped(summarised(lambda messages: ["invoice"]))
+    pages = iter([[f"page {n}"] for n in range(9)])
+    assert summarised(lambda messages: next(pages, []))["messages"][-1].name is None
+
+
+@pytest.mark.parametrize("insists", [False, True])
+def test_a_persons_refusals_are_a_loop_only_if_the_agent_insists(insists):
+    queries = iter([["invoice" if insists else f"file {n}"] for n in range(7)])
+    beside = [HumanInTheLoopMiddleware({"search": True})]
+    app = agent(lambda messages: next(queries, []), InMemorySaver(), beside)
+    out = run(app, False)
+    while "__interrupt__" in out:
+        out = run(app, False, Command(resume={"decisions": [{"type": "reject", "message": "No."}]}))
+    assert is_stopped(out) == insists
+
+
+def test_the_retries_of_one_call_are_one_step():
+    tries = count(1)
+
+    @tool("search")
+    def flaky(query: str) -> str:
+        """Search the archive."""
+        if next(tries) % 6:
+            raise ConnectionError("The archive is down.")
+        return f"Page about {query}"
+
+    retries = ToolRetryMiddleware(max_retries=5, initial_delay=0, jitter=False)
+    messages = run(agent(paging(6), beside=[retries], tool=flaky), False)["messages"]
+    assert next(tries) > 30 and not any(each.name == "pairwatch" for each in messages)
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_subagents_that_share_one_middleware_and_their_parents_state_stay_apart(asynchronous):
+    guard = HealthMiddleware()
+    helper = create_agent(Caller(plan=paging(2)), [search], middleware=[guard])
+
+    @tool("search")
+    def delegate(query: str, runtime: ToolRuntime) -> Command:
+        """Hand the search to a helper, and take over its state as `deepagents` does."""
+        out = helper.invoke({**runtime.state, "messages": [("user", query)]})
+        answer = ToolMessage("Nothing matched.", tool_call_id=runtime.tool_call_id)
+        return Command(update={**out, "messages": [answer]})
+
+    parent = create_agent(
+        Caller(plan=lambda _: ["bill", "invoice"]), [delegate], middleware=[guard]
+    )
+    assert is_stopped(run(parent, asynchronous))

@@ -1,17 +1,76 @@
-"""The monitor as a node for any LangGraph graph whose state has `messages`."""
+"""The monitor over a history that someone else keeps, and as a node for any LangGraph graph."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 
 from ..findings import Action, Verdict
 from .monitor import OUR_NAME, Monitor
 from .thresholds import Thresholds
 
 _ACTIONS = get_args(Action)  # The mildest first.
+_REMEMBERED_IDS = 8  # Enough to find the place again if the host takes its last messages back.
+
+
+@dataclass
+class Watch:
+    """Where the monitor stands in one thread."""
+
+    task: str
+    monitor: Monitor
+    verdict: Verdict
+    unjudged: int
+    place: dict[str, Any]
+
+    def as_data(self) -> dict[str, Any]:
+        memory = {"task": self.task, "unjudged": self.unjudged, "monitor": self.monitor.state}
+        return {**self.verdict.model_dump(), "memory": memory | self.place}
+
+
+class Watcher:
+    """Holds no thread's state. `settings` are those of `Monitor`.
+
+    Unless `all_are_people`, a human message may also be a named agent's, or a command's output.
+    """
+
+    def __init__(self, task: str, settings: dict[str, Any], all_are_people: bool = False) -> None:
+        self._task, self._settings, self._all_are_people = task, settings, all_are_people
+        Monitor(task, **settings)  # A mistake in the settings shows when the graph is built.
+
+    def read(self, messages: Sequence[BaseMessage], before: Mapping[str, Any] | None) -> Watch:
+        """The gravest verdict on what was added since `before`, an earlier `Watch.as_data`."""
+        before = before or {}
+        memory, has_stopped = before.get("memory", {}), before.get("action") == "stop"
+        task = self._task or memory.get("task", "")
+        monitor = Monitor(task, state=memory.get("monitor"), **self._settings)
+        place = {"read": len(messages), "ids": [each.id for each in messages[-_REMEMBERED_IDS:]]}
+        watch = Watch(task, monitor, Verdict(), memory.get("unjudged", 0), place)
+        for message in _unread(messages, memory):
+            if message.type == "human" and "lc_source" in message.additional_kwargs:
+                continue  # Another middleware's, such as a summary.
+            if before.get("advice") and before["advice"] in message.text:
+                message = message.model_copy(update={"name": OUR_NAME})
+            if self._is_request(message, watch.monitor, has_stopped):
+                # A request starts a new task, in which the agents may well do the same again.
+                task, numbering = self._task or message.text, watch.monitor.state["latest"]
+                monitor = Monitor(task, state={"latest": numbering}, **self._settings)
+                # It keeps its number, but what a person says is never the agents' fault.
+                monitor.observe(HumanMessage(task, name=OUR_NAME))
+                watch, has_stopped = Watch(task, monitor, Verdict(), 0, place), False
+            else:
+                seen = watch.monitor.observe(message)
+                watch.verdict = max(seen, watch.verdict, key=lambda v: _ACTIONS.index(v.action))
+                watch.unjudged += 1
+        return watch
+
+    def _is_request(self, message: BaseMessage, monitor: Monitor, has_stopped: bool) -> bool:
+        if message.type != "human" or message.name == OUR_NAME:
+            return False
+        is_output = not has_stopped and monitor.is_result(message)
+        return self._all_are_people or not (message.name or is_output)
 
 
 def monitor_node(
@@ -29,47 +88,21 @@ def monitor_node(
     `memory`, so threads share nothing. Without `task`, the latest request by a person (a human
     message with no name) is the task.
     """
-    build = partial(
-        Monitor, roles=roles, thresholds=thresholds, embeddings=embeddings, prompts=prompts
-    )
-    build(task)  # A mistake in the settings shows when the graph is built.
+    settings = {"thresholds": thresholds, "embeddings": embeddings, "prompts": prompts}
+    watcher = Watcher(task, settings | {"roles": roles})
 
     def monitor(state: Any) -> dict[str, Any]:
         fields = state if isinstance(state, Mapping) else vars(state)
         messages = convert_to_messages(fields["messages"])
-        before = fields.get(key) or {}
-        memory = before.get("memory", {})
-        subject = task or memory.get("task", "")
-        watcher = build(subject, state=memory.get("monitor"))
-        verdict, stopped = Verdict(), before.get("action") == "stop"
-        for message in _unread(messages, memory):
-            if before.get("advice") and before["advice"] in message.text:
-                message = message.model_copy(update={"name": OUR_NAME})
-            is_unnamed = message.type == "human" and not message.name
-            if is_unnamed and (stopped or not watcher.is_result(message)):
-                # A person steers the subject, and may well ask for the same step again.
-                subject, carried = task or message.text, watcher.state | {"steps": []}
-                if stopped or verdict.action == "stop":  # Speaking now grants a new start.
-                    verdict, stopped, carried = Verdict(), False, {"latest": carried["latest"]}
-                watcher = build(subject, state=carried)
-                watcher.observe(message)  # What a person says is never the agents' fault.
-            else:
-                seen = watcher.observe(message)
-                verdict = max(seen, verdict, key=lambda each: _ACTIONS.index(each.action))
-        memory = memory | {
-            "task": "" if task else subject,
-            "read": len(messages),
-            "last_id": messages[-1].id if messages else None,
-            "monitor": watcher.state,
-        }
-        return {key: {**verdict.model_dump(), "memory": memory}}
+        return {key: watcher.read(messages, fields.get(key)).as_data()}
 
     return monitor
 
 
 def _unread(messages: Sequence[BaseMessage], memory: Mapping[str, Any]) -> Sequence[BaseMessage]:
-    """Found by id where there is one, since a host may trim its history."""
-    if not (last_id := memory.get("last_id")):
+    """Found by id where there is one, since a host may trim or summarise its history."""
+    known = {*memory.get("ids", ()), memory.get("last_id")} - {None}  # Version 2 stored only one.
+    if not known:
         return messages[memory.get("read", 0) :]
-    places = (place for place in reversed(range(len(messages))) if messages[place].id == last_id)
-    return messages[next(places, len(messages) - 2) + 1 :]
+    places = (place for place in reversed(range(len(messages))) if messages[place].id in known)
+    return messages[next(places, -1) + 1 :]
