@@ -37,6 +37,19 @@ class PastStep(NamedTuple):
     result: str
     error: str  # Of the error's shape; empty if the call did not fail.
     waits: bool
+    words: str = ""  # Of the call's words in any order, which an edit shares with its reverse.
+    lines: str = ""  # A packed sample of the call's lines.
+    traits: tuple[str, ...] = ()  # `Exchange` says what these mean.
+
+
+class Call(NamedTuple):
+    """A call that awaits its result. `words` and `lines` are as in `PastStep`."""
+
+    digest: str
+    text: str  # Only its start.
+    speaker: str
+    words: str = ""
+    lines: str = ""
 
 
 class Best(BaseModel):
@@ -76,8 +89,7 @@ class Memory(BaseModel):
     recent: list[Said] = []
     # The count, `at` and speaker with which a program or a text last appeared.
     digests: dict[str, tuple[int, int, str]] = {}
-    # By id, the digest, description and speaker of each tool call that awaits its result.
-    calls: dict[str, tuple[str, str, str]] = {}
+    calls: dict[str, Call] = {}  # By id.
     steps: list[PastStep] = []
     runs_commands: bool = False  # Code in a message's text has been answered with its output.
     speakers: list[str] = []  # The first three, which tell a pair from a team.

@@ -15,6 +15,7 @@ from ..versions import FORMAT_VERSION, refuse_newer
 from .inputs import result_of_tests, whole_message
 from .memory import Episode, Latest, Memory
 from .signals import SIGNALS
+from .signals.caps import CAPS
 from .signs import ROLES, Reading, Scene, Sign, Weight, embed, quote, record_attempt
 from .steps import is_result
 from .thresholds import Thresholds
@@ -57,6 +58,7 @@ class Monitor:
         self._limits = thresholds or Thresholds()
         self._scene = Scene(task, embed(task, embeddings), roles or {}, self._limits, embeddings)
         self._closed: list[Finding] = []
+        self._points = 0.0
 
     @property
     def findings(self) -> list[Finding]:
@@ -68,6 +70,12 @@ class Monitor:
     def state(self) -> dict[str, Any]:
         """A snapshot of bounded size, fit for JSON."""
         return self._memory.model_dump(mode="json")
+
+    @property
+    def gauges(self) -> dict[str, float]:
+        """What stands after the last message against `stop_points` and each cap, by their names."""
+        counts = {name: self._memory.streaks.get(name, 0) for name in CAPS}
+        return {"stop_points": self._points, **counts}
 
     def observe(
         self,
@@ -91,7 +99,7 @@ class Monitor:
         memory.count += 1
         memory.latest.at = at = memory.latest.at + 1 if at is None else at
         # These keep their numbers, but are not part of the agents' conversation.
-        is_testing = whole.response_metadata.get("goal") in ("reference", "inputs")
+        is_testing = whole.response_metadata.get("goal") in ("reference", "inputs", "reproduce")
         if is_testing or whole.type == "system" or whole.name == OUR_NAME:
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()
@@ -172,8 +180,8 @@ class Monitor:
         if progress or writes or memory.calm >= self._patience():
             memory.trouble = 0
         memory.trouble += points
-        score = max([memory.trouble if points else 0, *(sign.score for sign in signs)])
-        return score >= self._limits.stop_points
+        self._points = max([memory.trouble if points else 0, *(sign.score for sign in signs)])
+        return self._points >= self._limits.stop_points
 
     def _deserves_advice(self, sign: Sign, turn: Reading) -> bool:
         """Where the work is not known, one weak sign is usually a summary or a confirmation."""

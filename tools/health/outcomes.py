@@ -4,11 +4,11 @@ import re
 from typing import Literal
 
 # `other` is anything that neither reports a fault nor says that all is well.
-ResultKind = Literal["failure", "pending", "success", "other"]
+ResultKind = Literal["failure", "pending", "success", "declined", "other"]
 
 # A verdict stands at one end of a long output; the middle may be any file's text.
 _ENDS = 600
-_SHORT = 300
+_SHORT, _OPENING = 300, 80
 _NOISE = re.compile(
     r"(?<![\w.])(?:0x[0-9a-f]+"
     r"|(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]{8,}+(?:-[0-9a-f]{4,}+)*+|\d{8}-[0-9a-f-]{27}"
@@ -31,6 +31,16 @@ _COMPLAINT = re.compile(
     r"\b(?!\": ?[nf])",
     re.IGNORECASE,
 )
+# A person's refusal of a call, as LangChain, Claude Code, Codex and Gemini CLI word it.
+_DECLINED = re.compile(
+    r"\buser (?:has )?(?:rejected|declined|denied|cancell?ed|did not allow|doesn't want)"
+    r"|\b(?:rejected|declined|denied|cancell?ed) by (?:the )?user",
+    re.IGNORECASE,
+)
+_NOTHING_FOUND = re.compile(
+    r"\W*(?:(?:no|0) (?:\w+ )?(?:results?|match(?:es)?|hits)\b|nothing (?:was )?(?:found|match))",
+    re.IGNORECASE,
+)
 _PENDING = re.compile(
     r"\b(?:pending|running|queued|in[ _-]progress|processing|waiting|building|starting|deploying"
     r"|provisioning|not (?:yet )?(?:ready|finished|done|complete))\b"
@@ -47,6 +57,8 @@ _COUNTER = re.compile(r"(?<![\w=])[a-z_]*+\d\w*+(?! (?:fail|pass|error|test))", 
 
 
 def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
+    if _DECLINED.search(result[:_OPENING]):
+        return "declined"
     ends = result if len(result) <= 2 * _ENDS else f"{result[:_ENDS]}\n{result[-_ENDS:]}"
     body = _WRAPPING.sub("", ends).strip()
     has_words = body not in ("", "0", "1")
@@ -62,6 +74,11 @@ def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
         return "pending"
     is_well = not has_words or (_SUCCESS.search(body[-_SHORT:]) and not _DOUBT.search(body))
     return "success" if is_well else "other"
+
+
+def is_informative(result: str) -> bool:
+    """A short result may only acknowledge a call, and so is the same for any amount of work."""
+    return len(result) > _SHORT or bool(_NOTHING_FOUND.match(result))
 
 
 def without_noise(result: str) -> str:

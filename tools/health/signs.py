@@ -82,6 +82,8 @@ class Reading:
         text = "" if self.step else message.text
         self.text, thinking = split_thinking(text)
         self.prose, self.source = separate(text, search_thinking=self.role != "designer")
+        arguments = (call["args"].values() for call in getattr(message, "tool_calls", ()))
+        self.size = len(message.text) + sum(len(str(each)) for made in arguments for each in made)
         self.ended = ending_of(message)
         self.is_fresh = message.response_metadata.get("goal") in ("draft", "rewrite")
         self._read_calls(message, memory)

@@ -8,9 +8,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from .fingerprints import digest
-from .memory import MAX_PENDING_CALLS, Memory, PastStep
-from .outcomes import outcome_of, shape_of, without_noise
+from .fingerprints import digest, pack, short_hash, unpack
+from .memory import MAX_PENDING_CALLS, Call, Memory, PastStep
+from .outcomes import is_informative, outcome_of, shape_of, without_noise
 
 # The id under which a command in a message's text waits for its result.
 _IN_TEXT = "(text)"
@@ -26,22 +26,31 @@ _OUTPUT = re.compile(
 )
 _THINKS = re.compile(r"\w*(?:think|thought|reflect|reason|scratch)", re.IGNORECASE)
 _WAITS = re.compile(r"(?<![a-z])(?:sleep|wait|poll)(?![a-z])", re.IGNORECASE)
+# Lines also end at an escape in JSON, at the quotes or tags around an argument, and at a fence.
+_LINE_END = re.compile(r"""\n|\\n|</?[\w=]+>|```\w*|", \w+="|"\)\Z""")
+_WORD = re.compile(r"\w+")
+# A call of several lines is taken for an edit, and for rework if enough of them were sent before.
+_EDIT_LINES, _SAMPLED_LINES, _REWORKED_SHARE = 4, 16, 0.3
 
 
 class Exchange:
-    """One step: a result, and the call that it answers, which is empty if the log lacks it."""
+    """One step: a result, and the call that it answers, which is empty if the log lacks it.
+
+    Its traits are `error`; `stale` if the result shows nothing new; `rework` if it edits lines
+    that were sent before; and `undo` if it reverses a call.
+    """
 
     def __init__(self, message: BaseMessage, memory: Memory) -> None:
         in_text = message.type not in ("tool", "function")
-        unknown = ("", "", memory.latest.speaker if in_text else message.name or message.type)
+        unknown = Call("", "", memory.latest.speaker if in_text else message.name or message.type)
         name = _IN_TEXT if in_text else getattr(message, "tool_call_id", "")
-        call_key, self.call, self.caller = memory.calls.pop(name, unknown)
+        call = memory.calls.pop(name, unknown)
         memory.runs_commands |= in_text
-        self.result = message.text
-        # A screenshot has no text, and yet differs from the last.
-        result, error = without_noise(str(message.content)), ""
+        self.call, self.caller, self.result = call.text, call.speaker, message.text
         self.outcome = outcome_of(self.result, getattr(message, "status", "") == "error")
-        waits = bool(_WAITS.search(self.call))
+        # A screenshot has no text, and yet differs from the last. A refusal may quote a call's id.
+        result = "" if self.outcome == "declined" else without_noise(str(message.content))
+        waits, call_key, error = bool(_WAITS.search(self.call)), call.digest, ""
         if waits or (self.outcome != "failure" and any(past.waits for past in memory.steps[-1:])):
             self.outcome = "pending"
         if self.outcome == "failure":
@@ -50,12 +59,29 @@ class Exchange:
             # An error that names its argument is about that one, whatever else the call changed.
             call_key = digest(result) if names_argument else call_key
         place = memory.count, memory.latest.at, memory.asked
-        self.key = key = PastStep(*place, call_key, digest(result), error, waits)
+        key = PastStep(*place, call_key, digest(result), error, waits, call.words, call.lines)
         # Calls that were made side by side could not learn from each other.
         before = [past for past in memory.steps if past.asked != key.asked]
         self.earlier = [p for p in before if (p.call, p.result) == (key.call, key.result)]
-        is_old_error = error and any(past.error == error for past in before)
-        self.is_new = not (self.earlier or is_old_error or _THINKS.match(self.call))
+        is_old = bool(self.earlier or (error and any(past.error == error for past in before)))
+        self.is_new = not (is_old or _THINKS.match(self.call))
+        self.key = key._replace(traits=self._traits(key, before, is_old))
+
+    def _traits(self, key: PastStep, before: list[PastStep], is_old: bool) -> tuple[str, ...]:
+        is_telling = self.outcome in ("failure", "other")
+        seen = any(past.result == key.result for past in before) and is_informative(self.result)
+        lines = unpack(key.lines)
+        fresh = lines.difference(*(unpack(past.lines) for past in before if lines))
+        alike = [past for past in before if past.words == key.words and not past.error]
+        is_reversed = not key.error and any(past.call != key.call for past in alike[-1:])
+        found = {
+            "error": bool(key.error),
+            "stale": is_telling and (is_old or seen),
+            "rework": len(fresh) < (1 - _REWORKED_SHARE) * len(lines),
+            # A short call with its arguments swapped may be a question, such as the way back.
+            "undo": is_reversed and bool(lines or len(alike) > 1),
+        }
+        return tuple(trait for trait, holds in found.items() if holds)
 
 
 def command_in(text: str) -> str:
@@ -76,15 +102,22 @@ def record_calls(memory: Memory, message: BaseMessage, speaker: str, command: st
     made = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
     calls = {call.get("id") or "": _call_text(call) for call in made}
     calls = calls or ({_IN_TEXT: command} if command else {})
-    waiting = {key for key, _, _ in memory.calls.values()}
+    waiting = {call.digest for call in memory.calls.values()}
     memory.calls.pop(_IN_TEXT, None)
     memory.asked = memory.count
     for name, text in calls.items():
         if len(memory.calls) >= MAX_PENDING_CALLS:
             del memory.calls[min(memory.calls)]
-        memory.calls[name] = (digest(text), text[:_CALL_CHARACTERS], speaker)
+        memory.calls[name] = _pending(text, speaker)
     repeats = calls and all(digest(text) in waiting for text in calls.values())
     return next(iter(calls.values())) if repeats else ""
+
+
+def _pending(text: str, speaker: str) -> Call:
+    lines = {short_hash(line) for line in map(str.strip, _LINE_END.split(text)) if len(line) > 3}
+    kept = sorted(lines)[:_SAMPLED_LINES] if len(lines) >= _EDIT_LINES else ()
+    words = digest(" ".join(sorted(_WORD.findall(text))))
+    return Call(digest(text), text[:_CALL_CHARACTERS], speaker, words, pack(kept))
 
 
 def _call_text(call: Mapping[str, Any]) -> str:

@@ -1,12 +1,14 @@
 """The monitor's settings: its numbers, and which signals are on."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, ValidationError, WithJsonSchema
 
 from ..errors import InputError, explain, suggestion
 from ..findings import KINDS
+from ..text import read_toml
 from .signals import SIGNALS
 from .tuning import Tuning
 
@@ -30,6 +32,13 @@ class Thresholds(Tuning):
 
     off: tuple[_Switch, ...] = ()
     """Kinds of finding, or single signals, to switch off."""
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Thresholds":
+        """The `[thresholds]` of a settings file, such as `pairwatch calibrate` writes."""
+        if "thresholds" not in (settings := read_toml(Path(path))):
+            raise InputError(f"{path}: has no [thresholds] table.")
+        return cls.of(settings["thresholds"], path)
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: object) -> "Thresholds":

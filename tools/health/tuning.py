@@ -40,10 +40,18 @@ class Tuning(BaseModel):
     words."""
     same_errors: _Repeats = 5
     """Times that one error, in most of the last few steps, stops an agent. With other work between,
-    it takes one more. Agents often recover after three or four."""
-    same_results: _Repeats = 5
-    """Times that one result of one call stops an agent, whatever edits lie between. If the result
-    has changed before, it takes nearly twice as many."""
+    it takes 1.6 times as many. Agents often recover after three or four."""
+    same_results: _Repeats = 12
+    """Times that one result of one call stops an agent that does other work in between. That is
+    usually debugging, and successful runs do it up to nine times."""
+    futile_edits: _Repeats = 5
+    """Edits of the same lines, in twenty steps, that stop an agent if one error comes back as
+    often. For a result that is no error, it takes 1.6 times as many."""
+    undone_edits: _Repeats = 3
+    """Edits that take back an earlier one that stop an agent. One or two are experiments."""
+    stale_results: _Repeats = 12
+    """Steps, of the last twenty, that stop an agent by showing nothing new. Running one check after
+    each edit makes only ten."""
     polls: Annotated[int, Field(ge=2)] = 40
     """Steps in a row that only wait for a job, with no news of it, that stop an agent. A build of
     an hour is seldom asked after more often."""
@@ -63,3 +71,9 @@ class Tuning(BaseModel):
     two has fewer."""
     swap_turns: _Count = 2
     """Turns that each agent has to spend in the other's role to make a swap."""
+    max_turns: _Count | None = None
+    """A cap on a task's messages, not counting the results of tools."""
+    max_characters: _Count | None = None
+    """A cap on a task's characters, with those of calls and results."""
+    max_setbacks: _Count | None = None
+    """A cap on the errors, stale results and reworked edits of the last twenty steps, added up."""

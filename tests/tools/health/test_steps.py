@@ -5,7 +5,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from langchain_core.messages import AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
 
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.health import Monitor, Thresholds
@@ -157,3 +157,91 @@ def test_the_state_stops_growing():
         agent.call("open", f"text {number * 7919}" * 50, path=f"file{number}")
         sizes.append(len(json.dumps(agent.monitor.state)) if number in (199, 599) else 0)
     assert sizes[599] < 1.05 * sizes[199]
+
+
+def version(number):
+    return f"int parse(void) {{\n    skip_blanks();\n    read_token();\n    return {number};\n}}"
+
+
+@pytest.mark.parametrize("tool", ["read", "edit"])
+def test_a_script_that_is_run_again_between_other_steps_is_debugging(tool):
+    agent = Agent()
+    for number in range(11):
+        agent.call(tool, f"Line {number} of the parser reads x + {number}", line=number)
+        agent.call("run", "The total is 41", command="python try.py")
+        assert agent.actions == {"continue"} or number > 6
+    assert "stop" not in agent.actions
+
+
+def test_the_same_script_with_nothing_between_is_a_loop():
+    agent = Agent()
+    for _ in range(4):
+        agent.call("run", "The total is 41", command="python try.py")
+    assert "stop" in agent.actions
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_reworking_the_same_lines_is_futile_only_while_the_error_stays(changes):
+    agent = Agent()
+    for number in range(6):
+        agent.call("edit", f"Edited: {version(number)}", text=version(number))
+        agent.call("run", f"{9 - number * changes} failed", command="make test")
+    assert ("stop" in agent.actions) != changes
+    assert changes or "edits of the same lines" in agent.reason
+
+
+def test_edits_that_undo_each_other_are_stopped_although_the_output_varies():
+    agent, texts = Agent(), [version(0), version(1)]
+    for number in range(4):
+        agent.call("edit", "Saved.", old=texts[number % 2], new=texts[1 - number % 2])
+        agent.call("run", f"The seed was {number}", command="./parser")
+    assert "undone" in agent.reason
+
+
+def test_asking_the_way_back_undoes_nothing():
+    agent = Agent()
+    for town in ("Leeds", "York", "Hull", "Bath"):
+        agent.call("route", f"A train to {town}", start="Ely", end=town)
+        agent.call("route", f"A bus from {town}", start=town, end="Ely")
+    assert agent.actions == {"continue"}
+
+
+@pytest.mark.parametrize("length", [3, 5, 9])
+def test_a_cycle_of_any_length_is_stopped(length):
+    agent = Agent()
+    for number in range(3 * length):
+        agent.call("open", f"See page {(number + 1) % length}", page=number % length)
+    assert "stop" in agent.actions
+
+
+@pytest.mark.parametrize(
+    ("result", "stops"), [("No results.", True), ("The home page. " * 30, True), ("Added.", False)]
+)
+def test_varied_calls_that_show_nothing_new_are_stopped_unless_they_do_work(result, stops):
+    agent = Agent()
+    for number in range(14):
+        agent.call("visit", result, word=f"word{number}")
+    assert ("stop" in agent.actions) == stops
+
+
+@pytest.mark.parametrize(
+    "cap", [{"max_turns": 3}, {"max_characters": 60}, {"max_setbacks": 2}], ids=str
+)
+def test_a_cap_stops_once_it_is_passed_and_a_restart_clears_it(cap):
+    agent = Agent(stop_points=1000, **cap)
+    for word in ("disk", "quota", "network", "licence"):
+        agent.call("open", f"Error: {word} trouble", path=word)
+    assert "the cap is" in agent.reason and agent.verdicts[2].action == "continue"
+    agent.monitor.restart()
+    agent.call("open", "Here it is", path="copy")
+    assert agent.verdicts[-1].action == "continue"
+
+
+def test_the_same_call_by_an_agent_with_a_role_is_a_repetition():
+    monitor = Monitor("Mend the parser")
+    for number in range(4):
+        call = {"name": "grep", "args": {"pattern": "parse"}, "id": str(number)}
+        monitor.observe(AIMessage("", name="designer", tool_calls=[call]))
+        verdict = monitor.observe(ToolMessage("a.c:3: parse()", tool_call_id=str(number)))
+    assert verdict.action == "stop"
+    assert {(each.kind, each.role) for each in monitor.findings} == {("repetition", "designer")}

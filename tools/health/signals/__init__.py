@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..memory import Memory
 from ..signs import Reading, Sign
-from . import attempts, calls, copies, degenerate, drift, roles
+from . import attempts, calls, caps, copies, degenerate, drift, roles
 
 SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "degenerate": degenerate.degenerate,
@@ -13,6 +13,9 @@ SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "paraphrase": copies.paraphrase,
     "same_call": calls.same_call,
     "same_error": calls.same_error,
+    "futile_edits": calls.futile_edits,
+    "undone_edits": calls.undone_edits,
+    "stale_results": calls.stale_results,
     "thanks": copies.thanks,
     "stagnation": attempts.stagnation,
     "regression": attempts.regression,
@@ -20,4 +23,5 @@ SIGNALS: dict[str, Callable[[Reading, Memory], Sign | None]] = {
     "subject": drift.subject,
     "role": roles.role,
     "swap": roles.swap,
+    "caps": caps.caps,
 }

@@ -1,4 +1,4 @@
-"""Steps that teach nothing: the same call with the same result, or the same error for any call."""
+"""Steps that teach nothing: repeated calls and errors, futile edits, and stale results."""
 
 from ..memory import Memory, PastStep
 from ..signs import FULL_SCORE, Reading, Sign, Weight, quote
@@ -6,8 +6,9 @@ from ..steps import Exchange
 
 # Advice comes once this share of a limit is used, which leaves it two or three steps to work.
 _ADVISE_FROM = 0.6
-# A result that has changed before may change again, so it gets this many times as long.
-_PATIENCE = 1.8
+# Reading and editing between two runs of a command is debugging, which gets this much longer.
+_DEBUGGING = 1.6
+_RECENT_STEPS, _LISTED = 20, 5
 # Errors that are further apart than this, with other work between, are no loop.
 _DENSE = 1.6
 
@@ -29,7 +30,7 @@ def same_call(turn: Reading, memory: Memory) -> Sign | None:
     evidence = _evidence(step, step.earlier)
     if is_poll:
         return _sign_near_limit(limits.polls, polls + 1, evidence)
-    last, first = step.earlier[-1].number, step.earlier[0].number
+    last = step.earlier[-1].number
     # A hand-off or a passing check says the same each time, so any news makes it a new one.
     replies = (said for said in memory.recent if said.count > last and said.speaker != step.caller)
     if step.outcome == "success" and any(said.fresh for said in replies):
@@ -39,10 +40,8 @@ def same_call(turn: Reading, memory: Memory) -> Sign | None:
         return Sign("repetition", evidence, Weight.FIRM)
     if step.outcome == "success" or (step.outcome == "other" and memory.wrote > last):
         return None
-    has_changed = any(p.call == step.key.call and p.result != step.key.result for p in memory.steps)
-    limit = limits.same_results * (_PATIENCE if has_changed or memory.wrote > first else 1)
-    if step.outcome == "failure":
-        limit = limits.same_errors + 1  # One more than in a close run, since work lies between.
+    # Something new was seen in between, so this is a check that is run again, and no loop.
+    limit = limits.same_errors * _DEBUGGING if step.outcome == "failure" else limits.same_results
     return _sign_near_limit(limit, len({past.asked for past in step.earlier}) + 1, evidence)
 
 
@@ -63,13 +62,51 @@ def same_error(turn: Reading, memory: Memory) -> Sign | None:
     return _sign_near_limit(limit, times, _evidence(step, same[1 - times :]))
 
 
+def futile_edits(turn: Reading, memory: Memory) -> Sign | None:
+    """The same lines are edited again and again, and the check after each says what it said."""
+    step, recent = turn.step, memory.steps[1 - _RECENT_STEPS :]
+    if not step or "stale" not in step.key.traits:
+        return None
+    same = [p for p in recent if p in step.earlier or (p.error and p.error == step.key.error)]
+    times = min(len({past.asked for past in same}) + 1, count_steps(turn, memory, "rework"))
+    evidence = f"{times} edits of the same lines have changed nothing. {_evidence(step, same)}"
+    limit = turn.limits.futile_edits * (1 if step.key.error else _DEBUGGING)
+    return _sign_near_limit(limit, times, evidence) if times >= limit - 1 else None
+
+
+def undone_edits(turn: Reading, memory: Memory) -> Sign | None:
+    """Edits that are made and taken back in turn, whatever is seen between them."""
+    if not turn.step or "undo" not in turn.step.key.traits:
+        return None
+    times = count_steps(turn, memory, "undo")
+    evidence = f"{times} calls have undone an earlier one, the last {quote(turn.step.call)}."
+    return _sign_near_limit(turn.limits.undone_edits, times, evidence)
+
+
+def stale_results(turn: Reading, memory: Memory) -> Sign | None:
+    """A long stretch in which few calls, however varied, show anything new."""
+    if not turn.step or "stale" not in turn.step.key.traits:
+        return None
+    times = count_steps(turn, memory, "stale")
+    evidence = f"{times} recent steps have shown nothing new, the last {quote(turn.step.result)}."
+    return _sign_near_limit(turn.limits.stale_results, times, evidence)
+
+
+def count_steps(turn: Reading, memory: Memory, trait: str, latest: int = _RECENT_STEPS) -> int:
+    """Calls that were made side by side count once."""
+    steps = [*memory.steps, turn.step.key] if turn.step else memory.steps
+    return len({step.asked for step in steps[-latest:] if trait in step.traits})
+
+
 def _sign_near_limit(limit: float, times: int, evidence: str) -> Sign | None:
-    if times < _ADVISE_FROM * limit:
+    if times < max(_ADVISE_FROM * limit, 2):
         return None
     return Sign("repetition", evidence, Weight.ADVICE, score=FULL_SCORE * times / limit)
 
 
 def _evidence(step: Exchange, earlier: list[PastStep]) -> str:
-    places = ", ".join(str(past.at) for past in earlier[-5:])
-    where = f"message{'s' * (len(earlier) > 1)} {'... ' * (len(earlier) > 5)}{places}"
+    places = ", ".join(str(past.at) for past in earlier[:_LISTED])
+    where = f"messages {places}" if len(earlier) > 1 else f"message {places}"
+    if len(earlier) > _LISTED:
+        where += f" and {len(earlier) - _LISTED} more"
     return f"The call {quote(step.call)} again returns {quote(step.result)}, as in {where}."
