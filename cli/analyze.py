@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -52,6 +53,9 @@ def analyze(
         str | None,
         typer.Option(metavar="MODEL", help="Also ask this model about drift and finished work."),
     ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A settings file with thresholds.")
+    ] = None,
     threshold: ThresholdOption = None,
     off: OffOption = None,
     jobs: JobsOption = None,
@@ -68,10 +72,10 @@ def analyze(
         raise InputError("--follow tests no programs. Use --task when the log is complete.")
     tail, model = Tail(sys.stdin.buffer if is_standard_input(paths[0]) else paths[0]), _judge(judge)
     if follow:
-        options = {"thresholds": thresholds_from(threshold, off), "judge": model}
+        options = {"thresholds": thresholds_from(threshold, off, config), "judge": model}
         analyses = _followed(tail, logs, fatal, tell if as_json else say, options)
     else:
-        replay = replayer(task, threshold, off, jobs, sandbox, compiler)
+        replay = replayer(task, threshold, off, jobs, sandbox, compiler, config)
         analyses = (replay(log, judge=model) for log in logs)
     for analysis in analyses:
         kinds: set[str] = {finding.kind for finding in analysis.findings}

@@ -10,6 +10,7 @@ import typer
 
 from ..tools.errors import InputError, PairwatchError
 from .analyze import analyze
+from .calibrate import calibrate
 from .check import check
 from .doctor import doctor
 from .exits import Exit
@@ -65,7 +66,7 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _command in (run, resume, check, analyze, study, report, tasks, doctor):
+for _command in (run, resume, check, analyze, calibrate, study, report, tasks, doctor):
     app.command(cls=RunCommand if _command is run else None)(_with_exit_codes(_command))
 
 

@@ -102,13 +102,14 @@ def replayer(
     jobs: int | None,
     sandbox: str | None,
     compiler: str | None,
+    config: Path | None = None,
 ) -> Callable[..., "Analysis"]:
     from ..evals.kept_results import KeptResults
     from ..evals.replay import replay
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
 
-    thresholds = thresholds_from(threshold, off)
+    thresholds = thresholds_from(threshold, off, config)
     loaded = None if task is None else load_task(task)
     check = KeptResults(loaded, find_runner(sandbox, compiler)).check if loaded else None
     told = time.monotonic()
@@ -138,18 +139,20 @@ def replayer(
     return with_options
 
 
-def thresholds_from(settings: list[str] | None, off: list[str] | None) -> "Thresholds | None":
-    """None if neither option was given, so that one of our runs is read under its own."""
+def thresholds_from(
+    settings: list[str] | None, off: list[str] | None, config: Path | None = None
+) -> "Thresholds | None":
+    """None if no option was given, so that one of our runs is read under its own."""
     from ..tools.health import Thresholds
 
-    if not settings and not off:
+    if not (settings or off or config):
         return None
-    values: dict[str, str] = {}
+    stored, values = Thresholds.read(config) if config else Thresholds(), dict[str, str]()
     for setting in settings or []:
         name, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--threshold {setting}: write it as NAME=VALUE.")
         values[name.strip().replace("-", "_")] = value.strip()
-    lists = [*(off or []), values.get("off", "")]
+    lists = [*stored.off, *(off or []), values.get("off", "")]
     names = [name.strip() for each in lists for name in each.split(",")]
-    return Thresholds.of({**values, "off": list(filter(None, names))}, "Thresholds")
+    return Thresholds.of({**dict(stored), **values, "off": list(filter(None, names))}, "Thresholds")

@@ -1,32 +1,39 @@
 """Measures the monitor on recorded runs of other agents, whose outcomes are known."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from ..tools.errors import InputError
 from ..tools.health import Monitor, Thresholds
 from ..tools.health.inputs import whole_message
+from .calibration import Figures, Trace, best_cap, held_out
 from .measuring import run, table
 from .measuring.baselines import exact_repeat_stop
 from .measuring.cost import cost
 from .measuring.runs import RecordedRun, read_runs, size_of
 
+_STOP_POINTS = Thresholds().stop_points
+_RATES, _SPLITS = (0.05, 0.1, 0.3), 10
+# Half of what is aimed at on new agents: the share of all successes, and of any one set's.
+_OVERALL_RATE, _SET_RATE = 0.005, 0.02
 
-class Watched:
-    """A run, with the message at which each rule stops it. The task is not counted."""
+
+class Watched(Trace):
+    """A recorded run, as the monitor saw it. The task is not counted among its messages."""
 
     def __init__(self, run: RecordedRun, thresholds: Thresholds) -> None:
         task, *said = run.messages
-        monitor, actions = Monitor(str(task.get("content")), thresholds=thresholds), list[str]()
-        while len(actions) < len(said) and "stop" not in actions[-1:]:
-            actions.append(monitor.observe(said[len(actions)]).action)
-        self.run, self.sizes, self.reprompted = run, [*map(size_of, said)], "reprompt" in actions
-        self.stops = {"Monitor": len(actions), "Exact repeat": exact_repeat_stop(said) or len(said)}
-
-    def is_stopped(self, rule: str) -> bool:
-        """A stop at the last message changes nothing, and does not count."""
-        return self.stops[rule] < len(self.sizes)
+        monitor = Monitor(str(task.get("content")), thresholds=thresholds)
+        seen = [(monitor.observe(message).action, monitor.gauges) for message in said]
+        super().__init__(run.outcome == "success", [*map(size_of, said)], [g for _, g in seen])
+        self.run, self.exact = run, exact_repeat_stop(said) or len(said)
+        self.stop = self.stop_at({"stop_points": _STOP_POINTS})
+        self.reprompted = any(action == "reprompt" for action, _ in seen[: self.stop])
 
 
 def measure(folder: Path, *, off: tuple[str, ...] = (), tuning: bool = False) -> Iterator[str]:
@@ -34,33 +41,76 @@ def measure(folder: Path, *, off: tuple[str, ...] = (), tuning: bool = False) ->
     a line. --off leaves signals out, and --tuning leaves the held-out tasks unread."""
     runs = [each for each in read_runs(folder) if not (tuning and each.is_held_out)]
     watched = [Watched(each, Thresholds.of({"off": off}, "--off")) for each in runs]
-    for title, held_out in ("Tasks for tuning", False), ("Held-out tasks", True):
-        if part := [w for w in watched if w.run.is_held_out == held_out and w.run.outcome]:
-            sets = {w.run.set: [each for each in part if each.run.set == w.run.set] for w in part}
-            yield table(title, (_figures(*each) for each in (sets | {"all": part}).items()))
-    if shown := [w.is_stopped("Monitor") for w in watched if w.run.labelled("published_showcase")]:
+    judged = [each for each in watched if each.run.outcome]
+    for title, is_held_out in ("Tasks for tuning", False), ("Held-out tasks", True):
+        if part := [each for each in judged if each.run.is_held_out == is_held_out]:
+            groups = _by_set(part) | {"all": part}
+            yield table(title, (_figures(*each) for each in groups.items()))
+    if shown := [w.stop < len(w.sizes) for w in watched if w.run.labelled("published_showcase")]:
         yield f"Published showcases stopped: {sum(shown)} of {len(shown)}.\n"
+    yield table("Each set left out", _left_out(_by_set(judged)))
+    for rate in _RATES:
+        yield table(f"Calibrated on a half, for {rate:.0%}", _calibrated(_by_set(judged), rate))
     said = [whole_message(message) for each in runs for message in each.messages[1:]]
     yield table("Cost", [cost("A tenth", said[: len(said) // 10]), cost("All runs in a row", said)])
 
 
+def _by_set(watched: Sequence[Watched]) -> dict[str, list[Watched]]:
+    names = dict.fromkeys(each.run.set for each in watched)
+    return {name: [each for each in watched if each.run.set == name] for name in names}
+
+
 def _figures(name: str, group: Sequence[Watched]) -> dict[str, Any]:
     """A rule's cell: successes stopped / failures stopped / share of the failures' text saved."""
-    good, bad = ([w for w in group if w.run.outcome == each] for each in ("success", "failure"))
-    # The tightest cap with no more false stops. It is chosen on these very runs, to its favour.
-    lengths = sorted((len(each.sizes) for each in good), reverse=True)
-    cap = [*lengths, 1][sum(each.is_stopped("Monitor") for each in good)]
-    for each in group:
-        each.stops["Best cap"] = cap
-    row: dict[str, Any] = {"Set": name, "Successes": len(good), "Failures": len(bad)}
-    for rule in ("Monitor", "Exact repeat", "Best cap"):
-        wrongly, rightly = (sum(each.is_stopped(rule) for each in side) for side in (good, bad))
-        saved = sum(sum(each.sizes[each.stops[rule] :]) for each in bad)
-        row[rule] = f"{wrongly} / {rightly} / {saved / (sum(sum(w.sizes) for w in bad) or 1):.1%}"
-    if not good:
-        return row | dict.fromkeys(("Best cap", "Cap at", "Successes re-prompted"))
-    reprompted = sum(each.reprompted for each in good) / len(good)
-    return row | {"Cap at": cap, "Successes re-prompted": f"{reprompted:.1%}"}
+    good, bad = ([w for w in group if w.succeeded == side] for side in (True, False))
+
+    def cell(stop: Callable[[Watched], int]) -> str:
+        wrongly, rightly = (sum(stop(w) < len(w.sizes) for w in side) for side in (good, bad))
+        saved = sum(sum(each.sizes[stop(each) :]) for each in bad)
+        return f"{wrongly} / {rightly} / {saved / (sum(sum(w.sizes) for w in bad) or 1):.1%}"
+
+    cap = best_cap(group, sum(each.stop < len(each.sizes) for each in good))
+    return {
+        "Set": name,
+        "Successes": len(good),
+        "Failures": len(bad),
+        "Monitor": cell(lambda each: each.stop),
+        "Exact repeat": cell(lambda each: each.exact),
+        "Best cap": cell(lambda each: each.stop_at(cap)) if good else None,
+        "Successes re-prompted": f"{fmean(w.reprompted for w in good):.1%}" if good else None,
+    }
+
+
+def _left_out(sets: dict[str, list[Watched]]) -> Iterator[dict[str, Any]]:
+    """Each set under the lowest `stop_points`, which scales every limit, that the others allow."""
+
+    def is_safe(points: int, left_out: str) -> bool:
+        limits = {"stop_points": points}
+        others = [Figures.of(group, limits) for name, group in sets.items() if name != left_out]
+        is_safe_for_each = all(each.rate <= _SET_RATE for each in others)
+        return not others or (is_safe_for_each and Figures.total(others).rate <= _OVERALL_RATE)
+
+    chosen = {name: next(n for n in count(1) if is_safe(n, name)) for name in sets}
+    parts = {name: Figures.of(sets[name], {"stop_points": n}) for name, n in chosen.items()}
+    for name, each in (parts | {"all": Figures.total(parts.values())} if parts else {}).items():
+        row = {"Set": name, "`stop_points`": chosen.get(name)}
+        yield row | {
+            "Stopped": f"{each.stopped} of {each.successes}",
+            "Saved": f"{each.saving:.1%}",
+        }
+
+
+def _calibrated(sets: dict[str, list[Watched]], rate: float) -> Iterator[dict[str, str]]:
+    """The sum of several random splits. A set with too few runs for the rate is left out."""
+    pairs: dict[str, list[tuple[Figures, Figures]]] = {}
+    for name, group in sets.items():
+        with suppress(InputError):
+            ours = [held_out(group, rate, _STOP_POINTS, 2, seed) for seed in range(_SPLITS)]
+            pairs[name] = [(n, Figures.of(group, best_cap(group, n.stopped))) for n in ours]
+    for name, both in (pairs | {"all": [*chain(*pairs.values())]} if pairs else {}).items():
+        monitor, cap = (Figures.total(side) for side in zip(*both, strict=True))
+        row = {"Set": name, "Stopped": f"{monitor.rate:.1%}", "Saved": f"{monitor.saving:.1%}"}
+        yield row | {"The best cap saves": f"{cap.saving:.1%}"}
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def test_the_table_sets_the_monitor_beside_the_other_rules(tmp_path, capsys):
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, runs)).encode()))
     assert measuring.run(measure, [str(tmp_path)]) == 0
     tuning, held_out = capsys.readouterr().out.split("### Held-out")
-    assert "| all | 1 | 1 | 0 / 1 / 50.0% | 0 / 0 / 0.0% | 0 / 0 / 0.0% | 24 | 0.0% |" in tuning
+    assert "| all | 1 | 1 | 0 / 1 / 50.0% | 0 / 0 / 0.0% | 0 / 0 / 0.0% | 0.0% |" in tuning
     assert "| all | 1 | 0 | 1 / 0 / 0.0% |" in held_out and "| 100.0% |" in held_out
     assert "| All runs in a row | 64 |" in held_out
     measuring.run(measure, [str(tmp_path), "--tuning", "--off", "same_error", "same_call"])

@@ -1,0 +1,148 @@
+"""Chooses thresholds from runs with known outcomes, for a stated rate of stopped successes."""
+
+import math
+import random
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from statistics import fmean, pstdev
+from typing import NamedTuple
+
+from ..tools.errors import InputError
+from ..tools.health import Monitor, Thresholds
+from ..tools.health.signals.caps import CAPS
+from ..tools.transcripts import Transcript
+from ..tools.transcripts.events import Attempt, Intervention, Message
+
+LEAST_FAILURES = 5
+Limits = dict[str, int]
+
+
+class Trace:
+    """A run as the monitor's gauges saw it, so that any limits can be tried without a replay."""
+
+    def __init__(
+        self, succeeded: bool, sizes: Sequence[int], gauges: Sequence[dict[str, float]]
+    ) -> None:
+        self.succeeded, self.sizes = succeeded, sizes
+        # A stop at the last message changes nothing, so its gauges are left out.
+        self._peaks = {
+            name: list(accumulate((each[name] for each in gauges[:-1]), max))
+            for name in ("stop_points", *CAPS)
+        }
+
+    @classmethod
+    def of(cls, log: Transcript, succeeded: bool, thresholds: Thresholds) -> "Trace":
+        sizes = [
+            len(each.content) + sum(len(str(call["args"])) for call in each.tool_calls)
+            for each in log.messages
+        ]
+        return cls(succeeded, sizes, list(_gauges(log, thresholds)))
+
+    def peak(self, name: str) -> float:
+        return max(self._peaks[name][-1:], default=0)
+
+    def stop_at(self, limits: Limits) -> int:
+        """How many messages are sent. Points stop when they are reached, and a cap when passed."""
+        return 1 + min(
+            (bisect_right if name in CAPS else bisect_left)(self._peaks[name], limit)
+            for name, limit in limits.items()
+        )
+
+
+class Figures(NamedTuple):
+    """`stopped` counts successes. `saved` and `text` are characters of the failed runs."""
+
+    successes: int
+    stopped: int
+    saved: int
+    text: int
+
+    @classmethod
+    def of(cls, traces: Sequence[Trace], limits: Limits) -> "Figures":
+        good, bad = _sides(traces)
+        stopped = sum(each.stop_at(limits) < len(each.sizes) for each in good)
+        saved = sum(sum(each.sizes[each.stop_at(limits) :]) for each in bad)
+        return cls(len(good), stopped, saved, sum(sum(each.sizes) for each in bad))
+
+    @classmethod
+    def total(cls, parts: Iterable["Figures"]) -> "Figures":
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+    @property
+    def rate(self) -> float:
+        return self.stopped / (self.successes or 1)
+
+    @property
+    def saving(self) -> float:
+        return self.saved / (self.text or 1)
+
+
+def calibrate(traces: Sequence[Trace], rate: float, stop_points: int) -> Limits:
+    """Limits that stop a new success, from the same source, with a probability of at most `rate`.
+
+    Only the failures decide how the caps stand to each other. That leaves one ordering of runs by
+    how soon they are stopped, and the successes give its conformal quantile.
+    """
+    good, bad = _sides(traces)
+    if len(good) < successes_needed(rate) or len(bad) < LEAST_FAILURES:
+        raise InputError(
+            f"Too few logs: a rate of {100 * rate:g}% needs {successes_needed(rate):,} successes "
+            f"and {LEAST_FAILURES} failures, and there are {len(good):,} and {len(bad):,}."
+        )
+    peaks = {name: [each.peak(name) for each in bad] for name in CAPS}
+    scales = {name: fmean(each) + pstdev(each) or 1 for name, each in peaks.items()}
+
+    def rank(trace: Trace) -> tuple[float, float]:
+        points = trace.peak("stop_points")
+        reach = max(trace.peak(name) / scale for name, scale in scales.items())
+        return points if points >= stop_points else 0, reach
+
+    points, reach = sorted(map(rank, good))[-_allowance(rate, len(good))]
+    if points:  # The signals alone stop too many, so they get more patient and no cap is added.
+        return {"stop_points": math.floor(points) + 1}
+    caps = {name: max(int(round(reach * scale, 6)), 1) for name, scale in scales.items()}
+    return {"stop_points": stop_points, **caps}
+
+
+def held_out(
+    traces: Sequence[Trace], rate: float, stop_points: int, folds: int, seed: int = 0
+) -> Figures:
+    """Each fold of the runs is measured under limits that were calibrated on the others."""
+    good, bad = _sides(random.Random(seed).sample(traces, len(traces)))
+    dealt, parts = good + bad, list[Figures]()
+    for fold in range(folds):
+        others = [each for place, each in enumerate(dealt) if place % folds != fold]
+        parts.append(Figures.of(dealt[fold::folds], calibrate(others, rate, stop_points)))
+    return Figures.total(parts)
+
+
+def best_cap(traces: Sequence[Trace], stopped: int) -> Limits:
+    """The tightest cap on turns that stops no more successes. Hindsight favours it."""
+    turns = sorted((each.peak("max_turns") for each in _sides(traces)[0]), reverse=True)
+    return {"max_turns": int([*turns, 1][stopped])}
+
+
+def successes_needed(rate: float) -> int:
+    return math.ceil(round(1 / rate, 6)) - 1
+
+
+def _allowance(rate: float, successes: int) -> int:
+    """A new run passes the kth highest of n like it with a probability of k / (n + 1) at most."""
+    return int(round(rate * (successes + 1), 6))
+
+
+def _sides(traces: Sequence[Trace]) -> tuple[list[Trace], list[Trace]]:
+    return [t for t in traces if t.succeeded], [t for t in traces if not t.succeeded]
+
+
+def _gauges(log: Transcript, thresholds: Thresholds) -> Iterator[dict[str, float]]:
+    uncapped = thresholds.model_copy(update=dict.fromkeys(CAPS))
+    monitor = Monitor(log.header.task, thresholds=uncapped)
+    results = {attempt.at: attempt.result for attempt in log.of(Attempt)}
+    for event in log.events:
+        if isinstance(event, Message):
+            monitor.observe(event.as_langchain(), result=results.get(event.number), at=event.number)
+            yield monitor.gauges
+        elif isinstance(event, Intervention) and event.action != "reprompt":
+            monitor.restart(same_agents=event.action == "restart")
