@@ -24,7 +24,7 @@ _GOALS = {
     "tests": " proposes tests",
     "reproduce": " writes a test that should fail",
     "reference": " writes a reference, to compare the program with",
-    "inputs": " proposes inputs, to compare them on",
+    "inputs": " writes a generator of inputs, to compare them on",
 }
 _REPRODUCTIONS = {"failed": "the test fails, as it should", "passed": "the test passes already"}
 _CUTS = {
@@ -203,11 +203,11 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             ]
         case "comparison":
             found = Comparison.model_validate(event)
-            said = "no reference passes your tests"
+            said = f"message {found.at}" if found.at else "the given program"
+            said += f" is tried on {counted(found.inputs, 'further input')}"
             if found.references:
-                references = counted(found.references, "reference")
-                said = f"on {counted(found.inputs, 'further input')}, the program agrees with "
-                said += f"{found.agreeing} of {references}"
+                others = counted(found.references, "independent solution")
+                said += f", and agrees with {found.agreeing} of {others}"
             doubt = [plain(f"in doubt: {found.dispute.summary}", "yellow")] if found.dispute else []
             return [plain(said, "dim"), *doubt]
         case "observation":

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..tools.progress import Progress
+from ..tools.tester.inputs import input_space
 from ..tools.text import counted
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
@@ -55,7 +56,7 @@ def decide(
     """A pure function of where the run stands."""
     progress = run.progress
     spent = _spent_budget(progress, context, max(seconds, progress.seconds), steps_left)
-    if progress.uncompared and steps_left > _STEPS_TO_FINISH:
+    if _wants_comparison(run, context) and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
         strategy = context.strategy(run)
@@ -124,7 +125,9 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at and not best.handed_in else "that was given"
         reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
-        return Decision(status="solved", reason=reason + _cross_check(progress))
+        dispute = progress.dispute(best)
+        status = "unverified" if dispute and dispute.stands else "solved"
+        return Decision(status=status, reason=reason + _cross_check(progress))
     if progress.reproduction:
         return Decision(
             status="unverified",
@@ -139,12 +142,12 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
 
 
 def _cross_check(progress: Progress) -> str:
-    """What the Designer's own solutions say of the best program."""
-    found, best = progress.comparison, progress.best
-    if not (found and best and found.at == best.at and found.inputs):
+    """What further inputs and independent solutions say of the best program."""
+    found = progress.best and progress.comparisons.get(progress.best.at)
+    if not (found and found.inputs):
         return ""
     said = ""
-    if found.references:
+    if found.references and not (found.dispute and found.dispute.stands):
         said = f" {found.agreeing + 1} of {found.references + 1} independent solutions, this one"
         said += f" included, agree on {counted(found.inputs, 'further input')}."
     return said + (f" In doubt: {found.dispute.summary}" if found.dispute else "")
@@ -167,6 +170,13 @@ def _spent_budget(progress: Progress, context: Context, seconds: float, steps_le
         if limit is not None and used >= limit:
             return f"The budget of {limit:.10g} {unit if limit == 1 else f'{unit}s'} is spent."
     return "LangGraph's recursion limit is near." if steps_left <= _STEPS_TO_FINISH else ""
+
+
+def _wants_comparison(run: Run, context: Context) -> bool:
+    progress = run.progress
+    if context.cross_check == "off" or not (context.rules.ends_on_a_pass and progress.uncompared):
+        return False
+    return bool(progress.references) or (not progress.accepted and input_space(run.task).can_make)
 
 
 def _wants_judge(run: Run, progress: Progress, context: Context) -> bool:

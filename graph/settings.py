@@ -82,7 +82,7 @@ class Settings(BaseModel):
         "fix", "The longest search for edits that put a near miss right.", 10.0
     )
     cross_check: Literal["auto", "always", "off"] = _on(
-        "designer compare", "Test a passing program further. Auto: with under three tests.", "auto"
+        "designer compare", "Stress tests. Auto: the Designer helps if tests are few.", "auto"
     )
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
     repair: Literal["auto", "whole", "part"] = _on(

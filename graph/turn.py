@@ -14,12 +14,10 @@ from ..tools.c.gap import Gap
 from ..tools.health.loops import find_loop
 from ..tools.replies import counted_part, split_thinking
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
-from ..tools.tester.inputs import INPUTS_SCHEMA
 from ..tools.transcripts.events import Ending, Goal
 
 Speaker = Literal["designer", "programmer"]
 
-_SCHEMAS = {"tests": PROPOSAL_SCHEMA, "inputs": INPUTS_SCHEMA}
 _LOOP_CHECK_EVERY = 100
 _LOOP_CHECK_TAIL = 12_000
 _PROGRAM_START = re.compile(r"^[ \t]*(?:#include\s*[<\"]|(?:int|void)\s+main\s*\()", re.MULTILINE)
@@ -42,16 +40,13 @@ class Turn(BaseModel):
     @property
     def speaker(self) -> Speaker:
         """Whose turn it is."""
-        return (
-            "designer"
-            if self.goal in ("note", "reproduce", "reference", *_SCHEMAS)
-            else "programmer"
-        )
+        is_designers = self.goal in ("note", "tests", "reproduce", "reference", "inputs")
+        return "designer" if is_designers else "programmer"
 
     @property
     def reply_schema(self) -> dict[str, Any] | None:
         """For a reply in JSON."""
-        return _SCHEMAS.get(self.goal)
+        return PROPOSAL_SCHEMA if self.goal == "tests" else None
 
     def messages(
         self,
@@ -81,7 +76,7 @@ class Turn(BaseModel):
             return "loop"
         if self.reply_schema or thinking:
             return None
-        if self.goal == "reference":
+        if self.goal in ("reference", "inputs"):
             return "program_complete" if split_thinking(text)[0].count("```") > 1 else None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])

@@ -1,5 +1,6 @@
 """Where a conversation stands: one fold of its events, for runs, resume, replay and scores."""
 
+from bisect import bisect
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -65,9 +66,13 @@ class Progress:
         self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
         self.proposal: str | None = None  # Its reply with tests.
         self.references: list[str] = []  # Its replies with a solution of its own.
-        self.inputs: str | None = None  # Its reply with awkward inputs.
-        self.comparison: Comparison | None = None
-        self.compared = 0  # The message after which that was made.
+        self.inputs: str | None = None  # Its reply with a generator.
+        self.comparisons: dict[int, Comparison] = {}  # The last of each program, by its message.
+        self.compared = -1  # The message after which the base's was made.
+        self.rivals: dict[int, Attempt] = {}  # Of each draft, the best program that passes.
+        self.drafts: list[int] = []  # The messages that began afresh.
+        self.failing: list[str] = []  # Inputs that have broken a program.
+        self.doubted_in: int | None = None  # The round in which the best was first disputed.
         self.reproductions: list[Reproduction] = []
         self.steps: list[Message] = []  # The tool calls of the turn under way, and their results.
         self.speaker = ""  # The agent who spoke last.
@@ -209,16 +214,22 @@ class Progress:
     @property
     def uncompared(self) -> bool:
         """Whether the base, or the Designer's material to check it with, is new."""
-        last, base = self.last, self.base
-        if not (last and base and self.looks_right and self.references):
+        if not (self.base and self.looks_right) or self.compared >= self.messages:
             return False
-        is_news = base.at == last.number or last.purpose in ("reference", "inputs")
-        return is_news and self.compared < last.number
+        is_material = self.last is not None and self.last.purpose in ("reference", "inputs")
+        return is_material or self.base.at == self.messages
 
     def dispute(self, attempt: Attempt | None) -> Dispute | None:
-        """The input, if any, on which the attempt crashes or parts from the references."""
-        found = self.comparison
-        return found.dispute if found and attempt and found.at == attempt.at else None
+        """The input, if any, on which the attempt crashes or parts from independent solutions."""
+        found = attempt and self.comparisons.get(attempt.at)
+        return found.dispute if found else None
+
+    def witnesses(self, attempt: Attempt) -> list[Attempt]:
+        """The best rival from each other draft. A repair is not independent of what it mends."""
+        passing = [*self.rivals.values(), *filter(self.answers, filter(None, [self.base]))]
+        by_draft = {bisect(self.drafts, each.at): each for each in reversed(passing)}
+        by_draft.pop(bisect(self.drafts, attempt.at), None)
+        return [*by_draft.values()]
 
     def works(self, attempt: Attempt) -> bool:
         """Whether it passes the user's tests or, if there are none, builds and runs."""
@@ -284,6 +295,7 @@ class Progress:
             self.note = said if said == message.content else said.strip().rpartition("\n\n")[2]
         elif goal == "draft":
             self.rounds += 1
+            self.drafts.append(message.number)
             self.base, self.futile_repairs, self.draft_tokens = None, 0, usage.output_tokens
         else:
             self.rounds += 1
@@ -306,6 +318,10 @@ class Progress:
         if attempt.handed_in:
             self.futile_repairs = self.since_gain.futile_repairs = 0
         self.latest = attempt
+        if self.comparisons.pop(attempt.at, None):  # It has been fixed since.
+            self.compared = -1
+            self.rivals.pop(attempt.at, None)
+            self.best = attempt if self.best and self.best.at == attempt.at else self.best
         # An edit that did not fit, or broke the build of given code, says nothing of the advice.
         broke = (
             self.given and self.base and attempt.result.rank < min(self.base.result.rank, (2, 0))
@@ -351,14 +367,27 @@ class Progress:
         return new.feedback == old.feedback
 
     def _add_comparison(self, comparison: Comparison) -> None:
-        """A second passing program replaces the first only if it settles the dispute."""
-        self.compared, base = self.messages, self.base
-        if base and self.dispute(self.best) and self.best and base.at != self.best.at:
-            if comparison.dispute and self.answers(self.best):
-                self.base = self.best
-                return
-            self.best = base if self.answers(base) else self.best
-        self.comparison = comparison
+        """The base's comes last. The best is then an undisputed one from the largest group."""
+        self.comparisons[comparison.at], base = comparison, self.base
+        if comparison.dispute and comparison.dispute.input not in self.failing:
+            self.failing.append(comparison.dispute.input)
+        if not base or base.at != comparison.at:
+            return
+        self.compared = self.messages
+        if not self.answers(base):
+            return
+
+        def standing(each: Attempt) -> tuple[object, ...]:
+            found = self.comparisons[each.at]
+            trust = 0 if not found.dispute else -2 if found.dispute.stands else -1
+            return each.result.fine_rank, trust, found.agreeing, found.inputs, -each.at
+
+        ranked = sorted([*self.rivals.values(), base], key=standing, reverse=True)
+        by_draft = {bisect(self.drafts, each.at): each for each in reversed(ranked)}
+        self.rivals = {each.at: each for each in by_draft.values()}
+        self.base = self.best = ranked[0]
+        if self.doubted_in is None and self.dispute(self.best):
+            self.doubted_in = self.rounds
 
     def _add_intervention(self, intervention: Intervention) -> None:
         self.pending.append(intervention)

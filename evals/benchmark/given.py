@@ -6,8 +6,7 @@ from typing import Any
 
 from ...graph import build_graph
 from ...tools.errors import SetupError
-from ...tools.progress import Progress
-from ...tools.tester.comparing import can_be_compared
+from ...tools.tester.inputs import can_be_compared
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Attempt
 from ..dimensions import Row
@@ -53,8 +52,7 @@ def fates(strategy: str, drafts: dict[_Key, str], trial: Trial) -> dict[str, str
         ended = graph.invoke({"task": task, "program": drafts[key]}, context=context)
         if ended["status"] == "error":
             raise SetupError(ended["reason"])
-        progress = Progress.of(read_transcript(ended["run_dir"]), watched=False)
-        doubted = bool(progress.dispute(progress.best)) or ended["status"] == "unverified"
+        doubted = ended["status"] == "unverified"
         return kind, is_right(ended["program"], trial.tasks[name]), doubted
 
     with ThreadPoolExecutor(trial.jobs) as pool:

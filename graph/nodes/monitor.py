@@ -17,8 +17,7 @@ def monitor(visit: Visit) -> None:
     if visit.decision.status:
         return
     take_handed_in(visit)
-    unread = progress.read < progress.messages or not progress.last
-    if unread and steps_left > _STEPS_OF_A_FIX and wants_fix(visit):
+    if steps_left > _STEPS_OF_A_FIX and wants_fix(visit):
         visit.decision = Decision(action="fix")
         return
     if observation := progress.observe():

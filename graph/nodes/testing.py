@@ -1,6 +1,7 @@
 """The nodes that build and run code: the tests, the mechanical fixes and the comparison."""
 
-from ...tools.c.autofix.search import has_edits_to_try, search
+from ...tools.c.autofix.rewrites import WIDENED, wider_integers
+from ...tools.c.autofix.search import Candidate, has_edits_to_try, search
 from ...tools.errors import InputError
 from ...tools.results import PROGRAM_FILE, CheckResult
 from ...tools.tester import comparing
@@ -8,6 +9,8 @@ from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
 from ..request import given_program
 from ..visit import Visit
+
+_STEPS_TO_COMPARE_A_FIX = 10
 
 
 def check(visit: Visit) -> None:
@@ -48,8 +51,7 @@ def _record(visit: Visit, attempt: Attempt) -> None:
         attempt.suspects = run.target.suspects(attempt.files, attempt.result, run.task)
     visit.record(attempt)
     if attempt is run.progress.best:
-        for name, data in run.target.export(attempt.files).files.items():
-            run.folder.write(name, data)
+        _export(visit)
 
 
 def fix(visit: Visit) -> None:
@@ -57,30 +59,55 @@ def fix(visit: Visit) -> None:
     latest, decision, target = visit.progress.latest, visit.decision, visit.run.target
     assert latest and latest.program
     allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
-    found = search(latest.program, target.task, target.runner, allowed)
+    if visit.progress.dispute(latest):
+        found = Candidate(latest.program, (*latest.fixes,)).rewritten(
+            *wider_integers(latest.program)
+        )
+    else:
+        found = search(latest.program, target.task, target.runner, allowed)
     decision.program, decision.fixes = found.program, [*found.changes]
     decision.advice = found.suggestion
 
 
 def wants_fix(visit: Visit) -> bool:
-    """Whether the latest attempt may be fixed. There is one search for each reply."""
+    """Whether the latest attempt may be fixed: once after its tests, and once for an overflow."""
     context, latest, target = visit.context, visit.progress.latest, visit.run.target
     wanted = context.rules.fixes if context.fixes is None else context.fixes
     if not (wanted and target.can_fix and latest and latest.program):
         return False
-    is_new = latest.at == visit.progress.messages and not (
-        latest.fixes or latest.suggestion or latest.handed_in
-    )
-    is_new = is_new and visit.decision.action != "fix"
+    progress, before = visit.progress, visit.decision.action
+    if latest.at != progress.messages or latest.handed_in or before == "fix":
+        return False
+    if dispute := progress.dispute(latest):
+        overflows = "overflow:" in dispute.report and "type 'int'" in dispute.report
+        is_untried = before == "compare" and WIDENED not in latest.fixes
+        has_room = visit.state["remaining_steps"] > _STEPS_TO_COMPARE_A_FIX
+        return overflows and is_untried and has_room and any(wider_integers(latest.program))
+    is_unread = progress.read < progress.messages or not progress.last
+    is_new = is_unread and before != "compare" and not (latest.fixes or latest.suggestion)
     return is_new and has_edits_to_try(latest.program, latest.result, target.task)
 
 
 def compare(visit: Visit) -> None:
-    """Sets a program that looks right beside the Designer's own solutions."""
+    """Stress-tests the base, and with it the earlier programs that pass."""
     run, progress, base = visit.run, visit.progress, visit.progress.base
-    assert base and base.program
-    material = progress.references, progress.inputs or ""
-    visit.record(comparing.compare(base.at, base.program, run.task, *material, run.target.runner))
+    assert base
+    attempts = [*(each for each in progress.rivals.values() if each.at != base.at), base]
+    programs = {each.at: each.program or "" for each in attempts}
+    witnesses = {each.at: [w.program or "" for w in progress.witnesses(each)] for each in attempts}
+    material = comparing.Material(progress.references, progress.inputs or "", progress.failing)
+    for found in comparing.compare(programs, witnesses, material, run.task, run.target.runner):
+        known = progress.comparisons.get(found.at)
+        if found.at == base.at or not known or known.model_copy(update={"elapsed": 0}) != found:
+            visit.record(found)
+    _export(visit)
+
+
+def _export(visit: Visit) -> None:
+    """The run folder holds the best work at every moment."""
+    run, best = visit.run, visit.progress.best
+    for name, data in run.target.export(best and best.files).files.items():
+        run.folder.write(name, data)
 
 
 def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
@@ -111,6 +138,10 @@ def _fixed(visit: Visit) -> Attempt | None:
         return None
     attempt = run.target.test(latest.at, {PROGRAM_FILE: decision.program or ""}, run.task)
     kept_all = attempt.result.passed_names >= latest.result.passed_names
-    if kept_all and attempt.result.fine_rank > latest.result.fine_rank:
+    # A new warning shows a format that no longer fits its value.
+    is_wider = WIDENED in decision.fixes and len(attempt.result.warnings) <= len(
+        latest.result.warnings
+    )
+    if kept_all and (is_wider or attempt.result.fine_rank > latest.result.fine_rank):
         return attempt.model_copy(update={"fixes": decision.fixes, "suggestion": decision.advice})
     return latest.model_copy(update={"suggestion": decision.advice}) if decision.advice else None

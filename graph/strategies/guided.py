@@ -13,7 +13,8 @@ _REWRITE_TEMPERATURE = 0.8
 _HINT_WORDS = 12
 # Three tests or more seldom let a wrong program through by chance.
 _FEW_TESTS = 2
-_REPAIRS_OF_A_DISPUTE = 2
+# The rounds that a dispute earns: repairs if it stands, and then fresh drafts.
+_REPAIRS_OF_A_DISPUTE, _DRAFTS_OF_A_DISPUTE = 2, 2
 # In code of several files, each error that is mended may uncover the next with no gain to show.
 _EXTRA_REPAIRS_OF_A_BUILD = 2
 
@@ -42,15 +43,20 @@ class Guided(Strategy):
         return self.turn(progress, "draft", "draft")
 
     def after_a_pass(self, progress: Progress) -> Turn | None:
-        """Few tests prove little, so the Designer tests further, and a dispute earns repairs."""
-        task, base, wanted = self.run.target.task, progress.base, self.settings.cross_check
+        """Few tests prove little, so the Designer tests further. A dispute earns more rounds."""
+        task, best, wanted = self.run.task, progress.best, self.settings.cross_check
         is_thin = not progress.given and (not task.verifies or len(task.tests) <= _FEW_TESTS)
-        if not base or not (is_thin if wanted == "auto" else wanted == "always"):
-            return None
-        if turn := testing_turn(self, progress):
+        is_wanted = is_thin if wanted == "auto" else wanted == "always"
+        if is_wanted and (turn := testing_turn(self, progress)):
             return turn
-        if progress.dispute(base) and progress.futile_repairs < _REPAIRS_OF_A_DISPUTE:
-            return self._mend(progress, base)
+        if not (best and (dispute := progress.dispute(best))):
+            return None
+        spent = progress.rounds - (progress.doubted_in or 0)
+        repairs = _REPAIRS_OF_A_DISPUTE if dispute.stands else 0
+        if spent < repairs and progress.base is best:
+            return self._mend(progress, best)
+        if spent < repairs + _DRAFTS_OF_A_DISPUTE and self.run.target.may_draft:
+            return self.turn(progress, "draft", "draft")
         return None
 
     def _wants_reproduction(self, progress: Progress) -> bool:

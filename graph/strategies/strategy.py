@@ -106,6 +106,7 @@ class Strategy(ABC):
         if dispute := progress.dispute(base):
             shown = {"input": quote(dispute.input), "expected": quote(dispute.expected)}
             name = "feedback_crash" if dispute.printed is None else "feedback_dispute"
+            shown["fault"] = dispute.report or "The program crashed."
             feedback = self._render(name, **shown, printed=quote(dispute.printed or ""))
         lines = "\n".join(
             str(line) for line in base.suspects[:_SUSPECT_LINES] if line.code not in feedback

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 from doubling import RIGHT, WRONG, reply
@@ -40,9 +41,11 @@ def test_the_ablation_shows_what_the_designer_catches(tmp_path, monkeypatch, cap
         (folder / f"{name}.out").write_text(str(2 * n))
     drafts = iter([reply("n * n"), RIGHT])
 
+    numbers = count()
+
     def answer(request):
         if "in Python" in str(request):
-            return "print(2 * int(input()))"
+            return f"print(2 * int(input()))  # Reply {next(numbers)}."
         return "It squares." if "Designer." in str(request) else next(drafts, RIGHT)
 
     with MockOllama({"m": answer}) as server:

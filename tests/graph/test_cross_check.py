@@ -1,4 +1,4 @@
-"""The Designer as tester: its references and inputs, and what a dispute leads to."""
+"""The Designer as tester: its references and generator, and what a dispute leads to."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from pairwatch.tools.tasks import Case, Task
 
 ONE = Task(statement="Print twice the integer.", tests=[Case(input="2", output="4")])
 SQUARES = reply("n * n")  # Wrong, and passes the example.
-INPUTS = json.dumps({"inputs": ["0", "3", "1000"]})
+INPUTS = "```python\nimport random\nprint(random.randint(0, 3) * 333)\n```"
 
 
 def python(expression):
@@ -35,7 +35,7 @@ def is_told_of_a_square(prompt):
 
 
 def test_a_wrong_program_that_passes_the_example_is_mended():
-    ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
+    ran = run([SQUARES, RIGHT], [DOUBLES, ADDS, INPUTS], task=ONE)
     assert (ran.out["status"], ran.out["program"].strip()) == ("solved", program("2 * n").strip())
     assert "3 of 3 independent solutions" in ran.out["reason"] and "doubt" not in ran.out["reason"]
     assert is_told_of_a_square(ran.programmer.prompts[1])
@@ -43,17 +43,27 @@ def test_a_wrong_program_that_passes_the_example_is_mended():
     assert Progress.of(ran.transcript).best.program == ran.out["program"]
 
 
-def test_a_dispute_that_stays_is_reported_and_fails_nothing():
-    ran = run([SQUARES, reply("-n"), reply("n + 2")], [DOUBLES, INPUTS, ADDS], task=ONE)
-    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 3) and "n * n" in ran.out["program"]
-    n, printed, expected = numbers(ran.out["reason"].partition("In doubt:")[2])
-    assert (printed, expected) == (n * n, 2 * n)
+def test_a_dispute_that_stays_leaves_the_program_unverified():
+    ran = run([SQUARES, reply("-n"), reply("n + 2"), reply("0")], [DOUBLES, ADDS], task=ONE)
+    assert (ran.out["status"], ran.out["rounds"]) == ("unverified", 5)
+    assert ran.out["program"] == program("n * n")
+    assert 'input "1", it prints "1\\n" and 2 independent solutions "2\\n"' in ran.out["reason"]
 
 
 def test_a_second_reference_can_clear_a_right_program():
-    ran = run([RIGHT], [python("n * n"), INPUTS, DOUBLES], task=ONE)
-    assert ran.out["rounds"] == 1 and "doubt" not in ran.out["reason"]
-    assert "2 of 3 independent solutions" in ran.out["reason"]
+    ran = run([RIGHT], [python("n * n"), DOUBLES, INPUTS], task=ONE)
+    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1)
+    assert "2 of 3 independent solutions" in ran.out["reason"] and "doubt" not in ran.out["reason"]
+
+
+@pytest.mark.parametrize(
+    ("drafts", "reference"),
+    [([SQUARES, RIGHT], DOUBLES), ([RIGHT, reply("n + n")], python("n * n"))],
+)
+def test_a_fresh_draft_breaks_a_tie_and_the_largest_group_is_delivered(drafts, reference):
+    ran = run(drafts, [reference], task=ONE)
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))
+    assert "Input:" not in ran.programmer.prompts[1]
 
 
 def test_a_reference_that_fails_the_users_test_does_not_count():
@@ -62,17 +72,39 @@ def test_a_reference_that_fails_the_users_test_does_not_count():
     assert {each.references for each in ran.events("comparison")} == {0}
 
 
-def test_an_input_that_crashes_the_program_goes_to_the_programmer():
-    ran = run([reply("2 * n + 9 / n / 99"), RIGHT], [DOUBLES, INPUTS, ADDS], task=ONE)
-    assert 'Input: "0\\n"\nThe program crashed.' in ran.programmer.prompts[1]
-    assert "9 / n" not in ran.out["program"]
+def test_a_generated_input_that_crashes_the_program_stays_as_a_test():
+    crashes = [reply(f"2 * n + {k} / n / 99") for k in (9, 8)]
+    ran = run([*crashes, RIGHT], [DOUBLES, INPUTS], task=ONE)
+    assert all('Input: "0"' in p and "division by zero" in p for p in ran.programmer.prompts[1:])
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))
+
+
+@pytest.mark.parametrize(("most", "status"), [("2 billion", "unverified"), ("10^9", "solved")])
+def test_the_stated_limit_is_tried_with_no_designer(most, status):
+    task = Task(statement=f"Read an integer up to {most}, and double it.", tests=ONE.tests)
+    ran = run([RIGHT], task=task, protocol="resample")
+    assert ran.out["status"] == status and ("overflow" in ran.out["reason"]) == (status != "solved")
+
+
+def test_an_overflow_is_mended_with_no_model_and_the_result_is_tested_again():
+    task = Task(statement="Read an integer up to 2 billion, and double it.", tests=ONE.tests)
+    ran = run([RIGHT], [DOUBLES, INPUTS], task=task)
+    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1)
+    assert 'long long n;\n    scanf("%lld"' in ran.out["program"] and "2 of 2" in ran.out["reason"]
+    assert Progress.of(ran.transcript).best.program == ran.out["program"]
+
+
+def test_a_wider_program_that_still_overflows_stays_unverified():
+    task = Task(statement="Read an integer up to 10^9. Print its cube, halved.", tests=ONE.tests)
+    ran = run([reply("n * n * n / 2")], task=task, max_rounds=1)
+    assert ran.out["status"] == "unverified" and "type 'long long" in ran.out["reason"]
 
 
 def test_for_a_hidden_failure_the_programmer_gets_another_input():
     task = Task(
         statement="Double.", tests=[*ONE.tests, Case(input="77", output="154", hidden=True)]
     )
-    ran = run([SQUARES, RIGHT], [DOUBLES, INPUTS, ADDS, "It squares."], task=task)
+    ran = run([SQUARES, RIGHT], [DOUBLES, ADDS, "It squares."], task=task)
     assert ran.out["status"] == "solved" and is_told_of_a_square(ran.programmer.prompts[1])
     assert not any("154" in prompt for prompt in ran.programmer.prompts + ran.designer.prompts)
 
@@ -100,7 +132,7 @@ def test_the_designer_is_not_asked(options):
 
 
 def test_a_given_program_is_tested_further_on_request():
-    ran = run([RIGHT], [DOUBLES, INPUTS, ADDS], ONE, program("n * n"), cross_check="always")
+    ran = run([RIGHT], [DOUBLES, ADDS, INPUTS], ONE, program("n * n"), cross_check="always")
     assert "2 * n" in ran.out["program"]
 
 

@@ -19,62 +19,66 @@ SCENARIOS = {
     "a plan, then a right draft": (
         [RIGHT],
         {"plan_first": True},
-        "prepare designer monitor programmer check monitor finish",
+        "prepare designer monitor programmer check monitor compare monitor finish",
         "solved",
     ),
     "a failure is diagnosed and repaired": (
         [ONE_PASSES, RIGHT],
         {"plan_first": False},
-        "prepare programmer check monitor designer monitor programmer check monitor finish",
+        "prepare programmer check monitor designer monitor programmer check monitor "
+        "compare monitor finish",
         "solved",
     ),
     "a given program is tested first": (
         [WRONG],
         {"program": program("2 * n")},
-        "prepare check monitor finish",
+        "prepare check monitor compare monitor finish",
         "solved",
     ),
     "a mechanical fault needs no model": (
         [ASKING],
         {"plan_first": False},
-        "prepare programmer check monitor fix check monitor finish",
+        "prepare programmer check monitor fix check monitor compare monitor finish",
         "solved",
     ),
     "a pass is tested further": (
         [RIGHT],
         {"cross_check": "always"},
-        "prepare programmer check monitor designer monitor compare monitor finish",
+        "prepare programmer check monitor compare monitor designer monitor compare monitor finish",
         "solved",
     ),
     "the judge is heard": (
         [RIGHT],
         {"plan_first": True, "judge_when": "always"},
-        "prepare designer monitor judge monitor programmer check monitor finish",
+        "prepare designer monitor judge monitor programmer check monitor compare monitor finish",
         "solved",
     ),
     "an empty reply is re-prompted": (
         ["", RIGHT],
         {"plan_first": False},
-        "prepare programmer check monitor intervene programmer check monitor finish",
+        "prepare programmer check monitor intervene programmer check monitor "
+        "compare monitor finish",
         "solved",
     ),
     "a restart": (
         ["", RIGHT],
         NO_LADDER | {"restarts": 1},
-        "prepare programmer check monitor intervene programmer check monitor finish",
+        "prepare programmer check monitor intervene programmer check monitor "
+        "compare monitor finish",
         "solved",
     ),
     "escalation": (
         [WRONG],
         NO_LADDER | {"escalate_to": [PLAN, RIGHT]},
         "prepare programmer check monitor designer monitor programmer check monitor "
-        "intervene designer monitor programmer check monitor finish",
+        "intervene designer monitor programmer check monitor compare monitor finish",
         "solved",
     ),
     "a person advises": (
         ["", RIGHT],
         NO_LADDER | {"ask": True, "answer": "Multiply by two."},
-        "prepare programmer check monitor human intervene programmer check monitor finish",
+        "prepare programmer check monitor human intervene programmer check monitor "
+        "compare monitor finish",
         "solved",
     ),
     "a person stops it": (
@@ -87,7 +91,7 @@ SCENARIOS = {
     "resample": (
         [WRONG, RIGHT],
         {"protocol": "resample"},
-        "prepare programmer check monitor programmer check monitor finish",
+        "prepare programmer check monitor programmer check monitor compare monitor finish",
         "solved",
     ),
     "free goes on after a pass": (
@@ -134,7 +138,7 @@ def test_scenario(name):
     assert (" ".join(visited), result["status"]) == (path, status)
 
 
-RESUMED = "prepare monitor designer monitor programmer check monitor finish"
+RESUMED = "prepare monitor designer monitor programmer check monitor compare monitor finish"
 DISK_FULL = "prepare programmer check monitor intervene finish"
 
 

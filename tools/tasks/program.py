@@ -142,13 +142,14 @@ def _environment(clock: int, hurry: bool) -> dict[str, str]:
 
 
 @contextmanager
-def built(source: str, task: Task, runner: Runner) -> Iterator[Program | None]:
+def built(
+    source: str, task: Task, runner: Runner, sanitized: bool = False
+) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
-        executable = runner.build(
-            {PROGRAM_FILE: as_bytes(source)}, folder, cflags=task.cflags
-        ).executable
-        yield executable and Program(source, executable, task, runner, False)
+        files = {PROGRAM_FILE: as_bytes(source)}
+        executable = runner.build(files, folder, sanitized, task.cflags).executable
+        yield executable and Program(source, executable, task, runner, sanitized)
 
 
 class Session:

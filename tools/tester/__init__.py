@@ -1,1 +1,1 @@
-"""The Designer's independent solution in Python, and its comparison with a C program."""
+"""Stress tests: further inputs for a task, and independent solutions to compare a program with."""

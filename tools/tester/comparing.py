@@ -1,107 +1,141 @@
-"""Runs a program and the Designer's references on the same inputs, and finds where they differ."""
+"""Runs programs and independent solutions on many inputs, and finds where they part."""
 
 import re
-import textwrap
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from ..c.checking.compare import output_matches
-from ..replies import split_thinking
 from ..runners.runner import Runner
-from ..tasks.program import Failure, Program, built
-from ..tasks.task import Case, Task
+from ..syntax.lexer import tokens
+from ..tasks.task import Task
 from ..text import clip
 from ..transcripts.events import Comparison, Dispute
-from .inputs import proposed_inputs, variations
-from .interpreter import InputLayout, Interpreter, interpreter
+from .inputs import InputSpace, has_one_answer, input_space
+from .solutions import Sandboxes, Solution, groups
 
-_FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_READS = re.compile(r"\binput\(|\bsys\.stdin\b")
-_KEPT = 400  # Characters of an output, in a dispute.
-_Solution = Callable[[str], str | None]
-
-
-def can_be_compared(task: Task) -> bool:
-    """Whether a program for it only turns input into output, in a layout that its cases fix."""
-    cases = [t for t in task.tests if isinstance(t, Case) and t.is_plain and t.match != "pattern"]
-    return len(cases) == len(task.tests) and any(case.input.strip() for case in cases)
+# Inputs from the examples' form, without and with a solution to compare; and from a generator.
+_MADE_ALONE, _MADE, _GENERATED = 24, 100, 200
+_SHRINKING_TRIES = 120
+_KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
+# Only on an input as small as this is a timeout a sign of an endless loop.
+_SMALL_INPUT = re.compile(r"(?:\S{1,3}(?:\s+|$)){0,12}")
+_ENDLESS = "The program did not finish."
 
 
-def python_in(reply: str) -> str:
-    """The reply's Python, fenced or not. Code that reads nothing could only recite an example."""
-    answer = split_thinking(reply)[0]
-    fenced = _FENCED.search(answer)
-    code = textwrap.dedent(fenced[1] if fenced else answer)
-    return code if _READS.search(code) and "#include" not in code else ""
+@dataclass(frozen=True)
+class Material:
+    """The Designer's replies, and the inputs that have broken a program of this run before."""
+
+    references: Sequence[str] = ()
+    generator: str = ""
+    failing: Sequence[str] = ()
 
 
 def compare(
-    at: int, program: str, task: Task, references: Sequence[str], inputs: str, runner: Runner
-) -> Comparison:
-    """`references` and `inputs` are replies. A dispute needs every reference on one side."""
-    cases = [test for test in task.tests if isinstance(test, Case)]
-    accepted, answers = _answers(references, inputs, task, cases)
-    found = Comparison(at=at, references=accepted, agreeing=accepted, inputs=0)
-    if not answers:
-        return found
-    with built(program, task, runner) as ready:
-        outcomes = {text: _outcome(ready, text) for text in answers} if ready else {}
-    differing = set[int]()
-    for text, (printed, crashed) in sorted(outcomes.items(), key=lambda each: len(each[0])):
-        if printed is None and not crashed:
-            continue
-        said = answers[text]
-        against = {
-            n for n, each in enumerate(said) if crashed or not _same(cases[0], each, printed)
-        }
-        differing |= against
-        found.inputs += 1
-        unanimous = len(against) == accepted > 0 and all(_same(cases[0], said[0], x) for x in said)
-        if (crashed or unanimous) and not found.dispute:
-            expected, printed = clip("".join(said[:1]), _KEPT), printed and clip(printed, _KEPT)
-            found.dispute = Dispute(input=text, expected=expected, printed=printed)
-    found.agreeing -= len(differing)
+    programs: Mapping[int, str],
+    witnesses: Mapping[int, Sequence[str]],
+    material: Material,
+    task: Task,
+    runner: Runner,
+) -> list[Comparison]:
+    """Each program by its message, beside the references and its `witnesses`: other drafts."""
+    space, found = input_space(task), list[Comparison]()
+    with Sandboxes(task, runner) as sandboxes:
+        references = sandboxes.references(material.references)
+        is_alone = not references and not any(witnesses.values())
+        generated = sandboxes.generated(material.generator, _GENERATED)
+        admitted = map(space.admitted, [*material.failing, *generated])
+        made = space.made(_MADE_ALONE if is_alone else _MADE)
+        inputs = [*admitted, *made] if task.verifies else space.examples
+        inputs = sorted({each: None for each in inputs if each is not None}, key=len)
+        for at, source in programs.items():
+            # The same program again, comments and layout aside, is no second opinion.
+            others = {tuple(tokens(each)): each for each in witnesses[at] if has_one_answer(task)}
+            others.pop(tuple(tokens(source)), None)
+            drafts = [*map(sandboxes.program, others.values())]
+            trial = _Trial(task, space, sandboxes.program(source), references, drafts)
+            found.append(trial.comparison(at, inputs))
     return found
 
 
-def _answers(
-    references: Sequence[str], inputs: str, task: Task, cases: list[Case]
-) -> tuple[int, dict[str, list[str]]]:
-    """How many references count, and what they print for each input that none of them refuses."""
-    examples = [case.input for case in cases if not case.hidden]
-    tried = proposed_inputs(inputs, examples) if task.verifies else examples
-    if not (codes := dict.fromkeys(filter(None, map(python_in, references)))):
-        return 0, {text: [] for text in tried}
-    with interpreter() as python:
-        solutions = [found for code in codes if (found := _accepted(code, task, cases, python))]
-        # A variation may break a rule of the task, which only a reference can show, by failing.
-        tried = tried + variations(examples) * (bool(solutions) and task.verifies)
-        said = {text: [solution(text) or "" for solution in solutions] for text in tried}
-    return len(solutions), {text: outputs for text, outputs in said.items() if all(outputs)}
+@dataclass(frozen=True)
+class _Trial:
+    task: Task
+    space: InputSpace
+    program: Solution
+    references: list[Solution]
+    drafts: list[Solution]
+
+    def comparison(self, at: int, inputs: Sequence[str]) -> Comparison:
+        others = [*self.references, *self.drafts]
+        tried, differing, disputes = 0, set[Solution](), list[Dispute]()
+        for text in filter(self._is_valid, inputs):
+            if dispute := self._dispute(text):
+                disputes.append(dispute)
+            own = self.program(text).output
+            if dispute or own is not None:
+                tried += 1
+                differing |= {each for each in others if self._differs(own, each(text).output)}
+            if dispute and dispute.stands:
+                break
+        worst = max(disputes, key=lambda each: each.stands, default=None)
+        return Comparison(
+            at=at,
+            references=len(others),
+            drafts=len(self.drafts),
+            agreeing=len(others) - len(differing),
+            inputs=tried,
+            dispute=worst and _clipped(self._shrunk(worst)),
+        )
+
+    def _is_valid(self, text: str) -> bool:
+        """A generator may break a rule of the task, which a reference shows by failing."""
+        answers = [each(text).output for each in self.references]
+        is_answered = bool(answers) and None not in answers
+        is_fair = all(self.space.is_fair(text, answer or "") for answer in answers)
+        return is_fair and (is_answered or self.space.is_sure(text))
+
+    def _differs(self, own: str | None, other: str | None) -> bool:
+        return other is not None and (own is None or len(groups(self.task, [other, own])) > 1)
+
+    def _dispute(self, text: str) -> Dispute | None:
+        own = self.program(text)
+        outputs = [each(text).output for each in (*self.references, *self.drafts)]
+        against = groups(self.task, (each for each in outputs if self._differs(own.output, each)))
+        largest = against[0] if against else []
+        if own.fault == "crash":
+            may_be_too_large = "overflow:" in own.report and not self.space.is_bounded
+            counts = bool(largest) or not may_be_too_large
+        elif own.fault == "timeout":
+            counts = bool(largest and _SMALL_INPUT.fullmatch(text))
+        else:
+            supporters = len(outputs) - outputs.count(None) - sum(map(len, against))
+            counts = own.output is not None and len(largest) > supporters
+        if not counts:
+            return None
+        return Dispute(
+            input=text,
+            expected=largest[0] if largest else "",
+            printed=own.output,
+            report=_ENDLESS if own.fault == "timeout" else own.report,
+            witnesses=len(largest),
+        )
+
+    def _shrunk(self, dispute: Dispute) -> Dispute:
+        """Takes any simpler input that fails as surely, for as long as there is one."""
+        tries = iter(range(_SHRINKING_TRIES if dispute.report != _ENDLESS else 0))
+        while True:
+            steps = (
+                text for text, _ in zip(self.space.smaller(dispute.input), tries, strict=False)
+            )
+            found = filter(None, map(self._dispute, filter(self._is_valid, steps)))
+            as_sure = (each for each in found if each.stands >= dispute.stands)
+            if not (simpler := next(as_sure, None)):
+                return dispute
+            dispute = simpler
 
 
-def _accepted(code: str, task: Task, cases: list[Case], python: Interpreter) -> _Solution | None:
-    """A reference has to pass the user's tests. Where there are none, it has only to run."""
-    for layout in get_args(InputLayout):
-        solution = partial(python, code, layout=layout)
-        outputs = ((case, solution(case.input)) for case in cases)
-        if all(
-            output is not None and (not task.verifies or output_matches(case, output))
-            for case, output in outputs
-        ):
-            return solution
-    return None
-
-
-def _outcome(program: Program, text: str) -> tuple[str | None, bool]:
-    """What it prints, and whether it crashed. Refusing an input, or a limit, shows nothing."""
-    try:
-        effects = program.run_case(Case(input=text, exit_code=0), hurry=True)
-    except Failure as failure:
-        return None, failure.verdict == "crash"
-    return None if effects.status else effects.stdout, False
-
-
-def _same(like: Case, wanted: str, given: str | None) -> bool:
-    return output_matches(like, given or "", wanted)
+def _clipped(dispute: Dispute) -> Dispute:
+    dispute.input = clip(dispute.input, _KEPT_INPUT)
+    dispute.expected = clip(dispute.expected, _KEPT_OUTPUT)
+    dispute.printed = dispute.printed and clip(dispute.printed, _KEPT_OUTPUT)
+    return dispute

@@ -1,53 +1,101 @@
-"""Further inputs for a task: the Designer's, and variations on the user's examples."""
+"""Which inputs a task allows, and those that can be made at no cost in tokens."""
 
-import random
 import re
-from collections.abc import Sequence
-from itertools import cycle, islice
-from typing import Annotated
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from ..tasks.task import Case, Task
+from .fields import NUMERAL
+from .forms import Form, find_form
+from .limits import Limits, read_limits, value_of
 
-from ..replies import split_thinking
-from ..tasks.variations import varied
-from ..text import json_object
-
-_MAX_INPUTS, _VARIATIONS, _LONGEST = 8, 12, 400
-
-
-class _Inputs(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    # A server that enforces these keeps a model from writing one digit until its tokens run out.
-    inputs: list[Annotated[str, Field(json_schema_extra={"maxLength": 60})]] = Field(
-        json_schema_extra={"minItems": 3, "maxItems": 4}
-    )
+_LARGEST_INT = 2**31 - 1
 
 
-INPUTS_SCHEMA = _Inputs.model_json_schema()
+@dataclass(frozen=True)
+class InputSpace:
+    """`form` is None if it is not known. Hidden cases only confirm it, and are never given out."""
+
+    examples: tuple[str, ...]
+    hidden: frozenset[tuple[str, ...]]
+    limits: Limits
+    form: Form | None
+
+    @property
+    def can_make(self) -> bool:
+        return self.form is not None and not self.limits.has_other_rules
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the statement says how large the values may be."""
+        if self.form:
+            return self.form.is_bounded
+        return any(each.high < float("inf") for each in self.limits.bounds)
+
+    def made(self, number: int) -> list[str]:
+        made = self.form.inputs(number) if self.form and self.can_make else []
+        return [text for text in made if tuple(text.split()) not in self.hidden]
+
+    def admitted(self, text: str) -> str | None:
+        """A model's input in the examples' layout, unless it breaks their form or a limit."""
+        text = text.strip("\n") + "\n"
+        if tuple(text.split()) in self.hidden:
+            return None
+        if self.form:
+            return self.form.laid_out(text) if self.form.allows(text) else None
+        operators = re.findall(r"(?<![\w\n])[-+*/%^](?!\w)", self.limits.given)
+        is_alike = text.strip() and _kinds(text) <= _kinds("".join([*self.examples, *operators]))
+        highs = [each.high for each in self.limits.bounds if each.high < float("inf")]
+        largest = max([*highs, *_numbers(" ".join(self.examples))], default=0)
+        return (
+            text if is_alike and not (highs and max(_numbers(text), default=0) > largest) else None
+        )
+
+    def is_sure(self, text: str) -> bool:
+        """Whether it is valid, without a solution that shows so by answering it."""
+        return self.can_make and bool(self.form and self.form.allows(text, surely=True))
+
+    def is_fair(self, text: str, answer: str) -> bool:
+        """Where no limit is stated, a program need not handle numbers that outgrow an `int`."""
+        largest = max([_LARGEST_INT, *_numbers(" ".join(self.examples))])
+        return self.is_bounded or all(each <= largest for each in _numbers(f"{text} {answer}"))
+
+    def smaller(self, text: str) -> Iterator[str]:
+        """Under rules that were not read, no step is known to keep an input valid."""
+        steps = self.form.smaller(text) if self.form and self.can_make else ()
+        is_sure = self.is_sure(text)
+        return (e for e in steps if self.admitted(e) and (self.is_sure(e) or not is_sure))
 
 
-def proposed_inputs(reply: str, examples: Sequence[str]) -> list[str]:
-    """Those in the examples' form. On any other, a right program may do anything."""
-    try:
-        given = _Inputs.model_validate_json(json_object(split_thinking(reply)[0])).inputs
-    except ValidationError:
-        return []
-    known = set[str]().union(*map(_kinds, examples))
-    fit = (text for text in given if text.strip() and len(text) <= _LONGEST)
-    return [f"{text.strip(chr(10))}\n" for text in fit if _kinds(text) <= known][:_MAX_INPUTS]
+def can_be_compared(task: Task) -> bool:
+    """Whether a program for it only turns input into output."""
+    cases = [t for t in task.tests if isinstance(t, Case) and t.is_plain]
+    return len(cases) == len(task.tests) and any(case.input.strip() for case in cases)
 
 
-def variations(examples: Sequence[str]) -> list[str]:
-    """A leading count of the words or lines is kept."""
-    rng, short = random.Random(0), [each for each in examples if 0 < len(each) <= _LONGEST]
-    made = []
-    for text in islice(cycle(short), _VARIATIONS):
-        words, lines = text.split(), text.strip().split("\n")
-        is_counted = len(words) > 2 and words[0] in (str(len(words) - 1), str(len(lines) - 1))
-        kept = text.index(words[0]) + len(words[0]) if is_counted else 0
-        made.append(text[:kept] + varied(text[kept:], rng))
-    return made
+def has_one_answer(task: Task) -> bool:
+    """Whether two right programs print the same."""
+    is_free = re.search(r"(?i)\b(?:print|output) any\b|\bany order|\brandom", task.statement)
+    return not is_free and all(isinstance(t, Case) and t.match != "pattern" for t in task.tests)
+
+
+@lru_cache(maxsize=16)
+def input_space(task: Task, unstated: int = Limits.unstated) -> InputSpace:
+    """A model's own tests are no evidence of a form."""
+    cases = [test for test in task.tests if isinstance(test, Case)]
+    examples = tuple(case.input for case in cases if not case.hidden)
+    limits = replace(read_limits(task.statement), unstated=unstated)
+    is_known = task.verifies and can_be_compared(task)
+    form = find_form(examples, limits) if is_known else None
+    if form and not all(form.fits(case.input) for case in cases):
+        form = None
+    hidden = frozenset(tuple(case.input.split()) for case in cases if case.hidden)
+    return InputSpace(examples, hidden, limits, form)
+
+
+def _numbers(text: str) -> Iterator[float]:
+    return (abs(value_of(each)) for each in NUMERAL.findall(text))
 
 
 def _kinds(text: str) -> set[str]:

@@ -13,9 +13,15 @@ Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
 # Monty has no standard input and no way to exit. A prompt is not part of an answer.
-# Models forget to import math.
+# Models forget their imports, and Monty has no `string`.
 _PRELUDE = """
 import math
+import random
+class _String:
+    def __init__(self):
+        self.ascii_lowercase, self.digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
+        self.ascii_uppercase = self.ascii_lowercase.upper()
+        self.ascii_letters = self.ascii_lowercase + self.ascii_uppercase
 class _Stdin:
     def readline(self):
         return _pending.pop(0) + "\\n" if _pending else ""
@@ -37,6 +43,7 @@ _stdin, _stdout, quit, EOFError = _Stdin(), _Stdout(), exit, LookupError
 _STAND_INS = (
     (r"\bin\s+sys\.stdin\b(?!\.)", "in _stdin.readlines()"),
     (r"\bsys\.(stdin|stdout)\b", r"_\1"),
+    (r"\bimport (random, )?string\b", "string = _String()"),
     (r"\bsys\.exit\b", "exit"),
 )
 

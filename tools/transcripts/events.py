@@ -20,7 +20,7 @@ Ending = Literal["done", "length", "program_complete", "loop", "designer_code", 
 Remedy = Literal["reprompt", "restart", "escalate", "ask"]
 # What a reply is for. The Programmer's: a program on a blank page, an edit of the one shown, a
 # part written again unseen, or an edit of the last one in a chat. The Designer's: words, tests,
-# a solution of its own in Python, or awkward inputs.
+# a solution of its own in Python, or a generator of inputs.
 # It may also write a test for a bug report. Either may look around: a tool call, or its result.
 Goal = Literal[
     "draft",
@@ -170,28 +170,37 @@ class Reproduction(_Event):
 
 
 class Dispute(BaseModel):
-    """An input on which the references print `expected`. `printed` is None for a crash."""
+    """An input on which `witnesses` independent solutions print `expected`, and a program fails."""
 
     input: str
     expected: str
-    printed: str | None
+    printed: str | None  # None if it crashes or does not finish, which `report` then describes.
+    report: str = ""
+    witnesses: int = 0
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is more than one solution's word against another's."""
+        return self.printed is None or self.witnesses > 1
 
     @property
     def summary(self) -> str:
         """For the user."""
         given = f"on the input {quote(self.input)}, it"
         if self.printed is None:
-            return f"{given} crashes."
-        return f"{given} prints {quote(self.printed)} and a reference {quote(self.expected)}."
+            return f"{given} fails: {' '.join(self.report.split()) or 'it crashes.'}"
+        others = f"{self.witnesses} independent solutions" if self.stands else "another solution"
+        return f"{given} prints {quote(self.printed)} and {others} {quote(self.expected)}."
 
 
 class Comparison(_Event):
-    """The program of message `at`, beside the Designer's references that pass the user's tests."""
+    """The program of message `at`, on further inputs and beside independent solutions."""
 
     type: Literal["comparison"] = "comparison"
     at: int
-    references: int
-    agreeing: int  # References that print the same as the program on every input.
+    references: int  # The solutions. All pass the user's tests.
+    drafts: int = 0  # How many of those are other drafts, and not the Designer's.
+    agreeing: int  # Those that print the same as the program on every input.
     inputs: int
     dispute: Dispute | None = None
 

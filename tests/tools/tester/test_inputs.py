@@ -1,32 +1,137 @@
-import json
+"""Inputs keep to the statement's limits and the examples' form, or none are made."""
 
+import math
+from itertools import islice
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwatch.tools.tester.comparing import python_in
-from pairwatch.tools.tester.inputs import proposed_inputs, variations
+from pairwatch.tools.tasks import Case, Task
+from pairwatch.tools.tester.inputs import input_space
+from pairwatch.tools.tester.limits import read_limits
+
+LIST = (
+    r"The first line contains $n$ ($1 \le n \le 50$). The second line contains $n$ integers $a_i$ "
+    r"($-10^{9} \le a_i \le 10^{9}$). Print their sum."
+)
 
 
-def test_inputs_in_another_form_than_the_examples_are_dropped():
-    reply = json.dumps({"inputs": ["7 7", "[1, 2]", "N=4", "-1 2", "", 12]})
-    assert proposed_inputs(reply, ["4 2"]) == ["7 7\n", "12\n"]
-    assert proposed_inputs("{no json", ["4 2"]) == []
+def space(statement, *examples, hidden=()):
+    tests = [Case(input=each, output="1") for each in examples]
+    tests += [Case(input=each, output="1", hidden=True) for each in hidden]
+    return input_space(Task(statement=statement, tests=tests))
 
 
-def test_a_variation_keeps_a_count_and_changes_the_rest():
-    varied = variations(["3 10 20 30"])
-    assert {text.split()[0] for text in varied} == {"3"} and len(set(varied)) > 6
+def columns(made):
+    values = zip(*(map(int, text.split()) for text in made), strict=True)
+    return [(min(column), max(column)) for column in values]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.text("0189ab(-. \né", max_size=30))
-def test_a_variation_has_the_examples_layout_and_no_new_signs(example):
-    for text in variations([example]):
-        assert len(text.split()) == len(example.split()) and text.count("\n") == example.count("\n")
-        assert set(text) <= set(example + "0123456789")
+@pytest.mark.parametrize(
+    ("statement", "low", "high"),
+    [
+        ("Read two integers, each up to one billion.", -math.inf, 10**9),
+        ("Print the sum of two numbers, both between -1,000 and 1,000.", -1000, 1000),
+        (r"Read $n$ ($1 \leq n \leq 2 \cdot 10^5$).", 1, 200_000),
+        ("Constraints\n- 0 ≤ N < 10⁴", 0, 9999),
+        ("Read n, where 0 < n <= 2^31 - 1.", 1, 2**31 - 1),
+        ("Read `n < MAXN`, where `MAXN=100`.", -math.inf, 99),
+        ("Read a month (1-12).", 1, 12),
+        ("Read n, at most 1e6.", -math.inf, 10**6),
+    ],
+)
+def test_a_limit_is_read_however_it_is_written(statement, low, high):
+    assert [each[1:] for each in read_limits(statement).bounds] == [(low, high)]
 
 
-def test_python_is_taken_with_or_without_a_fence_if_it_reads_its_input():
-    code = "print(input())\n"
-    assert python_in(code) == python_in(f"<think>Hm.</think>So:\n```py\n{code}```\nDone.") == code
-    assert python_in("```python\nprint(max(1, 2, 3))\n```") == ""
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Read a mark. If it is between 90 and 1000, print A.",
+        "Read n, and print the primes up to 1000000 that divide it.",
+        "Print big when n > 5000.",
+        "Read n and m, with n * m <= 1000000.",
+    ],
+)
+def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
+    assert read_limits(statement).bounds == ()
+
+
+@pytest.mark.parametrize(
+    ("statement", "example", "ranges"),
+    [
+        ("Read two integers, each between -5 and 1000000.", "6 7", [(-5, 10**6)] * 2),
+        ("Read a and b (1 <= a <= 9, 0 <= b <= 10^18).", "6 7", [(1, 9), (0, 10**18)]),
+        ("Read a base up to 1000000 and an exponent.", "2 3", [(1, 20)] * 2),
+        ("Read three integers and print the largest.", "1 2 3", [(-20, 20)] * 3),
+        ("Read n and print its factorial.", "5", [(1, 20)]),
+        ("Read a month and print its name.", "5", [(1, 5)]),
+        ("Read two integers from -9 to 9, and divide them.", "6 3", [(1, 9)] * 2),
+    ],
+)
+def test_inputs_reach_the_stated_limits_and_stay_modest_without(statement, example, ranges):
+    assert columns(space(statement, example).made(40)) == ranges
+
+
+def test_a_count_fits_its_values_and_an_order_holds():
+    lists = [text.split("\n") for text in space(LIST, "3\n1 2 3\n").made(40)]
+    assert all(int(count) == len(values.split()) for count, values, _ in lists)
+    assert {"1", "50"} <= {count for count, *_ in lists}
+    pairs = [text.split() for text in space("Read n and k (1 ≤ k < n ≤ 9).", "5 2").made(30)]
+    assert len(pairs) > 9 and all(k < n for n, k in pairs)
+
+
+def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
+    lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
+    assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
+    words = space("Read one word of 1 to 30 lower-case letters.", "ab\n").made(30)
+    assert words and all(word.strip().isalpha() and word.islower() for word in words)
+
+
+@pytest.mark.parametrize(
+    ("statement", "example"),
+    [
+        ("Read n, and then n sorted integers.", "3\n1 2 3\n"),
+        ("Read n, then n integers, then x.", "3\n1 2 3\n2\n"),
+        ("Read n and an n by n matrix.", "2\n1 2\n3 4\n"),
+        ("Read a sequence of numbers.", "1 2 3\n"),
+        ("Read integers until a 0.", "4 5 0\n"),
+        ("Read t test cases, each with n and then n numbers.", "1\n3\n1 2 3\n"),
+        ("Read a Roman numeral as a word.", "XIV\n"),
+        ("Read a word that consists of a and b.", "abba\n"),
+        ("Read a line with an expression.", "8 + 1\n"),
+        ("Summiere die Werte.", "3 1 2 3\n"),
+    ],
+)
+def test_none_are_made_where_the_rules_are_not_known(statement, example):
+    assert space(statement, example).made(10) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["2\n1\n", "1\n1000000001", "0\n", "1\n1.5", "1\nx", "n = 1\n1", ""]
+)
+def test_a_models_input_is_refused_if_it_breaks_a_limit_or_the_form(text):
+    lists = space(LIST, "3\n1 2 3\n")
+    assert lists.admitted(text) is None and lists.admitted("2 -5 6") == "2\n-5 6\n"
+
+
+def test_a_hidden_case_is_never_given_out_and_can_refute_the_form():
+    assert "9" not in space("Read n, 1 <= n <= 9.", "2", hidden=["9\n"]).made(20)
+    assert space("Read n, 1 <= n <= 9.", "2", hidden=["9 9"]).made(20) == []
+
+
+WORDS = "Read n, a line word integers each of at most 5 -3 10^3 1.5 <= < ( ) . between and to n k |"
+PIECES = st.lists(
+    st.sampled_from([*WORDS.split(), "then n numbers", "real", "letters"]), min_size=1
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(PIECES.map(" ".join), st.sampled_from(["2", "1 2\n", "2\n4 -1\n", "ab c\n", "2.5", "x 1"]))
+def test_whatever_is_made_or_shrunk_is_allowed(statement, example):
+    inputs = space(statement, example)
+    for text in inputs.made(3):
+        assert inputs.is_sure(text)
+        steps = islice(inputs.smaller(text), 5)
+        assert all(inputs.is_sure(each) and each != text for each in steps)

@@ -17,6 +17,9 @@ _ORDERED = ("-", "/", "%")
 _HELPERS = {"max": ">", "min": "<"}
 # `%s` stops at a space, and `%c` takes the line break that the last read left.
 _READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
+_WIDER = {"int": "long long", "abs": "llabs", "atoi": "atoll"}
+_INT_FORMAT = r"(?<!%)(%[-+ 0]*\d*)([di])"
+WIDENED = "changed int to long long"
 
 
 class Rewrite(NamedTuple):
@@ -76,6 +79,23 @@ def declarations(program: str) -> Iterator[Rewrite]:
         choice = f"__auto_type x_ = (a); __auto_type y_ = (b); x_ {_HELPERS[name]} y_ ? x_ : y_;"
         macro = f"#define {name}(a, b) ({{ {choice} }})\n\n"
         yield Rewrite([(top, top, macro)], f"defined {name}")
+
+
+def wider_integers(program: str) -> Iterator[Rewrite]:
+    """Every `int` as `long long`, with its formats, unless the program counts on an int's size."""
+    if re.search(r"\b(?:INT_M(?:AX|IN)|qsort|bsearch)\b|%\.?\*", program):
+        return
+    root, spans = parse(program), list[Span]()
+    main = functions(program).get("main")
+    for node in walk(root, "primitive_type", "string_literal", "identifier"):
+        old = text_of(node, program)
+        is_sized = node.parent and node.parent.type == "sized_type_specifier"
+        if is_sized or (main and main.start <= node.start_byte < main.body):
+            continue
+        if (new := _WIDER.get(old) or re.sub(_INT_FORMAT, r"\1ll\2", old)) != old:
+            spans.append(_over(node, new))
+    if spans:
+        yield Rewrite(spans, WIDENED)
 
 
 def _loop_starts(root: Node, program: str) -> Iterator[Rewrite]:

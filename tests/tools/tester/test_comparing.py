@@ -1,0 +1,66 @@
+"""What counts against a program, and what does not."""
+
+import pytest
+
+from pairwatch.tools.runners.choosing import find_runner
+from pairwatch.tools.tasks import Case, Task
+from pairwatch.tools.tester.comparing import Material, compare
+from pairwatch.tools.tester.solutions import Sandboxes
+
+LIMITED = "Read two integers, each from 0 to 1000000, and print their product."
+UNLIMITED = "Read two integers and print their product."
+SHORT = "a, b = map(int, input().split())\nprint(a * b)"
+LONG = "a, b = input().split()\nprint(int(a) * int(b))"
+
+
+def program(expression, kind="long long"):
+    read = f'int a, b; scanf("%d %d", &a, &b); {kind} x = a, y = b;'
+    return f'#include <stdio.h>\nint main(void) {{ {read} printf("%lld", 0LL + ({expression})); }}'
+
+
+def task(statement):
+    return Task(statement=statement, tests=[Case(input="6 7\n", output="42")])
+
+
+def compared(source, statement, *references, generator="", drafts=()):
+    material = Material(references, generator)
+    return compare({1: source}, {1: drafts}, material, task(statement), find_runner())[0]
+
+
+def test_an_overflow_within_the_limits_is_found_with_no_model_and_shrunk():
+    dispute = compared(program("x * y", "int"), LIMITED).dispute
+    a, b = map(int, dispute.input.split())
+    assert dispute.stands and "overflow" in dispute.report and 2**31 <= a * b < 2**32
+
+
+@pytest.mark.parametrize(
+    ("source", "statement", "generator"),
+    [
+        (program("x * y", "int"), UNLIMITED, "print(random.randint(1, 10**9), 77777)"),
+        (program("x * y + 0 / (x - 2000000)"), LIMITED, "print(2000000, 1)"),
+        (program("x * y"), LIMITED, "print(3)"),
+    ],
+)
+def test_an_input_that_is_not_the_tasks_raises_no_doubt(source, statement, generator):
+    found = compared(source, statement, SHORT, LONG, generator=generator)
+    assert found.dispute is None and (found.references, found.agreeing) == (2, 2)
+
+
+def test_a_generator_finds_what_the_form_does_not_and_one_reference_is_not_enough():
+    source, generator = program("x == 4321 ? 0 : x * y"), "print(4321, random.randint(1, 999))"
+    assert compared(source, LIMITED, SHORT).dispute is None
+    assert not compared(source, LIMITED, SHORT, SHORT, generator=generator).dispute.stands
+    dispute = compared(
+        source, LIMITED, SHORT, generator=generator, drafts=[program("x * y")]
+    ).dispute
+    assert (dispute.stands, dispute.input, dispute.expected) == (True, "4321 1\n", "4321\n")
+
+
+def test_code_counts_in_either_language_and_only_if_it_passes_the_tests():
+    fenced = f"<think>Hm.</think>So:\n```c\n{program('x * y')}\n```"
+    seeded = "import random, string\nrandom.seed(1)\nprint(random.choice(string.digits))"
+    with Sandboxes(task(LIMITED), find_runner()) as sandboxes:
+        references = sandboxes.references([fenced, SHORT, "print(42)", SHORT + " + 1", "Fine."])
+        assert [each("2 3").output.strip() for each in references] == ["6", "6"]
+        assert len(sandboxes.generated(seeded, 100)) == 10
+        assert sandboxes.generated('{"inputs": ["1 2"]}', 100) == ["1 2"]

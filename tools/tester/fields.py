@@ -1,0 +1,186 @@
+"""The kinds of value in an input. Each can be checked, picked at random and made smaller."""
+
+import math
+import re
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from .limits import Bound, Limits, value_of
+
+Style = Literal["least", "most", "edge", "small", "any"]
+
+NUMERAL = re.compile(r"-?\d{1,300}(?:\.\d{1,30})?")
+# Where these are the subject and no range is stated, it ends soon, or has no negative numbers.
+_NARROW = r"fibonacci|month|day|hour|menu|choice|option|grade|score|mark\b|percent"
+_UNSIGNED = (
+    rf"{_NARROW}|factorial|power|exponent|prime|divi|gcd|lcm|common|digit|root|year|age\b|side"
+    r"|radius|length|height|weight|seconds|price|amount|remainder|quotient|modul|times\b|collatz"
+    r"|first \w\b|\w-?th\b"
+)
+_UNSTATED_LENGTH, _LONGEST = 12, 100_000
+_FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
+# Past this, a program that computes in `float` rightly differs from one that does in `double`.
+_LARGEST_REAL = 100
+
+
+@dataclass(frozen=True)
+class Number:
+    """The statement allows `low` to `high`. From `least` to `most` is beyond doubt."""
+
+    low: float
+    high: float
+    least: int
+    most: int
+    is_real: bool = False
+    is_bounded: bool = True
+
+    def allows(self, text: str, surely: bool = False) -> bool:
+        if not NUMERAL.fullmatch(text) or ("." in text and not self.is_real):
+            return False
+        low, high = (self.least, self.most) if surely else (self.low, self.high)
+        return low <= value_of(text) <= high
+
+    def pick(self, rng: Random, style: Style) -> str:
+        least, most = self.least, self.most
+        if style in ("least", "most"):
+            return str(least if style == "least" else most)
+        near = min(max(0, least), most)
+        if style == "edge":
+            value = rng.choice([least, least + 1, near - 1, near, near + 1, most - 1, most])
+        else:
+            reach = 9 if style == "small" else 10 ** rng.randint(1, len(str(max(most, -least))))
+            value = rng.randint(max(least, near - reach), min(most, near + reach))
+        value = min(max(value, least), most)
+        # Quarters are exact in binary, so no program has to round them.
+        quarters = rng.randrange(4) if self.is_real and value < most else 0
+        return str(value + quarters / 4 if quarters else value)
+
+    def smaller(self, text: str) -> Iterator[str]:
+        whole = int(text.partition(".")[0])
+        sign = -1 if whole < 0 else 1
+        for size in dict.fromkeys([0, 1, 2, abs(whole) // 1000, abs(whole) // 10, abs(whole) // 2]):
+            if size < abs(value_of(text)):
+                yield str(sign * size)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A word or a line."""
+
+    alphabet: str
+    length: Number
+
+    @property
+    def is_bounded(self) -> bool:
+        return True
+
+    def allows(self, text: str, surely: bool = False) -> bool:
+        is_spelt = set(text) <= set(self.alphabet) and text == text.strip()
+        return is_spelt and self.length.allows(str(len(text)), surely)
+
+    def pick(self, rng: Random, style: Style) -> str:
+        # A few letters give runs and repeats, and a mirror image gives palindromes.
+        letters = rng.choices(self.alphabet, k=rng.choice([1, 2, 3, 60]))
+        size, inner = int(self.length.pick(rng, style)), " " if " " in self.alphabet else ""
+        text = "".join(rng.choices([*letters, *inner], k=size))
+        if rng.random() < 0.2:
+            text = text[: (size + 1) // 2] + text[: size // 2][::-1]
+        return re.sub(r"^ | $|(?<= ) ", lambda _: self.alphabet[-1], text)
+
+    def smaller(self, text: str) -> Iterator[str]:
+        yield from map("".join, without_a_part(text))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A word or sign of the statement's own, such as an operator."""
+
+    options: tuple[str, ...]
+    is_bounded = True
+
+    def allows(self, text: str, surely: bool = False) -> bool:
+        return text in self.options or not surely
+
+    def pick(self, rng: Random, style: Style) -> str:
+        return rng.choice(self.options)
+
+    def smaller(self, text: str) -> Iterator[str]:
+        yield from ()
+
+
+Field = Number | Text | Choice
+
+
+def without_a_part(items: Sequence[str]) -> Iterator[list[str]]:
+    """Without a half, then without a quarter, and so on. Of each size, only a few are tried."""
+    size = len(items)
+    while size:
+        size //= 2
+        for start in range(0, len(items), size or 1)[:8]:
+            yield [*items[:start], *items[start + (size or 1) :]]
+
+
+def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Limits) -> Number:
+    """`caps` may be meant for another value, so they only narrow what is beyond doubt."""
+    values = [*map(value_of, seen)]
+    low, high = _span(sure, values)
+    floor, ceiling = _span([*sure, *caps], values)
+    is_unsigned, largest = limits.says(_UNSIGNED), math.ceil(max(map(abs, values)))
+    usual = largest if limits.says(_NARROW) else max(largest, limits.unstated)
+    most = min(ceiling, usual if high == math.inf else high)
+    has_signs = limits.says(r"negative|absolute|sign|integers|numbers") and not is_unsigned
+    least = -usual if has_signs else min(1, *values)
+    least = max(floor, least) if low == -math.inf and floor != 0 else floor
+    if limits.says("divi|quotient|remainder|modul") and not limits.says(r"by 0|is 0"):
+        least = max(least, min(1, *values))
+    is_real = any("." in each for each in seen) or limits.says(r"real\b|float")
+    if is_real:
+        least, most = (
+            max(least, min(-_LARGEST_REAL, *values)),
+            min(most, max(_LARGEST_REAL, *values)),
+        )
+    low = max(floor, min(0, *values)) if is_unsigned and low == -math.inf else floor
+    least, most = math.ceil(least), math.floor(most)
+    return Number(low, ceiling, min(least, most), most, is_real, high < math.inf)
+
+
+def size(seen: Sequence[int], bounds: list[Bound], shortest: int = 1) -> Number:
+    """A count or a length."""
+    low, high = _span(bounds, seen)
+    low = min(shortest, *seen) if low == -math.inf else max(low, 0)
+    most = max(*seen, _UNSTATED_LENGTH) if high == math.inf else min(high, _LONGEST)
+    return Number(low, high, int(low), int(max(low, most)), is_bounded=high < math.inf)
+
+
+def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
+    """None if the examples have signs or digits whose place may follow a grammar."""
+    own = set("".join(seen))
+    signs = own - set(string.ascii_letters + " ")
+    if signs == own and not any(map(str.isdigit, own)) and own <= set(limits.given):
+        alphabet = own  # Such as brackets, which the statement lists.
+    elif not signs <= set(".,!?") or re.search(_FEW_LETTERS, limits.given):
+        return None
+    else:
+        alphabet = own | set(string.ascii_lowercase if own & set(string.ascii_lowercase) else "")
+        if own & set(string.ascii_uppercase) or limits.says(r"upper|capital|case[- ]insens"):
+            is_ruled_out = re.search(r"(?i)lower.?case (?!or|and)", limits.given)
+            alphabet |= own if is_ruled_out else set(string.ascii_uppercase)
+        alphabet |= {" "} if is_line and limits.says("spaces|sentence") else set()
+    # A buffer's size has to hold the line break and the terminator too.
+    spare = 2 if limits.says(r"including the (?:end|null|termin)") else 0
+    bounds = [b._replace(high=b.high - spare) for b in limits.bounds if b.of == "length"]
+    lengths = [*map(len, seen)]
+    if set(lengths) == {1} and limits.says(r"(?:a|1) (?:single )?(?:character|letter)"):
+        bounds = [Bound("length", 1, 1)]
+    may_be_empty = is_line and (bounds or limits.says("(?:may|can) be empty"))
+    return Text("".join(sorted(alphabet)), size(lengths, bounds, 0 if may_be_empty else 1))
+
+
+def _span(bounds: list[Bound], seen: Sequence[float]) -> tuple[float, float]:
+    """A bound that an example breaks is about something else."""
+    kept = [each for each in bounds if each.low <= min(seen) and max(seen) <= each.high]
+    lows, highs = [each.low for each in kept], [each.high for each in kept]
+    return max(lows, default=-math.inf), min(highs, default=math.inf)

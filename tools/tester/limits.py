@@ -1,0 +1,186 @@
+"""What a statement says of its input: the bounds, the names, and whether it has other rules.
+
+A bound that is read too wide would fail a right program. So a range counts only where the sentence
+is about the input, and not about a condition or about what is printed.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SPELLINGS = (
+    (r"(?s)```.*?```|[$`\u200b]|\{,\}|\*\*(?!\d)|\\[,;! ]|(?i:write an? (?:c )?program)", ""),
+    (r"(?m)^[ \t]*[-*•] ", "\n"),
+    (r"(?<=[_^])\{([^{}]*)\}", r"\1"),
+    (r"\\leq?(?:slant)?\b|[≤⩽]", " <= "),
+    (r"\\geq?(?:slant)?\b|[≥⩾]", " >= "),
+    (r"\\cdot|\\times|[·⋅\u00d7]", "*"),
+    (r"\u2212|\b(?:minus|negative) (?=\d)", "-"),
+    (r"(?<=\d)[,\u2009 ](?=000\b)|(?<=\d),(?=\d{3}\b)", ""),
+    (r"(?<=\d)\*\*|(?<=\d)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹])(?<![⁰¹²³⁴⁵⁶⁷⁸⁹])", "^"),
+    (r"(?<=\d)[eE]\+?(?=\d)", "*10^"),
+    (r"\ba (?=hundred|thousand|[mb]illion|trillion)", "1 "),
+    (r"[ \t\xa0]+", " "),
+)
+_POWER = re.compile(r"(?:(\d{1,9}(?:\.\d+)?) ?\* ?)?(\d{1,2}) ?\^ ?(\d{1,2})\b(?: ?- ?(1)\b)?")
+_NUMBER = r"-?\d{1,200}(?:\.\d+)?(?![\d^*/%]|\.\d| ?[-+*/] ?[\w(])"
+_NAME = r"\|?[A-Za-z](?:_\w+|\[\w\]|i\b|\d)?\|?(?![\w'])"
+_TERM = rf"(?:{_NUMBER}|{_NAME}(?:, ?{_NAME}){{0,9}})"
+_CHAIN = re.compile(rf"(?<![\w*/+^.-])(?<![-*/+] ){_TERM}(?: ?[<>]=? ?{_TERM}){{1,9}}")
+_RANGE = re.compile(
+    rf"(?:between (?=\S+ and)|range (?:of )?\[?|from |of |\((?=\S+ to |\d+-\d+\)))"
+    rf"(?P<low>-?\d{{1,200}}(?:\.\d+)?)(?: and | to |, ?|-|\.\.)(?P<high>{_NUMBER})"
+    r"|(?:up to|at most|(?:no|not) (?:more|greater|larger|longer) than|not exceed(?:ing)?"
+    rf"|maximum of|less than or equal to|(?P<below>less than|below|under)) (?P<most>{_NUMBER})"
+    r"|(?:at least|(?:no|not) less than|greater than or equal to|(?P<above>greater than))"
+    rf" (?P<least>{_NUMBER})",
+    re.I,
+)
+_THINGS = r"(?:integers|numbers|values|elements|words|lines|strings|names|pairs|items|grades)"
+_COUNTED = re.compile(rf"(?<![\w'])([A-Za-z]) (?:(?!and |of )[a-z-]+ ){{0,3}}?{_THINGS}\b")
+_UNITS = (("digits", "digits"), ("length", "characters|letters|chars"), ("count", _THINGS))
+_CONDITION = re.compile(r"\b(?:if|when|whether|otherwise|unless)\b", re.I)
+_WORK = re.compile(
+    r"\b(?:print|output|write|display|determine|compute|calculate|find|return|count|show|decide"
+    r"|draw|generate|pick|sort)s?\b",
+    re.I,
+)
+_RULE = re.compile(
+    r"\b(?:guarantee|assum|valid|permutation|exactly 1|distinct|unique|different|sorted|order\b"
+    r"|(?:in|de)creasing|(?:a|de)scending|even\b|odd\b|prime|multiple of|non-?zero|not (?:be )?0"
+    r"|never|binary|hexa|octal|roman|date|\d-digit|matri|grid|rows|graph\b|edges|tree|quer|ind[ei][xc]"
+    r"|position|[a-z]-?th (?:smallest|largest|element))|!=|≠|\\neq?\b",
+    re.I,
+)
+
+
+class Bound(NamedTuple):
+    """`of` is a variable, `each` value, `some` value, or their `count`, `length` or `digits`."""
+
+    of: str
+    low: float = -math.inf
+    high: float = math.inf
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`text` is the statement with its numbers in digits, and `given` its clauses on the input."""
+
+    text: str
+    given: str
+    bounds: tuple[Bound, ...]
+    orders: tuple[tuple[str, str, bool], ...]  # A lesser name, a greater, and if strictly so.
+    unstated: int = 20  # How large a number may be taken to be, where nothing says.
+
+    @property
+    def names(self) -> list[str]:
+        """The variables, in the order in which the statement reads them."""
+        start = re.search(r"(?i)\b(?:reads?|input|given|contains?)\b", self.given)
+        named = re.finditer(
+            r"(?<![\w'\\-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and | [(<>A-Z]))(?![\w'[-])",
+            self.given[start.start() if start else 0 :],
+        )
+        return [*dict.fromkeys(each[0] for each in named)]
+
+    @property
+    def counter(self) -> str:
+        """The variable that says how many values follow, as in "then n integers"."""
+        found = (each[1] for each in _COUNTED.finditer(self.text) if each[1] not in "aAI")
+        return next(found, "")
+
+    @property
+    def has_other_rules(self) -> bool:
+        """Whether the input obeys more than bounds, so that one made from those may be invalid."""
+        return bool(_RULE.search(self.given))
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?i)\b(?:{pattern})", self.text))
+
+
+def read_limits(statement: str) -> Limits:
+    text, given = _in_digits(statement), list[str]()
+    bounds, orders = list[Bound](), list[tuple[str, str, bool]]()
+    for sentence in re.split(r"(?<=[.;!?])\s+|\n\s*\n|\n(?=\W|\d)", text):
+        if re.match(r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is)", sentence):
+            continue
+        clause = _CONDITION.split(sentence.replace("\n", " "))[0][:1000]
+        work = _WORK.search(clause)
+        ends = work.start() if work else len(clause)
+        # "Print the product of two integers, each up to 100" comes back to the input.
+        resumes = re.compile(r"[,(] ?(?:each|both)\b(?! with)|\b(?:given|where|reads?)\b").search(
+            clause, ends
+        )
+        given.append(clause[:ends] + (clause[resumes.start() :] if resumes else ""))
+        bounds += _in_words(given[-1])
+        for chain in _CHAIN.findall(clause):
+            _add_chain(chain, bounds, orders)
+        spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
+        orders += [(lesser, greater, False) for lesser, greater in spans]
+    if signed := re.search(r"(?i)\b(?:(positive|natural)|non-?negative)\b(?! or| and)", text):
+        bounds.append(Bound("some", 1 if signed[1] else 0))
+    return Limits(text, "\n".join(given), tuple(bounds), tuple(orders))
+
+
+def _in_digits(text: str) -> str:
+    def power(found: re.Match[str]) -> str:
+        factor = round(float(found[1] or 1) * 1000)
+        return str(factor * int(found[2]) ** int(found[3]) // 1000 - int(found[4] or 0))
+
+    text = re.sub(rf"(?i)\b({'|'.join(_SMALL)})\b", lambda n: str(_SMALL.index(n[0].lower())), text)
+    for pattern, plain in _SPELLINGS:
+        text = re.sub(pattern, plain, text)
+    text = _POWER.sub(power, text.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")))
+    for word, zeros in _SCALES.items():
+        text = re.sub(rf"(?<![.\d])(\d+) {word}\b", rf"\g<1>{'0' * zeros}", text)
+    for name, value in re.findall(r"\b([A-Z_]{3,}) ?= ?(\d{1,20})\b", text)[:20]:
+        text = re.sub(rf"\b{name}\b(?: ?= ?{value})?", value, text)
+    return text
+
+
+def value_of(text: str) -> float:
+    return float(text) if "." in text else int(text)
+
+
+def _in_words(clause: str) -> Iterator[Bound]:
+    start = 0
+    for found in _RANGE.finditer(clause):
+        before, after, start = clause[start : found.start()], clause[found.end() :], found.end()
+        low, high = found["low"] or found["least"], found["high"] or found["most"]
+        is_open = bool(found["below"] or found["above"] or re.match(r"\W+exclusive", after))
+        span = (
+            value_of(low) + is_open if low else -math.inf,
+            value_of(high) - is_open if high else math.inf,
+        )
+        units = [
+            of for of, unit in _UNITS if re.match(rf"(?: [a-z-]+){{0,2}}? (?:{unit})\b", after)
+        ]
+        before = _COUNTED.split(before)[-1]
+        names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", before)
+        if units or re.search(r"\blength\b", before):
+            yield Bound(units[0] if units else "length", *span)
+        elif names and not re.search(r"\beach\b", before):
+            yield from (Bound(name, *span) for name in names)
+        else:
+            is_general = re.search(rf"(?i)\b(?:each|both|all|every|{_THINGS})\b", before)
+            yield Bound("each" if is_general else "some", *span)
+
+
+def _add_chain(chain: str, bounds: list[Bound], orders: list[tuple[str, str, bool]]) -> None:
+    """In `1 <= k < n <= 9`, each number bounds every name on its side."""
+    parts = re.split(r" ?([<>]=?) ?", chain)[:: -1 if ">" in chain else 1]
+    terms, is_strict = parts[::2], ["=" not in sign for sign in parts[1::2]]
+    numbers = {at: value_of(term) for at, term in enumerate(terms) if re.fullmatch(_NUMBER, term)}
+    low = numbers[0] + is_strict[0] if 0 in numbers else -math.inf
+    high = numbers[len(terms) - 1] - is_strict[-1] if len(terms) - 1 in numbers else math.inf
+    names = [[] if at in numbers else re.split(", ?", term) for at, term in enumerate(terms)]
+    for name in (name for term in names for name in term):
+        if name.startswith("|"):
+            bounds += [Bound("length", low, high), Bound(name.strip("|"), -high, high)]
+        else:
+            bounds.append(Bound(name, low, high))
+    for lesser, greater, strictly in zip(names, names[1:], is_strict, strict=False):
+        orders += [(a, b, strictly) for a in lesser for b in greater]

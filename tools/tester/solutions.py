@@ -1,0 +1,173 @@
+"""Programs in C and the Designer's code, each as a function from an input to what it does."""
+
+import hashlib
+import json
+import re
+import textwrap
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from functools import cache, cached_property, lru_cache, partial
+from typing import Literal, NamedTuple, get_args
+
+from ..c.checking.checker import check_program
+from ..c.checking.compare import output_matches
+from ..replies import split_thinking
+from ..runners.runner import Runner
+from ..tasks.program import DEFAULT_CLOCK, Failure, Program, built
+from ..tasks.task import Case, Task
+from ..text import json_object
+from .interpreter import InputLayout, Interpreter, interpreter
+
+_FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_READS = re.compile(r"\binput\(|\bsys\.stdin\b")
+_LONGEST_OUTPUT, _LONGEST_INPUT = 20_000, 100_000
+# Code that has spent this long on nothing a few times is given nothing as large again.
+_SLOW_SECONDS, _SLOW_RUNS = 0.9, 2
+
+
+class Outcome(NamedTuple):
+    """With neither `output` nor `fault`, it refused the input or was not given it."""
+
+    output: str | None = None
+    fault: Literal["", "crash", "timeout"] = ""
+    report: str = ""  # Of a crash.
+    is_whole: bool = True  # Else `output` is the start of a long one, and its hash.
+
+
+class Solution:
+    """Runs each input once."""
+
+    def __init__(self, run: Callable[[str], Outcome], known: dict[str, Outcome]) -> None:
+        self._run, self._known, self._slow = run, known, list[int]()
+
+    def __call__(self, text: str) -> Outcome:
+        if text in self._known:
+            return self._known[text]
+        if sum(size <= len(text) for size in self._slow) >= _SLOW_RUNS:
+            return Outcome()
+        start, outcome = time.monotonic(), self._run(text)
+        if outcome.output is None and time.monotonic() - start > _SLOW_SECONDS:
+            self._slow.append(len(text))
+        if len(output := outcome.output or "") > _LONGEST_OUTPUT:
+            digest = hashlib.sha256(" ".join(output.split()).encode()).hexdigest()
+            outcome = Outcome(f"{' '.join(output.split()[:100])} ... {digest}", is_whole=False)
+        self._known[text] = outcome
+        return outcome
+
+
+class Sandboxes(ExitStack):
+    """Holds the builds and the interpreter for one task. Each is made when it is first needed."""
+
+    def __init__(self, task: Task, runner: Runner) -> None:
+        super().__init__()
+        self._task, self._runner = task, runner
+
+    def program(self, source: str) -> Solution:
+        """Under the sanitizers, unless the task or the compiler has none."""
+        build = cache(partial(self._build, source))
+
+        def run(text: str) -> Outcome:
+            outcome = _outcome((self._task.sanitizers and build(True)) or build(False), text)
+            # A sanitizer needs more stack and more time than the program itself does.
+            is_strained = outcome.fault == "timeout" or "stack-overflow" in outcome.report
+            return _outcome(build(False), text) if is_strained else outcome
+
+        return Solution(run, _known_outcomes(source, self._task, self._runner))
+
+    def references(self, replies: Sequence[str]) -> list[Solution]:
+        """Those that pass the user's tests. Where there are none, one has only to run."""
+        codes = dict.fromkeys(map(code_in, replies))
+        return [found for code in codes if (found := self._reference(code))]
+
+    def generated(self, reply: str, number: int) -> list[str]:
+        """What a generator prints with each of so many seeds. A list in JSON is taken as it is."""
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            return [*map(str, json.loads(json_object(split_thinking(reply)[0]))["inputs"])]
+        code = code_in(reply)
+        # Its own seed would give the same input every time.
+        unseeded = re.sub(r"\brandom\.seed\(", "str(", code)
+        program = self._build(code, False) if "#include" in code else None
+
+        def run(seed: int) -> Outcome:
+            if program:
+                return _outcome(program, "", DEFAULT_CLOCK + seed)
+            return Outcome(self._python(f"random.seed({seed})\n{unseeded}", "", "lines"))
+
+        slow, made = 0, dict[str, None]()
+        for seed in range(number if code else 0):
+            start, text = time.monotonic(), run(seed).output
+            slow += text is None and time.monotonic() - start > _SLOW_SECONDS
+            if slow >= _SLOW_RUNS:
+                break
+            made[text or ""] = None
+        return [text for text in made if 0 < len(text) <= _LONGEST_INPUT]
+
+    @cached_property
+    def _python(self) -> Interpreter:
+        return self.enter_context(interpreter())
+
+    def _build(self, source: str, sanitized: bool) -> Program | None:
+        task = self._task.model_copy(update={"cpu_seconds": 1, "output_mb": 1})
+        return self.enter_context(built(source, task, self._runner, sanitized))
+
+    def _reference(self, code: str) -> Solution | None:
+        task = self._task
+        if "#include" in code:
+            passes = check_program(code, task, self._runner).trusted
+            return self.program(code) if passes else None
+        # Code that reads nothing could only recite an example.
+        for layout in get_args(InputLayout) if _READS.search(code) else ():
+            run = partial(self._python, code, layout=layout)
+            outputs = ((case, run(case.input)) for case in task.tests if isinstance(case, Case))
+            if all(
+                output is not None and (not task.verifies or output_matches(case, output))
+                for case, output in outputs
+            ):
+                return Solution(lambda text, run=run: Outcome(run(text) or None), {})
+        return None
+
+
+def code_in(reply: str) -> str:
+    """The reply's code, fenced or not."""
+    answer = split_thinking(reply)[0]
+    fenced = _FENCED.search(answer)
+    code = textwrap.dedent(fenced[1] if fenced else answer)
+    return code if re.search(r"\b(?:print|puts|putchar|write)f?\(", code) else ""
+
+
+def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> list[list[str]]:
+    """Outputs that the task would take for each other, the largest group first.
+
+    Unless `exactly`, decimals may be a last digit apart, as `float` and `double` make them.
+    """
+    like = next(test for test in task.tests if isinstance(test, Case))
+    places = [len(each) for each in re.findall(r"\d\.(\d+)", like.output)]
+    if places and not exactly:
+        slack = {"absolute_tolerance": 1.5 / 10 ** min(places), "relative_tolerance": 1e-5}
+        like = like.model_copy(update=slack)
+    found: list[list[str]] = []
+    for output in (each for each in outputs if each is not None):
+        if group := next((each for each in found if output_matches(like, output, each[0])), None):
+            group.append(output)
+        else:
+            found.append([output])
+    return sorted(found, key=len, reverse=True)
+
+
+@lru_cache(maxsize=32)
+def _known_outcomes(source: str, task: Task, runner: Runner) -> dict[str, Outcome]:
+    """A run compares the same programs again whenever it has a new reference or draft."""
+    return {}
+
+
+def _outcome(program: Program | None, text: str, clock: int = DEFAULT_CLOCK) -> Outcome:
+    if program is None:
+        return Outcome()
+    try:
+        effects = program.run_case(Case(input=text, exit_code=0), clock=clock, hurry=True)
+    except Failure as failure:
+        if failure.verdict in ("crash", "sanitizer"):
+            return Outcome(fault="crash", report=str(failure))
+        return Outcome(fault="timeout" if failure.verdict == "timeout" else "")
+    return Outcome(None if effects.status else effects.stdout)
