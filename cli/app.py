@@ -14,6 +14,7 @@ from .calibrate import calibrate
 from .check import check
 from .doctor import doctor
 from .exits import Exit
+from .propose import propose
 from .report import report
 from .resume import resume
 from .run import RunCommand, run
@@ -66,7 +67,7 @@ def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _command in (run, resume, check, analyze, calibrate, study, report, tasks, doctor):
+for _command in (run, resume, check, propose, analyze, calibrate, study, report, tasks, doctor):
     app.command(cls=RunCommand if _command is run else None)(_with_exit_codes(_command))
 
 

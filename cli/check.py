@@ -92,7 +92,9 @@ def check(
 
 
 def _doubt(result: "CheckResult", task: "Task") -> str:
-    untested = "" if task.verifies else "the task has no tests of yours."
+    untested = "" if task.tests else "the task has no tests of yours."
+    if task.proposed:
+        untested = "a model proposed tests. Read them, and remove `proposed = true`."
     return result.doubt or untested if result.status == "passed" else ""
 
 

@@ -1,0 +1,134 @@
+"""`pairwatch propose`: more cases for a task, as a folder that `check` takes."""
+
+import asyncio
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..tools.errors import InputError
+from ..tools.text import counted, listed, quote, write_atomically
+from . import settings
+from .exits import Exit
+from .options import (
+    CflagsOption,
+    CompilerOption,
+    JsonOption,
+    MatchOption,
+    SandboxOption,
+    TaskArgument,
+)
+from .terminal import print_json, say, show_notices, tell
+
+if TYPE_CHECKING:
+    from ..tools.runners.runner import Runner
+    from ..tools.tasks import Task
+    from ..tools.tester.comparing import Material
+
+_REPLY_TOKENS, _TEMPERATURE, _MOST_REFERENCES = 1024, 0.7, 4
+
+
+def propose(
+    task: TaskArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the task.")],
+    programs: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PROGRAM_OR_FOLDER...]", help="C files for the cases to tell apart."
+        ),
+    ] = None,
+    model: settings.Model = None,
+    designer: settings.RoleModel = None,
+    programmer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Writes every second reference.")
+    ] = None,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Use only the examples' form and the programs.")
+    ] = False,
+    most: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="Cases to keep.")] = 8,
+    seed: Annotated[int, typer.Option(min=0, max=2**30, metavar="N", help="For the model.")] = 0,
+    as_json: JsonOption = False,
+    sandbox: SandboxOption = None,
+    compiler: CompilerOption = None,
+    cflags: CflagsOption = None,
+    match: MatchOption = None,
+) -> None:
+    """Propose more cases for a task, and say which programs each one catches."""
+    from ..tools.c.checking.submissions import find_submissions, read_submission
+    from ..tools.runners.choosing import find_runner
+    from ..tools.tasks import load_task
+    from ..tools.tasks.loading import task_from_data, task_to_toml
+    from ..tools.tester import proposing
+    from ..tools.tester.comparing import Material
+
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"--out {out}: it exists already. Name a new or empty folder.")
+    with show_notices():
+        loaded = load_task(task, cflags=cflags, match=match)
+        proposing.refuse_unsuitable(loaded)
+        runner, sources = find_runner(sandbox, compiler), dict[str, str]()
+        for file in find_submissions(programs or []):
+            with suppress(InputError):  # Like any that fails the task's tests, it needs no case.
+                sources[str(file)] = read_submission(file) or ""
+        names = designer or model, programmer
+        material = Material() if no_model else _ask_models(loaded, names, seed, runner)
+        found = proposing.propose(loaded, sources, material, runner, most)
+    if not found:
+        tell("No case was found: two solutions agreed on no further input that the task allows.")
+        raise typer.Exit(Exit.FAILED)
+    tests = [*loaded.tests, *(each.case for each in found)]
+    text = task_to_toml(task_from_data(dict(loaded) | {"tests": tests, "proposed": True}))
+    out.mkdir(parents=True, exist_ok=True)
+    write_atomically({out / "task.toml": text})
+    for each in found:
+        case = each.case.model_dump(include={"name", "input", "output"})
+        if as_json:
+            print_json(case | {"agreeing": each.agreeing, "catches": each.catches})
+            continue
+        say(f"{case['name']}: {quote(case['input'])} gives {quote(case['output'])}", "bold")
+        catches = f", and it catches {listed(each.catches, len(sources))}" if each.catches else ""
+        say(f"    {each.agreeing} solutions agree{catches}")
+    tell(
+        f"{out / 'task.toml'} has your tests and {counted(len(found), 'proposed case')}. "
+        "Read those, and then remove its line `proposed = true`."
+    )
+
+
+def _ask_models(
+    task: "Task", names: tuple[str | None, str | None], seed: int, runner: "Runner"
+) -> "Material":
+    """A generator, and references until two of them pass the task's tests."""
+    from langchain_core.messages import HumanMessage
+
+    from ..prompts.templates import render
+    from ..tools.models.model import Sampling
+    from ..tools.models.names import default_model, resolve
+    from ..tools.models.stream import complete
+    from ..tools.tasks import Case
+    from ..tools.tester.comparing import Material
+    from ..tools.tester.solutions import Sandboxes
+
+    named = filter(None, [names[0] or default_model(), names[1]])
+    models = [resolve(name, allow_downloads=True, allow_api=True) for name in named]
+    cases = [test for test in task.tests if isinstance(test, Case)]
+    example = min(cases, key=lambda case: (case.hidden, not case.input, len(case.input)))
+    shown = render("example", input=example.input.strip("\n"), output=example.output.strip("\n"))
+    values = {"task": f"{task.statement}\n\n{shown}", "example": json.dumps(example.input.strip())}
+
+    async def ask(prompt: str, number: int) -> str:
+        model = models[number % len(models)]
+        tell(f"{model.name} writes a {'generator' if prompt == 'inputs' else prompt}.", "dim")
+        sampling = Sampling(_REPLY_TOKENS, temperature=_TEMPERATURE, seed=seed + number)
+        asked = [HumanMessage(render(prompt, advice="", **values))]
+        return (await complete(model, asked, sampling)).text
+
+    async def material() -> Material:
+        references = list[str]()
+        with Sandboxes(task, runner) as sandboxes:
+            while len(references) < _MOST_REFERENCES and len(sandboxes.references(references)) < 2:
+                references.append(await ask("reference", len(references)))
+        return Material(references, await ask("inputs", 0))
+
+    return asyncio.run(material())

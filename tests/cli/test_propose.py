@@ -1,0 +1,58 @@
+"""`propose` on a class's programs."""
+
+import json
+from pathlib import Path
+
+import pytest
+from command import pairwatch
+
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.models.model import Model
+from pairwatch.tools.tasks import load_task
+
+STATEMENT = "Read an integer from -99 to 99 and print its absolute value.\n"
+ANSWERS = {"ann": "n < 0 ? -n : n", "bob": "n > 0 ? n : -n", "cat": "n", "dan": "0"}
+
+
+@pytest.fixture(autouse=True)
+def course(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"ex/statement.md": STATEMENT, "ex/1.in": "3\n", "ex/1.out": "3\n"}
+    files["ex/task.toml"] = "sanitizers = false"
+    for name, answer in ANSWERS.items():
+        body = f'int n; scanf("%d", &n); printf("%d\\n", {answer});'
+        files[f"class/{name}.c"] = f"#include <stdio.h>\nint main(void) {{ {body} }}\n"
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+
+def test_it_keeps_the_case_that_tells_a_class_apart_and_check_takes_it():
+    done = pairwatch("propose", "ex", "class", "--out", "more", "--no-model", "--json")
+    (case,) = map(json.loads, done.stdout.splitlines())
+    assert case["catches"] == ["class/cat.c"] and int(case["output"]) == -int(case["input"]) > 0
+    lines = pairwatch("check", "class", "more").stdout.splitlines()[:4]
+    assert [line.split()[1] for line in lines] == ["unverified", "unverified", "failed", "failed"]
+
+
+def test_with_no_programs_the_designers_references_agree(monkeypatch):
+    replies = ["print(abs(int(input())))", "n = int(input())\nprint(max(n, -n))", "print(-77)"]
+    model = Model("scripted", instance=ScriptedModel(replies=replies))
+    monkeypatch.setattr("pairwatch.tools.models.names.resolve", lambda *_, **__: model)
+    assert pairwatch("propose", "ex", "--out", "more", "--model", "m", "--most", 99).exit_code == 0
+    task = load_task("more")
+    assert task.proposed and "-77\n" in [case.input for case in task.tests]
+    assert all(int(case.output) == abs(int(case.input)) < 100 for case in task.tests)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("ex class --out ex", "exists already"),
+        ("guess-number --out more", "a plain input and its output"),
+        ("ex class/ann.c class/dan.c --out more", "and 1 of the programs"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(arguments, said):
+    done = pairwatch("propose", *arguments.split(), "--no-model")
+    assert done.exit_code == 2 and said in done.stderr and not Path("more").exists()
