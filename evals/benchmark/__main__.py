@@ -11,7 +11,7 @@ from ...tools.errors import InputError, suggestion
 from ...tools.models.names import DEFAULT_MODELS
 from ..measuring import run, table
 from .given import fates, recorded_drafts
-from .solving import STRATEGIES, Trial, choose_tasks, solved_within, totals
+from .solving import STRATEGIES, USUAL, Trial, choose_tasks, solved_within, totals
 
 
 def measure(
@@ -23,7 +23,7 @@ def measure(
     out: Path = Path("runs/benchmark"),
     model: str = DEFAULT_MODELS[-1],
     seeds: tuple[int, ...] = (1, 2),
-    strategies: tuple[str, ...] = tuple(name for name in STRATEGIES if name != "free"),
+    strategies: tuple[str, ...] = USUAL,
     settings: Json[dict[str, Any]] | None = None,
 ) -> Iterator[str]:
     """Runs the built-in tasks and those in the folder, JOBS at once. It can be stopped and rerun.

@@ -25,6 +25,12 @@ STRATEGIES: dict[str, dict[str, Any]] = {
     "resample-with-fixes": {"protocol": "resample", "fixes": True},
     "guided": {"protocol": "guided"},
     "guided-without-designer": {"designer_words": 0, "cross_check": "off"},
+}
+USUAL = tuple(STRATEGIES)
+STRATEGIES |= {
+    "guided-without-notes": {"designer_words": 0},
+    "guided-without-tester": {"cross_check": "off"},
+    "guided-with-plan": {"plan_first": True},
     "free": {"protocol": "free"},
 }
 _LEFT_OUT = "fibonacci-open"  # It has no one right answer, and no test to keep back.
@@ -40,7 +46,7 @@ class Trial(NamedTuple):
     jobs: int
 
     def solve(self, strategy: str) -> list[Row]:
-        """The runs that ended. `solved` holds only if the hidden tests pass too."""
+        """The runs that ended. `solved` says if their program passes the hidden tests too."""
         study = {
             "name": strategy,
             "pairs": [(self.model, self.model)],
@@ -53,7 +59,9 @@ class Trial(NamedTuple):
         options = {"replies": self.out / "replies", "allow_downloads": True, "progress": _between}
         rows = run_study(Study.model_validate(study), self.out / strategy, **options)
         for row in rows:
-            if row.solved and (best := best_attempt(read_transcript(row.source))):
+            if (row.solved or row.status == "unverified") and (
+                best := best_attempt(read_transcript(row.source))
+            ):
                 row.solved = is_right(best.program, self.tasks[row.task])
         return [row for row in rows if row.solved is not None]
 
@@ -88,6 +96,8 @@ def totals(strategy: str, rows: Sequence[Row]) -> dict[str, str]:
         "Strategy": strategy,
         "Solved": f"{standing.solved} of {standing.runs}",
         "95% interval": f"{standing.low:.0%} to {standing.high:.0%}",
+        "Wrong, yet `solved`": str(sum(r.status == "solved" and not r.solved for r in rows)),
+        "Right, yet `unverified`": str(sum(r.status == "unverified" for r in rows if r.solved)),
         "Tokens written": f"{sum(row.tokens for row in rows):,}",
         "Tokens read": f"{sum(row.input_tokens or 0 for row in rows):,}",
         "Seconds": f"{seconds:,.0f}",
