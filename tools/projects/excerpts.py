@@ -164,10 +164,11 @@ def _around(symbol: Symbol, lines: Sequence[int], room: int, has_numbers: bool =
     nearest = [0, *sorted(range(1, len(own)), key=distance)]
     sizes = accumulate(len(own[at]) + 1 for at in nearest)
     kept = set(nearest[: max(1, sum(size <= room + 1 for size in sizes))])
+    kept |= {at + 1 for at in kept if at + 2 in kept}  # A mark for one line would save nothing.
     shown = (
         own[at] if at in kept else "/* ... */" for at in range(len(own)) if kept & {at, at - 1}
     )
-    return "\n".join(shown)[: max(room + 200, 200)]
+    return "\n".join(shown)[: 2 * room + 200]
 
 
 def _by_file(texts: dict[Symbol, str]) -> str:
