@@ -25,7 +25,7 @@ from .exits import Exit
 from .terminal import complain, out, print_json, printable, say, show_notices, tell
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
-_KEYS += ("diff", "files", "reproduced", "applied", "error")
+_KEYS += ("diff", "files", "reproduced", "applied", "error", "time")
 _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
 
 
@@ -86,9 +86,12 @@ def _print(result: dict[str, Any]) -> None:
             say(spelt_out(code))
     colour = {"solved": "green", "unverified": "yellow"}.get(status, "red")
     say(status if status == "error" else f"{status}: {result['reason']}", f"bold {colour}")
+    unused = f" ({tokens['unused']} more unused)" if "unused" in tokens else ""
+    phases = ", ".join(f"{p} {s:.0f}" for p, s in result.get("time", {}).items() if s >= 1)
     say(
-        f"rounds: {result['rounds']}, tokens: {tokens['input']} in and {tokens['output']} out, "
-        f"seconds: {result['seconds']:.0f}\nrun folder: {result['run_dir']}"
+        f"rounds: {result['rounds']}, tokens: {tokens['input']} in and {tokens['output']} out"
+        f"{unused}, seconds: {result['seconds']:.0f}{phases and f' ({phases})'}\n"
+        f"run folder: {result['run_dir']}"
     )
     if (task := Path(result["run_dir"], "task.toml")).exists():
         if "[[tests]]" in read_text(task):

@@ -94,6 +94,7 @@ class Host:
 
     def release(self, run: Run) -> None:
         self._runs.pop(run.folder.path, None)
+        run.ahead.cancel()
         run.target.close()
 
     def toolchain(self) -> Runner:

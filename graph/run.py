@@ -1,11 +1,13 @@
 """A run, as its folder holds it. A checkpoint only points there, and so stays small."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
 
+from ..tools.models.ahead import Ahead
 from ..tools.progress import Progress
+from ..tools.stopwatch import Phase, Stopwatch
 from ..tools.targets.target import Target
 from ..tools.tasks import Task
 from ..tools.tasks.proposals import read_proposals
@@ -27,6 +29,7 @@ class Bookmark(BaseModel):
     size: int = 0  # Of the transcript, in bytes, as this line of checkpoints knows it.
     seconds: float = 0.0
     small: list[str] = []
+    spent: dict[Phase, float] = {}  # Since the run was started or resumed.
 
 
 @dataclass
@@ -39,6 +42,8 @@ class Run:
     progress: Progress
     size: int
     small: list[str]  # The roles whose models are known to be small.
+    ahead: Ahead = field(default_factory=Ahead)
+    stopwatch: Stopwatch = field(default_factory=lambda: Stopwatch({}))
 
     @property
     def task(self) -> Task:
@@ -58,4 +63,5 @@ class Run:
 
     def bookmark(self, key: str, seconds: float) -> dict[str, Any]:
         place = {"folder": str(self.folder.path), "size": self.size, "small": self.small}
+        place["spent"] = self.stopwatch.spent
         return Bookmark(version=FORMAT_VERSION, key=key, seconds=seconds, **place).model_dump()

@@ -72,6 +72,9 @@ class Settings(BaseModel):
     max_rounds: int = Field(default=20, ge=0, description="Attempts by the Programmer.")
     max_tokens: int | None = Field(default=None, ge=0, description="Generated, by all roles.")
     max_seconds: float | None = Field(default=None, ge=0, description="Downloads not counted.")
+    parallel: Annotated[int, Field(ge=1, le=64)] = _on(
+        "programmer", "Requests open at once. Above 1, the next drafts are asked for early.", 1
+    )
 
     plan_first: bool = _on("designer", "Ask for a plan before the first draft.", False)
     designer_words: Annotated[int, Field(ge=0)] = _on(

@@ -37,6 +37,7 @@ class Input(TypedDict, total=False):
 class Tokens(TypedDict):
     input: int
     output: int
+    unused: NotRequired[int]  # Written for early drafts that were never needed.
 
 
 class Output(TypedDict):
@@ -51,6 +52,7 @@ class Output(TypedDict):
     rounds: int
     tokens: Tokens
     seconds: float
+    time: NotRequired[dict[str, float]]  # The seconds of each phase.
     findings: list[dict[str, Any]]
     run_dir: str
     messages: list[AnyMessage]

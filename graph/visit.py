@@ -6,8 +6,8 @@ import inspect
 import secrets
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from langgraph.runtime import get_runtime
 from ..tools.errors import InputError, PairwatchError, SetupError
 from ..tools.models.background import run_blocking
 from ..tools.models.model import CONTEXT_SIZE, Model, Sampling
+from ..tools.stopwatch import Phase, Stopwatch
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
@@ -31,6 +32,11 @@ from .run import SMALL_BELOW, Bookmark
 from .state import State
 
 _Update = dict[str, Any]
+# A model's call is reading until its first token comes.
+_PHASES: dict[str, Phase] = {
+    **dict.fromkeys(("designer", "programmer", "judge"), "reading"),
+    **dict.fromkeys(("tools", "check", "fix", "compare"), "testing"),
+}
 
 
 class Visit:
@@ -46,6 +52,7 @@ class Visit:
         self.context = host.context(runtime.context) or stored_context(folder.read_settings())
         self.run = host.run(folder, self.context)
         self.run.small, self.progress = bookmark.small, self.run.progress
+        self.run.stopwatch = Stopwatch(bookmark.spent)
         self.decision = Decision.model_validate(state["decision"])
         self._key = bookmark.key
         self._origin = time.monotonic() - max(bookmark.seconds, self.progress.seconds)
@@ -109,10 +116,10 @@ class Visit:
                     self.run.small.append(part)
         self.run.folder.write_settings(stored)
 
-    def sampling(self, role: Role, prompt: str, model: Model) -> Sampling:
+    def sampling(self, role: Role, prompt: str, model: Model, later: int = 0) -> Sampling:
         """The role's settings, with a seed for this call, and more room after a reply ran out."""
         # The nth draft has the same seed under every protocol, which makes them comparable.
-        count = self.progress.uses.get(prompt, 0)
+        count = self.progress.uses.get(prompt, 0) + later
         seed = zlib.crc32(f"{self.run.stored['seed']} {prompt} {count}".encode()) >> 1
         sampling = self.context.sampling(role, seed)
         if (endpoint := model.endpoint) and endpoint.context:
@@ -123,7 +130,19 @@ class Visit:
         sampling = sampling.within(None if limit is None else limit - self.progress.output_tokens)
         return sampling.grown(2 * self.progress.overruns.get(role, 0))
 
-    def fail(self, error: Exception) -> None:
+    @contextmanager
+    def working(self, phase: Phase | None) -> Iterator[None]:
+        """An error of ours sends the run to its end. Ctrl-C or a pause ends its early requests."""
+        try:
+            with self.run.stopwatch.timing(phase):
+                yield
+        except (PairwatchError, OSError) as error:
+            self._fail(error)
+        except BaseException:
+            self.run.ahead.cancel()
+            raise
+
+    def _fail(self, error: Exception) -> None:
         """Send the run to its end, with its best program."""
         reason = str(error)
         if isinstance(error, OSError):
@@ -137,7 +156,6 @@ class Visit:
             self.decision = conclude(self.progress, "error", reason)
 
     def update(self) -> dict[str, Any]:
-
         parts = {"run": self.run.bookmark(self._key, self.elapsed)}
         if (decision := self.decision.model_dump(mode="json")) != self.state["decision"]:
             parts["decision"] = decision
@@ -150,15 +168,13 @@ class Node(Runnable[State, _Update]):
 
     def __init__(self, name: str, work: Callable[[Visit], Any], host: Host) -> None:
         self.name, self._work, self._host = name, work, host
+        self._phase = _PHASES.get(name)
 
     def invoke(self, input: State, config: RunnableConfig | None = None, **_: Any) -> _Update:
-        """Do the work. An error of ours sends the run to its end."""
         visit = Visit(input, self._host)
-        try:
+        with visit.working(self._phase):
             if inspect.iscoroutine(pending := self._work(visit)):
                 run_blocking(pending)
-        except (PairwatchError, OSError) as error:
-            visit.fail(error)
         return visit.update()
 
     async def ainvoke(
@@ -168,10 +184,8 @@ class Node(Runnable[State, _Update]):
         if not inspect.iscoroutinefunction(self._work):
             return await asyncio.to_thread(self.invoke, input)
         visit = await asyncio.to_thread(Visit, input, self._host)
-        try:
+        with visit.working(self._phase):
             await self._work(visit)
-        except (PairwatchError, OSError) as error:
-            visit.fail(error)
         return visit.update()
 
 

@@ -10,6 +10,7 @@ from .findings import Finding, Verdict
 from .health.monitor import Monitor
 from .health.thresholds import Thresholds
 from .results import REPRODUCTION, SMOKE_TEST
+from .stopwatch import Phase
 from .transcripts.events import (
     Attempt,
     Comparison,
@@ -93,7 +94,8 @@ class Progress:
 
         self.uses: dict[str, int] = {}  # Replies so far, by the name of their prompt.
         self.rounds = self.input_tokens = self.output_tokens = 0
-        self.seconds = 0.0
+        self.seconds, self.unused_tokens = 0.0, 0
+        self.spent: dict[Phase, float] = {}  # Seconds, up to the last ending.
         self.draft_tokens = 0  # What the last draft took.
         # By role: the tokens of its longest reply that ran out of room, why its last reply did, and
         # what calls have shown of its model.
@@ -128,6 +130,9 @@ class Progress:
             case Ended():
                 self.ending = event.status
                 self.accepted |= event.status in ("solved", "unverified")
+                self.unused_tokens += event.unused_tokens
+                for phase, seconds in event.spent.items():
+                    self.spent[phase] = round(self.spent.get(phase, 0) + seconds, 3)
             case Observation():
                 self.reported = event.findings
                 self.episodes |= {f"{f.kind} {f.role} {f.at}": f for f in event.findings}

@@ -8,12 +8,13 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
+from ...tools.models.call import Call
 from ...tools.models.choosing import suitable_model
 from ...tools.models.faults import CannotLoad, PromptTooLong, StartRefused, Transient
 from ...tools.models.model import TOKENS_AROUND_A_MESSAGE, Completion, Model, Sampling
 from ...tools.models.quirks import may_be_thinking
 from ...tools.models.server import listed_as
-from ...tools.models.stream import complete
+from ...tools.models.stream import offered
 from ...tools.text import estimate_tokens
 from ...tools.transcripts.events import Ending, Message
 from ..calls import as_messages, calls_in, within
@@ -53,35 +54,40 @@ async def speak(visit: Visit) -> None:
 
 async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     """Send the turn's prompt, and stream the reply until it is cut."""
-    context, speaker, gap = visit.context, turn.speaker, turn.gap
-    sampling = visit.sampling(speaker, turn.prompt, model)
-    if turn.reply_schema:
-        sampling = replace(sampling, schema=turn.reply_schema)
-    if turn.temperature is not None and getattr(context, f"{speaker}_temperature") is None:
-        sampling = replace(sampling, temperature=turn.temperature)
-
-    def watch(text: str, piece: str) -> Ending | None:
-        opening = gap.opening if gap else ""
-        first = text == piece
-        visit.emit({"type": "text", "text": opening * first + piece, "first": first})
-        if not context.rules.cuts_replies:
-            return None
-        return turn.cut(text, piece, may_be_thinking(model, sampling, text, started=bool(gap)))
-
-    steps = visit.progress.steps if visit.progress.speaker == speaker else []
+    context, speaker, progress = visit.context, turn.speaker, visit.progress
+    sampling = _sampling(visit, turn, model)
+    steps = progress.steps if progress.speaker == speaker else []
     steps = within(steps, _room(visit, turn, sampling))
     may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.max_steps
 
-    async def ask(history: Sequence[BaseMessage]) -> Completion:
+    def request(turn: Turn, sampling: Sampling, history: Sequence[BaseMessage] = ()) -> Call:
+        def cut(text: str, piece: str) -> Ending | None:
+            if not context.rules.cuts_replies:
+                return None
+            return turn.cut(text, piece, may_be_thinking(model, sampling, text, bool(turn.gap)))
+
         natively, more = may_call and model.calls_tools, list[str]()
         if turn.has_tools:
             history = as_messages(steps, context.templates, natively, may_call)
             more = ["tools"] if model.calls_tools else ["tools", "tools_as_text"]
         prompt = turn.messages(context.templates, history, more)
-        tools = visit.run.target.tools(None) if natively else []
-        return await complete(
-            model, prompt, sampling, seconds=visit.seconds_left, watch=watch, tools=tools
-        )
+        tools = offered(model, visit.run.target.tools(None) if natively else [])
+        return Call(model, prompt, sampling, visit.seconds_left, cut, (), tools)
+
+    async def ask(history: Sequence[BaseMessage]) -> Completion:
+        call = request(turn, sampling, history)
+
+        def show(text: str, piece: str) -> Ending | None:
+            first, opening = text == piece, turn.gap.opening if turn.gap else ""
+            visit.run.stopwatch.switch("writing")
+            visit.emit({"type": "text", "text": opening * first + piece, "first": first})
+            return call.watch(text, piece)
+
+        count = min(context.parallel, context.max_rounds - progress.rounds)
+        if count > 1 and not steps and (again := context.strategy(visit.run).again(progress, turn)):
+            early = [request(again, _sampling(visit, again, model, n)) for n in range(1, count)]
+            visit.run.ahead.send(early, but=call)
+        return await visit.run.ahead.complete(replace(call, watch=show))
 
     number = visit.progress.messages + 1
     about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
@@ -111,6 +117,16 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     visit.said.append(message.as_langchain(reply.id))
     await asyncio.to_thread(visit.record, message)
     visit.decision = after_a_reply(visit.progress)
+
+
+def _sampling(visit: Visit, turn: Turn, model: Model, later: int = 0) -> Sampling:
+    sampling = replace(
+        visit.sampling(turn.speaker, turn.prompt, model, later), schema=turn.reply_schema
+    )
+    is_chosen = getattr(visit.context, f"{turn.speaker}_temperature") is not None
+    if is_chosen or turn.temperature is None:
+        return sampling
+    return replace(sampling, temperature=turn.temperature)
 
 
 async def _with_what_fits(

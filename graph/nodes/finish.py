@@ -1,10 +1,12 @@
 """Ends a run, however it went: the best work, the reason, and the run folder's result."""
 
 import json
+from typing import get_args
 
 from langchain_core.messages import AIMessage
 
 from ...tools.results import REPRODUCTION
+from ...tools.stopwatch import Phase
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
 from ..policy import GOOD_ENDS
@@ -19,6 +21,7 @@ def finish(visit: Visit) -> None:
         reason = run.target.reason(status, best) or reason
     files = best.files if best else run.target.given
     export = run.target.export(files)
+    spent, unused = run.stopwatch.spent, run.ahead.cancel()
     result = {
         "status": status,
         "reason": reason,
@@ -26,15 +29,18 @@ def finish(visit: Visit) -> None:
         "rounds": progress.rounds,
         "tokens": {"input": progress.input_tokens, "output": progress.output_tokens},
         "seconds": visit.elapsed,
+        "time": {p: round(progress.spent.get(p, 0) + spent.get(p, 0), 3) for p in get_args(Phase)},
         "findings": [finding.model_dump() for finding in progress.findings],
     }
+    if total := progress.unused_tokens + unused:
+        result["tokens"]["unused"] = total
     if run.target.needs_reproduction:
         result["reproduced"] = bool(best and REPRODUCTION in best.result.passed_names)
     visit.host.release(run)
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
             visit.record(Outcome(at=progress.pending[0].at, helped=False))
-        visit.record(Ended(status=status, reason=reason))
+        visit.record(Ended(status=status, reason=reason, spent=spent, unused_tokens=unused))
         for name, data in export.files.items():
             run.folder.write(name, data)
         if progress.proposal is not None:

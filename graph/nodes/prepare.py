@@ -52,15 +52,10 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
             return _declined(str(error))
         # A parent's state hands this node's last program back with the next task.
         mark = delivery_mark(host, state.get("program") or "")
-        if (
-            mark
-            and mark.exists()
-            and mark.read_text() != request["task"]["statement"]
-            and state.get("task")
-        ):
-            request = read_request(state | {"program": None}, context, host.project, lambda: None)[
-                0
-            ]
+        is_echo = mark and mark.exists() and mark.read_text() != request["task"]["statement"]
+        if is_echo and state.get("task"):
+            (state := state.copy())["program"] = None
+            request = read_request(state, context, host.project, lambda: None)[0]
         stored = _settings(context, host) | request
         run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
     key = secrets.token_hex(16)
@@ -141,14 +136,17 @@ def _go_on(run: Run, advice: str) -> None:
 def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decision:
     """Settings are stored only once they have proved usable, so a failed resume keeps the old."""
     progress = run.progress
-    if news := run.target.start(answers):
+    with run.stopwatch.timing("testing"):
+        news = run.target.start(answers)
+    if news:
         run.folder.write_settings(run.folder.read_settings() | news)
         run.stored |= news
     if (setup := run.setup(context)) != progress.setup.model_copy(update={"elapsed": 0}):
         run.record(setup)
     # A run that is done needs no model, and keeps the record of those that it had.
     if not (run.target.is_settled or (progress.best and decide(run, context).status in GOOD_ENDS)):
-        _find_tools(run, context, host)
+        with run.stopwatch.timing("loading"):
+            _find_tools(run, context, host)
         run.folder.write_settings(run.stored)
     if run.target.given is not None and not progress.latest:
         return Decision(action="check")

@@ -16,3 +16,6 @@ class Resample(Strategy):
         """A draft, or a repair of the program that was given."""
         goal = "draft" if self.run.target.may_draft else "repair"
         return self.turn(progress, goal, goal)
+
+    def again(self, progress: Progress, turn: Turn) -> Turn:
+        return turn

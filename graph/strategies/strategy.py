@@ -52,6 +52,14 @@ class Strategy(ABC):
         """A turn that is still worth taking once a program will do."""
         return None
 
+    def again(self, progress: Progress, turn: Turn) -> Turn | None:
+        """What is likely to be asked several times more, if this turn gains nothing."""
+        if turn.goal != "draft" or turn.chat:
+            return None
+        advice = self.guidance(progress)
+        values = turn.values | {"advice": advice and f"{advice}\n\n"}
+        return turn.model_copy(update={"values": values})
+
     def turn(self, progress: Progress, goal: Goal, prompt: str, **options: Any) -> Turn:
         """A turn whose template may use {task}, {program}, {feedback} and {advice}.
 

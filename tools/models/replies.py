@@ -16,6 +16,8 @@ from ..transcripts.events import Ending, Usage
 from .call import Call
 from .model import Completion, Watch
 
+Ask = Callable[[Call], Awaitable[Completion]]
+
 
 class Recording(BaseModel):
     """Each token with the second at which it came, so that a smaller budget can cut it short."""
@@ -30,7 +32,7 @@ class Recording(BaseModel):
         """The reply that a live call would give, or None if that would run past the recording."""
         if self.tool_calls and self.usage.output_tokens > limit:
             return None  # The tokens of a call are not among the pieces.
-        usage = self.usage.model_copy(update={"cached": True})
+        usage = self.usage.model_copy()
         reply = Completion(
             "", self.ended, usage, logprobs=self.logprobs, tool_calls=self.tool_calls
         )
@@ -47,31 +49,39 @@ class Recording(BaseModel):
         return reply if self.ended == "done" or at_limit else None
 
 
-async def cached(call: Call, ask: Callable[[Call], Awaitable[Completion]]) -> Completion:
+async def record(call: Call, ask: Ask, recording: Recording) -> Completion:
+    """Fills `recording` as the reply comes."""
+    started = time.monotonic()
+
+    def watch(text: str, piece: str) -> Ending | None:
+        if text == piece:
+            recording.pieces.clear()  # The call is being tried again.
+        recording.pieces.append((piece, round(time.monotonic() - started, 3)))
+        return call.watch(text, piece)
+
+    reply = await ask(replace(call, watch=watch))
+    recording.ended, recording.usage = reply.ended, reply.usage
+    recording.logprobs, recording.tool_calls = reply.logprobs, reply.tool_calls
+    return reply
+
+
+async def cached(call: Call, ask: Ask) -> Completion:
     """The stored reply, or else that of `ask`, which is stored. Only a digest pins a model down."""
     if not call.model.replies or not call.model.digest or call.sampling.seed is None:
         return await ask(call)
-    file = call.model.replies / f"{_key(call)}.json"
+    file = call.model.replies / f"{request_hash(call)}.json"
     with suppress(FileNotFoundError, ValidationError):  # A damaged file is a miss.
         stored = Recording.model_validate_json(await asyncio.to_thread(file.read_bytes))
         if reply := stored.replay(call.fitted().sampling.reply_tokens, call.watch):
+            reply.usage.cached = True
             return reply
-    started, pieces = time.monotonic(), list[tuple[str, float]]()
-
-    def record(text: str, piece: str) -> Ending | None:
-        if text == piece:
-            pieces.clear()  # The call is being tried again.
-        pieces.append((piece, round(time.monotonic() - started, 3)))
-        return call.watch(text, piece)
-
-    reply = await ask(replace(call, watch=record))
-    recording = Recording(pieces=pieces, **vars(reply))
+    reply = await record(call, ask, recording := Recording())
     await asyncio.to_thread(file.parent.mkdir, parents=True, exist_ok=True)
     await asyncio.to_thread(write_atomically, {file: recording.model_dump_json()})
     return reply
 
 
-def _key(call: Call) -> str:
+def request_hash(call: Call) -> str:
     options = asdict(call.sampling) | {"reply_tokens": None}
     del options["is_fixed"], options["budget"]  # Like the limit, they only say where to cut.
     if not call.sampling.top_logprobs:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import httpx
 from langchain_core.messages import BaseMessage
@@ -42,10 +43,20 @@ async def complete(
 
     `tools` are offered if `model.calls_tools`. A server that refuses them is asked again without.
     """
-    offered = [convert_to_openai_tool(tool) for tool in tools if model.calls_tools]
-    call = Call(model, prompt, sampling, seconds, watch, tags, offered)
-    reply = await cached(call, _with_retries)
-    quirks.learn(model, sampling, reply, call.is_started)
+    call = Call(model, prompt, sampling, seconds, watch, tags, offered(model, tools))
+    return learn_from(call, await ask(call))
+
+
+def offered(model: Model, tools: Sequence[BaseTool]) -> list[dict[str, Any]]:
+    return [convert_to_openai_tool(tool) for tool in tools if model.calls_tools]
+
+
+async def ask(call: Call) -> Completion:
+    return await cached(call, _with_retries)
+
+
+def learn_from(call: Call, reply: Completion) -> Completion:
+    quirks.learn(call.model, call.sampling, reply, call.is_started)
     return reply
 
 

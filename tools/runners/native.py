@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..errors import InputError, SetupError
 from ..scratch import scratch_folder
+from ..stopwatch import timed
 from .building import POISON, find_main, is_void, language_flags, write_files
 from .own_code import build_own
 from .runner import Build, Launch
@@ -71,6 +72,7 @@ class Toolchain:
         """Start a built program in the sandbox."""
         return self._launch(executable, limits, launch, launch.leaks and self._sanitizers[1])
 
+    @timed("compiling")
     def build(
         self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:

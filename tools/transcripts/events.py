@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, computed_field
 from ..findings import Action, Finding
 from ..replies import counted_part
 from ..results import PROGRAM_FILE, CheckResult, Place
+from ..stopwatch import Phase
 from ..text import quote
 from ..versions import FORMAT_VERSION
 from ..workspace.workspace import Changes
@@ -251,6 +252,9 @@ class Ended(_Event):
     type: Literal["ended"] = "ended"
     status: RunStatus
     reason: str
+    # Both since the run was started or resumed. The tokens are those of early drafts.
+    spent: dict[Phase, float] = {}
+    unused_tokens: int = 0
 
 
 Event = Annotated[

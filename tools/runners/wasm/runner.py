@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from ...stopwatch import timed
 from ..building import POISON, find_main, is_void, language_flags, write_files
 from ..runner import Build, Launch
 from ..sandbox.process import Limits
@@ -45,6 +46,7 @@ class WasmRunner:
         """Of the compiler and of the runtime."""
         return f"zig {version('ziglang')}, wasmtime {version('wasmtime')}"
 
+    @timed("compiling")
     def build(
         self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
