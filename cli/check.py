@@ -1,16 +1,18 @@
-"""`pairwatch check`: test C files, or a model's reply."""
+"""`pairwatch check`: test a program, or mark a class."""
 
+import io
+import os
 import textwrap
 from collections import Counter
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..tools.errors import InputError
 from ..tools.spreadsheet import write_csv
-from ..tools.text import clip
+from ..tools.text import clip, counted, write_atomically
+from . import settings
 from .exits import Exit
 from .options import (
     CflagsOption,
@@ -20,20 +22,21 @@ from .options import (
     SandboxOption,
     TaskArgument,
 )
-from .terminal import print_json, say, show_notices
+from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
-    from ..tools.c import CheckResult
-    from ..tools.tasks import Task
+    from ..tools.marking.marks import Mark
 
-_COLUMNS = ("file", "status", "passed", "tests", "fault")
 _COLOURS = {"passed": "green", "unverified": "yellow"}
+_WIDEST_NAME = 48
 
 
 def check(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE_OR_FOLDER...", help="C files, or models' replies."),
+        typer.Argument(
+            metavar="FILE_OR_FOLDER...", help="C files, or a class's work as a folder or a zip."
+        ),
     ],
     task: TaskArgument,
     as_json: JsonOption = False,
@@ -46,90 +49,127 @@ def check(
     ] = False,
     csv: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE.csv", help="Also write a row for each file, with every verdict."
-        ),
+        typer.Option(metavar="FILE.csv", help="Write a row for each student, with every verdict."),
+    ] = None,
+    feedback: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page for each student here.")
+    ] = None,
+    main: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Which of a student's programs counts, such as ex2.c."),
     ] = None,
     jobs: Annotated[
         int | None,
-        typer.Option(min=1, max=256, metavar="N", help="Files at a time. Default: one a core."),
+        typer.Option(min=1, max=256, metavar="N", help="Programs at a time. Default: one a core."),
     ] = None,
+    config: settings.Config = None,
+    trust: settings.Trust = False,
 ) -> None:
     """Compile programs in the sandbox and run a task's tests on them."""
-    from ..tools.c.checking.submissions import check_files, find_submissions
+    flags = dict(locals())
+    from ..tools.marking.marks import mark
+    from ..tools.marking.submissions import find_submissions, is_collection
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
+    from .settings_file import read_settings_files
 
     if task.lower().endswith(".c") and Path(task).is_file():
         raise InputError(f"{task} is a program. The task comes last.")
-    with show_notices(), ExitStack() as stack:
-        loaded = load_task(task, cflags=cflags, match=match, needs_statement=False)
+    _refuse_unwritable(csv, feedback)
+    read_settings_files(flags, None)
+    with show_notices():
+        # A third of the cases is hidden from models by default, but not from students.
+        rules = {"cflags": flags["cflags"], "match": flags["match"], "hides_a_third": not feedback}
+        loaded = load_task(task, needs_statement=False, **rules)
         loaded = loaded.model_copy(update={"sanitizers": False}) if no_sanitizers else loaded
-        found, runner = find_submissions(files), find_runner(sandbox, compiler)
-        is_one = len(files) == 1 and not files[0].is_dir()
-        results = check_files(found, loaded, runner, jobs)
-        sheet = stack.enter_context(_open_sheet(csv, loaded)) if csv else None
-        counts, width = Counter[str](), max(len(str(file)) for file in found)
-        for file, result in zip(found, results, strict=True):
-            counts[_status(result, loaded)] += 1
-            if sheet:
-                write_csv(sheet, [_row(file, result, loaded)])
+        found = find_submissions(files, loaded.name, main or "")
+        runner = find_runner(flags["sandbox"], flags["compiler"])
+        is_one = len(files) == 1 and not is_collection(files[0])
+        are_files = all(Path(each.student).name == each.file.stem for each in found)
+        names = [str(each.file) if are_files else each.student for each in found]
+        width, marks = min(max(map(len, names), default=0), _WIDEST_NAME), list["Mark"]()
+        for name, each in zip(names, mark(found, loaded, runner, jobs), strict=True):
+            marks.append(each)
             if as_json:
-                print_json(({} if is_one else {"file": str(file)}) | result.model_dump())
+                print_json(({} if is_one else _whose(each)) | each.result.model_dump())
             elif is_one:
-                _show_tests(result, loaded)
+                _show_tests(each)
             else:
-                _, status, passed, tests, fault, *_ = _row(file, result, loaded)
-                line = f"{file!s:<{width}}  {status:<13} {f'{passed}/{tests}':>7}  "
-                say((line + clip(str(fault), 100)).rstrip(), _COLOURS.get(str(status), "red"))
+                _show_row(f"{name:<{width}}", each)
+    if csv:
+        _write_sheet(csv, marks)
+    if feedback:
+        _write_pages(feedback, marks)
+    counts = Counter(each.status for each in marks)
     if not (is_one or as_json):
         totals = (f"{count} {status}" for status, count in counts.most_common())
-        say(f"{len(found)} checked: {', '.join(totals)}", "bold")
+        say(f"{len(marks)} checked: {', '.join(totals)}", "bold")
     if counts.keys() - {"passed", "unverified"}:
         raise typer.Exit(Exit.FAILED)
     if counts["unverified"]:
         raise typer.Exit(Exit.UNVERIFIED)
 
 
-def _doubt(result: "CheckResult", task: "Task") -> str:
-    untested = "" if task.tests else "the task has no tests of yours."
-    if task.proposed:
-        untested = "a model proposed tests. Read them, and remove `proposed = true`."
-    return result.doubt or untested if result.status == "passed" else ""
+def _refuse_unwritable(sheet: Path | None, pages: Path | None) -> None:
+    """Now, and not after the whole class has been marked."""
+    # A forgotten name would otherwise make the first program the file to overwrite.
+    if sheet and sheet.suffix.lower() != ".csv":
+        raise InputError(f"--csv {sheet}: the name has to end in .csv.")
+    if sheet and (sheet.is_dir() or not os.access(sheet.parent, os.W_OK)):
+        raise InputError(f"--csv {sheet}: it cannot be written there.")
+    if pages:
+        nearest = next(filter(Path.exists, (pages, *pages.absolute().parents)))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"--feedback {pages}: not a folder that can be written in.")
 
 
-def _status(result: "CheckResult", task: "Task") -> str:
-    return "unverified" if _doubt(result, task) else result.status
+def _whose(mark: "Mark") -> dict[str, str]:
+    own = mark.submission
+    extra = {key: value for key, value in (("id", own.id), ("note", own.note)) if value}
+    return {"student": own.student, "file": str(own.file)} | extra
 
 
-def _show_tests(result: "CheckResult", task: "Task") -> None:
+def _show_row(name: str, mark: "Mark") -> None:
+    passed = f"{mark.passed}/{len(mark.verdicts)}"
+    remarks = "  ".join(filter(None, [clip(mark.fault, 160), clip(mark.submission.note, 100)]))
+    line = f"{name}  {mark.status:<13} {passed:>7}  {remarks}"
+    say(line.rstrip(), _COLOURS.get(mark.status, "red"))
+
+
+def _show_tests(mark: "Mark") -> None:
+    result = mark.result
     for test in result.tests:
         colour = "green" if test.verdict == "passed" else "red"
-        say(f"{test.verdict:<13} {test.name}{' (hidden)' * test.hidden}", colour)
+        say(f"{test.verdict:<13} {test.name}{' (hidden)' if test.hidden else ''}", colour)
         if test.detail:
             say(textwrap.indent(test.detail, "    "))
     for note in (*result.warnings, *result.notes):
         say(note, "yellow")
     say(f"{result.status}: {result.summary if result.tests else result.feedback}", "bold")
-    if doubt := _doubt(result, task):
-        say(f"unverified: {doubt}", "yellow")
+    if mark.doubt:
+        say(f"unverified: {mark.doubt}", "yellow")
 
 
-def _row(file: Path, result: "CheckResult", task: "Task") -> list[object]:
-    verdicts = {test.name: test.verdict for test in result.tests}
-    failures = (f"{said} in test {name}" for name, said in verdicts.items() if said != "passed")
-    fault = next(failures, "") or _doubt(result, task) or " ".join(result.feedback.split())
-    own = [verdicts.get(test.name, "") for test in task.tests]
-    return [str(file), _status(result, task), own.count("passed"), len(own), fault, *own]
+def _write_sheet(path: Path, marks: list["Mark"]) -> None:
+    columns = [_columns(each) for each in marks]
+    header = [*columns[0], *(test.name for test in marks[0].task.tests)]
+    rows = ([*own.values(), *each.verdicts] for own, each in zip(columns, marks, strict=True))
+    # Without a byte order mark, Excel misreads every name that is not ASCII.
+    sheet = io.StringIO(newline="")
+    write_csv(sheet, [header, *rows])
+    write_atomically({path.resolve(): sheet.getvalue().encode("utf-8-sig", "replace")})
 
 
-def _open_sheet(path: Path, task: "Task") -> TextIO:
-    # A forgotten name would otherwise make the first program the file to overwrite.
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"--csv {path}: the name has to end in .csv.")
-    try:
-        sheet = path.open("w", encoding="utf-8", errors="replace", newline="")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
-    write_csv(sheet, [[*_COLUMNS, *(test.name for test in task.tests)]])
-    return sheet
+def _columns(mark: "Mark") -> dict[str, object]:
+    own = mark.submission
+    whose: dict[str, object] = {"student": own.student, "id": own.id, "file": str(own.file)}
+    outcome = {"status": mark.status, "passed": mark.passed, "tests": len(mark.verdicts)}
+    return whose | outcome | {"fault": mark.fault, "note": own.note}
+
+
+def _write_pages(folder: Path, marks: list["Mark"]) -> None:
+    from ..tools.marking.feedback import feedback_pages
+
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically({folder / name: page for name, page in feedback_pages(marks).items()})
+    tell(f"{counted(len(marks), 'page')} of feedback in {folder}", "dim")

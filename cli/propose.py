@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +55,7 @@ def propose(
     match: MatchOption = None,
 ) -> None:
     """Propose more cases for a task, and say which programs each one catches."""
-    from ..tools.c.checking.submissions import find_submissions, read_submission
+    from ..tools.marking.submissions import find_submissions
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
     from ..tools.tasks.loading import task_from_data, task_to_toml
@@ -68,10 +67,11 @@ def propose(
     with show_notices():
         loaded = load_task(task, cflags=cflags, match=match)
         proposing.refuse_unsuitable(loaded)
-        runner, sources = find_runner(sandbox, compiler), dict[str, str]()
-        for file in find_submissions(programs or []):
-            with suppress(InputError):  # Like any that fails the task's tests, it needs no case.
-                sources[str(file)] = read_submission(file) or ""
+        runner, handed_in = (
+            find_runner(sandbox, compiler),
+            find_submissions(programs or [], loaded.name),
+        )
+        sources = {str(each.file): each.program for each in handed_in if each.program}
         names = designer or model, programmer
         material = Material() if no_model else _ask_models(loaded, names, seed, runner)
         found = proposing.propose(loaded, sources, material, runner, most)

@@ -9,13 +9,12 @@ from typing import Any
 from platformdirs import user_config_path
 from pydantic import BaseModel, ValidationError
 
-from ..graph.context import PARTS, Context, parse_context
-from ..tools.errors import InputError, explain
-from ..tools.models.chat import provider_of
+from ..tools.errors import InputError, explain, suggestion
 from ..tools.text import read_toml
 from .terminal import is_interactive, tell
 
 SETTINGS_FILE = "pairwatch.toml"
+_CHECKING = ("sandbox", "compiler", "cflags", "match")
 
 # Any other name of a model starts a download, opens a file, or sends the code elsewhere.
 _LOCAL_TAG = re.compile(r"(?!hf:|.*(?:cloud|\.gguf)$)[\w./-]+(?::[\w.-]+)?", re.IGNORECASE)
@@ -41,6 +40,7 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
 
     The user's own file comes first, then the working folder's, the project's and `--config`.
     """
+    asks_models = "servers" in flags
     home = os.environ.get("PAIRWATCH_HOME") or user_config_path("pairwatch")
     places = [Path(home).expanduser(), Path.cwd(), *filter(None, [project])]
     own, *found = (place.resolve() / SETTINGS_FILE for place in places)
@@ -48,7 +48,7 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
     files = [file for file in dict.fromkeys([own, *found]) if file.is_file() and file not in named]
     settings: dict[str, Any] = {}
     for file in [*files, *named]:
-        stated = {k: v for k, v in _read(file).items() if _applies(k, flags, project)}
+        stated = {k: v for k, v in _read(file, asks_models).items() if _applies(k, flags, project)}
         if file != own and file not in named and not flags["trust"]:
             _ask_consent(file, {k: v for k, v in stated.items() if _needs_consent(k, v)})
         for key, value in stated.items():
@@ -57,19 +57,27 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
         if not flags.get("quiet"):
             tell(f"Settings from {file}", "dim")
     servers = [f"{role}={url}" for role, url in settings.pop("servers", {}).items()]
-    flags["servers"] = [*servers, *(flags["servers"] or [])]
+    flags["servers"] = [*servers, *(flags.get("servers") or [])]
     flags |= {key: settings.pop(key) for key in _HostKeys.model_fields if key in settings}
     return settings
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read(file: Path, asks_models: bool) -> dict[str, Any]:
     stated = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
     try:
         host = _HostKeys.model_validate(stated)
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error)}") from error
+    others = {key: value for key, value in stated.items() if key not in _HostKeys.model_fields}
+    if not asks_models:  # Then the graph, which takes seconds to load, is not asked about the rest.
+        for key in others:
+            if hint := suggestion(key, _CHECKING, cutoff=0.8):
+                raise InputError(f"{file}: {key}: unknown key.{hint}")
+        return host.model_dump(include=set(_CHECKING), exclude_none=True)
+    from ..graph.context import parse_context
+
     try:
-        parse_context({k: v for k, v in stated.items() if k not in _HostKeys.model_fields})
+        parse_context(others)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
     stated |= host.model_dump(exclude_none=True)
@@ -88,9 +96,14 @@ def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
 
 
 def _needs_consent(key: str, value: Any) -> bool:
+    if key in _HostKeys.model_fields:
+        return key not in ("test_seconds", "match")
+    from ..graph.context import PARTS, Context
+    from ..tools.models.chat import provider_of
+
     if key in ("model", *PARTS):
         return bool(provider_of(value.strip())) or not _LOCAL_TAG.fullmatch(value.strip())
-    return key not in Context.model_fields and key not in ("test_seconds", "match")
+    return key not in Context.model_fields
 
 
 def _ask_consent(file: Path, stated: dict[str, Any]) -> None:

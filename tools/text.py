@@ -137,6 +137,11 @@ def listed(names: Sequence[object], most: int = 12) -> str:
     return ", ".join(clip(escaped(name), 80) for name in names[:most]) + more
 
 
+def natural_order(name: str) -> str:
+    """A key that sorts 2 before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
+
+
 def escaped(name: object) -> str:
     """A log's handler may not know to keep a name's control codes from the terminal."""
     return str(name) if str(name).isprintable() else ascii(str(name))

@@ -43,10 +43,52 @@ def test_a_folder_gives_a_table_and_a_sheet():
     assert done.exit_code == 1 and total.startswith("4 checked: 1 passed")
     assert "found 2 tests" in done.stderr and "Not checked" in done.stderr
     assert "=class/notes.txt" in done.stderr
-    header, first, second, *_ = csv.reader(Path("marks.csv").read_text().splitlines())
-    assert header == ["file", "status", "passed", "tests", "fault", "1", "2"]
-    assert first == ["'=class/2.c", "passed", "2", "2", "", "passed", "passed"]
-    assert second[2:5] == ["0", "2", "wrong_output in test 1"]
+    header, first, second, *_ = csv.reader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    assert " ".join(header) == "student id file status passed tests fault note 1 2"
+    assert first == ["2", "", "'=class/2.c", "passed", "2", "2", "", "", "passed", "passed"]
+    assert second[4:7] == ["0", "2", "wrong_output in test 1"]
+
+
+def test_an_interrupted_check_leaves_the_old_sheet(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Path("marks.csv").write_text("last week")
+    monkeypatch.setattr("pairwatch.cli.check._show_row", interrupt)
+    assert pairwatch("check", "=class", "tests", *RULES, "--csv", "marks.csv").exit_code == 130
+    assert Path("marks.csv").read_text() == "last week"
+
+
+def test_the_settings_file_counts_unless_a_flag_overrides_it():
+    command = ("check", "=class/10.c", "tests", "--no-sanitizers")
+    Path("pairwatch.toml").write_text('match = "strict"\nmax_rounds = 3\n')
+    assert pairwatch(*command).exit_code == 1
+    assert pairwatch(*command, "--match", "exact").exit_code == 0
+    Path("pairwatch.toml").write_text('mach = "strict"\n')
+    assert "Did you mean 'match'?" in pairwatch(*command).stderr
+    Path("pairwatch.toml").write_text('compiler = "./evil"\n')
+    assert "add --trust" in pairwatch(*command).stderr
+
+
+def test_a_page_shows_the_failing_case_and_explains_an_overrun():
+    overrun = 'int v[2]; v[a / 2] = 0; printf("%s\\n", a < 4 ? "<b>" : "9");'
+    Path("=class/2.c").write_text(ADDS.replace("PRINT", overrun))
+    pairwatch("check", "=class", "tests", "--feedback", "out")
+    assert len([*Path("out").iterdir()]) == len(STATUSES)
+    page = Path("out/2.html").read_text()
+    assert "<mark>3↵</mark>" in page and "<mark>&lt;b&gt;↵</mark>" in page and "1 2" in page
+    assert "outside an array" in page and "v[a / 2] = 0" in page and len(page) < 4000
+    assert "could not be built" in Path("out/late-chatty.html").read_text()
+
+
+@pytest.mark.parametrize(("folder", "is_shown"), [("tests", True), ("tests/secret", False)])
+def test_a_page_keeps_back_only_what_the_teacher_hid(folder, is_shown):
+    Path(folder).mkdir(exist_ok=True)
+    Path(folder, "input3.txt").write_text("7919 1\n")
+    Path(folder, "output3.txt").write_text("104729\n")
+    pairwatch("check", "=class/2.c", "tests", "--no-sanitizers", "--feedback", "out")
+    page = Path("out/2.html").read_text()
+    assert ["7919" in page, "104729" in page, "7920" in page] == [is_shown] * 3
 
 
 @pytest.mark.parametrize("comment", [b"Jos\xe9", b"\n```c\nint x;\n```\n"])
@@ -60,7 +102,7 @@ def test_json_has_a_line_for_each_file_and_names_none_for_one():
     lines = pairwatch("check", *STATUSES, "tests", *RULES, "--json").stdout.splitlines()
     assert {each["file"]: each["status"] for each in map(json.loads, lines)} == STATUSES
     one = pairwatch("check", "=class/2.c", "tests", *RULES, "--json")
-    assert {"file": "=class/2.c"} | json.loads(one.stdout) == json.loads(lines[0])
+    assert {"student": "2", "file": "=class/2.c"} | json.loads(one.stdout) == json.loads(lines[0])
     assert one.exit_code == 0 and "file" not in json.loads(one.stdout)
 
 

@@ -163,6 +163,8 @@ class Toolchain:
             shim,
             "-iquote",
             ".",
+            "-idirafter",
+            ".",
             *flags,
             *sanitizers,
         ]

@@ -47,13 +47,18 @@ def load_task(
     cflags: str | None = None,
     match: str | None = None,
     needs_statement: bool = True,
+    hides_a_third: bool = True,
 ) -> Task:
     """Take a built-in name, a file, a folder or a sentence. `cflags` and `match` override."""
     if match not in (None, *_MATCHES):
         raise InputError(
             f"There is no way of matching called {match!a}: use {', '.join(_MATCHES)}."
         )
-    loaded = _load(task, match == "strict", needs_statement)
+    if path := _path_of(task):
+        loaded = _with_players(*read_task(path, match == "strict", needs_statement, hides_a_third))
+        _tell_what_was_found(loaded, path, match == "strict")
+    else:
+        loaded = task_from_data(task if isinstance(task, Task) else str(task))
     own: dict[str, Any] = {} if cflags is None else {"cflags": cflags}
     if match:
         tests = [with_match(dict(t), match) if isinstance(t, Case) else t for t in loaded.tests]
@@ -61,17 +66,17 @@ def load_task(
     return _validated(dict(loaded) | own, "The task") if own else loaded
 
 
-def _load(task: Task | str | Path, strict: bool, needs_statement: bool) -> Task:
+def _path_of(task: Task | str | Path) -> Path | None:
     if isinstance(task, Task) or (isinstance(task, str) and task in _builtin_names()):
-        return task_from_data(task)
+        return None
     path = Path(task)
     if str(task).strip() and _exists(path):
-        return _from_path(path, strict, needs_statement)
+        return path
     if isinstance(task, Path) or re.fullmatch(_PATH, task):
         beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
         hint = suggestion(path.name, beside + (_builtin_names() if len(path.parts) == 1 else []))
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
-    return task_from_data(task)
+    return None
 
 
 def requested_task(task: Task | str | dict[str, Any]) -> Task:
@@ -167,8 +172,7 @@ def _with_players(fields: dict[str, Any], source: Path) -> Task:
     return _validated(fields, source)
 
 
-def _from_path(path: Path, strict: bool, needs_statement: bool) -> Task:
-    task = _with_players(*read_task(path, strict, needs_statement))
+def _tell_what_was_found(task: Task, path: Path, strict: bool) -> None:
     hidden = sum(test.hidden for test in task.tests)
     _log.info("%s: found %s, %d hidden.", path, counted(len(task.tests), "test"), hidden)
     strictly = (t for t in task.tests if isinstance(t, Case) and (strict or t.match == "strict"))
@@ -178,7 +182,6 @@ def _from_path(path: Path, strict: bool, needs_statement: bool) -> Task:
             "matching asks of the program too.",
             case.name,
         )
-    return task
 
 
 def _player(reference: str, task_file: Path) -> Callable[..., None]:

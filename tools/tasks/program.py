@@ -20,6 +20,9 @@ from ..text import quote
 from ..workspace.workspace import Workspace
 from .task import Case, Task
 
+# One file's text, or several files by name.
+Source = str | tuple[tuple[str, bytes], ...]
+
 DEFAULT_CLOCK = 1_700_000_000
 # Below every system's pipe capacity, so that sending never blocks.
 MAX_LINE_BYTES = 16_000
@@ -50,9 +53,9 @@ class Program:
     """What a player is given. Each run has a fresh process and an empty folder."""
 
     def __init__(
-        self, source: str, executable: Path, task: Task, toolchain: Runner, sanitized: bool
+        self, source: Source, executable: Path, task: Task, toolchain: Runner, sanitized: bool
     ) -> None:
-        self._source, self._executable, self._runner = source, executable, toolchain
+        self._files, self._executable, self._runner = files_of(source), executable, toolchain
         seconds, memory, output = task.cpu_seconds, task.memory_mb, task.output_limit
         self._limits = (
             Limits(seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB, 0, output)
@@ -122,7 +125,7 @@ class Program:
             raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
 
     def _fault(self, errors: str) -> Evidence | None:
-        files = Workspace({PROGRAM_FILE: as_bytes(self._source)})
+        files = Workspace(self._files)
         return next(sanitizer_faults(self._runner.symbolize(self._executable, errors), files), None)
 
     def _describe_breach(self, process: Running) -> str:
@@ -137,18 +140,21 @@ class Program:
         return f"The program printed without end: {quote(ending)}"
 
 
+def files_of(source: Source) -> dict[str, bytes]:
+    return {PROGRAM_FILE: as_bytes(source)} if isinstance(source, str) else dict(source)
+
+
 def _environment(clock: int, hurry: bool) -> dict[str, str]:
     return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
 
 
 @contextmanager
 def built(
-    source: str, task: Task, runner: Runner, sanitized: bool = False
+    source: Source, task: Task, runner: Runner, sanitized: bool = False
 ) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
-        files = {PROGRAM_FILE: as_bytes(source)}
-        executable = runner.build(files, folder, sanitized, task.cflags).executable
+        executable = runner.build(files_of(source), folder, sanitized, task.cflags).executable
         yield executable and Program(source, executable, task, runner, sanitized)
 
 

@@ -9,6 +9,7 @@ from itertools import count
 from ..c.checking.checker import check_program
 from ..errors import InputError
 from ..runners.runner import Runner
+from ..tasks.program import Source
 from ..tasks.task import Case, Task
 from .comparing import Material
 from .inputs import can_be_compared, has_one_answer, input_space
@@ -41,7 +42,7 @@ def refuse_unsuitable(task: Task) -> None:
 
 def propose(
     task: Task,
-    programs: Mapping[str, str],
+    programs: Mapping[str, Source],
     material: Material,
     runner: Runner,
     most: int,
@@ -70,7 +71,7 @@ def propose(
         inputs = sorted(inputs, key=len)
         references = [[*map(each, inputs)] for each in sandboxes.references(material.references)]
 
-    def outcomes(source: str) -> list[Outcome] | None:
+    def outcomes(source: Source) -> list[Outcome] | None:
         if check_program(source, task, runner).status != "passed":
             return None
         with Sandboxes(task, runner) as own:

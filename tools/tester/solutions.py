@@ -14,7 +14,7 @@ from ..c.checking.checker import check_program
 from ..c.checking.compare import output_matches
 from ..replies import split_thinking
 from ..runners.runner import Runner
-from ..tasks.program import DEFAULT_CLOCK, Failure, Program, built
+from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
 from ..tasks.task import Case, Task
 from ..text import json_object
 from .interpreter import InputLayout, Interpreter, interpreter
@@ -63,7 +63,7 @@ class Sandboxes(ExitStack):
         super().__init__()
         self._task, self._runner = task, runner
 
-    def program(self, source: str) -> Solution:
+    def program(self, source: Source) -> Solution:
         """Under the sanitizers, unless the task or the compiler has none."""
         build = cache(partial(self._build, source))
 
@@ -107,7 +107,7 @@ class Sandboxes(ExitStack):
     def _python(self) -> Interpreter:
         return self.enter_context(interpreter())
 
-    def _build(self, source: str, sanitized: bool) -> Program | None:
+    def _build(self, source: Source, sanitized: bool) -> Program | None:
         task = self._task.model_copy(update={"cpu_seconds": 1, "output_mb": 1})
         return self.enter_context(built(source, task, self._runner, sanitized))
 
@@ -156,7 +156,7 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
 
 
 @lru_cache(maxsize=32)
-def _known_outcomes(source: str, task: Task, runner: Runner) -> dict[str, Outcome]:
+def _known_outcomes(source: Source, task: Task, runner: Runner) -> dict[str, Outcome]:
     """A run compares the same programs again whenever it has a new reference or draft."""
     return {}
 

@@ -132,9 +132,9 @@ def test_a_comment_in_a_command_starts_only_where_a_word_does(line, args, tmp_pa
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"../1.in": ""}, "leads outside the zip"),
-        ({"/tmp/1.in": ""}, "leads outside the zip"),
-        ({"..\\1.in": ""}, "leads outside the zip"),
+        ({"../1.in": ""}, "leads outside the archive"),
+        ({"/tmp/1.in": ""}, "leads outside the archive"),
+        ({"..\\1.in": ""}, "leads outside the archive"),
         ({"a/" * 40 + "1.in": ""}, "nested more than 32"),
         ({"1.in": "0" * 17 * 2**20, "1.out": ""}, "limit of 16 MiB"),
         ({"statement.md": b"\0\1\2"}, "statement.md: not a text file"),

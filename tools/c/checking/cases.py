@@ -66,7 +66,7 @@ def _compare(case: Case, place: str, wanted: str, given: str) -> None:
     if case.match == "pattern":
         raise AssertionError(f"Expected {place} matching: {wanted}\nActual: {quote(given)}")
     near = closeness(wanted, given)
-    if case.match != "tokens" and len(wanted) > _SHOWN_WHOLE:
+    if len(wanted) > _SHOWN_WHOLE:
         # A quote is clipped, so start it where the two differ.
         due, got = (t.split("\n") if case.match == "strict" else lines(t) for t in (wanted, given))
         pairs = enumerate(zip(due, got, strict=False))

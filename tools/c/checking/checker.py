@@ -6,14 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from ....prompts.templates import render
-from ...bytes_as_text import as_bytes
-from ...results import PROGRAM_FILE, SMOKE_TEST, CheckResult, Evidence, TestResult
+from ...results import SMOKE_TEST, CheckResult, Evidence, TestResult
 from ...runners.choosing import find_runner
 from ...runners.diagnostics import MAX_WARNINGS, build_error, missing_headers, warnings
 from ...runners.runner import Runner
 from ...scratch import scratch_folder
 from ...tasks.loading import load_task
-from ...tasks.program import Program
+from ...tasks.program import Program, Source, built, files_of
 from ...tasks.task import Player, Task, Test
 from ...text import clip
 from ...workspace.workspace import Workspace
@@ -35,7 +34,7 @@ def check(
 
 
 def check_program(
-    program: str | None, task: Task, runner: Runner, *, thorough: bool = False
+    program: Source | None, task: Task, runner: Runner, *, thorough: bool = False
 ) -> CheckResult:
     """A program that was tested before is not built again, unless it ran out of time.
 
@@ -46,7 +45,7 @@ def check_program(
     remembered = known_results(program, task, runner, thorough)
     if remembered:
         return remembered[0]
-    files = Workspace({PROGRAM_FILE: as_bytes(program)})
+    files = Workspace(files_of(program))
     with scratch_folder() as folder:
         build = runner.build(files.files, folder, cflags=task.cflags)
         if build.executable:
@@ -80,7 +79,7 @@ def feedback_on(result: CheckResult, prompts: Mapping[str, str] | None = None) -
 
 
 @lru_cache(maxsize=1024)
-def known_results(program: str, task: Task, runner: Runner, thorough: bool) -> list[CheckResult]:
+def known_results(program: Source, task: Task, runner: Runner, thorough: bool) -> list[CheckResult]:
     """A cache slot, which the caller fills only with a result that a rerun would repeat."""
     return []
 
@@ -91,17 +90,15 @@ def _other_error(log: str) -> Evidence:
 
 
 def _tested(
-    program: str, executable: Path, task: Task, runner: Runner, thorough: bool
+    program: Source, executable: Path, task: Task, runner: Runner, thorough: bool
 ) -> CheckResult:
     tests = task.tests if task.verifies else (Player(name=SMOKE_TEST, play=_starts), *task.tests)
     plain = Program(program, executable, task, runner, False)
     results, notes, leak = _run_all(tests, plain, thorough), list[str](), None
     # A crash is run again too, because a sanitizer can name its line.
     if task.sanitizers and (thorough or {each.verdict for each in results} <= {"passed", "crash"}):
-        with scratch_folder() as folder:
-            built = runner.build({PROGRAM_FILE: as_bytes(program)}, folder, True, task.cflags)
-            if built.executable:
-                sanitized = Program(program, built.executable, task, runner, True)
+        with built(program, task, runner, sanitized=True) as sanitized:
+            if sanitized:
                 results, notes = _with_sanitizers(tests, results, sanitized, thorough)
                 leak = sanitized.leak
             else:

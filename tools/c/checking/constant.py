@@ -8,9 +8,10 @@ from itertools import islice
 
 from tree_sitter import Node
 
+from ...bytes_as_text import as_bytes, as_text
 from ...runners.runner import Runner
 from ...syntax.tree import READS, calls, parse, reads_input, spliced, text_of, walk
-from ...tasks.program import Effects, Failure, Program, built
+from ...tasks.program import Effects, Failure, Program, Source, built, files_of
 from ...tasks.task import Case, Task
 from ...tasks.variations import varied
 
@@ -18,7 +19,7 @@ _VARIATIONS, _REVERSALS, _CASES = 24, 8, 4
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
-def ignores_its_input(source: str, program: Program, task: Task, runner: Runner) -> bool:
+def ignores_its_input(code: Source, program: Program, task: Task, runner: Runner) -> bool:
     """Whether varied inputs never change the output, and no rare input plausibly would."""
     cases = [test for test in task.tests if isinstance(test, Case)]
     fed = [case for case in cases if "".join(_given(case)).strip()][:_CASES]
@@ -29,6 +30,8 @@ def ignores_its_input(source: str, program: Program, task: Task, runner: Runner)
     }
     if not task.verifies or not fed or len(answers) > 1:
         return False
+    files = files_of(code)
+    source = "\n".join(map(as_text, files.values()))
     usual = _answer(program, fed[0])
     for case in [*cases, *_variations(fed, source)]:
         try:
@@ -39,7 +42,7 @@ def ignores_its_input(source: str, program: Program, task: Task, runner: Runner)
             if failure.verdict != "crash":
                 return False
     uses_input = _uses_input(source) or (fed[0].args and re.search(r"\bargv\s*\[\s*[^\]]", source))
-    return not (uses_input and _has_another_answer(source, fed[0], usual, task, runner))
+    return not (uses_input and _has_another_answer(files, fed[0], usual, task, runner))
 
 
 def _given(case: Case) -> list[str]:
@@ -86,14 +89,15 @@ def _uses_input(source: str) -> bool:
 
 
 def _has_another_answer(
-    source: str, case: Case, usual: list[str], task: Task, runner: Runner
+    files: dict[str, bytes], case: Case, usual: list[str], task: Task, runner: Runner
 ) -> bool:
     """A right program that nearly always says "no" says "yes" once a decision is reversed."""
-    for decision in islice(_decisions(source), _REVERSALS):
+    texts = {name: as_text(data) for name, data in files.items()}
+    decisions = ((name, each) for name, text in texts.items() for each in _decisions(text))
+    for name, decision in islice(decisions, _REVERSALS):
         span = decision.start_byte, decision.end_byte
-        with built(
-            spliced(source, (*span, f"(!({text_of(decision, source)}))")), task, runner
-        ) as other:
+        changed = spliced(texts[name], (*span, f"(!({text_of(decision, texts[name])}))"))
+        with built(tuple((files | {name: as_bytes(changed)}).items()), task, runner) as other:
             if other and _answer(other, case) not in ([], usual):
                 return True
     return False

@@ -58,6 +58,8 @@ class WasmRunner:
             "-Wno-unknown-warning-option",
             "-iquote",
             ".",
+            "-idirafter",
+            ".",
             *(_SANITIZE if sanitized else _PLAIN),
         ]
         sources = write_files(files, folder)

@@ -16,7 +16,9 @@ _STATEMENTS = ("statement", "problem", "task", "description", "instructions", "r
 _log = logging.getLogger(__name__)
 
 
-def read_task(path: Path, strict: bool, needs_statement: bool) -> tuple[dict[str, Any], Path]:
+def read_task(
+    path: Path, strict: bool, needs_statement: bool, hides_a_third: bool
+) -> tuple[dict[str, Any], Path]:
     """A task's keys, not yet checked, and the file to blame for a wrong one."""
     if _stands_for_its_folder(path):
         path = path.parent
@@ -26,6 +28,7 @@ def read_task(path: Path, strict: bool, needs_statement: bool) -> tuple[dict[str
         source = bundle.place(task_file) if task_file else path
         own = parse_toml(bundle.text(task_file), source) if task_file else {}
         bundle.is_strict = strict or own.get("match") == "strict"
+        bundle.hides_a_third = hides_a_third
         fields = {"name": bundle.name} | _found(bundle, own) | own
         unused = [name for name in layouts.lookalikes(bundle) if name not in bundle.used]
     if unused and not fields.get("tests") and not task_file:

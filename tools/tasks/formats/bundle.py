@@ -3,20 +3,18 @@
 import os
 import posixpath
 import re
-import stat
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from ...archives import Member, open_archive
 from ...bytes_as_text import as_text
 from ...errors import InputError
-from ...text import MAX_FILE_BYTES, decode, read_bytes, read_text, unmarked
+from ...text import MAX_FILE_BYTES, decode, natural_order, read_bytes, read_text, unmarked
 from ..task import MAX_TESTS
 
-MAX_FILES, _DEEPEST = 20_000, 32
+MAX_FILES = 20_000
 MAX_TASK_BYTES = 64 * 2**20
 STATEMENT_ENDINGS = (".md", ".markdown", ".txt", ".tex")
 PROBLEM_ENDINGS = (".json", ".prob")
@@ -30,7 +28,7 @@ class Bundle:
     def __init__(self, path: Path, readers: _Readers, name: str) -> None:
         self.path, self.name, self._readers = path, name, readers
         self.names, self.used = sorted(readers, key=natural_order), set[str]()
-        self.is_strict = False
+        self.is_strict, self.hides_a_third = False, True
         self._by_lower_case = {each.lower(): each for each in readers}
         self._room = MAX_TASK_BYTES
 
@@ -80,11 +78,6 @@ class Bundle:
             raise InputError(f"{self.path}: it holds {count:,} cases. The limit is {MAX_TESTS:,}.")
 
 
-def natural_order(name: str) -> str:
-    """A key that sorts 2 before 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
-
-
 @contextmanager
 def open_bundle(path: Path) -> Iterator[Bundle]:
     """A zip is read where it is, and nothing of it is written to the disk."""
@@ -95,15 +88,12 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
         name = path.resolve().parent.name if path.stem == "task" else path.stem
         yield Bundle(path, {k: partial(read_bytes, v) for k, v in _as_folder(path).items()}, name)
         return
-    try:
-        with zipfile.ZipFile(path) as archive:
-            readers, name = _zip_readers(archive, path), path.stem
-            # A folder that was zipped is the one thing in its zip.
-            while len({each.partition("/")[0] for each in readers}) == 1 and "/" in min(readers):
-                readers = {each.partition("/")[2]: read for each, read in readers.items()}
-            yield Bundle(path, readers, name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
-        raise InputError(f"{path}: not a zip that can be read: {error}.") from error
+    with open_archive(path) as members:
+        readers = _zip_readers([*members], path)
+        # A folder that was zipped is the one thing in its zip.
+        while len({each.partition("/")[0] for each in readers}) == 1 and "/" in min(readers):
+            readers = {each.partition("/")[2]: read for each, read in readers.items()}
+        yield Bundle(path, readers, path.stem)
 
 
 def _holds_files(path: Path) -> bool:
@@ -146,31 +136,19 @@ def _folder_readers(folder: Path) -> _Readers:
     return readers
 
 
-def _zip_readers(archive: zipfile.ZipFile, path: Path) -> _Readers:
-    _refuse_too_many(path, len(archive.infolist()))
-    entries: dict[str, zipfile.ZipInfo] = {}
-    for entry in archive.infolist():
-        name = entry.filename.replace("\\", "/")
-        if re.match(r"/|\w:", name) or ".." in name.split("/"):
-            raise InputError(f"{path}: the name {name!a} leads outside the zip.")
-        if name.count("/") > _DEEPEST:
-            raise InputError(f"{path}: its folders are nested more than {_DEEPEST} deep.")
-        if not name.endswith("/") and all(map(_is_shown, posixpath.normpath(name).split("/"))):
-            entries[posixpath.normpath(name)] = entry
+def _zip_readers(members: list[Member], path: Path) -> _Readers:
+    _refuse_too_many(path, len(members))
+    if fault := next(filter(None, (each.fault for each in members)), ""):
+        raise InputError(f"{path}: {fault}.")
+    files = (each for each in members if not each.name.endswith("/"))
+    entries = {each.path: each for each in files if all(map(_is_shown, each.path.split("/")))}
 
     def read(name: str, links: int = 0) -> bytes:
-        entry = entries[name]
-        if entry.file_size > MAX_FILE_BYTES:
+        if entries[name].size > MAX_FILE_BYTES:
             limit = MAX_FILE_BYTES // 2**20
             raise InputError(f"{path / name}: larger than the limit of {limit} MiB.")
-        if entry.flag_bits & 1:
-            raise InputError(f"{path}: it has a password. Unpack it first.")
-        # Python unpacks the other methods without a bound.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"{path}: it is not packed with deflate. Unpack it first.")
-        with archive.open(entry) as file:
-            data = file.read(entry.file_size + 1)
-        if not stat.S_ISLNK(entry.external_attr >> 16):
+        data = entries[name].read()
+        if not entries[name].is_link:
             return data
         target = posixpath.normpath(posixpath.join(posixpath.dirname(name), as_text(data)))
         if target not in entries or links > 8:

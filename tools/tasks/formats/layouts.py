@@ -12,8 +12,8 @@ from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ...text import clip
-from .bundle import Bundle, natural_order
+from ...text import clip, natural_order
+from .bundle import Bundle
 
 # Of two files for one part, the one whose word comes first counts.
 _PARTS = {
@@ -72,7 +72,7 @@ def read(bundle: Bundle) -> dict[str, Any]:
                 stem = basename(file.test)
                 missing = f"{stem}.out (or .ans)" if file.part == "input" else f"{stem}.in"
                 raise InputError(f"{bundle.place(file.name)}: there is no {missing} beside it.")
-    _hide(cases)
+    _hide(cases, bundle.hides_a_third)
     _shorten_names(cases)
     return {"tests": cases} if cases else {}
 
@@ -207,11 +207,11 @@ def _parsed(parse: Callable[[str], Any], name: str, bundle: Bundle, wanted: str)
         raise InputError(f"{bundle.place(name)}: {clip(text, 40)!a} is not {wanted}.") from error
 
 
-def _hide(cases: list[dict[str, Any]]) -> None:
+def _hide(cases: list[dict[str, Any]], a_third: bool) -> None:
     """Unless their folders say which, the last third, so that a memorised answer fails."""
     cases.sort(key=lambda case: not _VISIBLE.search(case["name"]))
     secret = [case for case in cases if _HIDDEN.search(case["name"])]
-    last = cases[max(1, len(cases) * 2 // 3) :]
+    last = cases[max(1, len(cases) * 2 // 3) :] if a_third else []
     for case in secret or [case for case in last if not _VISIBLE.search(case["name"])]:
         case["hidden"] = True
 
