@@ -297,7 +297,23 @@ def gemini_session(task, steps):
     return [about | {"messages": [*{r["id"]: r for r in records if "id" in r}.values()]}]
 
 
+def gemini_stream(task, steps):
+    def write(n, step):
+        said = {"type": "message", "role": "assistant", "delta": True}
+        call = {"tool_name": "run_shell_command", "parameters": {"command": step.command}}
+        ended = {"status": "error" if step.failed else "success", "output": step.output}
+        return [
+            *(said | {"content": piece} for piece in (step.thought[:2], step.thought[2:])),
+            {"type": "tool_use", "tool_id": f"c{n}", **call},
+            {"type": "tool_result", "tool_id": f"c{n}", **ended},
+        ]
+
+    asked = {"type": "message", "role": "user", "content": task}
+    return [{"type": "init", "session_id": "s"}, asked, *each(steps, write), {"type": "result"}]
+
+
 FOLLOWABLE = [
+    gemini_stream,
     gemini_lines,
     gemini_session,
     anthropic,

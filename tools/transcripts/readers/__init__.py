@@ -40,6 +40,7 @@ READERS = [
     Reader("a Claude Code session", claude_code.recognise, claude_code.read),
     Reader("a Codex session", codex.recognise, codex.read),
     Reader("a Gemini CLI session", gemini_cli.recognise, gemini_cli.read),
+    Reader("Gemini CLI's events", gemini_cli.recognise_stream, gemini_cli.read_stream),
     Reader("OpenTelemetry spans", opentelemetry.recognise, opentelemetry.read),
     Reader(message_lists.LOOKS_FOR, message_lists.recognise, message_lists.read),
     Reader("a CSV header with `role` and `content`", csv_files.recognise, csv_files.read),

@@ -1,7 +1,8 @@
-"""Gemini CLI: a session under `~/.gemini/tmp`, as one object or a record on each line."""
+"""Gemini CLI: a session under `~/.gemini/tmp`, or `--output-format stream-json`."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from ..chat_messages import text_of, tool_call, tool_result, usage_of
@@ -21,6 +22,33 @@ def recognise(log: LogFile) -> bool:
 
 def read(log: LogFile) -> list[Conversation]:
     return [Conversation(joined(_pieces(log.records())))]
+
+
+def recognise_stream(log: LogFile) -> bool:
+    return at(log.sample, "type") == "init" and "session_id" in log.sample
+
+
+def read_stream(log: LogFile) -> list[Conversation]:
+    return [Conversation(joined(_streamed(map(as_dict, log.records()))))]
+
+
+def _streamed(events: Iterable[dict[str, Any]]) -> Iterator[Entry]:
+    """A reply comes in pieces. A tool's output is what the terminal shows, which may be nothing."""
+    for (kind, role), alike in groupby(events, lambda e: (e.get("type"), get_str(e, "role"))):
+        if kind == "message":
+            yield Entry(0, role, "".join(text_of(each.get("content")) for each in alike))
+        elif kind == "tool_use":
+            calls = [tool_call(_as_call(each)) for each in alike]
+            yield Entry(0, "assistant", "", tool_calls=calls)
+        elif kind == "tool_result":
+            yield from (_result(_as_call(each)) for each in alike)
+
+
+def _as_call(event: dict[str, Any]) -> dict[str, Any]:
+    """In the words of a session."""
+    keys = {"id": "tool_id", "name": "tool_name", "args": "parameters", "status": "status"}
+    result = at(event, "error.message") or event.get("output") or ""
+    return {ours: event.get(theirs) for ours, theirs in keys.items()} | {"result": result}
 
 
 def _pieces(records: Iterable[Any]) -> Iterator[Entry]:
