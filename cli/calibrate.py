@@ -74,7 +74,7 @@ def _show_held_out(traces: list["Trace"], share: float, stop_points: int) -> Non
     rules = {
         "Calibrated, on held-out logs": calibrated,
         "Without calibration": Figures.of(traces, {"stop_points": stop_points}),
-        f"The best cap, at {counted(cap['max_turns'], 'turn')}": Figures.of(traces, cap),
+        f"The best cap, at {counted(int(cap['max_turns']), 'turn')}": Figures.of(traces, cap),
     }
     for rule, figures in rules.items():
         stopped = f"{figures.stopped:,} of {figures.successes:,} successes ({figures.rate:.1%})"

@@ -2,20 +2,18 @@
 
 import math
 import random
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
-from statistics import fmean, pstdev
+from statistics import fmean
 from typing import NamedTuple
 
 from ..tools.errors import InputError
 from ..tools.health import Monitor, Thresholds
-from ..tools.health.signals.caps import CAPS
+from ..tools.health.signals.caps import CAPS, share_used
 from ..tools.transcripts import Transcript
 from ..tools.transcripts.events import Attempt, Intervention, Message
 
 LEAST_FAILURES = 5
-Limits = dict[str, int]
+Limits = dict[str, float]
 
 
 class Trace:
@@ -24,12 +22,8 @@ class Trace:
     def __init__(
         self, succeeded: bool, sizes: Sequence[int], gauges: Sequence[dict[str, float]]
     ) -> None:
-        self.succeeded, self.sizes = succeeded, sizes
         # A stop at the last message changes nothing, so its gauges are left out.
-        self._peaks = {
-            name: list(accumulate((each[name] for each in gauges[:-1]), max))
-            for name in ("stop_points", *CAPS)
-        }
+        self.succeeded, self.sizes, self.gauges = succeeded, sizes, gauges[:-1]
 
     @classmethod
     def of(cls, log: Transcript, succeeded: bool, thresholds: Thresholds) -> "Trace":
@@ -40,14 +34,13 @@ class Trace:
         return cls(succeeded, sizes, list(_gauges(log, thresholds)))
 
     def peak(self, name: str) -> float:
-        return max(self._peaks[name][-1:], default=0)
+        return max((each[name] for each in self.gauges), default=0)
 
     def stop_at(self, limits: Limits) -> int:
-        """How many messages are sent. Points stop when they are reached, and a cap when passed."""
-        return 1 + min(
-            (bisect_right if name in CAPS else bisect_left)(self._peaks[name], limit)
-            for name, limit in limits.items()
-        )
+        """How many messages are sent. Points stop when they are reached, and caps when passed."""
+        points = limits.get("stop_points", math.inf)
+        stops = (g["stop_points"] >= points or share_used(g, limits) > 1 for g in self.gauges)
+        return next((number for number, stop in enumerate(stops, 1) if stop), len(self.sizes))
 
 
 class Figures(NamedTuple):
@@ -90,19 +83,19 @@ def calibrate(traces: Sequence[Trace], rate: float, stop_points: int) -> Limits:
             f"Too few logs: a rate of {100 * rate:g}% needs {successes_needed(rate):,} successes "
             f"and {LEAST_FAILURES} failures, and there are {len(good):,} and {len(bad):,}."
         )
-    peaks = {name: [each.peak(name) for each in bad] for name in CAPS}
-    scales = {name: fmean(each) + pstdev(each) or 1 for name, each in peaks.items()}
+    usual = {name: mean for name in CAPS if (mean := fmean(each.peak(name) for each in bad))}
 
     def rank(trace: Trace) -> tuple[float, float]:
         points = trace.peak("stop_points")
-        reach = max(trace.peak(name) / scale for name, scale in scales.items())
-        return points if points >= stop_points else 0, reach
+        used = max((share_used(each, usual) for each in trace.gauges), default=0)
+        return points if points >= stop_points else 0, used
 
-    points, reach = sorted(map(rank, good))[-_allowance(rate, len(good))]
+    points, used = sorted(map(rank, good))[-_allowance(rate, len(good))]
     if points:  # The signals alone stop too many, so they get more patient and no cap is added.
         return {"stop_points": math.floor(points) + 1}
-    caps = {name: max(int(round(reach * scale, 6)), 1) for name, scale in scales.items()}
-    return {"stop_points": stop_points, **caps}
+    # Rounded up, or the run that marks the quantile might itself be stopped.
+    caps = {name: math.floor(100 * used * mean + 1.001) / 100 for name, mean in usual.items()}
+    return {"stop_points": stop_points} | caps
 
 
 def held_out(
@@ -120,7 +113,7 @@ def held_out(
 def best_cap(traces: Sequence[Trace], stopped: int) -> Limits:
     """The tightest cap on turns that stops no more successes. Hindsight favours it."""
     turns = sorted((each.peak("max_turns") for each in _sides(traces)[0]), reverse=True)
-    return {"max_turns": int([*turns, 1][stopped])}
+    return {"max_turns": max([*turns, 1][stopped], 1)}
 
 
 def successes_needed(rate: float) -> int:

@@ -50,4 +50,5 @@ def test_too_few_logs_are_refused_with_the_number_needed(successes, failures):
     runs = [trace(True, 9)] * successes + [trace(False, 30)] * failures
     with pytest.raises(InputError, match="5% needs 19 successes and 5 failures"):
         calibrate(runs, 0.05, 6)
-    assert calibrate([*runs, trace(True, 9), trace(False, 30)], 0.05, 6)["max_turns"] == 8
+    limits = calibrate([*runs, trace(True, 9), trace(False, 30)], 0.05, 6)
+    assert trace(False, 30).stop_at(limits) == 9

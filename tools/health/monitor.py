@@ -98,8 +98,11 @@ class Monitor:
         memory, off = self._memory, self._limits.off
         memory.count += 1
         memory.latest.at = at = memory.latest.at + 1 if at is None else at
+        goal, was_looking = whole.response_metadata.get("goal"), memory.streaks.get("looks")
+        if goal and not memory.streak("looks", goal == "look") and was_looking:
+            memory.steps = []  # Our agents are not shown what they looked up in earlier turns.
         # These keep their numbers, but are not part of the agents' conversation.
-        is_testing = whole.response_metadata.get("goal") in ("reference", "inputs", "reproduce")
+        is_testing = goal in ("reference", "inputs", "reproduce")
         if is_testing or whole.type == "system" or whole.name == OUR_NAME:
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 _Count = Annotated[int, Field(ge=1)]
+_Cap = Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
 _Repeats = Annotated[int, Field(ge=2, le=20)]
 _Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -71,9 +72,10 @@ class Tuning(BaseModel):
     two has fewer."""
     swap_turns: _Count = 2
     """Turns that each agent has to spend in the other's role to make a swap."""
-    max_turns: _Count | None = None
-    """A cap on a task's messages, not counting the results of tools."""
-    max_characters: _Count | None = None
-    """A cap on a task's characters, with those of calls and results."""
-    max_setbacks: _Count | None = None
-    """A cap on the errors, stale results and reworked edits of the last twenty steps, added up."""
+    max_turns: _Cap = None
+    """A cap on a task's messages, not counting the results of tools. If several caps are set, the
+    task stops when its shares of them add up to more than 1."""
+    max_characters: _Cap = None
+    """A cap on the characters of the agents' messages and calls."""
+    max_setbacks: _Cap = None
+    """A cap on the calls that failed, of the last twenty."""

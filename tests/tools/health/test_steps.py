@@ -225,16 +225,40 @@ def test_varied_calls_that_show_nothing_new_are_stopped_unless_they_do_work(resu
 
 
 @pytest.mark.parametrize(
-    "cap", [{"max_turns": 3}, {"max_characters": 60}, {"max_setbacks": 2}], ids=str
+    "cap", [{"max_turns": 3}, {"max_characters": 15}, {"max_setbacks": 2}], ids=str
 )
 def test_a_cap_stops_once_it_is_passed_and_a_restart_clears_it(cap):
     agent = Agent(stop_points=1000, **cap)
     for word in ("disk", "quota", "network", "licence"):
         agent.call("open", f"Error: {word} trouble", path=word)
-    assert "the cap is" in agent.reason and agent.verdicts[2].action == "continue"
+    assert "used up its allowance" in agent.reason and agent.verdicts[2].action == "continue"
     agent.monitor.restart()
     agent.call("open", "Here it is", path="copy")
     assert agent.verdicts[-1].action == "continue"
+
+
+@pytest.mark.parametrize(("result", "turns"), [("Here is", 11), ("Error: lost", 4)])
+def test_a_task_that_meets_errors_gets_fewer_turns(result, turns):
+    agent = Agent(max_turns=10, max_setbacks=5, stop_points=1000)
+    for word in "abcdefghijkl":
+        agent.call("open", f"{result} {word}", path=word)
+    assert f"{turns} of 10 turns" in agent.reason
+
+
+@pytest.mark.parametrize(("goal", "stops"), [("look", False), ("chat", True)])
+def test_our_agents_may_read_again_what_they_read_in_an_earlier_turn(goal, stops):
+    monitor, actions, about = Monitor("Mend the parser"), set(), {"goal": goal}
+    for turn in range(8):
+        for path in ("lexer.h", "parser.h", "tree.h"):
+            call = {"name": "read", "args": {"path": path}, "id": "1"}
+            for message in (
+                AIMessage("", name="programmer", tool_calls=[call], response_metadata=about),
+                ToolMessage(f"struct {path};\n" * 40, tool_call_id="1"),
+            ):
+                actions.add(monitor.observe(message).action)
+        edit = f"```c\nint depth = {turn};\n```"
+        monitor.observe(AIMessage(edit, name="programmer", response_metadata={"goal": "chat"}))
+    assert "stop" in actions if stops else actions == {"continue"}
 
 
 def test_the_same_call_by_an_agent_with_a_role_is_a_repetition():

@@ -92,10 +92,10 @@ def stale_results(turn: Reading, memory: Memory) -> Sign | None:
     return _sign_near_limit(turn.limits.stale_results, times, evidence)
 
 
-def count_steps(turn: Reading, memory: Memory, trait: str, latest: int = _RECENT_STEPS) -> int:
+def count_steps(turn: Reading, memory: Memory, trait: str) -> int:
     """Calls that were made side by side count once."""
     steps = [*memory.steps, turn.step.key] if turn.step else memory.steps
-    return len({step.asked for step in steps[-latest:] if trait in step.traits})
+    return len({step.asked for step in steps[-_RECENT_STEPS:] if trait in step.traits})
 
 
 def _sign_near_limit(limit: float, times: int, evidence: str) -> Sign | None:

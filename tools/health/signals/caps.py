@@ -1,24 +1,30 @@
 """Caps on a task's length and setbacks. What is usual differs by agent, so none has a default."""
 
 import math
+from collections.abc import Mapping
 
 from ..memory import Memory
 from ..signs import Reading, Sign, Weight
 from .calls import count_steps
 
-CAPS = {"max_turns": "turns", "max_characters": "characters", "max_setbacks": "recent setbacks"}
+CAPS = {"max_turns": "turns", "max_characters": "characters", "max_setbacks": "recent errors"}
 
 
 def caps(turn: Reading, memory: Memory) -> Sign | None:
     """The counts are kept even with no cap set, since calibration chooses the caps from them."""
-    counts, traits = memory.streaks, ("error", "stale", "rework")
+    counts = memory.streaks
     if not turn.step:
         memory.streak("max_turns", True)
-    counts["max_characters"] = counts.get("max_characters", 0) + turn.size
-    counts["max_setbacks"] = sum(count_steps(turn, memory, t) for t in traits)
-    for name, unit in CAPS.items():
-        cap = getattr(turn.limits, name)
-        if cap is not None and counts.get(name, 0) > cap:
-            evidence = f"The task has had {counts[name]:,} {unit}, and the cap is {cap:,}."
-            return Sign("stagnation", evidence, Weight.ADVICE, shared=True, score=math.inf)
-    return None
+        counts["max_characters"] = counts.get("max_characters", 0) + turn.size
+    counts["max_setbacks"] = count_steps(turn, memory, "error")
+    limits = {name: cap for name in CAPS if (cap := getattr(turn.limits, name))}
+    if share_used(counts, limits) <= 1:
+        return None
+    used = ", ".join(f"{counts.get(k, 0):,} of {cap:,.0f} {CAPS[k]}" for k, cap in limits.items())
+    evidence = f"The task has used up its allowance: {used}."
+    return Sign("stagnation", evidence, Weight.ADVICE, shared=True, score=math.inf)
+
+
+def share_used(counts: Mapping[str, float], limits: Mapping[str, float]) -> float:
+    """The caps are one allowance, so a task that meets errors gets fewer turns."""
+    return sum(counts.get(name, 0) / limits[name] for name in CAPS if name in limits)
