@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Intervention, Observation, Outcome
+from ...tools.transcripts.events import Intervention, Outcome
 from .consistency import MessageRow, add_consistency, message_rows
 from .efficiency import add_effectiveness, add_efficiency
 from .identity import identity
@@ -29,9 +29,5 @@ def _add_findings(row: Row, transcript: Transcript) -> None:
     row.findings, row.echo_findings = len(findings), sum(each.kind == "echo" for each in findings)
     row.drift_at, row.regression_at, row.swap_at = map(first.get, ("drift", "regression", "swap"))
     row.last_loop_from = min((loop.at for loop in loops if loop.until in last_two), default=None)
-    for kind in ("echo", "repetition"):
-        seen = transcript.of(Observation)
-        flagged = {each.at for each in seen if any(found.kind == kind for found in each.findings)}
-        setattr(row, f"{kind}_share", round(len(flagged) / max(row.messages, 1), 4))
     row.interventions = len(transcript.of(Intervention))
     row.interventions_helped = sum(outcome.helped for outcome in transcript.of(Outcome))

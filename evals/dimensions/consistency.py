@@ -19,6 +19,8 @@ from .overlap import overlap
 from .row import Row, mean
 
 _ROLES = ("designer", "programmer")
+# pairwatch asks the Designer for these, code and all, and the Programmer does not read them.
+_TESTING = ("tests", "reference", "inputs", "reproduce")
 
 
 class MessageRow(BaseModel):
@@ -41,15 +43,18 @@ class MessageRow(BaseModel):
 
 
 def message_rows(transcript: Transcript) -> list[MessageRow]:
-    """One for each message but a tool's result."""
+    """One for each message but a tool's call or result."""
     attempts = {attempt.at: attempt for attempt in final_attempts(transcript)}
-    kinds: defaultdict[int, set[str]] = defaultdict(set)
-    for seen in transcript.of(Observation):
-        kinds[seen.at].update(finding.kind for finding in seen.findings)
+    kinds, spoken = defaultdict[int, set[str]](set), 0
+    for event in transcript.events:
+        if isinstance(event, Message) and not event.tool_call_id:
+            spoken = event.number
+        elif isinstance(event, Observation):  # One of a tool's result is about its call.
+            kinds[min(event.at, spoken)].update(finding.kind for finding in event.findings)
     rows, turns = list[MessageRow](), defaultdict[str, int](int)
     latest: dict[str, str | None] = {}  # Each speaker's last text, or None if that was cut.
     last_speaker = ""
-    for message in (each for each in transcript.messages if not each.tool_call_id):
+    for message in filter(is_talk, transcript.messages):
         role, attempt = message.role, attempts.get(message.number)
         turns[role] += 1
         row = MessageRow(
@@ -65,7 +70,7 @@ def message_rows(transcript: Transcript) -> list[MessageRow]:
         if attempt:
             row.result, row.tests = attempt.result.status, len(attempt.result.tests) or None
             row.tests_passed = len(attempt.result.passed_names)
-        if not (text := answer_of(message)):
+        if message.goal in _TESTING or not (text := answer_of(message)):
             continue
         is_whole = message.ended == "done" and message.wrote is None
         if is_whole and (own := latest.get(role)):
@@ -80,11 +85,18 @@ def add_consistency(row: Row, messages: Sequence[MessageRow]) -> None:
     row.bleu_across = mean(each.bleu_across for each in messages)
     row.rouge_across = mean(each.rouge_across for each in messages)
     row.cut_share = mean(each.ended != "done" for each in messages) or 0
+    row.echo_share = mean("echo" in each.findings for each in messages) or 0
+    row.repetition_share = mean("repetition" in each.findings for each in messages) or 0
     for role in _ROLES:
         own = [each for each in messages if each.role == role]
         setattr(row, f"bleu_{role}", mean(each.bleu_own for each in own))
         setattr(row, f"rouge_{role}", mean(each.rouge_own for each in own))
         setattr(row, f"{role}_adherence", mean(each.in_role for each in own))
+
+
+def is_talk(message: Message) -> bool:
+    """Looking around a project is said to nobody. In others' logs, a call may come with words."""
+    return not (message.tool_call_id or message.goal == "look")
 
 
 def answer_of(message: Message) -> str:
@@ -95,6 +107,8 @@ def answer_of(message: Message) -> str:
 
 def _is_in_role(message: Message, attempt: Attempt | None) -> bool | None:
     """Code decides it wherever it stands. Its absence does only if the reply went to its end."""
+    if message.goal in _TESTING:
+        return None
     if message.role == "designer":
         has_code = message.ended == "designer_code" or _has_main(message.content)
     elif message.role == "programmer":

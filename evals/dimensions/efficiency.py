@@ -15,7 +15,9 @@ def add_efficiency(row: Row, transcript: Transcript) -> None:
     calls += [
         (each.number, usage_of(each)) for each in transcript.messages if not each.tool_call_id
     ]
-    row.messages = len(transcript.messages)
+    said = [each.number for each in transcript.messages if each.goal != "look"]
+    row.messages = len(said)
+    row.tool_calls = sum(len(each.tool_calls) for each in transcript.messages)
     row.tokens = sum(usage.output_tokens for _, usage in calls)
     row.input_tokens = sum(usage.input_tokens for _, usage in calls) or None
     row.tokens_estimated = any(usage.estimated for _, usage in calls)
@@ -30,7 +32,7 @@ def add_efficiency(row: Row, transcript: Transcript) -> None:
         row.tokens_after_settled = sum(use.output_tokens for at, use in calls if at > best.at)
     if best and progress.answers(best) and best.result.trusted:
         row.solved, row.fate, row.first_passing = True, _fate(transcript), best.at
-        row.messages_to_solve = sum(each.number <= best.at for each in transcript.messages)
+        row.messages_to_solve = sum(number <= best.at for number in said)
         row.tokens_to_solve = sum(use.output_tokens for at, use in calls if at <= best.at)
         row.seconds_to_solve = best.elapsed or None
 

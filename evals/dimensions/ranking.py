@@ -7,7 +7,7 @@ from math import comb, sqrt
 from statistics import NormalDist, fmean
 
 from ...tools.text import listed
-from .row import Row, shortener
+from .row import Row, grouped, shortener
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -87,11 +87,9 @@ def caveat(standings: Sequence[Standing]) -> str:
 def by_entrant(rows: Sequence[Row], among: Sequence[Row]) -> dict[str, list[Row]]:
     """Group rows by pair, and by variant too if there are several `among` all the rows."""
     several, short = len({row.variant for row in among}) > 1, shortener(among)
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        name = f"{row.pair} ({row.variant})" if several and row.variant else row.pair
-        groups.setdefault(short(name), []).append(row)
-    return groups
+    return grouped(
+        rows, lambda r: short(f"{r.pair} ({r.variant})" if several and r.variant else r.pair)
+    )
 
 
 def wilson(solved: int, runs: int) -> tuple[float, float]:

@@ -42,6 +42,7 @@ class Row(BaseModel):
     settled_at: int | None = None
     tokens_after_settled: int | None = None
     messages: int = 0
+    tool_calls: int = 0
     tokens: int = 0
     input_tokens: int | None = None
     tokens_estimated: bool = False
@@ -83,6 +84,13 @@ def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the values that are known, if any are."""
     known = [value for value in values if value is not None]
     return round(fmean(known), 4) if known else None
+
+
+def grouped(rows: Iterable[Row], name: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(name(row), []).append(row)
+    return groups
 
 
 def shortener(rows: Sequence[Row]) -> Callable[[str], str]:

@@ -15,6 +15,7 @@ from ...tools.transcripts.events import (
     Message,
     Observation,
     Outcome,
+    Reproduction,
 )
 from .wording import why_drafted, why_intervened
 
@@ -27,6 +28,7 @@ class Card:
     results: dict[str, "Card"] = field(default_factory=dict)  # By the id of the tool call.
     draft_reason: str = ""  # Why a fresh draft was asked for.
     attempts: list[tuple[Attempt, str | None]] = field(default_factory=list)
+    reproduction: Reproduction | None = None
     comparisons: list[Comparison] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # Opened or extended here.
     judgements: list[Judgement] = field(default_factory=list)
@@ -65,6 +67,8 @@ def cards_of(transcript: Transcript) -> list[Card]:
                 if card:
                     card.attempts.append((attempt, previous))
                 previous = attempt.diff or attempt.program or previous
+            case Reproduction() as reproduction, Card() as card:
+                card.reproduction = reproduction
             case Comparison() as comparison, Card() as card:
                 card.comparisons.append(comparison)
             case Observation() as seen, Card() as card:

@@ -1,82 +1,79 @@
-"""What every chart shares. A chart is a plotly.js figure, written as plain data."""
+"""A chart as data: panels of series over one horizontal scale."""
 
-import html
-import textwrap
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-Figure = dict[str, Any]
-Trace = dict[str, Any]
-
-# Middle tones, which show on a light page and on a dark one. The style sheet colours the text.
+# Middle tones, which show on a light page and on a dark one.
 BLUE, ORANGE, GREEN, RED, PURPLE = "#3d7fe6", "#dd7d1a", "#23a068", "#dd4b40", "#9166dc"
-PINK, GREY, GRID, CLEAR = "#d1559d", "#8b95a3", "rgba(139,149,163,0.22)", "rgba(0,0,0,0)"
-SERIES = (BLUE, ORANGE, GREEN, PURPLE, RED, "#14a5b3", PINK, "#a98a2f", GREY)
-SHARE_AXIS = {"range": [-0.04, 1.04], "tickformat": ".0%"}
+PINK, GREY = "#d1559d", "#8b95a3"
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#14a5b3", PINK, "#a98a2f", GREY)
+DASHES = ("none", "7 4", "1 4", "7 4 1 4")
 
-DASHES = {"solid": "━━", "dash": "╸╸╸", "dot": "····", "dashdot": "╸·╸"}
-_GLYPHS = {
-    "circle": "●",
-    "circle-open": "○",
-    "diamond": "◆",
-    "diamond-open": "◇",
-    "x": "✖",
-} | DASHES
+_MOST_TICKS = 5  # Their labels have to fit a phone.
 
 
-def marks(colour: str, symbol: str = "circle", size: int = 10, **trace: Any) -> Trace:
-    return {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": size}} | trace
+class Scale(NamedTuple):
+    """Of whole numbers, unless it has a `step` between its ticks."""
+
+    low: float
+    high: float
+    title: str = ""
+    form: str = ",.0f"
+    step: float = 0
+    is_logarithmic: bool = False
+
+    def share(self, value: float) -> float:
+        """How far along the value lies, from 0 to 1."""
+        bend = math.log if self.is_logarithmic else float
+        low, high = bend(self.low), bend(self.high)
+        return (bend(max(value, self.low)) - low) / (high - low) if high > low else 0.5
+
+    @property
+    def ticks(self) -> list[float]:
+        powers = [10**exponent for exponent in range(len(str(int(self.high))) + 1)]
+        if self.is_logarithmic:
+            inside = [each for each in powers if self.low <= each <= self.high]
+            return [*inside[:: len(inside) // (_MOST_TICKS + 1) + 1]]
+        steps = (digit * power for power in powers for digit in (1, 2, 5))
+        step = self.step or next(s for s in steps if self.high - self.low <= s * _MOST_TICKS)
+        return [n * step for n in range(math.ceil(self.low / step), int(self.high / step) + 1)]
 
 
-def line(
-    colour: str, width: float = 2, dash: str = "solid", shape: str = "hv", **trace: Any
-) -> Trace:
-    look = {"color": colour, "width": width, "dash": dash, "shape": shape}
-    return {"mode": "lines", "line": look} | trace
+class Point(NamedTuple):
+    x: float
+    y: float | str | None  # A value or the name of a lane. `None` is a gap in a line.
+    until: float | None = None  # Makes it a bar.
+    note: str = ""
+    leads_to: str = ""  # A place among the conversation's messages, such as `m4/echo`.
 
 
-def bars(colour: str, **trace: Any) -> Trace:
-    return {"type": "bar", "orientation": "h", "marker": {"color": colour}} | trace
+class Series(NamedTuple):
+    """Its points get a `mark` each, or a line through them if it has a `dash`, or both."""
+
+    name: str
+    colour: str
+    points: Sequence[Point]
+    mark: str = ""
+    dash: str = ""
+    is_stepped: bool = False
+    bar_pixels: int = 10
 
 
-def label(text: str, width: int | None = None, **wrapping: Any) -> str:
-    """plotly.js reads tags and links in its labels, so they are escaped. It wraps none itself."""
-    lines = textwrap.wrap(text, width, **wrapping) if width else [text]
-    return "<br>".join(html.escape(line, quote=False) for line in lines)
+class Panel(NamedTuple):
+    series: Sequence[Series]
+    y: Scale | None = None  # Without one, it has a lane for each name among its points.
+    title: str = ""
+    pixels: int = 90
 
 
-def axis(title: str = "", **settings: Any) -> dict[str, Any]:
-    style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "ticklabelstandoff": 6}
-    named = {"title": {"text": title, "standoff": 10, "font": {"size": 12}}}
-    return {**named, **style, "tickangle": 0, **settings}
+class Chart(NamedTuple):
+    title: str
+    x: Scale
+    panels: Sequence[Panel]
+    upright: Series | None = None  # A line across all panels, at each of its points.
 
-
-def caption(text: str, **place: Any) -> dict[str, Any]:
-    """Words above a part of a chart: beside it, they would leave a phone no room for the data."""
-    corner = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "align": "left"}
-    return {"text": text, "showarrow": False, **corner, **place}
-
-
-def figure(traces: list[Trace], pixels: int, **layout: Any) -> Figure:
-    style = {
-        "height": pixels,
-        "margin": {"l": 8, "r": 16, "t": 22, "b": 20},
-        "font": {"family": "system-ui, sans-serif", "size": 12},
-        "paper_bgcolor": CLEAR,
-        "plot_bgcolor": CLEAR,
-        "showlegend": False,
-        "dragmode": False,
-        "hovermode": "closest",
-        "hoverlabel": {"align": "left"},
-    }
-    return {"data": traces, "layout": style | layout}
-
-
-def legend(chart: Figure) -> list[tuple[str, str, str]]:
-    """The glyph, colour and name of each named trace. As HTML, a legend fits any width."""
-    entries: list[tuple[str, str, str]] = []
-    for trace in chart["data"]:
-        if "name" in trace:
-            look = trace.get("marker") or trace["line"]
-            glyph = _GLYPHS.get(look.get("symbol") or look.get("dash"), "■")
-            entries.append((glyph, look["color"], html.unescape(trace["name"])))
-    return entries
+    @property
+    def legend(self) -> list[Series]:
+        drawn = [*(each for panel in self.panels for each in panel.series), self.upright]
+        return [*{each.name: each for each in drawn if each and each.name and each.points}.values()]

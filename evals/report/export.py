@@ -11,7 +11,7 @@ from ..dimensions.consistency import MessageRow
 from ..dimensions.row import write_rows
 from . import comparison
 from .page import Scored
-from .svg import svg
+from .svg import svg_file
 from .tables import Comparison, Table
 from .timeline import overlap_curves, timeline
 
@@ -76,13 +76,11 @@ def _files(conversations: Sequence[Scored], compared: Comparison) -> Iterator[tu
     )
     yield "messages.csv", _csv([["conversation", *_WHICH, *MessageRow.model_fields], *lines])
     for name, chart in comparison.charts(compared).items():
-        yield f"{name}.svg", svg(chart)
-    for number, (variant, chart) in enumerate(comparison.heat_maps(compared.compared).items(), 1):
-        yield f"heat-map-{number}-{_slug(variant)}".rstrip("-") + ".svg", svg(chart)
+        yield f"{name}.svg", svg_file(chart)
     for number, each in enumerate(conversations, 1):
         stem = f"{number}-{_slug(compared.short(each.row.pair))}"
-        yield f"timeline-{stem}.svg", svg(timeline(each.transcript, each.stop_at))
-        yield f"overlap-{stem}.svg", svg(overlap_curves(each.messages))
+        yield f"timeline-{stem}.svg", svg_file(timeline(each.transcript, each.stop_at))
+        yield f"overlap-{stem}.svg", svg_file(overlap_curves(each.messages))
 
 
 def _slug(name: str) -> str:

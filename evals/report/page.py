@@ -10,19 +10,18 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
+from ...tools.progress import Progress
 from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Comparison
 from ..dimensions import Row
 from ..dimensions.consistency import MessageRow
-from ..dimensions.efficiency import best_attempt
 from ..dimensions.ranking import conclusion
-from . import comparison, markup, tables, wording
-from .chart import legend
+from . import comparison, markup, svg, tables, wording
 from .conversation import Fold, layout
+from .mending import Mending
 from .timeline import timeline
 
 # Messages laid out in full: at most, in one conversation; and in all, shared among many.
@@ -30,9 +29,9 @@ MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("folds.js", "places.js", "charts.js", "search.js", "program.js")
-_NAMED = (markup.code, markup.prose, markup.diff, markup.by_file, split_thinking, legend, counted)
+_NAMED = (markup.code, markup.prose, markup.diff, markup.by_file, svg.svg, svg.key, split_thinking)
 _FILTERS = {
-    each.__name__: each for each in (*_NAMED, wording.singular, wording.outcome, partial)
+    each.__name__: each for each in (*_NAMED, counted, wording.outcome, wording.called, partial)
 } | {
     "json": partial(json.dumps, ensure_ascii=False),
     "show": lambda value, form=",.0f": "\N{EN DASH}" if value is None else format(value, form),
@@ -52,7 +51,9 @@ class _Section:
         self.summary = wording.summary(self.transcript, self.row, self.stop_at)
         self.chart = timeline(self.transcript, self.stop_at)
         self.items = layout(self.transcript, room, self.stop_at)
-        self.best = best_attempt(self.transcript)
+        progress = Progress.of(self.transcript, watched=False)
+        self.best, given = progress.best, progress.first
+        self.mending = given and Mending(given.result, progress, Path(self.transcript.source))
         comparisons = {each.at: each for each in self.transcript.of(Comparison)}
         self.comparison = comparisons.get(self.best.at) if self.best else None
         cards = (
@@ -68,7 +69,7 @@ def render_report(
     room = min(MOST_SHOWN, max(FEWEST_SHOWN, SHOWN_IN_ALL // len(rows)))
     compared = tables.Comparison(rows)
     style, *own = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", *_SCRIPTS))
-    scripts = [get_plotlyjs(), "\n".join(['"use strict";', *own])]
+    script = "\n".join(['"use strict";', *own])
     short = compared.short
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
@@ -89,9 +90,8 @@ def render_report(
         conclusion=conclusion(compared.standings),
         tables=compared.tables(),
         charts=comparison.charts(compared),
-        heat_maps=comparison.heat_maps(compared.compared),
         style=Markup(style),
-        scripts=[Markup(script) for script in scripts],
-        # The page's policy lets these two scripts run and no other, and lets nothing be fetched.
-        script_hashes=[b64encode(sha256(each.encode()).digest()).decode() for each in scripts],
+        script=Markup(script),
+        # The page's policy lets this script run and no other, and lets nothing be fetched.
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..dimensions import Row, rank
 from ..dimensions.paired import contrasts, verdict
 from ..dimensions.ranking import by_entrant, caveat
-from ..dimensions.row import shortener
+from ..dimensions.row import grouped, shortener
 from .wording import KINDS, outcome
 
 _PAIR = "Designer : Programmer"
@@ -65,6 +65,7 @@ class Table:
     columns: Sequence[Column]
     lines: Sequence[Any]
     note: str = ""
+    is_shaded: bool = False  # Each `Count` is coloured by its share.
 
 
 class Comparison:
@@ -85,6 +86,7 @@ class Comparison:
             "variants": self._variants(),
             "variants-paired": self._paired(),
             "pair-by-task": self._pair_by_task(),
+            **self._heat_maps(),
             "efficiency": self._efficiency(),
             "consistency": self._consistency(),
             "effectiveness": self._effectiveness(),
@@ -107,10 +109,8 @@ class Comparison:
         )
 
     def _variants(self) -> Table:
-        groups: dict[str, list[Row]] = {}
-        for row in self.compared:
-            if row.variant and row.solved is not None:
-                groups.setdefault(row.variant, []).append(row)
+        judged = [row for row in self.compared if row.variant and row.solved is not None]
+        groups = grouped(judged, lambda row: row.variant)
         columns = [
             Column("Variant", lambda line: line[0]),
             _fates("Right at the end", "its last program passes every test", "kept", "recovered"),
@@ -140,17 +140,23 @@ class Comparison:
 
     def _pair_by_task(self) -> Table:
         judged = [row for row in self.rows if row.solved is not None]
+        lines = by_entrant(judged, self.rows)
+        return _solved("Runs solved, by task", _PAIR, lines, lambda row: row.task or "Unnamed")
 
-        def column(task: str) -> Column:
-            def solved(line: tuple[str, list[Row]]) -> Count | None:
-                runs = [bool(row.solved) for row in line[1] if row.task == task]
-                return Count(sum(runs), len(runs)) if runs else None
-
-            return Column(task or "An unnamed task", solved)
-
-        columns = [column(task) for task in dict.fromkeys(row.task for row in judged)]
-        lines = list(by_entrant(judged, self.rows).items())
-        return Table("Runs solved, by task", [Column(_PAIR, lambda line: line[0]), *columns], lines)
+    def _heat_maps(self) -> dict[str, Table]:
+        """Designer by Programmer, for each variant."""
+        known = [r for r in self.compared if r.solved is not None and r.designer and r.programmer]
+        known.sort(key=lambda row: (row.designer, row.programmer))
+        variants = grouped(known if self.is_ranked else [], lambda row: row.variant)
+        return {
+            f"heat-map-{number}": _solved(
+                f"Runs solved, {variant}" if variant else "Runs solved",
+                "Designer, by Programmer",
+                grouped(rows, lambda row: self.short(row.designer)),
+                lambda row: self.short(row.programmer),
+            )
+            for number, (variant, rows) in enumerate(variants.items(), 1)
+        }
 
     def _efficiency(self) -> Table:
         guessed = "partly estimated" if any(row.tokens_estimated for row in self.rows) else ""
@@ -238,6 +244,23 @@ class Comparison:
         return Table(title, [named, *columns], list(self.entrants.items()), note)
 
 
+def _solved(
+    title: str, heading: str, lines: dict[str, list[Row]], across: Callable[[Row], str]
+) -> Table:
+    """Counts the solved runs of each line, in a column for each name that `across` gives."""
+
+    def column(name: str) -> Column:
+        return Column(name, lambda line: _count(r.solved for r in line[1] if across(r) == name))
+
+    names = sorted({across(row) for rows in lines.values() for row in rows})
+    columns = [Column(heading, lambda line: line[0]), *map(column, names)]
+    return Table(title, columns, list(lines.items()), is_shaded=True)
+
+
+def _count(outcomes: Iterable[bool]) -> Count | None:
+    return Count(sum(known), len(known)) if (known := list(outcomes)) else None
+
+
 def _mean(values: Iterable[float | None]) -> Mean | None:
     known = [value for value in values if value is not None]
     return Mean(fmean(known), stdev(known) if known[1:] else None) if known else None
@@ -257,8 +280,6 @@ def _total(heading: str, key: str, meaning: str = "") -> Column:
 
 
 def _fates(heading: str, meaning: str, *fates: str) -> Column:
-    def count(line: tuple[str, list[Row]]) -> Count | None:
-        known = [row.fate in fates for row in line[1] if row.fate]
-        return Count(sum(known), len(known)) if known else None
-
-    return Column(heading, count, meaning=meaning)
+    return Column(
+        heading, lambda line: _count(r.fate in fates for r in line[1] if r.fate), meaning=meaning
+    )

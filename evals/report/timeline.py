@@ -1,17 +1,16 @@
 """One conversation's chart: tests passed, novelty and echo, findings and interventions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby
-from typing import Any
 
 from ...tools.results import CheckResult
+from ...tools.text import clip
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Intervention
-from ..dimensions.consistency import MessageRow, answer_of
+from ...tools.transcripts.events import Intervention
+from ..dimensions.consistency import MessageRow, answer_of, is_talk
 from ..dimensions.efficiency import final_attempts
 from . import chart
-from .chart import SHARE_AXIS, Figure, Trace, axis, bars, caption, figure, label, line, marks
-from .wording import singular
+from .chart import Chart, Panel, Point, Scale, Series
 
 # Past this many messages, the opening, where most is decided, needs a logarithmic axis to show.
 LONG_CONVERSATION = 300
@@ -22,68 +21,41 @@ _STATUS_MARKS = {
     "passed": ("All tests pass", chart.GREEN, "circle"),
     "failed": ("Some pass", chart.ORANGE, "circle"),
     "none_passed": ("None pass", chart.RED, "circle"),
-    "compile_error": ("Does not compile", chart.RED, "x"),
-    "no_code": ("No code", chart.GREY, "circle-open"),
+    "compile_error": ("Does not compile", chart.RED, "open cross"),
+    "no_code": ("No code", chart.GREY, "open circle"),
 }
-_PANEL_GAP, _MOST_MARKS = 34, 60
+_MOST_DOTS, _NOTE_CHARACTERS = 60, 200
 
 
-def timeline(transcript: Transcript, stop_at: int | None) -> Figure:
-    """A mark's `customdata`, or else its x, is a message number, which the page links to."""
-    numbers = [message.number for message in transcript.messages] or [1]
-    is_long = len(numbers) > LONG_CONVERSATION
-    lanes = _lanes(transcript)
-    most = max((len(each.result.tests) for each in final_attempts(transcript)), default=0) or 1
-    tests = axis(range=[-0.15 * most, 1.15 * most], dtick=-(-most // 4))
-    names = list(dict.fromkeys(name for trace in lanes for name in trace["y"]))
-    kinds = axis(type="category", categoryarray=names, range=[len(names) - 0.5, -0.5], dtick=1)
-    panels = [
-        ("The monitor", lanes, 24 * len(names), kinds),
-        ("Wording", _wording(transcript, is_long), 90, axis(dtick=0.5, **SHARE_AXIS)),
-        ("Tests passed", _tests(transcript, is_long), 100, tests),
-    ]
-    panels = [panel for panel in panels if panel[1]]
-    height = sum(pixels + _PANEL_GAP for _, _, pixels, _ in panels) - _PANEL_GAP
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"xaxis": _message_axis(numbers, is_long), "annotations": []}
-    bottom = 0
-    for index, (title, drawn, pixels, y_axis) in enumerate(panels):
-        suffix = str(index + 1) if index else ""
-        traces[:0] = [trace | {"yaxis": f"y{suffix}"} for trace in drawn]
-        domain = [bottom / height, (bottom + pixels) / height]
-        layout[f"yaxis{suffix}"] = y_axis | {"domain": domain, "fixedrange": True}
-        layout["annotations"].append(caption(f"<b>{title}</b>", yref="paper", y=domain[1]))
-        bottom += pixels + _PANEL_GAP
-    if stop_at:
-        traces.append(line(chart.GREY, dash="dot", x=[None], name="The monitor would stop"))
-        upright = {"x0": stop_at, "x1": stop_at, "yref": "paper", "y0": 0, "y1": 1}
-        layout["shapes"] = [{"type": "line", "line": traces[-1]["line"], **upright}]
-    return figure(traces, max(height, 0) + 80, dragmode="zoom", barmode="overlay", **layout)
-
-
-def overlap_curves(messages: Sequence[MessageRow]) -> Figure:
-    """BLEU and ROUGE-L over a conversation, as Basu et al. draw them."""
-    numbers = [message.number for message in messages] or [1]
-    curves = [(role.title(), "own", role) for role in dict.fromkeys(each.role for each in messages)]
-    traces: list[Trace] = []
-    for (name, side, role), colour in zip(
-        [*curves, ("Across roles", "across", "")], cycle(chart.SERIES)
-    ):
-        said = [each for each in messages if role in ("", each.role)]
-        for measure, panel in (("rouge", "y"), ("bleu", "y2")):
-            x, y = [m.number for m in said], [getattr(m, f"{measure}_{side}") for m in said]
-            mode = "lines" if len(said) > _MOST_MARKS else "lines+markers"
-            traces.append(
-                line(colour, 1, shape="linear", name=label(name), x=x, y=y, yaxis=panel, mode=mode)
-            )
-    scale = {"range": SHARE_AXIS["range"], "dtick": 0.25}
-    return figure(
-        traces,
-        340,
-        xaxis=_message_axis(numbers, len(numbers) > LONG_CONVERSATION),
-        yaxis=axis("ROUGE-L", domain=[0, 0.47], **scale),
-        yaxis2=axis("BLEU", domain=[0.53, 1], **scale),
+def timeline(transcript: Transcript, stop_at: int | None) -> Chart:
+    scale = _message_scale([message.number for message in transcript.messages])
+    panels = [_tests(transcript, scale.is_logarithmic), _wording(transcript), _lanes(transcript)]
+    stop = [Point(stop_at, None)] if stop_at else []
+    return Chart(
+        "Timeline",
+        scale,
+        [panel for panel in panels if any(each.points for each in panel.series)],
+        Series("The monitor would stop", chart.GREY, stop, dash=chart.DASHES[2]),
     )
+
+
+def overlap_curves(messages: Sequence[MessageRow]) -> Chart:
+    """BLEU and ROUGE-L over a conversation, as Basu et al. draw them."""
+    curves = [
+        (role.title(), "own", [each for each in messages if each.role == role])
+        for role in dict.fromkeys(each.role for each in messages)
+    ]
+    curves.append(("Across roles", "across", list(messages)))
+
+    def panel(measure: str, title: str) -> Panel:
+        series = [
+            _curve(name, colour, [Point(m.number, getattr(m, f"{measure}_{side}")) for m in said])
+            for (name, side, said), colour in zip(curves, cycle(chart.COLOURS))
+        ]
+        return Panel(series, Scale(0, 1, form=".2g", step=0.25), title, 130)
+
+    scale = _message_scale([message.number for message in messages])
+    return Chart("Overlap", scale, [panel("bleu", "BLEU"), panel("rouge", "ROUGE-L")])
 
 
 def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float]]:
@@ -92,7 +64,7 @@ def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float
     latest: dict[str, set[int]] = {}
     for message in transcript.messages:
         words = answer_of(message).lower().split()
-        if message.tool_call_id or not words:
+        if not (words and is_talk(message)):
             continue
         starts = range(max(len(words) - PHRASE_WORDS + 1, 1))
         phrases = {hash(tuple(words[start : start + PHRASE_WORDS])) for start in starts}
@@ -104,73 +76,62 @@ def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float
         latest[message.role] = phrases
 
 
-def _message_axis(numbers: list[int], is_long: bool) -> dict[str, Any]:
-    """With few enough labels for a phone."""
-    if is_long:
-        return axis("Message number (logarithmic)", type="log", dtick=1, tickformat=",d")
-    first, last = numbers[0], numbers[-1]
-    ticks = {"dtick": 1} if last - first < 10 else {"nticks": 8}
-    margin = 0.6 + (last - first) / 100
-    return axis("Message number", range=[first - margin, last + margin], **ticks)
+def _message_scale(numbers: list[int]) -> Scale:
+    first, last = min(numbers, default=1), max(numbers, default=1)
+    if len(numbers) > LONG_CONVERSATION:
+        return Scale(1, last, "Message number (logarithmic)", is_logarithmic=True)
+    return Scale(first, last, "Message number")
+
+
+def _curve(name: str, colour: str, points: list[Point]) -> Series:
+    return Series(name, colour, points, "dot" if len(points) <= _MOST_DOTS else "", "none")
 
 
 def _status(result: CheckResult) -> str:
     return "none_passed" if result.status == "failed" and not result.passed_names else result.status
 
 
-def _tests(transcript: Transcript, is_long: bool) -> list[Trace]:
+def _tests(transcript: Transcript, is_long: bool) -> Panel:
     attempts = final_attempts(transcript)
     if is_long:  # Thousands of equal marks would slow the page and say nothing.
         changes = [next(alike) for _, alike in groupby(attempts[:-1], lambda a: a.result.rank)]
         attempts = changes + attempts[-1:]
+    marks = {status: list[Point]() for status in _STATUS_MARKS}
+    for each in attempts:
+        point = _link(each.at, len(each.result.passed_names), "tests", each.result.summary)
+        marks[_status(each.result)].append(point)
+    line = [Point(each.at, len(each.result.passed_names)) for each in attempts if each.files]
+    series = [Series("", chart.GREY, line, dash="none", is_stepped=True)]
+    series += [Series(name, c, marks[key], mark) for key, (name, c, mark) in _STATUS_MARKS.items()]
+    most = max((len(each.result.tests) for each in attempts), default=0)
+    return Panel(series, Scale(0, most or 1), "Tests passed")
 
-    def at(chosen: list[Attempt]) -> Trace:
-        return {"x": [a.at for a in chosen], "y": [len(a.result.passed_names) for a in chosen]}
 
-    traces = [
-        line(chart.GREY, 1.5, hoverinfo="skip") | at([each for each in attempts if each.files])
+def _wording(transcript: Transcript) -> Panel:
+    shares = list(novelty_and_echo(transcript))
+    series = [
+        _curve("Novelty", chart.BLUE, [Point(at, new) for at, new, _ in shares]),
+        _curve("Echo", chart.PINK, [Point(at, echoed) for at, _, echoed in shares]),
     ]
-    for status, (name, colour, symbol) in _STATUS_MARKS.items():
-        if chosen := [a for a in attempts if _status(a.result) == status]:
-            notes = _hover((each.at, each.result.summary) for each in chosen)
-            traces.append(
-                marks(colour, symbol, 6 if is_long else 10, name=name) | at(chosen) | notes
-            )
-    return traces if attempts else []
+    return Panel(series, Scale(0, 1, form=".0%", step=0.5), "Wording", 70)
 
 
-def _wording(transcript: Transcript, is_long: bool) -> list[Trace]:
-    points = list(novelty_and_echo(transcript))
-    if is_long:  # A flat stretch needs only its two ends.
-        stretches = (list(flat) for _, flat in groupby(points, key=lambda point: point[1:]))
-        points = [point for flat in stretches for point in flat[:1] + flat[1:][-1:]]
-    mode = "lines" if len(points) > _MOST_MARKS else "lines+markers"
-    return [
-        line(colour, 1 if is_long else 2, shape="linear", name=name, mode=mode)
-        | {"x": [point[0] for point in points], "y": [point[column] for point in points]}
-        | {"hovertemplate": f"Message %{{x}}: {name.lower()} %{{y:.0%}}<extra></extra>"}
-        for column, name, colour in ((1, "Novelty", chart.BLUE), (2, "Echo", chart.PINK))
-    ]
-
-
-def _lanes(transcript: Transcript) -> list[Trace]:
+def _lanes(transcript: Transcript) -> Panel:
     """A lane for each kind of finding, with a bar for each episode; then the interventions."""
-    found, made = transcript.findings, transcript.of(Intervention)
-    starts, lengths = [each.at for each in found], [each.until - each.at + 0.6 for each in found]
-    episodes = {"y": [each.kind for each in found], "customdata": starts}
-    episodes |= _hover((each.at, f"{each.role}: {each.evidence}") for each in found)
-    remedies = {"x": [each.at for each in made], "y": [each.action for each in made]}
-    remedies |= _hover((each.at, f"{each.action} ({each.role})") for each in made)
-    traces = [
-        episodes
-        | bars(chart.RED, name="Finding", base=[x - 0.3 for x in starts], x=lengths, width=0.5),
-        # On a long axis a short bar is too thin to see or click, so its opening has a mark too.
-        episodes | marks(chart.RED, "square", 7, x=starts),
-        remedies | marks(chart.PURPLE, "diamond", 11, name="Intervention"),
+    found = [
+        _link(each.at, each.kind, each.kind, f"{each.role}: {each.evidence}", each.until)
+        for each in transcript.findings
     ]
-    return [trace for trace in traces if trace["x"]]
+    made = [
+        _link(each.at, each.action, each.action, f"{each.action} ({each.role})")
+        for each in transcript.of(Intervention)
+    ]
+    series = [
+        Series("Finding", chart.RED, found, "square", bar_pixels=5),
+        Series("Intervention", chart.PURPLE, made, "diamond"),
+    ]
+    return Panel(series, title="The monitor")
 
 
-def _hover(notes: Iterable[tuple[int, str]]) -> Trace:
-    texts = [label(f"Message {at}, {singular(note)}", 40, max_lines=6) for at, note in notes]
-    return {"hovertext": texts, "hoverinfo": "text"}
+def _link(at: int, y: float | str, part: str, note: str, until: int | None = None) -> Point:
+    return Point(at, y, until, clip(f"Message {at}, {note}", _NOTE_CHARACTERS), f"m{at}/{part}")

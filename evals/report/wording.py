@@ -1,12 +1,12 @@
 """The report's sentences: what happened and why, and what its terms mean."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from ...tools.findings import Finding
 from ...tools.progress import Progress
-from ...tools.text import counted
+from ...tools.text import clip, counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention, Message, Observation
 from ..dimensions import Row
@@ -39,18 +39,6 @@ _FATES = {
     "lost": "Later changes broke it, and the last program fails.",
     "recovered": "Later changes broke it, but the last program passes again.",
 }
-_SINGULARS = {
-    r"(?<=budget of 1 )(\w+)s\b": r"\1",
-    r"\b1 of 1 tests pass\b": "1 test passes",
-    r"\b0 of 1 tests pass\b": "1 test fails",
-}
-
-
-def singular(text: str) -> str:
-    """Recorded text, without the plurals that it may have after a 1."""
-    for pattern, replacement in _SINGULARS.items():
-        text = re.sub(pattern, replacement, text)
-    return text
 
 
 def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
@@ -66,7 +54,7 @@ def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
         verdict = "was tested" if row.solved is None else "passes every test"
         said = [f"In this log of {messages}, no program {verdict}."]
     said += [_FATES.get(row.fate or "", ""), _monitored(transcript, row, stop_at)]
-    return singular(" ".join(filter(None, said)))
+    return " ".join(filter(None, said))
 
 
 def why_drafted(message: Message, before: Progress, protocol: str) -> str:
@@ -92,6 +80,14 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
     return "The strategy chose a new program over a repair."
 
 
+def called(call: dict[str, Any]) -> str:
+    """A tool call on one line, such as `read src/list.c 10 40`."""
+    arguments = call.get("args") or {}
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    words = " ".join(str(each) for each in (call.get("name"), *values) if each is not None)
+    return " ".join(clip(words, 200).split())
+
+
 def why_intervened(made: Intervention, findings: Sequence[Finding]) -> str:
     # Format version 1 writes `stagnation` also where the repairs ran out and nothing was found.
     if made.cause == "stagnation" and all(each.kind != made.cause for each in findings):
@@ -111,9 +107,9 @@ def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
         return ""  # The reason has said it.
     if not kinds:
         return "The monitor found no trouble."
-    found = _explained(kinds.most_common(1)[0][0]) + ", among other trouble" * (len(kinds) > 1)
-    acted = f", and made {counted(row.interventions, 'intervention')}" * bool(row.interventions)
-    return f"On the way the monitor found {found}{acted}."
+    others = ", among other trouble" if len(kinds) > 1 else ""
+    acted = f", and made {counted(row.interventions, 'intervention')}" if row.interventions else ""
+    return f"On the way the monitor found {_explained(kinds.most_common(1)[0][0])}{others}{acted}."
 
 
 def _explained(kind: str) -> str:

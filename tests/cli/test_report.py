@@ -77,7 +77,7 @@ def test_a_study_gives_its_tables_and_charts_and_compares_its_variants(tmp_path)
         file.stem: "".join(ElementTree.parse(file).getroot().itertext())
         for file in out.glob("*.svg")
     }
-    assert len(charts) == 4 + 2 + 2 * 4 and "=a_b & $c$ <i>? : small" in charts["ranking"]
+    assert len(charts) == 4 + 2 * 4 and "=a_b & $c$ <i>? : small" in charts["ranking"]
 
 
 def test_two_logs_of_one_conversation_count_once(tmp_path):

@@ -11,7 +11,7 @@ from doubling import PLAN, RIGHT
 # The libraries choose their own system's code, so they are imported before the disguise.
 DISGUISED = """
 import asyncio, os, subprocess, sys, filelock, platformdirs, typer, rich.console
-import langchain_core.messages, plotly.graph_objects
+import langchain_core.messages
 for name in ("fcntl", "termios", "resource", "pwd", "grp", "pty"):
     sys.modules[name] = None
 for name in ("fork", "getuid", "killpg", "sched_getaffinity", "O_DIRECTORY"):

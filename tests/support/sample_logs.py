@@ -102,6 +102,21 @@ def recorded_run(*outcomes, status="exhausted", designer="big", programmer="smal
     return Transcript(source="run", header=header, events=events)
 
 
+def looping_run():
+    """Message 70 is deep in a loop, with a finding and a word of its own."""
+    run = recorded_run(1)
+    finding = Finding(kind="echo", role="designer", at=3, until=3, evidence="It copies.")
+    for n in range(3, 120):
+        said = "A (zebra)\nand a (Zebra) and more." if n == 70 else ADVICE
+        seen = [finding.model_copy(update={"until": n})]
+        seen += [finding.model_copy(update={"at": n, "until": n, "evidence": "Odd."})] * (n == 70)
+        run.events += [
+            Message(number=n, role=("designer", "programmer")[n % 2], content=said),
+            Observation(at=n, findings=seen),
+        ]
+    return run
+
+
 def save_run(folder, transcript, **cell):
     folder.mkdir(parents=True)
     lines = [each.model_dump_json() + "\n" for each in [transcript.header, *transcript.events]]

@@ -2,7 +2,7 @@
 
 const searchForm = document.querySelector("[role=search]");
 const searchBox = searchForm.elements.search;
-let searchable, searched;
+let searchable, searched, match;
 
 // Each message's id and text, in the page's order.
 async function readMessages() {
@@ -25,9 +25,15 @@ async function readMessages() {
   return messages;
 }
 
+// A folded message still has the Markdown for bold and code, so a phrase is found with or without.
+function patternFor(words) {
+  const bare = words.replace(/(\*\*|`)(\S(?:.*?\S)?)\1/g, "$2").replace(/\s+/g, " ");
+  const literal = (letter) => (letter === " " ? "\\s+" : letter.replace(/[\\^$.*+?()[\]{}|]/, "\\$&"));
+  return new RegExp([...bare].map(literal).join("(?:\\*\\*|`){0,3}"), "gi");
+}
+
 async function search(words) {
-  const literal = words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const pattern = new RegExp(literal, "gi");
+  const pattern = patternFor(words);
   const counts = new Map(); // A loop has few texts, and each is searched once.
   const hits = [];
   let total = 0;
@@ -51,10 +57,10 @@ function rangesIn(element, pattern) {
     }
     return [node, offset - passed];
   };
-  return [...element.textContent.matchAll(pattern)].map((match) => {
+  return [...element.textContent.matchAll(pattern)].map(({ index, 0: text }) => {
     const range = new Range();
-    range.setStart(...position(match.index, false));
-    range.setEnd(...position(match.index + match[0].length, true));
+    range.setStart(...position(index, false));
+    range.setEnd(...position(index + text.length, true));
     return range;
   });
 }
@@ -70,6 +76,7 @@ function scrollToRange(range) {
 async function count() {
   const words = searchBox.value.trim();
   const mine = (searched = words && search(words));
+  match = null;
   CSS.highlights?.clear();
   const { hits, total } = await mine;
   if (mine !== searched) return;
@@ -86,7 +93,7 @@ async function step(by) {
   const hit = found.hits.findLast(({ first }) => first <= at);
   const message = await find(hit.id);
   const ranges = rangesIn(message.querySelector(".contents"), found.pattern);
-  const range = ranges[at - hit.first];
+  const range = (match = ranges[at - hit.first]);
   choose(message);
   openAround(range.startContainer.parentElement);
   scrollToRange(range);
@@ -102,6 +109,8 @@ searchForm.onsubmit = (event) => {
   step(1);
 };
 searchBox.onkeydown = (event) => {
+  // The focus stays in the box for the next Enter, until Tab takes it on from the match.
+  if (event.key === "Tab" && !event.shiftKey && match) focusOn(match.endContainer.parentElement);
   if (event.key !== "Enter" || !event.shiftKey) return;
   event.preventDefault();
   step(-1);

@@ -25,7 +25,7 @@ from pairwatch.evals.dimensions.consistency import message_rows
 from pairwatch.evals.dimensions.overlap import overlap
 from pairwatch.evals.dimensions.row import write_rows
 from pairwatch.tools.transcripts import read_log
-from pairwatch.tools.transcripts.events import Attempt, Judgement, Usage
+from pairwatch.tools.transcripts.events import Attempt, Judgement, Message, Usage
 
 
 def test_efficiency_counts_to_the_first_right_program_and_what_came_after():
@@ -166,3 +166,17 @@ def test_no_cell_can_be_a_formula(tmp_path, name):
         with (tmp_path / "rows.csv").open(newline="") as file:
             cells = [cell for line in csv.reader(file, delimiter=delimiter) for cell in line]
         assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+
+
+def test_looking_around_and_the_designers_tests_are_not_talk():
+    plain, busy = recorded_run(1, 3), recorded_run(1, 3)
+    call = {"name": "read", "args": {}, "id": "1"}
+    busy.events[3:3] = [
+        Message(number=2, role="programmer", content="I look.", goal="look", tool_calls=[call]),
+        Message(number=2, role="tool", content=RIGHT, goal="look", tool_call_id="1"),
+    ]
+    spent = {"tokens", "tokens_to_solve", "tokens_estimated", "tool_calls"}
+    assert score(busy).model_dump(exclude=spent) == score(plain).model_dump(exclude=spent)
+    assert score(busy).tool_calls == 1 and score(busy).tokens > score(plain).tokens
+    busy.events.append(Message(number=5, role="designer", content=RIGHT, goal="reproduce"))
+    assert (score(busy).designer_adherence, score(busy).bleu_designer) == (1, 1)

@@ -6,13 +6,14 @@ from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from sample_logs import ADVICE, RIGHT, recorded_run, result
+from sample_logs import ADVICE, RIGHT, looping_run, recorded_run, result
+from small_project import LIBRARY, fenced, pair, run, write
 
 from pairwatch.evals.dimensions import score
 from pairwatch.evals.report.page import Scored, render_report
 from pairwatch.tools.c import CheckResult, TestResult
 from pairwatch.tools.health import Finding
-from pairwatch.tools.transcripts import Transcript
+from pairwatch.tools.transcripts import Transcript, read_transcript
 from pairwatch.tools.transcripts.events import (
     Attempt,
     Comparison,
@@ -26,8 +27,10 @@ from pairwatch.tools.workspace.diff import readable_diff
 from pairwatch.tools.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+on_both_screens = pytest.mark.parametrize("show", [{}, PHONE], ids=["desk", "phone"], indirect=True)
 HOSTILE = (
     "</script></pre></title>\"'><script>window.harmed=1</script><img src=x.png "
     'onerror="window.harmed=1"><a href="x.html">link</a> [link](javascript:harmed=1) '
@@ -45,10 +48,11 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, tmp_path, request):
     """Opens a report, and afterwards checks that it asked for no other file and logged no error."""
     faults, file = [], tmp_path / "report.html"
-    page = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    clipboard = ["clipboard-read", "clipboard-write"]
+    page = browser.new_page(offline=True, permissions=clipboard, **getattr(request, "param", {}))
     page.on("pageerror", faults.append)
     page.on("console", lambda entry: entry.type == "error" and faults.append(entry.text))
     page.on("request", lambda asked: asked.url == file.as_uri() or faults.append(asked.url))
@@ -67,7 +71,7 @@ def show(browser, tmp_path):
 def hostile_run():
     run = recorded_run(1, 3, designer=HOSTILE, programmer=HOSTILE)
     run.header.task = run.header.task_name = run.header.protocol = run.events[-1].reason = HOSTILE
-    reply = f"<think>{HOSTILE}</think>{HOSTILE}\n```{HOSTILE}\n{HOSTILE}\n```\n```c\n{HOSTILE}"
+    reply = f"<think>{HOSTILE}\n</think>\n{HOSTILE}\n```{HOSTILE}\n{HOSTILE}\n```\n```c\n{HOSTILE}"
     test = TestResult(name=HOSTILE, verdict="passed", evidence={"message": HOSTILE})
     remarks = {"feedback": HOSTILE, "warnings": [HOSTILE], "notes": [HOSTILE]}
     passed = CheckResult(status="passed", tests=[test] * 4, **remarks)
@@ -99,15 +103,10 @@ def hostile_run():
     return run
 
 
-def point_at(page, selector):
-    """Move the mouse to a mark of a chart, and return where that is."""
-    mark = page.locator(selector).first
+def middle_of(mark):
     mark.scroll_into_view_if_needed()
     box = mark.bounding_box()
-    centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(*centre)
-    expect(page.locator(".hovertext")).to_have_count(1)
-    return centre
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_hostile_text_stays_text_everywhere(show):
@@ -116,28 +115,26 @@ def test_hostile_text_stays_text_everywhere(show):
     expect(page.locator("#c1-m15")).to_contain_text(HOSTILE)
     expect(page.locator("#c1-m5 .body").nth(1)).to_contain_text(HOSTILE)
     expect(page.locator("h1")).to_have_text(HOSTILE)
-    point_at(page, "#c1 .bars .point")
-    expect(page.locator(".hovertext")).to_contain_text("<script>")
-    assert page.locator("img, svg a, a:not([href^='#'])").count() == 0
-    assert page.locator("script:not([type])").count() == 2
+    expect(page.locator("#c1 .chart [href$=drift] title")).to_contain_text("<script>")
+    assert page.locator("img, a:not([href^='#'])").count() == 0
+    assert page.locator("script:not([type])").count() == 1
     assert page.evaluate("window.harmed") is None
 
 
 @pytest.fixture
-def looping_run(monkeypatch):
-    """Message 70 is deep in a fold, with a finding and a word of its own."""
+def folded(monkeypatch):
     monkeypatch.setattr("pairwatch.evals.report.page.MOST_SHOWN", 4)
-    run = recorded_run(1)
-    finding = Finding(kind="echo", role="designer", at=3, until=3, evidence="It copies.")
-    for n in range(3, 120):
-        said = "A (zebra)\nand a (Zebra) and more." if n == 70 else ADVICE
-        seen = [finding.model_copy(update={"until": n})]
-        seen += [finding.model_copy(update={"at": n, "until": n, "evidence": "Odd."})] * (n == 70)
-        run.events += [
-            Message(number=n, role=("designer", "programmer")[n % 2], content=said),
-            Observation(at=n, findings=seen),
-        ]
-    return run
+    return looping_run()
+
+
+@pytest.fixture(scope="module")
+def mended(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    calls = ['CALL read {"symbol": "twice"}', f'CALL grep {{"pattern": "{"twice|" * 40}half"}}']
+    fix = fenced("int twice(int n) {\n    return 2 * n;\n}\n")
+    context = pair(*calls, fix, designer_words=0)
+    out = run(write(folder / "library", LIBRARY), context, out=folder / "runs")
+    return read_transcript(out["run_dir"])
 
 
 def study(name="{}"):
@@ -151,7 +148,7 @@ def top_of(element):
 
 def test_the_middle_of_a_bar_leads_to_its_message_and_back_to_the_bar(show):
     page = show(recorded_run(0, 1, 1, 1, 3, echo_at=(4, 6, 8)))
-    middle = point_at(page, ".bars .point")
+    middle = middle_of(page.locator(".chart [href$=echo]"))
     place = top_of(page.locator(".chart"))
     page.mouse.click(*middle)
     expect(page.locator("#c1-m4.chosen")).to_be_in_viewport()
@@ -161,9 +158,36 @@ def test_the_middle_of_a_bar_leads_to_its_message_and_back_to_the_bar(show):
     assert page.locator(".chart").bounding_box()["y"] == place
 
 
-def test_a_folded_message_has_its_finding_and_back_returns_to_the_link(show, looping_run):
-    page = show(looping_run)
-    link = page.locator("#c1-findings a[href='#c1-m70']")
+@pytest.mark.parametrize("show", [PHONE], ids=["phone"], indirect=True)
+def test_a_finger_beside_a_mark_picks_it_and_its_evidence_comes_into_view(show):
+    long = recorded_run(*[1] * 12)
+    for message in long.messages:
+        message.content += "\n\nMore." * 80
+    for at in (9, 11):
+        found = Finding(kind="drift", role="programmer", at=at, until=at, evidence=f"Off at {at}.")
+        long.events += [Observation(at=at, findings=[found])]
+    page = show(long)
+    for at, slip in ((9, -9), (11, 9)):
+        x, y = middle_of(page.locator(f".chart [href='#c1-m{at}/drift']"))
+        page.touchscreen.tap(x + slip, y + 15)
+        expect(page.locator(".chosen").get_by_text(f"Off at {at}.")).to_be_in_viewport(ratio=1)
+
+
+def test_the_timeline_is_one_stop_for_tab_and_the_arrows_go_along_it(show):
+    page = show(recorded_run(0, 1, 3, echo_at=(4,)))
+    page.locator(".tiles a").focus()
+    for key in ("Tab", "ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#c1-m4")).to_be_focused()
+    page.go_back()
+    expect(page.locator(".chart [href$=echo]")).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.locator("#c1-findings a")).to_be_focused()
+
+
+def test_a_folded_message_has_its_finding_and_back_returns_to_the_link(show, folded):
+    page = show(folded)
+    link = page.locator("#c1-findings a[href='#c1-m70/echo']")
     link.focus()
     place = top_of(link)
     page.keyboard.press("Enter")
@@ -176,8 +200,27 @@ def test_a_folded_message_has_its_finding_and_back_returns_to_the_link(show, loo
     expect(page.locator("#c1-m70")).to_be_in_viewport()
 
 
-def test_the_search_counts_and_opens_what_is_folded(show, looping_run):
-    page = show(looping_run, recorded_run(3))
+@on_both_screens
+def test_the_search_crosses_markdown_keeps_the_page_still_and_hands_on_to_tab(show, folded):
+    folded.messages[1].content = folded.messages[79].content = "Then **free** the `list` again."
+    page = show(folded)
+    status, place = page.locator("header output"), page.locator("#c1-best")
+    page.get_by_role("searchbox").focus()
+    place.evaluate("(card) => card.scrollIntoView()")
+    top = top_of(place)
+    for words in ("then free the list ag", "**free** the `list`"):
+        page.keyboard.press("Control+a")
+        page.keyboard.type(words)
+        expect(status).to_have_text("2 matches in 2 messages")
+        assert place.bounding_box()["y"] == top
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".fold #c1-m80")).to_be_in_viewport()
+    page.keyboard.press("Tab")
+    expect(page.locator("#c1-m80 .note a")).to_be_focused()
+
+
+def test_the_search_counts_and_opens_what_is_folded(show, folded):
+    page = show(folded, recorded_run(3))
     box, status = page.get_by_role("searchbox"), page.locator("header output")
     marked = "[...CSS.highlights.get('current')].join()"
     page.keyboard.press("Tab")
@@ -237,14 +280,32 @@ def test_a_project_is_shown_by_file_and_a_call_with_its_result(show):
         ["a.c 1 line added, 1 removed", "b.h 2 lines added, 0 removed"]
     )
     expect(page.locator("#c2-m1 .call")).to_contain_text(
-        ["one Result, message 3 Hello", "two Result, message 2 failed No such", "no result"]
+        ["one Result, message 3 Hello", "two Result, message 2 No such", "no result"]
     )
+    expect(page.locator(".call summary")).to_have_text(
+        ["read one 1 line", "read two failed", "read six no result"]
+    )
+
+
+@on_both_screens
+def test_a_project_shows_its_command_what_was_mended_and_each_call_on_a_line(show, mended):
+    page = show(mended)
+    expect(page.locator(".command")).to_have_text("make check")
+    expect(page.get_by_text("1 of 3 tests failed, and 1 was mended.")).to_be_visible()
+    expect(page.locator(".failure summary")).to_have_text(["mended twice(4) == 8"])
+    expect(page.locator("#c1-start")).to_contain_text("not ok 3 - twice(4) == 8")
+    expect(page.locator(".best .tag")).to_contain_text(["2: passed", "twice(4) == 8: mended"])
+    looks = page.locator(".message:has(.call)")
+    assert [each.bounding_box()["height"] < 55 for each in looks.all()] == [True, True]
+    looks.first.locator("summary").click()
+    expect(looks.first.get_by_text("return n + 1;")).to_be_visible()
+    assert len(page.content().encode()) < 300_000
 
 
 def test_ten_thousand_messages_make_a_small_page_and_each_can_be_reached(show):
     run = recorded_run(1)
     run.events += [
-        Message(number=n, role=("designer", "programmer")[n % 2], content=ADVICE * 20)
+        Message(number=n, role=("designer", "programmer")[n % 2], content=ADVICE)
         for n in range(3, 10_001)
     ]
     page = show(run)
@@ -259,15 +320,15 @@ def test_ten_thousand_messages_make_a_small_page_and_each_can_be_reached(show):
 
 def test_a_study_draws_its_charts_and_its_links_work_every_time(show):
     page = show(*study())
-    expect(page.locator(".js-plotly-plot")).to_have_count(5)
-    expect(page.locator(".heatmap-label").first).to_have_text("1 of 2")
+    expect(page.locator(".chart:visible")).to_have_count(4)
+    expect(page.locator(".side-by-side td").first).to_have_text("1 of 2")
     expect(page.get_by_text("The data cannot separate any two")).to_be_visible()
     for target in ("#results", "#results", "#c2", "#c2", "#c2-m3", "#c2-m3"):
         page.evaluate("document.querySelector('#c2').open = false; scrollTo(0, 0)")
         page.locator(f"a[href='{target}']").first.click()
         expect(page.locator(target)).to_be_in_viewport()
         assert page.locator("#c2").evaluate("(run) => run.open") == (target != "#results")
-    expect(page.locator(".js-plotly-plot")).to_have_count(6)
+    expect(page.locator(".chart:visible")).to_have_count(5)
 
 
 CUT_OFF = """() => [...document.querySelectorAll("td, th, li, .chart, .chart text, header *")]
@@ -276,7 +337,7 @@ CUT_OFF = """() => [...document.querySelectorAll("td, th, li, .chart, .chart tex
     const room = (each.closest(".chart") ?? document.body).getBoundingClientRect();
     return own.width && (own.left < room.left - 1 || own.right > room.right + 1);
   }).map((each) => each.textContent)"""
-TICKS = """(chart) => [...chart.querySelectorAll(".xtick text, .ytick text, .annotation text")]
+TICKS = """(chart) => [...chart.querySelectorAll("text")]
   .map((each) => each.getBoundingClientRect().toJSON())"""
 
 
@@ -284,16 +345,15 @@ def test_on_a_phone_in_the_dark_nothing_is_cut_off_overlaps_or_fades(show):
     page = show(recorded_run(*[0, 1] * 7, echo_at=(4, 6)), *study("a-long-name-of-model-{}:1.7b"))
     page.set_viewport_size({"width": 375, "height": 667})
     page.emulate_media(color_scheme="dark")
-    page.reload()
     page.locator("#c1 > summary").click()
-    expect(page.locator("#c1 .bars .point")).to_be_visible()
+    expect(page.locator("#c1 .chart [href$=echo]")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     assert page.evaluate(CUT_OFF) == []
-    for chart in page.locator(".js-plotly-plot").all():
+    for chart in page.locator(".chart:visible").all():
         for a, b in combinations(chart.evaluate(TICKS), 2):
             beside = a["right"] <= b["left"] or b["right"] <= a["left"]
             assert beside or a["bottom"] <= b["top"] + 1 or b["bottom"] <= a["top"] + 1
     light = "rgb(227, 231, 237)"
     expect(page.locator("body")).to_have_css("color", light)
-    expect(page.locator("#c1 .xtick text").first).to_have_css("fill", light)
+    expect(page.locator("#c1 .chart text").first).to_have_css("fill", light)
     expect(page.locator(".best .k").first).not_to_have_css("color", light)

@@ -2,8 +2,9 @@ from sample_logs import RIGHT, WRONG, recorded_run
 
 from pairwatch.evals.dimensions import rank, score
 from pairwatch.evals.report import markup
-from pairwatch.evals.report.comparison import heat_maps, solved_by_tokens
+from pairwatch.evals.report.comparison import solved_by_tokens
 from pairwatch.evals.report.conversation import Card, Fold, layout
+from pairwatch.evals.report.tables import Comparison
 from pairwatch.evals.report.timeline import novelty_and_echo
 from pairwatch.tools.transcripts import Transcript
 from pairwatch.tools.transcripts.events import Message
@@ -53,11 +54,13 @@ def test_a_diff_marks_the_changed_line():
 def test_the_heat_map_has_designers_down_and_programmers_across():
     runs = [("A", "x", 3), ("A", "x", 0), ("A", "y", 3), ("B", "x", 0)]
     rows = [score(recorded_run(outcome, designer=d, programmer=p)) for d, p, outcome in runs]
-    [trace] = heat_maps(rows)["free"]["data"]
-    assert (trace["y"], trace["x"], trace["z"]) == (["A", "B"], ["x", "y"], [[0.5, 1], [0, None]])
+    table = Comparison(rows).tables()["heat-map-1"]
+    assert [column.heading for column in table.columns[1:]] == ["x", "y"]
+    cells = [[column.value(line) for column in table.columns] for line in table.lines]
+    assert cells == [["A", (1, 2), (1, 1)], ["B", (0, 1), None]]
 
 
 def test_the_curve_rises_at_the_cost_of_each_solved_run():
     rows = [score(recorded_run(*outcomes)) for outcomes in ([3], [0, 3], [0] * 4, [0])]
-    [trace] = solved_by_tokens(rank(rows))["data"]
-    assert (trace["x"][1:], trace["y"][1:]) == ([10, 30, 80], [0.25, 0.5, 0.5])
+    [curve] = solved_by_tokens(rank(rows)).legend
+    assert [point[:2] for point in curve.points] == [(0, 0), (10, 0.25), (30, 0.5), (80, 0.5)]

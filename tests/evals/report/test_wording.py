@@ -34,7 +34,7 @@ def test_every_kind_of_finding_and_remedy_is_explained():
 
 def test_a_run_is_summed_up_with_its_reason_and_its_trouble():
     run = recorded_run(0, 1, echo_at=(4,))
-    run.events[-1].reason = "The budget of 1 rounds is spent."
+    run.events[-1].reason = "The budget of 1 round is spent."
     assert told(run) == (
         "The run reached its limit after 4 messages, with the task unsolved. The budget of 1 round "
         "is spent. On the way the monitor found echo (an agent copies another)."
@@ -93,8 +93,8 @@ def test_stagnation_is_given_as_a_reason_only_if_it_was_found(was_found):
 
 
 def test_no_test_passing_is_told_from_some():
-    traces = timeline(recorded_run(0, 1, 3), None)["data"]
-    marks = {trace["name"]: trace["x"] for trace in traces if "pass" in trace.get("name", "")}
+    tests = timeline(recorded_run(0, 1, 3), None).panels[0].series
+    marks = {each.name: [point.x for point in each.points] for each in tests if "pass" in each.name}
     assert marks == {"None pass": [1], "Some pass": [3], "All tests pass": [5]}
 
 
