@@ -24,13 +24,14 @@ def add_efficiency(row: Row, transcript: Transcript) -> None:
     row.seconds = max((event.elapsed for event in transcript.events), default=0) or None
     progress = Progress.of(transcript, watched=False)
     best = progress.best
-    if not _has_verdict(row, transcript, best):
+    is_refuted = (dispute := progress.dispute(best)) is not None and dispute.stands
+    if not (_has_verdict(row, transcript, best) or (is_refuted and progress.setup.verifies)):
         return
     row.solved, row.fate = False, "never"
     if best:
         row.settled_at = best.at
         row.tokens_after_settled = sum(use.output_tokens for at, use in calls if at > best.at)
-    if best and progress.answers(best) and best.result.trusted:
+    if best and progress.answers(best) and best.result.trusted and not is_refuted:
         row.solved, row.fate, row.first_passing = True, _fate(transcript), best.at
         row.messages_to_solve = sum(number <= best.at for number in said)
         row.tokens_to_solve = sum(use.output_tokens for at, use in calls if at <= best.at)

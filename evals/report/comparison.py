@@ -27,9 +27,9 @@ Entrants = dict[str, list[Row]]
 _WIDE_SPREAD = 20
 _OVERLAPS = {
     "bleu_across": ("BLEU across roles", BLUE, "circle"),
-    "rouge_across": ("ROUGE-L across roles", BLUE, "open circle"),
+    "rouge_across": ("ROUGE-L across roles", BLUE, "open-circle"),
     "echo_share": ("Echo", RED, "diamond"),
-    "repetition_share": ("Repetition", ORANGE, "open diamond"),
+    "repetition_share": ("Repetition", ORANGE, "open-diamond"),
 }
 _BUILDS = {
     "compiled": ("Compiles", GREEN),

@@ -15,14 +15,13 @@ from ...tools.progress import Progress
 from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Comparison
 from ..dimensions import Row
 from ..dimensions.consistency import MessageRow
 from ..dimensions.ranking import conclusion
 from . import comparison, markup, svg, tables, wording
 from .conversation import Fold, layout
 from .mending import Mending
-from .timeline import timeline
+from .timeline import timeline, where_the_time_went
 
 # Messages laid out in full: at most, in one conversation; and in all, shared among many.
 MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
@@ -54,8 +53,8 @@ class _Section:
         progress = Progress.of(self.transcript, watched=False)
         self.best, given = progress.best, progress.first
         self.mending = given and Mending(given.result, progress, Path(self.transcript.source))
-        comparisons = {each.at: each for each in self.transcript.of(Comparison)}
-        self.comparison = comparisons.get(self.best.at) if self.best else None
+        self.comparison = self.best and progress.comparisons.get(self.best.at)
+        self.time = where_the_time_went(progress.spent, progress.seconds)
         cards = (
             c for each in self.items for c in (each.cards if isinstance(each, Fold) else [each])
         )
@@ -90,6 +89,7 @@ def render_report(
         conclusion=conclusion(compared.standings),
         tables=compared.tables(),
         charts=comparison.charts(compared),
+        shapes=svg.shapes(),
         style=Markup(style),
         script=Markup(script),
         # The page's policy lets this script run and no other, and lets nothing be fetched.

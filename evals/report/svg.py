@@ -23,9 +23,9 @@ _MARKS = {
     "dot": "M-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
     "diamond": "M0-5.5 5.5 0 0 5.5-5.5 0z",
     "square": "M-4.5-4.5h9v9h-9z",
-    "open cross": "M-4-4 4 4M-4 4 4-4",
+    "open-cross": "M-4-4 4 4M-4 4 4-4",
 }
-_MARKS |= {f"open {name}": _MARKS[name] for name in ("circle", "diamond")}
+_MARKS |= {f"open-{name}": _MARKS[name] for name in ("circle", "diamond")}
 _TEXT = {"font_family": "sans-serif", "font_size": 12, "fill": "currentColor"}
 _GRID = {"stroke": GREY, "opacity": 0.25}
 
@@ -50,7 +50,18 @@ def svg_file(chart: Chart) -> str:
     size = {"width": _FILE_WIDTH, "height": top + _LINE + 3}
     size |= {"viewBox": "0 0 {width} {height}".format(**size)}
     title = _element("title", chart.title)
-    return _element("svg", title, *parts, xmlns="http://www.w3.org/2000/svg", **size, **_TEXT)
+    about = size | _TEXT | {"xmlns": "http://www.w3.org/2000/svg"}
+    return _element("svg", title, shapes(), *parts, **about)
+
+
+def shapes() -> Markup:
+    """What every mark refers to. A page needs them once."""
+    full, hollow = {"fill": "currentColor"}, {"fill": "none", "stroke": "currentColor"}
+    paths = (
+        _element("path", id=name, d=path, stroke_width=2, **hollow if "open" in name else full)
+        for name, path in _MARKS.items()
+    )
+    return _element("defs", *paths)
 
 
 def key(series: Series, **place: Any) -> Markup:
@@ -162,10 +173,7 @@ def _stroke(series: Series) -> dict[str, Any]:
 
 
 def _mark(series: Series, shape: str, x: float | str, y: float) -> Markup:
-    is_open = shape.startswith("open")
-    look = {"fill": "none", "stroke": series.colour, "stroke_width": 2} if is_open else {}
-    path = _element("path", d=_MARKS[shape], **look or {"fill": series.colour})
-    return _element("svg", path, x=x, y=y, overflow="visible")
+    return _element("use", href=f"#{shape}", x=x, y=y, color=series.colour)
 
 
 def _text(text: str, x: float | str, y: float, anchor: str = "start", **look: Any) -> Markup:

@@ -1,9 +1,10 @@
-"""One conversation's chart: tests passed, novelty and echo, findings and interventions."""
+"""One conversation's charts: its timeline, its overlap, and where its time went."""
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle, groupby
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, cycle, groupby
 
 from ...tools.results import CheckResult
+from ...tools.stopwatch import Phase
 from ...tools.text import clip
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention
@@ -21,8 +22,15 @@ _STATUS_MARKS = {
     "passed": ("All tests pass", chart.GREEN, "circle"),
     "failed": ("Some pass", chart.ORANGE, "circle"),
     "none_passed": ("None pass", chart.RED, "circle"),
-    "compile_error": ("Does not compile", chart.RED, "open cross"),
-    "no_code": ("No code", chart.GREY, "open circle"),
+    "compile_error": ("Does not compile", chart.RED, "open-cross"),
+    "no_code": ("No code", chart.GREY, "open-circle"),
+}
+_PHASES: dict[Phase, str] = {
+    "loading": "Loading models",
+    "reading": "Reading prompts",
+    "writing": "Writing replies",
+    "compiling": "Compiling",
+    "testing": "Testing",
 }
 _MOST_DOTS, _NOTE_CHARACTERS = 60, 200
 
@@ -56,6 +64,21 @@ def overlap_curves(messages: Sequence[MessageRow]) -> Chart:
 
     scale = _message_scale([message.number for message in messages])
     return Chart("Overlap", scale, [panel("bleu", "BLEU"), panel("rouge", "ROUGE-L")])
+
+
+def where_the_time_went(spent: Mapping[Phase, float], seconds: float) -> Chart | None:
+    """None for a conversation that was not timed."""
+    if not any(spent.values()):
+        return None
+    parts = {name: spent.get(phase, 0) for phase, name in _PHASES.items()}
+    parts["Other"] = max(seconds - sum(parts.values()), 0)
+    colours, ends = [*chart.COLOURS[: len(_PHASES)], chart.GREY], [*accumulate(parts.values())]
+    bars = [
+        Series(f"{name}: {took:,.1f} s", colour, [Point(end - took, "", end)], bar_pixels=16)
+        for (name, took), colour, end in zip(parts.items(), colours, ends, strict=True)
+        if took
+    ]
+    return Chart("Where the time went", Scale(0, ends[-1], "Seconds"), [Panel(bars)])
 
 
 def novelty_and_echo(transcript: Transcript) -> Iterator[tuple[int, float, float]]:

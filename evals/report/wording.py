@@ -30,7 +30,7 @@ REMEDIES = {
 }
 _ENDS = {
     "solved": "The task was solved in a run of {messages}.",
-    "unverified": "The run ended after {messages}, with work that no test confirms.",
+    "unverified": "The run ended after {messages}, with work that is not confirmed.",
     "stopped": "The monitor stopped the run after {messages}, with the task unsolved.",
     "exhausted": "The run reached its limit after {messages}, with the task unsolved.",
     "error": "An error ended the run after {messages}.",

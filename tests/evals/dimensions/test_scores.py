@@ -25,7 +25,14 @@ from pairwatch.evals.dimensions.consistency import message_rows
 from pairwatch.evals.dimensions.overlap import overlap
 from pairwatch.evals.dimensions.row import write_rows
 from pairwatch.tools.transcripts import read_log
-from pairwatch.tools.transcripts.events import Attempt, Judgement, Message, Usage
+from pairwatch.tools.transcripts.events import (
+    Attempt,
+    Comparison,
+    Dispute,
+    Judgement,
+    Message,
+    Usage,
+)
 
 
 def test_efficiency_counts_to_the_first_right_program_and_what_came_after():
@@ -180,3 +187,11 @@ def test_looking_around_and_the_designers_tests_are_not_talk():
     assert score(busy).tool_calls == 1 and score(busy).tokens > score(plain).tokens
     busy.events.append(Message(number=5, role="designer", content=RIGHT, goal="reproduce"))
     assert (score(busy).designer_adherence, score(busy).bleu_designer) == (1, 1)
+
+
+@pytest.mark.parametrize(("witnesses", "status"), [(1, "solved"), (2, "unverified")])
+def test_a_run_whose_program_is_refuted_counts_as_unsolved(witnesses, status):
+    run = recorded_run(3, status=status)
+    dispute = Dispute(input="1 1", expected="2", printed="0", witnesses=witnesses)
+    run.events.insert(3, Comparison(at=1, references=2, agreeing=0, inputs=9, dispute=dispute))
+    assert score(run).solved is (status == "solved")

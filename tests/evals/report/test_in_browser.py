@@ -1,6 +1,7 @@
 """The report in a real Chromium, offline."""
 
 import os
+import re
 import shutil
 from itertools import combinations
 
@@ -299,6 +300,9 @@ def test_a_project_shows_its_command_what_was_mended_and_each_call_on_a_line(sho
     assert [each.bounding_box()["height"] < 55 for each in looks.all()] == [True, True]
     looks.first.locator("summary").click()
     expect(looks.first.get_by_text("return n + 1;")).to_be_visible()
+    expect(page.locator(".time")).to_contain_text(
+        re.compile(r"Writing replies: .*Testing: \d", re.S)
+    )
     assert len(page.content().encode()) < 300_000
 
 

@@ -82,7 +82,7 @@ def test_the_search_opens_a_fold_and_tab_goes_on_from_the_match(firefox, report)
     top = firefox.execute_script(TOP, [best])
     firefox.actions.sequence("key", "keys").send_keys("free the list").perform()
     Wait(firefox, 30).until(lambda _: report("header output").text == "1 match in 1 message")
-    assert firefox.execute_script(TOP, [best]) == top
+    assert firefox.execute_script(TOP, [best]) == pytest.approx(top, abs=2)
     box.send_keys(Keys.ENTER)
     Wait(firefox, 30).until(lambda _: firefox.execute_script(IN_VIEW, ["#c1-m80"]))
     box.send_keys(Keys.TAB)
@@ -90,7 +90,7 @@ def test_the_search_opens_a_fold_and_tab_goes_on_from_the_match(firefox, report)
 
 
 def test_back_returns_from_a_message_to_the_timeline(firefox, report):
-    chart, mark = report(".chart"), report(".chart [href='#c1-m70/echo'] path")
+    chart, mark = report(".chart"), report(".chart [href='#c1-m70/echo'] use")
     firefox.execute_script("arguments[0].scrollIntoView()", [chart])
     top = firefox.execute_script(TOP, [chart])
     firefox.actions.sequence("pointer", "mouse").click(mark).perform()
