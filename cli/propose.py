@@ -67,10 +67,8 @@ def propose(
     with show_notices():
         loaded = load_task(task, cflags=cflags, match=match)
         proposing.refuse_unsuitable(loaded)
-        runner, handed_in = (
-            find_runner(sandbox, compiler),
-            find_submissions(programs or [], loaded.name),
-        )
+        runner = find_runner(sandbox, compiler)
+        handed_in = find_submissions(programs or [], loaded.name)
         sources = {str(each.file): each.program for each in handed_in if each.program}
         names = designer or model, programmer
         material = Material() if no_model else _ask_models(loaded, names, seed, runner)
@@ -108,7 +106,7 @@ def _ask_models(
     from ..tools.models.stream import complete
     from ..tools.tasks import Case
     from ..tools.tester.comparing import Material
-    from ..tools.tester.solutions import Sandboxes
+    from ..tools.tester.solutions import Sandboxes, reference_prompt
 
     named = filter(None, [names[0] or default_model(), names[1]])
     models = [resolve(name, allow_downloads=True, allow_api=True) for name in named]
@@ -119,7 +117,7 @@ def _ask_models(
 
     async def ask(prompt: str, number: int) -> str:
         model = models[number % len(models)]
-        tell(f"{model.name} writes a {'generator' if prompt == 'inputs' else prompt}.", "dim")
+        tell(f"{model.name} writes a {'generator' if prompt == 'inputs' else 'reference'}.", "dim")
         sampling = Sampling(_REPLY_TOKENS, temperature=_TEMPERATURE, seed=seed + number)
         asked = [HumanMessage(render(prompt, advice="", **values))]
         return (await complete(model, asked, sampling)).text
@@ -128,7 +126,7 @@ def _ask_models(
         references = list[str]()
         with Sandboxes(task, runner) as sandboxes:
             while len(references) < _MOST_REFERENCES and len(sandboxes.references(references)) < 2:
-                references.append(await ask("reference", len(references)))
+                references.append(await ask(reference_prompt(len(references)), len(references)))
         return Material(references, await ask("inputs", 0))
 
     return asyncio.run(material())

@@ -1,4 +1,4 @@
-"""The default: a draft, a repair after a word from the Designer, then fresh drafts."""
+"""The default: a draft, a repair, then fresh drafts; and a stress test of what passes."""
 
 from ...prompts.templates import default_prompt
 from ...tools.c.gap import Gap, likely_gaps
@@ -6,7 +6,7 @@ from ...tools.progress import Progress
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
-from .tester import testing_turn
+from .tester import testing_turn, wants_a_witness
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
@@ -45,17 +45,19 @@ class Guided(Strategy):
     def after_a_pass(self, progress: Progress) -> Turn | None:
         """Few tests prove little, so the Designer tests further. A dispute earns more rounds."""
         task, best, wanted = self.run.task, progress.best, self.settings.cross_check
-        is_thin = not progress.given and (not task.verifies or len(task.tests) <= _FEW_TESTS)
-        is_wanted = is_thin if wanted == "auto" else wanted == "always"
+        is_thin = len(task.tests) <= _FEW_TESTS if task.verifies else not progress.given
+        # No model is called for a program that passes as it was given.
+        is_wanted = wanted == "always" or (wanted == "auto" and is_thin and progress.rounds)
         if is_wanted and (turn := testing_turn(self, progress)):
             return turn
-        if not (best and (dispute := progress.dispute(best))):
-            return None
-        spent = progress.rounds - (progress.doubted_in or 0)
-        repairs = _REPAIRS_OF_A_DISPUTE if dispute.stands else 0
-        if spent < repairs and progress.base is best:
-            return self._mend(progress, best)
-        if spent < repairs + _DRAFTS_OF_A_DISPUTE and self.run.target.may_draft:
+        wants_draft = task.verifies and wants_a_witness(progress)
+        if best and (dispute := progress.dispute(best)):
+            spent = progress.rounds - (progress.doubted_in or 0)
+            repairs = _REPAIRS_OF_A_DISPUTE if dispute.stands else 0
+            if spent < repairs and progress.base is best:
+                return self._mend(progress, best)
+            wants_draft = spent < repairs + _DRAFTS_OF_A_DISPUTE
+        if wants_draft and self.run.target.may_draft:
             return self.turn(progress, "draft", "draft")
         return None
 
@@ -84,7 +86,9 @@ class Guided(Strategy):
         if not base or self._is_time_for_a_draft(progress, base):
             return "plan" if self.settings.plan_first and not progress.rounds else ""
         if not self._gap(progress, base):
-            return "diagnose"
+            # A small model's word on a program mends no more than the failure alone does.
+            is_idle = "designer" in self.run.small and self.run.target.can_fix
+            return "" if is_idle and self.settings.repair == "auto" else "diagnose"
         # The usual hint gains a small model nothing, so only one of the user's own is asked for.
         has_hint = self.settings.templates["hint"] != default_prompt("hint")
         is_new = not last or last.purpose != "rewrite"

@@ -4,18 +4,19 @@ import json
 
 from ...tools.progress import Progress
 from ...tools.tester.inputs import can_be_compared, has_one_answer, input_space
-from ...tools.tester.solutions import code_in
+from ...tools.tester.solutions import code_in, reference_prompt
 from ...tools.text import clip
 from ..turn import Turn
 from .strategy import Strategy
 
 _MOST_REFERENCES, _EXAMPLE = 3, 200
-# At the usual temperature a second reference is often the first again, and counts only once.
 _LATER_TEMPERATURE = 0.9
+# Drafts that are written only to be compared with, where no reference passes the tests.
+_WITNESS_DRAFTS = 2
 
 
 def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
-    """A reference until one passes the tests, then a generator, then a second one on a dispute."""
+    """A reference until one passes the tests, a second on a dispute, and then a generator."""
     task, asked, dispute = strategy.run.task, progress.references, progress.dispute(progress.base)
     if not (progress.base and progress.looks_right and can_be_compared(task)):
         return None
@@ -23,13 +24,23 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     if writes_no_code or not has_one_answer(task) or (dispute and dispute.stands):
         return None
     found = progress.comparisons.get(progress.base.at)
-    accepted = found.references - found.drafts if found else 0
-    if len(asked) < _MOST_REFERENCES and accepted < (2 if dispute else 1):
+    others = found.references if found else 0
+    if len(asked) < _MOST_REFERENCES and others < (2 if dispute else 1):
         temperature = _LATER_TEMPERATURE if asked else None
-        return strategy.turn(progress, "reference", "reference", temperature=temperature)
+        prompt = reference_prompt(len(asked))
+        return strategy.turn(progress, "reference", prompt, temperature=temperature)
     examples = input_space(task).examples
-    if progress.inputs is None and accepted and task.verifies and examples:
+    if progress.inputs is None and others and task.verifies and examples:
         turn = strategy.turn(progress, "inputs", "inputs")
         turn.values["example"] = json.dumps(clip(examples[0].strip("\n"), _EXAMPLE))
         return turn
     return None
+
+
+def wants_a_witness(progress: Progress) -> bool:
+    """Whether the Designer's references have all failed, so that another draft must stand in."""
+    best = progress.best
+    found = best and progress.comparisons.get(best.at)
+    if not (best and found) or found.references or not any(map(code_in, progress.references)):
+        return False
+    return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS

@@ -45,7 +45,7 @@ def test_the_ablation_shows_what_the_designer_catches(tmp_path, monkeypatch, cap
 
     def answer(request):
         if "in Python" in str(request):
-            return f"print(2 * int(input()))  # Reply {next(numbers)}."
+            return f"unused = {next(numbers)}\nprint(2 * int(input()))"
         return "It squares." if "Designer." in str(request) else next(drafts, RIGHT)
 
     with MockOllama({"m": answer}) as server:

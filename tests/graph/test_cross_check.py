@@ -18,6 +18,12 @@ SQUARES = reply("n * n")  # Wrong, and passes the example.
 INPUTS = "```python\nimport random\nprint(random.randint(0, 3) * 333)\n```"
 
 
+@pytest.fixture(autouse=True)
+def few_inputs(monkeypatch):
+    for name in ("_MADE_ALONE", "_MADE", "_GENERATED"):
+        monkeypatch.setattr(f"pairwatch.tools.tester.comparing.{name}", 12)
+
+
 def python(expression):
     return f"```python\nn = int(input())\nprint({expression})\n```"
 
@@ -70,6 +76,17 @@ def test_a_reference_that_fails_the_users_test_does_not_count():
     ran = run([RIGHT], [python("n"), python("n + 1"), python("-n"), INPUTS], task=ONE)
     assert ran.out["reason"] == "The program of message 1 passes every test."
     assert {each.references for each in ran.events("comparison")} == {0}
+
+
+def test_where_no_reference_passes_other_drafts_stand_in():
+    ran = run([SQUARES, RIGHT, reply("n + n")], [python("n + 1")], task=ONE)
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))
+    assert "2 of 3 independent solutions" in ran.out["reason"]
+
+
+def test_a_given_program_that_a_model_has_mended_is_tested_further():
+    ran = run([SQUARES, RIGHT], ["It negates.", DOUBLES, ADDS], ONE, program("-n"))
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))
 
 
 def test_a_generated_input_that_crashes_the_program_stays_as_a_test():

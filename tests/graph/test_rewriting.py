@@ -17,8 +17,8 @@ def asked(transcript):
     return " ".join(message.prompt for message in transcript.messages)
 
 
-def served(size, replies, given=None, **settings):
-    with MockOllama({"d": [PLAN], "p": replies}, sizes={"p": size}) as server:
+def served(size, replies, given=None, sized="p", **settings):
+    with MockOllama({"d": [PLAN], "p": replies}, sizes={sized: size}) as server:
         built = build_graph(servers=dict.fromkeys(("designer", "programmer", "judge"), server.url))
         context = {"designer": "d", "programmer": "p", **settings}
         out = built.invoke({"task": TASK, "program": given}, context=context)
@@ -36,6 +36,8 @@ def served(size, replies, given=None, **settings):
         ("1.7B", {"repair": "whole"}, "draft diagnose repair"),
         ("1.7B", {"programmer_thinking": True}, "draft diagnose repair"),
         ("1.7B", {"given": program("n")}, "diagnose repair diagnose repair"),
+        ("1.7B", {"sized": "d"}, "draft repair"),
+        ("1.7B", {"sized": "d", "repair": "whole"}, "draft diagnose repair"),
         ("1.7B", {"protocol": "resample"}, "draft draft"),
     ],
 )

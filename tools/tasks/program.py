@@ -71,7 +71,9 @@ class Program:
         given = Case.model_construct(input=text)
         return self.run_case(given, clock=clock, hurry=hurry).stdout
 
-    def run_case(self, case: Case, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Effects:
+    def run_case(
+        self, case: Case, *, clock: int = DEFAULT_CLOCK, hurry: bool = False, leaks: bool = True
+    ) -> Effects:
         """Run it with the case's input, arguments and files. Nothing is compared."""
         launch = Launch(
             as_bytes(case.input),
@@ -79,14 +81,14 @@ class Program:
             {name: as_bytes(text) for name, text in case.files.items()},
             list(case.output_files),
             _environment(clock, hurry),
-            leaks=self.sanitized,
+            leaks=leaks and self.sanitized,
         )
         with self._runner.launch(self._executable, self._limits, launch) as process:
             process.wait()
             self._raise_if_failed(process, any_status=case.exit_code is not None)
             written = {name: process.file(name) for name in case.output_files}
         # LeakSanitizer puts its own status in place of the program's.
-        errors, leaks = (
+        errors, reports = (
             _LEAK.subn("", as_text(process.stderr))
             if self.sanitized
             else (as_text(process.stderr), 0)
@@ -94,7 +96,7 @@ class Program:
         return Effects(
             as_text(process.stdout),
             errors,
-            (case.exit_code if leaks else process.status) or 0,
+            (case.exit_code if reports else process.status) or 0,
             {name: as_text(data) for name, data in written.items() if data is not None},
         )
 

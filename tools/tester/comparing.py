@@ -9,11 +9,11 @@ from ..syntax.lexer import tokens
 from ..tasks.task import Task
 from ..text import clip
 from ..transcripts.events import Comparison, Dispute
-from .inputs import InputSpace, has_one_answer, input_space
+from .inputs import InputSpace, has_one_answer, input_space, likely_inputs
 from .solutions import Sandboxes, Solution, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
-_MADE_ALONE, _MADE, _GENERATED = 24, 100, 200
+_MADE_ALONE, _MADE, _GENERATED = 40, 80, 200
 _SHRINKING_TRIES = 120
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
 # Only on an input as small as this is a timeout a sign of an endless loop.
@@ -43,10 +43,11 @@ def compare(
         references = sandboxes.references(material.references)
         is_alone = not references and not any(witnesses.values())
         generated = sandboxes.generated(material.generator, _GENERATED)
-        admitted = map(space.admitted, [*material.failing, *generated])
         made = space.made(_MADE_ALONE if is_alone else _MADE)
-        inputs = [*admitted, *made] if task.verifies else space.examples
-        inputs = sorted({each: None for each in inputs if each is not None}, key=len)
+        made += [] if is_alone else likely_inputs(task, _MADE // 4)
+        fresh = sorted([*filter(None, map(space.admitted, generated)), *made], key=len)
+        failing = filter(None, map(space.admitted, material.failing))
+        inputs = [*dict.fromkeys([*failing, *fresh] if task.verifies else space.examples)]
         for at, source in programs.items():
             # The same program again, comments and layout aside, is no second opinion.
             others = {tuple(tokens(each)): each for each in witnesses[at] if has_one_answer(task)}
@@ -88,8 +89,8 @@ class _Trial:
         )
 
     def _is_valid(self, text: str) -> bool:
-        """A generator may break a rule of the task, which a reference shows by failing."""
-        answers = [each(text).output for each in self.references]
+        """A generator may break a rule of the task, which a solution shows by failing."""
+        answers = [each(text).output for each in self.references or self.drafts]
         is_answered = bool(answers) and None not in answers
         is_fair = all(self.space.is_fair(text, answer or "") for answer in answers)
         return is_fair and (is_answered or self.space.is_sure(text))

@@ -98,11 +98,12 @@ class Text:
 class Choice:
     """A word or sign of the statement's own, such as an operator."""
 
-    options: tuple[str, ...]
+    options: tuple[str, ...]  # Those of the examples.
+    statement: str
     is_bounded = True
 
     def allows(self, text: str, surely: bool = False) -> bool:
-        return text in self.options or not surely
+        return text in self.options or (not surely and mentions(self.statement, text))
 
     def pick(self, rng: Random, style: Style) -> str:
         return rng.choice(self.options)
@@ -112,6 +113,10 @@ class Choice:
 
 
 Field = Number | Text | Choice
+
+
+def mentions(statement: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", statement))
 
 
 def without_a_part(items: Sequence[str]) -> Iterator[list[str]]:

@@ -192,10 +192,8 @@ def _form(
         elif is_number[at]:
             alike = sum(is_number) - (counted_at is not None)
             field = _number(seen, limits, names, "".join(names[at : at + 1]), alike)
-        elif at < start and all(
-            re.search(rf"(?<!\w){re.escape(w)}(?!\w)", limits.given) for w in seen
-        ):
-            field = Choice(tuple(sorted(set(seen))))
+        elif at < start and all(fields.mentions(limits.given, word) for word in seen):
+            field = Choice(tuple(sorted(set(seen))), limits.text)
         elif limits.says("word|string|name|letter|character|line|text|sentence"):
             field = fields.text(seen, limits, by_lines)
         else:

@@ -11,6 +11,8 @@ from .forms import Form, find_form
 from .limits import Limits, read_limits, value_of
 
 _LARGEST_INT = 2**31 - 1
+_LARGER = 5000
+_QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,23 @@ class InputSpace:
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""
         text = text.strip("\n") + "\n"
-        if tuple(text.split()) in self.hidden:
+        if not self.allows(text):
             return None
         if self.form:
-            return self.form.laid_out(text) if self.form.allows(text) else None
-        operators = re.findall(r"(?<![\w\n])[-+*/%^](?!\w)", self.limits.given)
-        is_alike = text.strip() and _kinds(text) <= _kinds("".join([*self.examples, *operators]))
+            return self.form.laid_out(text)
+        signs = re.findall(r"(?<![\w\n])[-+*/%^\\](?!\w)", self.limits.given)
+        known = set[str]().union(*map(_kinds, [*self.examples, *signs]))
+        return text if text.strip() and _kinds(text) <= known else None
+
+    def allows(self, text: str) -> bool:
+        """Whether it breaks no limit that is known, and is no hidden case."""
+        if tuple(text.split()) in self.hidden:
+            return False
+        if self.form:
+            return self.form.allows(text)
         highs = [each.high for each in self.limits.bounds if each.high < float("inf")]
         largest = max([*highs, *_numbers(" ".join(self.examples))], default=0)
-        return (
-            text if is_alike and not (highs and max(_numbers(text), default=0) > largest) else None
-        )
+        return not highs or max(_numbers(text), default=0) <= largest
 
     def is_sure(self, text: str) -> bool:
         """Whether it is valid, without a solution that shows so by answering it."""
@@ -94,10 +102,25 @@ def input_space(task: Task, unstated: int = Limits.unstated) -> InputSpace:
     return InputSpace(examples, hidden, limits, form)
 
 
+def likely_inputs(task: Task, number: int) -> list[str]:
+    """Inputs that count only if a solution answers them: the statement's own, and larger ones."""
+    space = input_space(task)
+    is_list = space.form and space.form.row
+    larger = [] if is_list else input_space(task, _LARGER).made(number)
+    # Of an input of several lines, a statement quotes only a part.
+    is_one_line = all("\n" not in example.strip() for example in space.examples)
+    quoted = _QUOTED_INPUT.findall(task.statement) if is_one_line else []
+    quoted = [
+        f"{text}\n" for text in quoted if any(_kinds(text) >= _kinds(e) for e in space.examples)
+    ]
+    return [*larger, *(text for text in quoted if space.allows(text))]
+
+
 def _numbers(text: str) -> Iterator[float]:
     return (abs(value_of(each)) for each in NUMERAL.findall(text))
 
 
 def _kinds(text: str) -> set[str]:
-    """Digits, letters, and each sign that it has."""
-    return set(re.sub(r"\s", "", re.sub("[A-Za-z]", "a", re.sub("[0-9]", "0", text))))
+    """Digits, letters, each sign that it has, and numbers with nothing between them."""
+    plain = re.sub("[A-Za-z]", "a", re.sub("[0-9]", "0", text))
+    return {*"".join(plain.split()), *re.findall("0 0", plain)}

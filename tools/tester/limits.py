@@ -45,8 +45,8 @@ _COUNTED = re.compile(rf"(?<![\w'])([A-Za-z]) (?:(?!and |of )[a-z-]+ ){{0,3}}?{_
 _UNITS = (("digits", "digits"), ("length", "characters|letters|chars"), ("count", _THINGS))
 _CONDITION = re.compile(r"\b(?:if|when|whether|otherwise|unless)\b", re.I)
 _WORK = re.compile(
-    r"\b(?:print|output|write|display|determine|compute|calculate|find|return|count|show|decide"
-    r"|draw|generate|pick|sort)s?\b",
+    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|count"
+    r"|show|decide|draw|generate|pick|sort)s?\b",
     re.I,
 )
 _RULE = re.compile(

@@ -12,13 +12,11 @@ from ..runners.runner import Runner
 from ..tasks.program import Source
 from ..tasks.task import Case, Task
 from .comparing import Material
-from .inputs import can_be_compared, has_one_answer, input_space
+from .inputs import can_be_compared, has_one_answer, input_space, likely_inputs
 from .solutions import Outcome, Sandboxes, groups
 
-_MADE, _GENERATED = 60, 200
+_MADE, _GENERATED = 50, 60
 _LONGEST_INPUT = 20_000
-# Larger numbers than a run would try unasked, since here the solutions show if one is fair.
-_UNSTATED = 5000
 # Where a second answer comes nearer than this to the first, the statement may be unclear.
 _LEAD = 1.5
 
@@ -51,20 +49,11 @@ def propose(
     """The fewest cases that catch every program that can be caught, or else a spread of sizes."""
     refuse_unsuitable(task)
     space = input_space(task)
-    is_list = space.form and space.form.row
-    larger = [] if is_list else input_space(task, _UNSTATED).made(_MADE // 2)
+    made = [*space.made(_MADE), *likely_inputs(task, _MADE // 2)]
     with Sandboxes(task, runner) as sandboxes:
         generated = map(space.admitted, sandboxes.generated(material.generator, _GENERATED))
         known = {tuple(example.split()) for example in space.examples}
-        fresh = (
-            each
-            for each in (
-                *space.made(_MADE),
-                *larger,
-                *generated,
-            )
-            if each and each.strip()
-        )
+        fresh = (each for each in (*made, *generated) if each and each.strip())
         inputs = {
             e: None for e in fresh if tuple(e.split()) not in known and len(e) < _LONGEST_INPUT
         }

@@ -17,13 +17,17 @@ from ..runners.runner import Runner
 from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
 from ..tasks.task import Case, Task
 from ..text import json_object
+from .inputs import has_one_answer
 from .interpreter import InputLayout, Interpreter, interpreter
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
-_LONGEST_OUTPUT, _LONGEST_INPUT = 20_000, 100_000
-# Code that has spent this long on nothing a few times is given nothing as large again.
-_SLOW_SECONDS, _SLOW_RUNS = 0.9, 2
+_LONGEST_OUTPUT = 20_000
+# Whatever a run takes beyond the first of these comes out of the second. Slow code thus gets few
+# inputs, and quick code gets them all, even on a busy machine.
+_QUICK_SECONDS, _SPARE_SECONDS = 0.2, 1.5
+_UNSET = "The program seems to use a variable before giving it a value."
+_COMMENT = re.compile(r"(?m)(?:^|\s)# .*")
 
 
 class Outcome(NamedTuple):
@@ -36,19 +40,25 @@ class Outcome(NamedTuple):
 
 
 class Solution:
-    """Runs each input once."""
+    """Runs each input once, until it has used its spare time."""
 
-    def __init__(self, run: Callable[[str], Outcome], known: dict[str, Outcome]) -> None:
-        self._run, self._known, self._slow = run, known, list[int]()
+    def __init__(
+        self,
+        run: Callable[[str], Outcome],
+        known: dict[str, Outcome],
+        prepare: Callable[[], object] = object,
+    ) -> None:
+        self._prepare = prepare  # A build, which does not count as running.
+        self._run, self._known, self._spare = run, known, _SPARE_SECONDS
 
     def __call__(self, text: str) -> Outcome:
         if text in self._known:
             return self._known[text]
-        if sum(size <= len(text) for size in self._slow) >= _SLOW_RUNS:
+        if self._spare < 0:
             return Outcome()
+        self._prepare()
         start, outcome = time.monotonic(), self._run(text)
-        if outcome.output is None and time.monotonic() - start > _SLOW_SECONDS:
-            self._slow.append(len(text))
+        self._spare -= max(time.monotonic() - start - _QUICK_SECONDS, 0)
         if len(output := outcome.output or "") > _LONGEST_OUTPUT:
             digest = hashlib.sha256(" ".join(output.split()).encode()).hexdigest()
             outcome = Outcome(f"{' '.join(output.split()[:100])} ... {digest}", is_whole=False)
@@ -64,21 +74,29 @@ class Sandboxes(ExitStack):
         self._task, self._runner = task, runner
 
     def program(self, source: Source) -> Solution:
-        """Under the sanitizers, unless the task or the compiler has none."""
-        build = cache(partial(self._build, source))
+        """As `check` does it: plainly, and then under the sanitizers."""
+        task = self._task
+
+        @cache
+        def builds() -> tuple[Program | None, Program | None]:
+            sanitized = self._build(source, True) if task.sanitizers else None
+            return self._build(source, False), sanitized
 
         def run(text: str) -> Outcome:
-            outcome = _outcome((self._task.sanitizers and build(True)) or build(False), text)
+            plain = _outcome(builds()[0], text)
+            sanitized = Outcome() if plain.fault == "timeout" else _outcome(builds()[1], text)
             # A sanitizer needs more stack and more time than the program itself does.
-            is_strained = outcome.fault == "timeout" or "stack-overflow" in outcome.report
-            return _outcome(build(False), text) if is_strained else outcome
+            if sanitized.fault == "crash" and "stack-overflow" not in sanitized.report:
+                return sanitized
+            is_unsteady = len(groups(task, [plain.output, sanitized.output])) > 1
+            return Outcome(None, "crash", _UNSET) if is_unsteady and has_one_answer(task) else plain
 
-        return Solution(run, _known_outcomes(source, self._task, self._runner))
+        return Solution(run, _known_outcomes(source, task, self._runner), builds)
 
     def references(self, replies: Sequence[str]) -> list[Solution]:
         """Those that pass the user's tests. Where there are none, one has only to run."""
-        codes = dict.fromkeys(map(code_in, replies))
-        return [found for code in codes if (found := self._reference(code))]
+        codes = {"".join(_COMMENT.sub("", code).split()): code for code in map(code_in, replies)}
+        return [found for code in codes.values() if (found := self._reference(code))]
 
     def generated(self, reply: str, number: int) -> list[str]:
         """What a generator prints with each of so many seeds. A list in JSON is taken as it is."""
@@ -89,19 +107,13 @@ class Sandboxes(ExitStack):
         unseeded = re.sub(r"\brandom\.seed\(", "str(", code)
         program = self._build(code, False) if "#include" in code else None
 
-        def run(seed: int) -> Outcome:
+        def run(seed: str) -> Outcome:
             if program:
-                return _outcome(program, "", DEFAULT_CLOCK + seed)
+                return _outcome(program, "", DEFAULT_CLOCK + int(seed))
             return Outcome(self._python(f"random.seed({seed})\n{unseeded}", "", "lines"))
 
-        slow, made = 0, dict[str, None]()
-        for seed in range(number if code else 0):
-            start, text = time.monotonic(), run(seed).output
-            slow += text is None and time.monotonic() - start > _SLOW_SECONDS
-            if slow >= _SLOW_RUNS:
-                break
-            made[text or ""] = None
-        return [text for text in made if 0 < len(text) <= _LONGEST_INPUT]
+        made = map(Solution(run, {}), map(str, range(number if code else 0)))
+        return [*dict.fromkeys(each.output for each in made if each.output and each.is_whole)]
 
     @cached_property
     def _python(self) -> Interpreter:
@@ -126,6 +138,11 @@ class Sandboxes(ExitStack):
             ):
                 return Solution(lambda text, run=run: Outcome(run(text) or None), {})
         return None
+
+
+def reference_prompt(asked: int) -> str:
+    """Asked in the same words again, a model often writes the same code, which counts only once."""
+    return "reference_again" if asked % 2 else "reference"
 
 
 def code_in(reply: str) -> str:
@@ -165,7 +182,9 @@ def _outcome(program: Program | None, text: str, clock: int = DEFAULT_CLOCK) -> 
     if program is None:
         return Outcome()
     try:
-        effects = program.run_case(Case(input=text, exit_code=0), clock=clock, hurry=True)
+        # Looking for leaks would take most of the time, and the user's own tests do it.
+        case = Case(input=text, exit_code=0)
+        effects = program.run_case(case, clock=clock, hurry=True, leaks=False)
     except Failure as failure:
         if failure.verdict in ("crash", "sanitizer"):
             return Outcome(fault="crash", report=str(failure))

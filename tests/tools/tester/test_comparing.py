@@ -1,9 +1,13 @@
 """What counts against a program, and what does not."""
 
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 
 from pairwatch.tools.runners.choosing import find_runner
 from pairwatch.tools.tasks import Case, Task
+from pairwatch.tools.tester import solutions
 from pairwatch.tools.tester.comparing import Material, compare
 from pairwatch.tools.tester.solutions import Sandboxes
 
@@ -47,13 +51,27 @@ def test_an_input_that_is_not_the_tasks_raises_no_doubt(source, statement, gener
 
 
 def test_a_generator_finds_what_the_form_does_not_and_one_reference_is_not_enough():
-    source, generator = program("x == 4321 ? 0 : x * y"), "print(4321, random.randint(1, 999))"
+    source, generator = program("x == 4321 ? 0 : x * y"), "print(4321, random.randint(5, 20))"
     assert compared(source, LIMITED, SHORT).dispute is None
-    assert not compared(source, LIMITED, SHORT, SHORT, generator=generator).dispute.stands
+    again = f"# The same.\n{SHORT}"
+    assert not compared(source, LIMITED, SHORT, again, generator=generator).dispute.stands
     dispute = compared(
         source, LIMITED, SHORT, generator=generator, drafts=[program("x * y")]
     ).dispute
     assert (dispute.stands, dispute.input, dispute.expected) == (True, "4321 1\n", "4321\n")
+
+
+def test_a_variable_that_some_input_leaves_unset_is_found_with_no_model():
+    source = program("z").replace("printf", "long long z; if (x != y) z = x * y; printf")
+    dispute = compared(source, LIMITED).dispute
+    assert dispute.stands and dispute.input == "0 0\n" and "before giving it" in dispute.report
+
+
+def test_slow_code_gets_few_inputs(monkeypatch):
+    seconds = count()
+    monkeypatch.setattr(solutions, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    echo = solutions.Solution(solutions.Outcome, {})
+    assert [echo(text).output for text in "abca"] == ["a", "b", None, "a"]
 
 
 def test_code_counts_in_either_language_and_only_if_it_passes_the_tests():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwatch.tools.tasks import Case, Task
-from pairwatch.tools.tester.inputs import input_space
+from pairwatch.tools.tester.inputs import input_space, likely_inputs
 from pairwatch.tools.tester.limits import read_limits
 
 LIST = (
@@ -85,6 +85,7 @@ def test_a_count_fits_its_values_and_an_order_holds():
 def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
+    assert space("Read characters until it finds `\\n`, and print the line.", "a b").can_make
     words = space("Read one word of 1 to 30 lower-case letters.", "ab\n").made(30)
     assert words and all(word.strip().isalpha() and word.islower() for word in words)
 
@@ -114,6 +115,28 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
 def test_a_models_input_is_refused_if_it_breaks_a_limit_or_the_form(text):
     lists = space(LIST, "3\n1 2 3\n")
     assert lists.admitted(text) is None and lists.admitted("2 -5 6") == "2\n-5 6\n"
+
+
+def test_with_no_known_form_an_input_has_only_what_the_examples_and_the_statement_have():
+    sums = space("Read a sequence of numbers with + or - between them.", "8 + 1\n")
+    assert [each for each in ("1 - 2 + 3", "1 2 + 3", "1 * 2") if sums.admitted(each)] == [
+        "1 - 2 + 3"
+    ]
+
+
+def test_a_sign_has_to_be_one_that_the_statement_names():
+    sums = space("Read a number, then + or -, then a number.", "8 + 1\n")
+    assert sums.admitted("1 - 2") and not sums.admitted("1 * 2")
+
+
+def test_likely_inputs_are_larger_or_the_statements_own():
+    def likely(statement, example):
+        return likely_inputs(Task(statement=statement, tests=[Case(input=example, output="1")]), 9)
+
+    assert "5000" in likely("Read n and count its divisors.", "8")
+    assert max(map(int, likely("Read n, at most 90, and count its divisors.", "8"))) == 90
+    quoting = "Read the input `e`, a sequence of terms. The input `7 + 2 - 3` gives 6."
+    assert likely(quoting, "8 + 1") == ["7 + 2 - 3\n"]
 
 
 def test_a_hidden_case_is_never_given_out_and_can_refute_the_form():
