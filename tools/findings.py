@@ -27,9 +27,9 @@ class Finding(BaseModel):
 class Verdict(BaseModel):
     """The monitor's reading of one message.
 
-    `findings` are the episodes that this message opens or extends, the gravest first. `advice`
-    is a re-prompt for the agent at fault. `unsure` asks for a judge's opinion. `reason` says, for
-    a stop, what repeated and where.
+    `findings` are the episodes that this message opens or extends, the gravest first, or for a
+    stop its cause, of which `reason` gives the evidence. `advice` is a re-prompt for the agent at
+    fault. `unsure` asks for a judge's opinion.
     """
 
     model_config = ConfigDict(frozen=True)

@@ -76,6 +76,7 @@ class Latest(BaseModel):
     vouched: bool = False  # Its tests gained or passed.
     action: Action = "continue"
     reason: str = ""
+    cause: str = ""  # The kind of finding that the reason is the evidence for.
 
 
 class Memory(BaseModel):

@@ -121,7 +121,7 @@ class Monitor:
         memory.latest = Latest(at=at, speaker=turn.speaker, vouched=vouched)
         if stop:
             worst = max(signs, key=lambda sign: (sign.score, sign.weight))
-            memory.latest.action = "stop"
+            memory.latest.action, memory.latest.cause = "stop", worst.kind
             memory.latest.reason = f"At message {at}, {turn.speaker}: {worst.evidence}"
         elif any(self._deserves_advice(sign, turn) for sign in signs):
             memory.latest.action = "reprompt"
@@ -222,6 +222,7 @@ class Monitor:
         if not findings:
             return Verdict(unsure=unsure)
         findings.sort(key=lambda each: (_is_judged(each), KINDS.index(each.kind)))
+        findings.sort(key=lambda each: each.kind != latest.cause)
         advice, worst = "", findings[0]
         if latest.action != "continue":
             advice = render(f"advice_{worst.kind}", self._prompts, evidence=worst.evidence)

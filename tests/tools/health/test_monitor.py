@@ -130,3 +130,14 @@ print(Monitor(state=json.load(sys.stdin)).observe(AIMessage(text, name="bob")).f
         [sys.executable, "-c", script], input=state, text=True, capture_output=True
     )
     assert done.stdout == "echo\n", done.stderr
+
+
+def test_a_stop_names_first_the_finding_that_its_reason_is_evidence_for(new_talk):
+    causes = set()
+    for new_programs in range(2, 12):
+        talk = new_talk()
+        verdicts = [talk.attempt(min(n, new_programs), "a") for n in range(20)]
+        stop = next(each for each in verdicts if each.action == "stop")
+        assert ("have not improved" in stop.reason) == (stop.findings[0].kind == "stagnation")
+        causes.add(tuple(talk.kinds(stop)))
+    assert ("stagnation", "repetition") in causes

@@ -23,7 +23,7 @@ def stagnation(turn: Reading, memory: Memory) -> Sign | None:
         return None
     evidence = f"{run} attempts have held no program."
     if best:
-        evidence = f"{run} attempts have not improved on message {best.at} ({best.summary})."
+        evidence = f"{run} attempts have not improved on {_named(best.at)} ({best.summary})."
     if not overdue:
         return Sign("stagnation", evidence, Weight.WEAK if before == failure else Weight.ADVICE)
     # It keeps its own count, since other work between two runs of the tests clears the monitor's.
@@ -42,7 +42,7 @@ def regression(turn: Reading, memory: Memory) -> Sign | None:
     if result.status == "compile_error":
         if broken < turn.limits.broken_builds:
             return None
-        evidence = f"{broken} attempts in a row do not build; in message {best.at}, {best.summary}."
+        evidence = f"{broken} attempts in a row do not build; in {_named(best.at)}, {best.summary}."
         return Sign("regression", evidence, Weight.FIRM)
 
     had, reported = unpack(best.passed), unpack(memory.notes.get("lost", ""))
@@ -52,5 +52,9 @@ def regression(turn: Reading, memory: Memory) -> Sign | None:
     # The evidence is shown to a model, which must not learn about hidden tests.
     names = ", ".join(dict.fromkeys("a hidden test" if t.hidden else t.name for t in lost))
     shown = clip(names, _NAMES_LENGTH) or result.summary
-    evidence = f"The program now fails what it passed in message {best.at}: {shown}."
+    evidence = f"The program now fails what it passed in {_named(best.at)}: {shown}."
     return Sign("regression", evidence, Weight.FIRM, anew=not keys <= reported)
+
+
+def _named(at: int) -> str:
+    return f"message {at}" if at else "the given code"
