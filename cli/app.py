@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from ..tools.errors import InputError, PairwatchError
 from .analyze import analyze
@@ -22,7 +23,20 @@ from .study import study
 from .tasks import tasks
 from .terminal import complain, print_json, say
 
+
+class _Commands(TyperGroup):
+    """Typer would show `<bool>` beside each switch, and `<str>` beside each argument."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for command in (self, *self.commands.values()):
+            for parameter in command.get_params(ctx):
+                if not isinstance(parameter, TyperOption) or parameter.is_flag:
+                    vars(parameter)["display_type_rich"] = lambda ctx: None
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Two local models write a C program, while every attempt is tested and the "
     "conversation's health is watched.",
     no_args_is_help=True,

@@ -24,9 +24,9 @@ _RATE = "The share of successful runs that may be stopped, as 0.05 or 5%."
 def calibrate(
     paths: LogsArgument,
     rate: Annotated[str, typer.Option(metavar="SHARE", help=_RATE)] = "5%",
-    out: Annotated[Path, typer.Option("--out", "-o", help="The settings file to write.")] = Path(
-        "thresholds.toml"
-    ),
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="The settings file to write.")
+    ] = Path("thresholds.toml"),
     threshold: ThresholdOption = None,
     off: OffOption = None,
 ) -> None:

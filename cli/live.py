@@ -62,7 +62,7 @@ class _Message:
         ]
         if thought.strip() and not body:
             end = Text(" ".join(thought[-_THOUGHT_LINES * err.width :].split()), "dim")
-            count = f" {self.pieces} tokens" if lines else ""
+            count = f" {counted(self.pieces, 'token')}" if lines else ""
             body = [
                 Text(f"thinking...{count}", "italic"),
                 *end.wrap(err, err.width - 4)[-_THOUGHT_LINES:],
@@ -182,9 +182,9 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
             return [plain(said, "bold"), *([plain(result.feedback)] if result.feedback else [])]
         case "message" if event["usage"]:
             usage = event["usage"]
-            cost = f"{'~' * usage['estimated']}{usage['output_tokens']} tokens"
+            cost = ("~" if usage["estimated"] else "") + counted(usage["output_tokens"], "token")
             cost += f" ({thought} of thinking)" if (thought := usage["thinking_tokens"]) else ""
-            dropped = event["dropped"] and f"{event['dropped']} earlier messages did not fit"
+            dropped = (n := event["dropped"]) and f"{counted(n, 'earlier message')} did not fit"
             part = event["wrote"] and "wrote one part again"
             facts = [cost, f"{usage['seconds']:.0f} s", part, _CUTS.get(event["ended"]), dropped]
             return [plain(", ".join(filter(None, facts)), "dim")]

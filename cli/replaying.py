@@ -49,7 +49,8 @@ OffOption = Annotated[
     typer.Option(metavar="NAME", help="Switch off a kind of finding or a signal. Repeatable."),
 ]
 JobsOption = Annotated[
-    int | None, typer.Option(min=1, help="Programs to test at once. Default: two for each core.")
+    int | None,
+    typer.Option(metavar="N", min=1, help="Programs to test at once. Default: two for each core."),
 ]
 
 

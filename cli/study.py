@@ -58,7 +58,9 @@ def study(
     with suppress(BrokenPipeError):  # The exit code tells of the runs, not of the reader.
         _summarise(rows, folder)
     if failed := sum(row.status == "error" for row in rows):
-        raise SetupError(f"{failed} of {len(rows)} runs failed. The same command tries them again.")
+        raise SetupError(
+            f"{failed} of {counted(len(rows), 'run')} failed. Run this again to retry."
+        )
 
 
 def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...tools.errors import PairwatchError, SetupError
+from ...tools.text import counted
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Ended, RunStatus
 from ...tools.transcripts.run_folder import RunFolder
@@ -52,7 +53,8 @@ def run_study(
         stages = folder.stages(study.cells())
         begin_results(study, folder)
         if others := folder.others():
-            log.warning("%d runs no longer fit the study; see %s.", len(others), folder.aside)
+            runs = counted(len(others), "run")
+            log.warning("Set aside in %s, as no longer part of the study: %s.", folder.aside, runs)
         folder.arrange(stages)
         missing = [cell for cell, stage in stages.items() if stage != "done"]
         done = len(stages) - len(missing)

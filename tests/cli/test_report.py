@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -158,3 +159,9 @@ def test_one_test_is_in_the_singular(tmp_path, output, said):
     report(run, "--task", task, "--out", page)
     text = page.read_text(encoding="utf-8")
     assert said in text and "of 1 tests" not in text
+
+
+@pytest.mark.parametrize("command", [[], *([c.callback.__name__] for c in app.registered_commands)])
+def test_help_names_no_python_type(command):
+    shown = CliRunner().invoke(app, [*command, "--help"]).stdout
+    assert "--help" in shown and not re.search(r"<(bool|str|int|float|path|list)", shown)

@@ -16,7 +16,7 @@ from ..runners.diagnostics import sanitizer_faults
 from ..runners.runner import Launch, Runner, Running
 from ..runners.sandbox.process import MAX_THREADS, Limits
 from ..scratch import scratch_folder
-from ..text import quote
+from ..text import counted, quote
 from ..workspace.workspace import Workspace
 from .task import Case, Task
 
@@ -132,7 +132,8 @@ class Program:
 
     def _describe_breach(self, process: Running) -> str:
         if process.breach == "timeout":
-            return f"The program did not finish within {self._limits.cpu_seconds} seconds."
+            seconds = counted(self._limits.cpu_seconds, "second")
+            return f"The program did not finish within {seconds}."
         if process.breach == "memory_limit":
             return (
                 f"The program used more than {self._limits.memory_mb} MB of memory "
