@@ -15,11 +15,12 @@ from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
 from ..tools.progress import Progress
 from ..tools.projects.project import Project
+from ..tools.projects.testing import Baseline
 from ..tools.runners.choosing import find_runner
 from ..tools.runners.native import find_toolchain
 from ..tools.runners.runner import Runner
 from ..tools.targets.program import ProgramTarget
-from ..tools.targets.project import Baseline, ProjectTarget
+from ..tools.targets.project import ProjectTarget
 from ..tools.targets.target import Target
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript

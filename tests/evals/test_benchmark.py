@@ -6,11 +6,13 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from doubling import RIGHT, WRONG, reply
+from doubling import RIGHT, TASK, WRONG, program, reply
 from mock_ollama import MockOllama
 
 from pairwatch.evals import measuring
+from pairwatch.evals.benchmark import large_project, waiting
 from pairwatch.evals.benchmark.__main__ import measure
+from pairwatch.tools.tasks.loading import task_to_toml
 
 
 def test_only_what_passes_the_cases_kept_back_is_counted(tmp_path, monkeypatch, capsys):
@@ -70,3 +72,26 @@ def test_late_messages_cost_no_more_than_early_ones(tmp_path):
     assert late.total() > 1000
     # One pass over the history for each message would add 900 lines, and two thirds of `early`.
     assert {name: n for name, n in late.items() if n > 1.2 * early[name] + 200} == {}
+
+
+def test_in_a_project_too_large_to_parse_the_fault_is_still_shown(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.projects.suspects._PARSED_BYTES", 10_000)
+    [table] = large_project.measure(files=12)
+    assert table.strip().endswith("| True |")
+
+
+def test_the_wait_is_timed_for_each_command_and_judged_by_the_hidden_tests(tmp_path, monkeypatch):
+    monkeypatch.setattr(waiting, "_LATENCY", 0)
+    monkeypatch.setattr(waiting, "_DRAFTS", 2)
+    (tmp_path / "double.toml").write_text(task_to_toml(TASK))
+    (other := tmp_path / "other").write_text(f"#!/bin/sh\ncat {tmp_path}/said\n")
+    other.chmod(0o700)
+    said = {"status": "solved", "program": program("n < 9 ? 2 * n : 0"), "tokens": {"output": 5}}
+    (tmp_path / "said").write_text(json.dumps(said))
+    with MockOllama({"m": [RIGHT]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        options = {"against": other, "no_built_in": True, "out": tmp_path / ".out"}
+        mock, clock = waiting.measure(tmp_path, **options)
+    assert mock.count("| True |") == 2
+    assert "| this | 1 of 1 | 0 |" in clock
+    assert "| other | 0 of 1 | 1 | 5 |" in clock

@@ -19,7 +19,7 @@ from .project import Project
 
 MAX_FILES = 20_000
 MAX_MB = 512
-MAX_SOURCE_MB = 16
+MAX_SOURCE_MB = 64
 
 # CMake's files hold the path of the folder that they were made in.
 _NEVER = {".git", ".hg", ".svn", "CMakeCache.txt", "CMakeFiles"}

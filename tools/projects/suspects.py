@@ -21,6 +21,9 @@ _BLAMED, _COVERED, _NAMED, _TESTED = 24.0, 24.0, 8.0, 3.0
 # A function passes this share of its points to those that it calls, for this many calls deep.
 _PASSED_ON, _DEPTH = 0.6, 4
 _MAX_PLACES = 8
+# Parsing this much takes about a second. Past it, a pattern finds the files that are worth it.
+_PARSED_BYTES = 600_000
+_DEFINITION = re.compile(r"^(?:\w[^\n;=(]{0,200}?\b)?(\w+)[ \t]*\([^;{}]{0,2000}\)\s*\{", re.M)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +78,11 @@ def ranked(
 
     `lines` are those that coverage suspects, the worst first.
     """
-    own, said = _editable(workspace), f"{request}\n{result.feedback}"
-    named, tests = set(_WORD.findall(said)), [test for test, _ in failed_tests(workspace, result)]
-    tested = set[str]().union(*(test.words for test in tests))
-    for name, text in workspace.sources() if tests else ():
-        for helper in symbols_of(name, text) if name in workspace.locked else ():
-            if helper.is_function and any(helper.name in test.words for test in tests):
-                tested |= helper.words
+    said, tests = f"{request}\n{result.feedback}", [t for t, _ in failed_tests(workspace, result)]
+    named, called = set(_WORD.findall(said)), set[str]().union(*(test.words for test in tests))
+    helpers = _symbols(workspace, sorted(filter(is_c, workspace.locked)), called) if tests else []
+    tested = called.union(*(s.words for s in helpers if s.is_function and s.name in called))
+    own = _symbols(workspace, workspace.editable, named | tested, said)
     points = {
         each: _NAMED * (each.name in named and _is_code(each.name, said))
         + _TESTED * (each.name in tested)
@@ -107,7 +108,8 @@ def ranked(
 def chosen(suspects: Sequence[Symbol], workspace: Workspace, note: str) -> list[Symbol]:
     """Those that the Designer's note names, in its order; or else those of a file that it names."""
     by_name: dict[str, list[Symbol]] = {}
-    for each in dict.fromkeys([*suspects, *_editable(workspace)]) if note else ():
+    others = _symbols(workspace, workspace.editable, set(_WORD.findall(note))) if note else []
+    for each in dict.fromkeys([*suspects, *others]):
         by_name.setdefault(each.name, []).append(each)
     words = [word for word in dict.fromkeys(_WORD.findall(note)) if word in by_name]
     # "The print of a number" may not mean the function `print`, so such a word comes last.
@@ -129,8 +131,42 @@ def _quoted_checks(workspace: Workspace, result: CheckResult) -> Iterator[Place]
             yield Place(file=name, line=text.count("\n", 0, text.index(f'"{words}')) + 1)
 
 
-def _editable(workspace: Workspace) -> list[Symbol]:
-    return [each for name in workspace.editable for each in symbols_of(name, workspace.text(name))]
+def _symbols(
+    workspace: Workspace, names: list[str], words: set[str], said: str = ""
+) -> list[Symbol]:
+    """Of these files or, if they are too large, of those nearest to the words."""
+    if sum(len(workspace.files[name]) for name in names) > _PARSED_BYTES:
+        room, nearest, names = _PARSED_BYTES, _nearest_files(workspace, names, words, said), []
+        while room > 0 and (name := next(nearest, None)):
+            if name not in names:
+                names.append(name)
+                room -= len(workspace.files[name])
+    return [each for name in names for each in symbols_of(name, workspace.text(name))]
+
+
+def _nearest_files(
+    workspace: Workspace, names: list[str], words: set[str], said: str
+) -> Iterator[str]:
+    """Those that define the words, then what these call, then functions named like the talk."""
+    homes: dict[str, list[str]] = {}
+    for name in names:
+        for function in _functions_in(workspace.text(name)):
+            homes.setdefault(function, []).append(name)
+    for _ in range(_DEPTH):
+        wanted, words = sorted(words & homes.keys(), key=lambda w: (len(homes[w]), w)), set()
+        for word in wanted:
+            for name in homes.pop(word)[:_MAX_PLACES]:
+                yield name
+                symbols = symbols_of(name, workspace.text(name))
+                words.update(*(each.words for each in symbols if each.name == word))
+    terms = _terms(said)
+    for function in sorted(homes, key=lambda each: -len(_terms(each) & terms)) if said else ():
+        yield homes[function][0]
+
+
+@lru_cache(maxsize=2**15)
+def _functions_in(source: str) -> list[str]:
+    return _DEFINITION.findall(source)
 
 
 def _is_code(word: str, text: str) -> bool:

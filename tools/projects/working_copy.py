@@ -158,14 +158,14 @@ class WorkingCopy:
 
 def _dependants(changed: Iterable[str], workspace: Workspace) -> set[str]:
     """These files, and those that include them. Many a Makefile does not know of the latter."""
-    found, newest = set(changed), set(changed)
-    while newest:
-        names = {PurePosixPath(name).name for name in newest}
-        users = (
-            n for name in names for n, text in workspace.sources(name) if name in included(text)
-        )
-        newest = set(users) - found
-        found |= newest
+    found, users = set(changed), dict[str, list[str]]()
+    for user, text in workspace.sources("include") if found else ():
+        for name in included(text):
+            users.setdefault(name, []).append(user)
+    waiting = [*found]
+    while waiting:
+        waiting += (new := users.pop(PurePosixPath(waiting.pop()).name, []))
+        found.update(new)
     return found
 
 

@@ -3,35 +3,26 @@
 import logging
 import re
 import shutil
-from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 from langchain_core.tools import BaseTool
-from pydantic import BaseModel
 
-from ..c.checking.special_cases import special_case
 from ..errors import InputError
 from ..projects import excerpts
 from ..projects.applying import apply_changes, refuse_if_changed
 from ..projects.copying import copy_project, digest, read_sources, regular_files, repository_prefix
-from ..projects.coverage import covered_suspects
-from ..projects.editable import choose_editable, find_tests
-from ..projects.examples import examples_in
+from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
-from ..projects.memory import Sanitized, brought, run_sanitized
 from ..projects.project import Project
-from ..projects.reproducing import command_for, reproduction_in
-from ..projects.suspects import ranked
-from ..projects.verdicts import WHOLE_COMMAND, result_of, setup_fault
-from ..projects.working_copy import Trial, WorkingCopy
-from ..results import REPRODUCTION, CheckResult, Evidence, Place, TestResult
-from ..runners.diagnostics import MAX_WARNINGS, warnings
+from ..projects.reproducing import reproduction_in
+from ..projects.testing import Baseline, ProjectTests
+from ..results import REPRODUCTION, CheckResult, Place
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
 from ..syntax.outline import functions
@@ -42,28 +33,12 @@ from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
 from ..workspace.splitting import apply_reply
-from ..workspace.workspace import Changes, Edit, EditRejected, Workspace, is_c
+from ..workspace.workspace import Changes, Edit, EditRejected, Workspace
 from .target import Export, Need, Target, View, fenced
 
 log = logging.getLogger("pairwatch")
 
-_SANDBOXED = (
-    "The command runs in a copy that lacks ignored files and links that lead outside, with no "
-    "network and nothing of your home folder. To let it read a folder, add --allow DIR."
-)
-_UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
-_PROBED_BYTES = 300_000
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
-
-
-class Baseline(BaseModel):
-    """What is known of a project once it has been copied and its tests have run."""
-
-    digest: str  # Of the files that were copied.
-    editable: list[str]
-    result: CheckResult
-    tests: list[str] = []  # The names of those that ran, whether or not they passed.
-    outputs: list[str] = []  # Files of the project that its own command rewrites.
 
 
 @dataclass
@@ -74,7 +49,6 @@ class ProjectTarget(Target):
     folder: RunFolder
     baseline: Baseline | None = None
     _results: dict[str, CheckResult] = field(default_factory=dict)
-    _suspects: dict[str, list[Place]] = field(default_factory=dict)
 
     @property
     def may_draft(self) -> bool:
@@ -111,7 +85,7 @@ class ProjectTarget(Target):
             return {}
         self.given = self.given or self._earlier_changes(summaries)
         log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
-        self.baseline = self._first_run(self.workspace(self.given))
+        self.baseline = self._tests.baseline(self.workspace(self.given))
         own = self.project.is_exercise and instructions(self.project.path)
         if (
             self.baseline.result.status == "passed"
@@ -134,7 +108,7 @@ class ProjectTarget(Target):
         for name in edited.files.keys() - self.original.files.keys():
             if (self._copy / name).resolve() != self._copy.resolve() / name:
                 raise EditRejected(f"{name} lies behind a link, so it cannot be made.")
-        refuse_evasion(self.original, edited, self._tests)
+        refuse_evasion(self.original, edited, self._tests.files)
         return edited.changes_since(self.original)
 
     def test(self, at: int, files: Changes, task: Task) -> Attempt:
@@ -142,7 +116,7 @@ class ProjectTarget(Target):
         attempt = self.workspace(files)
         diff = readable_diff(self.original, attempt)
         result = self.baseline.result if files == self.given else self._results.get(diff)
-        result = result or self._tested(attempt, f"logs/{at}.txt")
+        result = result or self._tests.result(attempt, self.baseline, f"logs/{at}.txt")
         if all(test.verdict != "timeout" for test in result.tests):
             self._results[diff] = result
         if result.build_error and (tidied := _without_demonstrations(self.original, attempt)):
@@ -152,39 +126,25 @@ class ProjectTarget(Target):
         return Attempt(at=at, files=files, diff=diff, result=result)
 
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
-        """Only the likeliest files get probes, so that a large project is not built again."""
-        workspace = self.workspace(files)
-        if result.status != "failed":
-            return []
-        if result.feedback not in self._suspects:
-            tests = {n for n in self._tests if "main" in functions(workspace.text(n))}
-            blamed = [each.file for each in result.places if each.file in self._tests]
-            likely = (each.file for each in ranked(workspace, task.statement, result))
-            names = [*filter(is_c, dict.fromkeys([*blamed, *likely]))]
-            names = _within(names, workspace) + _within(sorted(tests - {*blamed}), workspace)
-            found = covered_suspects(
-                self._working_copy, self.original, workspace, result, names, self._tests
-            )
-            self._suspects[result.feedback] = found
-        return self._suspects[result.feedback]
+        return self._tests.suspects(self.workspace(files), result)
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)
         return Explorer(
-            workspace, self._copy, lambda line: self._aside(workspace, line).run
+            workspace, self._copy, lambda line: self._tests.run_aside(workspace, line).run
         ).tools()
 
     def reproduce(self, at: int, reply: str) -> Reproduction:
         start = self.workspace(self.given)
         try:
-            files = reproduction_in(reply, start, self._tests)
+            files = reproduction_in(reply, start, self._tests.files)
         except EditRejected as refusal:
             return Reproduction(at=at, result=CheckResult(status="no_code", feedback=str(refusal)))
         self.folder.write("reproduction.diff", readable_diff(start, start.with_changes(files)))
-        return Reproduction(at=at, files=files, result=self._reproduced(start, files))
+        return Reproduction(at=at, files=files, result=self._tests.reproduction(start, files))
 
     def test_further(self, attempt: Attempt, reproduction: Reproduction) -> CheckResult:
-        own = self._reproduced(self.workspace(attempt.files), reproduction.files)
+        own = self._tests.reproduction(self.workspace(attempt.files), reproduction.files)
         update = {"tests": (*attempt.result.tests, *own.tests), "feedback": own.feedback}
         return attempt.result.model_copy(
             update=update | {"status": "passed" if own.trusted else "failed"}
@@ -245,19 +205,16 @@ class ProjectTarget(Target):
         known = self.original, self.workspace(self.given)
         refuse_if_changed(self.project.path, known, attempt)
         with scratch_folder() as scratch:
-            now = replace(
-                self, given={}, folder=RunFolder(scratch), baseline=None, _results={}, _suspects={}
+            now = ProjectTarget(
+                self.task, {}, "", self.find_runner, self.project, RunFolder(scratch)
             )
             now._make_copy()
             if digest(now._copy, regular_files(now._copy)) != self.baseline.digest:
                 log.info("%s has changed since the run began.", self.project.folder)
-                try:
+                with closing(now):
                     now.start([])
-                    result = now.test(
-                        0, now.workspace(files).changes_since(now.original), now.task
-                    ).result
-                finally:
-                    now.close()
+                    changes = now.workspace(files).changes_since(now.original)
+                    result = now.test(0, changes, now.task).result
                 if result.status != "passed":
                     raise InputError(
                         f"With {self.project.folder} as it now stands, the changes do not pass, so "
@@ -266,41 +223,20 @@ class ProjectTarget(Target):
         return apply_changes(self.project.path, known, attempt)
 
     def close(self) -> None:
-        if "_working_copy" in vars(self):
-            self._working_copy.close()
+        if "_tests" in vars(self):
+            self._tests.close()
 
     @property
     def _copy(self) -> Path:
         return self.folder.path / SNAPSHOT_FOLDER
 
     @cached_property
-    def _working_copy(self) -> WorkingCopy:
+    def _tests(self) -> ProjectTests:
         assert isinstance(self.runner, Toolchain)
-        return WorkingCopy(self.project, self._copy, self.runner)
-
-    @cached_property
-    def _tests(self) -> set[str]:
-        return find_tests(self.project, self.original.files)
-
-    @cached_property
-    def _sanitized_start(self) -> Sanitized:
-        return run_sanitized(self._working_copy, self.original, self.original)
-
-    def _aside(self, workspace: Workspace, command: str) -> Trial:
-        """In a copy of its own, of which nothing lasts."""
-        assert isinstance(self.runner, Toolchain)
-        with closing(WorkingCopy(self.project, self._copy, self.runner)) as copy:
-            return copy.run(self.original, workspace, command=command)
-
-    def _reproduced(self, workspace: Workspace, test: Changes) -> CheckResult:
-        tested = workspace.with_changes(test)
-        trial = self._aside(tested, command_for(test, workspace, self.project.test))
-        result = result_of(trial.run, trial.report, [], tested)
-        fault = next((each for each in result.tests if each.evidence), None)
-        evidence = fault.evidence if fault else result.build_error
-        verdict = fault.verdict if fault else "wrong_output" if evidence else "passed"
-        own = TestResult(name=REPRODUCTION, verdict=verdict, evidence=evidence)
-        return result.model_copy(update={"tests": (own,)})
+        request = self.task.statement
+        return ProjectTests(
+            self.project, self._copy, self.original, request, self.runner, self.folder
+        )
 
     def _make_copy(self) -> None:
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")
@@ -321,69 +257,6 @@ class ProjectTarget(Target):
             raise InputError(
                 f"The earlier changes no longer fit the project. {refusal}"
             ) from refusal
-
-    def _first_run(self, start: Workspace) -> Baseline:
-        """Before any model is asked. Raises if the tests cannot run."""
-        trial = self._working_copy.run(self.original, start)
-        if why := setup_fault(trial.run, trial.report, start, self.task.statement):
-            raise InputError(
-                f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
-            )
-        ran = trial.report.listed
-        self.folder.write("logs/0.txt", trial.run.output)
-        return Baseline(
-            digest=digest(self._copy, regular_files(self._copy)),
-            editable=self.original.editable,
-            result=result_of(trial.run, trial.report, ran, start, "logs/0.txt"),
-            tests=ran,
-            outputs=trial.spoilt,
-        )
-
-    def _tested(self, attempt: Workspace, log_file: str) -> CheckResult:
-        """A pass has to hold in a fresh copy, under the sanitizers, and for more than the tests."""
-        copy, start = self._working_copy, self.original
-        trial = copy.run(start, attempt)
-        self.folder.write(log_file, trial.run.output)
-        if (result := self._judged(trial, attempt, log_file)).status != "passed":
-            return result
-        sanitized = run_sanitized(copy, start, attempt)
-        if sanitized.faults:
-            for fault in brought(self._sanitized_start, sanitized, start, attempt):
-                return result.failed_by(WHOLE_COMMAND, "sanitizer", fault)
-        if self._judged(sanitized.trial, attempt).status != "passed":
-            result = result if trial.was_fresh else self._judged(copy.run(start, attempt), attempt)
-            result = result.model_copy(update={"notes": (_UNSANITIZED,)})
-        with suppress(OSError):  # A run from before logs were kept knows no earlier warnings.
-            earlier = warnings(
-                (self.folder.path / "logs/0.txt").read_text("utf-8", "replace"), start
-            )
-            known = {(each.message, each.place and each.place.code) for each in earlier}
-            new = (
-                w
-                for w in warnings(trial.run.output, attempt)
-                if (w.message, w.place and w.place.code) not in known
-            )
-            result = result.model_copy(
-                update={"warnings": tuple(map(str, islice(new, MAX_WARNINGS)))}
-            )
-        changed = [name for name in attempt.changes_since(start) if name not in self._tests]
-        before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
-        examples = examples_in(start, self._tests, self._copy)
-        return result.doubted(special_case(before, after, examples, self.task.statement))
-
-    def _judged(self, trial: Trial, attempt: Workspace, log_file: str = "") -> CheckResult:
-        assert self.baseline
-        result = result_of(trial.run, trial.report, self.baseline.tests, attempt, log_file)
-        spoilt = [name for name in trial.spoilt if name not in self.baseline.outputs]
-        if result.status == "passed" and spoilt:
-            said = f"{min(spoilt)} was changed while the tests ran."
-            return result.failed_by(WHOLE_COMMAND, "wrong_output", Evidence(message=said))
-        return result
-
-
-def _within(names: list[str], workspace: Workspace) -> list[str]:
-    sizes = accumulate(len(workspace.files[name]) for name in names)
-    return names[: max(2, sum(size <= _PROBED_BYTES for size in sizes))]
 
 
 def _without_demonstrations(start: Workspace, attempt: Workspace) -> Workspace | None:

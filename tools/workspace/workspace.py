@@ -126,7 +126,7 @@ def _refuse_to_make(name: str, files: Mapping[str, bytes]) -> None:
             raise EditRejected(f"{name} cannot be made, since there is a {other}.")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def _text(data: bytes) -> str:
     return as_text(data.removeprefix(codecs.BOM_UTF8)).replace("\r\n", "\n").replace("\r", "\n")
 

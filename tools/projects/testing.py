@@ -1,0 +1,159 @@
+"""Runs a project's tests on an attempt, and decides whether a pass can be believed."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, islice
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ..c.checking.special_cases import special_case
+from ..errors import InputError
+from ..results import REPRODUCTION, CheckResult, Evidence, Place, TestResult
+from ..runners.diagnostics import MAX_WARNINGS, warnings
+from ..runners.native import Toolchain
+from ..syntax.outline import functions
+from ..transcripts.run_folder import RunFolder
+from ..workspace.workspace import Changes, Workspace, is_c
+from .copying import digest, regular_files
+from .coverage import covered_suspects
+from .editable import find_tests
+from .examples import examples_in
+from .memory import Sanitized, brought, run_sanitized
+from .project import Project
+from .reproducing import command_for
+from .suspects import ranked
+from .verdicts import WHOLE_COMMAND, result_of, setup_fault
+from .working_copy import Trial, WorkingCopy
+
+_SANDBOXED = (
+    "The command runs in a copy that lacks ignored files and links that lead outside, with no "
+    "network and nothing of your home folder. To let it read a folder, add --allow DIR."
+)
+_UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
+_FIRST_LOG = "logs/0.txt"
+_PROBED_BYTES = 300_000
+
+
+class Baseline(BaseModel):
+    """What is known of a project once it has been copied and its tests have run."""
+
+    digest: str  # Of the files that were copied.
+    editable: list[str]
+    result: CheckResult
+    tests: list[str] = []  # The names of those that ran, whether or not they passed.
+    outputs: list[str] = []  # Files of the project that its own command rewrites.
+
+
+@dataclass
+class ProjectTests:
+    """`original` is what the `snapshot` holds. Logs go to the run's `folder`."""
+
+    project: Project
+    snapshot: Path
+    original: Workspace
+    request: str
+    toolchain: Toolchain
+    folder: RunFolder
+    _suspects: dict[str, list[Place]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.files = find_tests(self.project, self.original.files)
+        self._copy = WorkingCopy(self.project, self.snapshot, self.toolchain)
+
+    def close(self) -> None:
+        self._copy.close()
+
+    def baseline(self, start: Workspace) -> Baseline:
+        """Before any model is asked. Raises if the tests cannot run."""
+        trial = self._copy.run(self.original, start)
+        if why := setup_fault(trial.run, trial.report, start, self.request):
+            raise InputError(
+                f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
+            )
+        self.folder.write(_FIRST_LOG, trial.run.output)
+        return Baseline(
+            digest=digest(self.snapshot, regular_files(self.snapshot)),
+            editable=self.original.editable,
+            result=result_of(trial.run, trial.report, trial.report.listed, start, _FIRST_LOG),
+            tests=trial.report.listed,
+            outputs=trial.spoilt,
+        )
+
+    def result(self, attempt: Workspace, baseline: Baseline, log_file: str) -> CheckResult:
+        """A pass has to hold in a fresh copy, under the sanitizers, and for more than the tests."""
+
+        def judged(trial: Trial, log: str = "") -> CheckResult:
+            result = result_of(trial.run, trial.report, baseline.tests, attempt, log)
+            spoilt = [name for name in trial.spoilt if name not in baseline.outputs]
+            if result.status == "passed" and spoilt:
+                said = f"{min(spoilt)} was changed while the tests ran."
+                return result.failed_by(WHOLE_COMMAND, "wrong_output", Evidence(message=said))
+            return result
+
+        start, trial = self.original, self._copy.run(self.original, attempt)
+        self.folder.write(log_file, trial.run.output)
+        if (result := judged(trial, log_file)).status != "passed":
+            return result
+        sanitized = run_sanitized(self._copy, start, attempt)
+        if sanitized.faults:
+            for fault in brought(self._sanitized_start, sanitized, start, attempt):
+                return result.failed_by(WHOLE_COMMAND, "sanitizer", fault)
+        if judged(sanitized.trial).status != "passed":
+            result = result if trial.was_fresh else judged(self._copy.run(start, attempt))
+            result = result.model_copy(update={"notes": (_UNSANITIZED,)})
+        result = result.model_copy(update={"warnings": self._new_warnings(trial, attempt)})
+        changed = [name for name in attempt.changes_since(start) if name not in self.files]
+        before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
+        examples = examples_in(start, self.files, self.snapshot)
+        return result.doubted(special_case(before, after, examples, self.request))
+
+    def suspects(self, workspace: Workspace, result: CheckResult) -> list[Place]:
+        """Only the likeliest files get probes, so that a large project is not built again."""
+
+        def first(names: list[str]) -> list[str]:
+            sizes = accumulate(len(workspace.files[name]) for name in names)
+            return names[: max(2, sum(size <= _PROBED_BYTES for size in sizes))]
+
+        if result.status == "failed" and result.feedback not in self._suspects:
+            mains = {name for name in self.files if "main" in functions(workspace.text(name))}
+            blamed = [each.file for each in result.places if each.file in self.files]
+            likely = (each.file for each in ranked(workspace, self.request, result))
+            names = first([*filter(is_c, dict.fromkeys([*blamed, *likely]))])
+            names += first(sorted(mains - {*blamed}))
+            self._suspects[result.feedback] = covered_suspects(
+                self._copy, self.original, workspace, result, names, self.files
+            )
+        return self._suspects.get(result.feedback, [])
+
+    def run_aside(self, workspace: Workspace, command: str) -> Trial:
+        """In a copy of its own, of which nothing lasts."""
+        with closing(WorkingCopy(self.project, self.snapshot, self.toolchain)) as copy:
+            return copy.run(self.original, workspace, command=command)
+
+    def reproduction(self, workspace: Workspace, test: Changes) -> CheckResult:
+        """Of the Designer's test alone."""
+        tested = workspace.with_changes(test)
+        trial = self.run_aside(tested, command_for(test, workspace, self.project.test))
+        result = result_of(trial.run, trial.report, [], tested)
+        fault = next((each for each in result.tests if each.evidence), None)
+        evidence = fault.evidence if fault else result.build_error
+        verdict = fault.verdict if fault else "wrong_output" if evidence else "passed"
+        own = TestResult(name=REPRODUCTION, verdict=verdict, evidence=evidence)
+        return result.model_copy(update={"tests": (own,)})
+
+    @cached_property
+    def _sanitized_start(self) -> Sanitized:
+        return run_sanitized(self._copy, self.original, self.original)
+
+    def _new_warnings(self, trial: Trial, attempt: Workspace) -> tuple[str, ...]:
+        def identity(warning: Evidence) -> tuple[str, str | None]:
+            return warning.message, warning.place and warning.place.code
+
+        with suppress(OSError):  # A run from before logs were kept knows no earlier warnings.
+            log = (self.folder.path / _FIRST_LOG).read_text("utf-8", "replace")
+            known = set(map(identity, warnings(log, self.original)))
+            new = (w for w in warnings(trial.run.output, attempt) if identity(w) not in known)
+            return tuple(map(str, islice(new, MAX_WARNINGS)))
+        return ()
