@@ -270,3 +270,18 @@ def test_any_jumble_has_distinct_names_and_passes_only_if_all_does(lines, status
     assert len({test.name for test in result.tests}) == len(result.tests) > 0
     assert (result.status == "passed") == (len(result.passed_names) == len(result.tests))
     assert not (status and result.status == "passed")
+
+
+@pytest.mark.parametrize(
+    ("printed", "status", "states"),
+    [
+        ("PASSED: 16\nFAILED: 0\nPASSED: 16\nFAILED: 0\n", 0, []),
+        ("16 PASSED\n0 FAILED\n", 0, []),
+        ("PASS: 3/3\nFAIL: 0/3\n", 0, []),
+        ("FAIL sums\nPASSED: 15\nFAILED: 1\n", 1, ["failed"]),
+        ("PASSED: 14\nFAILED: 2\n", 0, ["failed"]),
+        ("FAIL 0\nPASS 1\nPASS 2\n", 0, ["failed", "passed", "passed"]),
+    ],
+)
+def test_a_tally_is_no_test_but_may_be_the_only_word_of_a_failure(printed, status, states):
+    assert [test.state for test in read_report(Output(printed, status=status)).tests] == states

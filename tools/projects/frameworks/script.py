@@ -30,6 +30,11 @@ _SHOWN_LINES = 6
 
 def read(output: Output) -> Report:
     verdicts, differences = [*_VERDICT.finditer(output.text)], [*_DIFFERENCE.finditer(output.text)]
+    if tallies := _tallies(verdicts):
+        verdicts = [line for line in verdicts if line not in tallies]
+        # With a status of 0, only the tally tells of a failure.
+        if not output.status and not any(map(_has_failed, verdicts)):
+            verdicts += (line for line in tallies if _has_failed(line) and _name(line)[0] != "0")
     end = max((each.end() for each in (*verdicts, *differences)), default=0)
     if verdicts:
         return Report([*_judged(verdicts, differences)], end=end)
@@ -40,14 +45,30 @@ def read(output: Output) -> Report:
     return Report([*failures], end=end)
 
 
+def _name(verdict: re.Match[str]) -> str:
+    return verdict[2] or verdict[3]
+
+
+def _has_failed(verdict: re.Match[str]) -> bool:
+    return "FAIL" in (verdict[1], verdict[4])
+
+
+def _tallies(verdicts: list[re.Match[str]]) -> set[re.Match[str]]:
+    """Lines such as `FAILED: 0`, unless the numbers count up, as those of tests would."""
+    numbered = [line for line in verdicts if re.fullmatch(r"\d{1,9}(?:/\d+)?", _name(line))]
+    numbers = [int(_name(line).partition("/")[0]) for line in numbered]
+    is_rising = numbers in ([*range(first, first + len(numbers))] for first in (0, 1))
+    return set() if is_rising and len(numbers) > 2 else set(numbered)
+
+
 def _judged(verdicts: list[re.Match[str]], differences: list[re.Match[str]]) -> Iterator[Reported]:
     """The differences go to the failures in their order, if there is one for each."""
-    failed = [line for line in verdicts if "FAIL" in (line[1], line[4])]
+    failed = [*filter(_has_failed, verdicts)]
     paired = dict(zip(failed, differences, strict=True)) if len(failed) == len(differences) else {}
     names_passes = len(failed) < len(verdicts)
     for line, start in zip(verdicts, [0, *(each.end() for each in verdicts)], strict=False):
-        name = line[2] or line[3]
-        if "PASS" in (line[1], line[4]):
+        name = _name(line)
+        if not _has_failed(line):
             yield Reported(name, "passed")
         elif line in paired:
             test = _failure(paired[line])
