@@ -68,7 +68,7 @@ def check(
     """Compile programs in the sandbox and run a task's tests on them."""
     flags = dict(locals())
     from ..tools.marking.marks import mark
-    from ..tools.marking.submissions import find_submissions, is_collection
+    from ..tools.marking.submissions import as_judged, find_submissions, is_collection
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
     from .settings_file import read_settings_files
@@ -83,6 +83,8 @@ def check(
         loaded = load_task(task, needs_statement=False, **rules)
         loaded = loaded.model_copy(update={"sanitizers": False}) if no_sanitizers else loaded
         found = find_submissions(files, loaded.name, main or "")
+        if loaded.constants:
+            found = [as_judged(each, Path(task), loaded.constants) for each in found]
         runner = find_runner(flags["sandbox"], flags["compiler"])
         is_one = len(files) == 1 and not is_collection(files[0])
         are_files = all(Path(each.student).name == each.file.stem for each in found)
@@ -91,7 +93,9 @@ def check(
         for name, each in zip(names, mark(found, loaded, runner, jobs), strict=True):
             marks.append(each)
             if as_json:
-                print_json(({} if is_one else _whose(each)) | each.result.model_dump())
+                print_json(
+                    ({} if is_one else _whose(each)) | each.result.model_dump() | _score(each)
+                )
             elif is_one:
                 _show_tests(each)
             else:
@@ -129,9 +133,16 @@ def _whose(mark: "Mark") -> dict[str, str]:
     return {"student": own.student, "file": str(own.file)} | extra
 
 
+def _score(mark: "Mark") -> dict[str, float]:
+    return {} if (score := mark.score) is None else {"score": score}
+
+
 def _show_row(name: str, mark: "Mark") -> None:
     passed = f"{mark.passed}/{len(mark.verdicts)}"
-    remarks = "  ".join(filter(None, [clip(mark.fault, 160), clip(mark.submission.note, 100)]))
+    scored = [f"score {score:g}" for score in _score(mark).values()]
+    remarks = "  ".join(
+        filter(None, [*scored, clip(mark.fault, 160), clip(mark.submission.note, 100)])
+    )
     line = f"{name}  {mark.status:<13} {passed:>7}  {remarks}"
     say(line.rstrip(), _COLOURS.get(mark.status, "red"))
 
@@ -146,6 +157,8 @@ def _show_tests(mark: "Mark") -> None:
     for note in (*result.warnings, *result.notes):
         say(note, "yellow")
     say(f"{result.status}: {result.summary if result.tests else result.feedback}", "bold")
+    if mark.score is not None:
+        say(f"score: {mark.score:g}", "bold")
     if mark.doubt:
         say(f"unverified: {mark.doubt}", "yellow")
 
@@ -164,7 +177,7 @@ def _columns(mark: "Mark") -> dict[str, object]:
     own = mark.submission
     whose: dict[str, object] = {"student": own.student, "id": own.id, "file": str(own.file)}
     outcome = {"status": mark.status, "passed": mark.passed, "tests": len(mark.verdicts)}
-    return whose | outcome | {"fault": mark.fault, "note": own.note}
+    return whose | outcome | _score(mark) | {"fault": mark.fault, "note": own.note}
 
 
 def _write_pages(folder: Path, marks: list["Mark"]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, Field, computed_field
 
 from .bytes_as_text import spelt_out
 
@@ -82,6 +82,7 @@ class TestResult(BaseModel, frozen=True):
     hidden: bool = False
     evidence: Evidence | None = None
     closeness: float = 0.0  # Of a case's wrong output to the expected one, from 0 to 1.
+    score: float | None = Field(default=None, exclude_if=lambda score: score is None)
 
     @computed_field
     @property

@@ -121,7 +121,7 @@ def quote(text: str) -> str:
     return spelt_out(literal).replace("\ufeff", "\\ufeff")
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: float, noun: str) -> str:
     """`1 round`, `2 rounds`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -1,6 +1,7 @@
 """What every strategy is: a choice of the next turn, and the material for its prompt."""
 
 import re
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -93,12 +94,25 @@ class Strategy(ABC):
         """The statement, and the first short visible case, which shows the format of the output."""
         statement = self.run.task.statement.strip()
         for test in self.run.target.task.tests:
-            is_plain = isinstance(test, Case) and test.is_plain and test.match != "pattern"
-            if isinstance(test, Case) and is_plain and not test.hidden:
-                given, wanted = test.input.strip("\n"), test.output.strip("\n")
-                if len(given) + len(wanted) <= _EXAMPLE_CHARACTERS:
-                    return f"{statement}\n\n{self._render('example', input=given, output=wanted)}"
+            if isinstance(test, Case) and not test.hidden and (example := self._example(test)):
+                return f"{statement}\n\n{example}"
         return statement
+
+    def _example(self, case: Case) -> str:
+        """Nothing for a long case, or for one whose `output` is not just what has to be printed."""
+        given, wanted, arguments = (
+            case.input.strip("\n"),
+            case.output.strip("\n"),
+            shlex.join(case.args),
+        )
+        is_literal = case.match != "pattern" and case.validator_args is None and not case.any_output
+        size = sum(map(len, (given, wanted, arguments, *case.files.values())))
+        if not is_literal or size > _EXAMPLE_CHARACTERS:
+            return ""
+        parts = [self._render("example_arguments", arguments=arguments)] if arguments else []
+        parts += [self._render("example_file", file=n, text=t) for n, t in case.files.items()]
+        example = self._render("example", input=given, output=wanted)
+        return example and "\n".join(filter(None, [*parts, example]))
 
     def _feedback(self, progress: Progress, shows_lines: bool) -> str:
         base, latest = progress.base, progress.latest

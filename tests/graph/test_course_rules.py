@@ -27,3 +27,14 @@ def test_the_flags_hold_in_a_run_and_when_it_is_resumed():
 def test_flags_that_are_sent_as_data_are_refused():
     with pytest.raises(InputError, match="cflags cannot be sent"):
         build_graph().invoke({"task": TASK.model_dump(mode="json")}, context=context(C89, 1))
+
+
+def test_a_case_with_arguments_and_files_is_shown_as_an_example():
+    case = Case(args=("-n", "my file"), files={"my file": "b a"}, output="ok\n")
+    model = ScriptedModel(replies=[C89])
+    settings = context(C89, 1) | {"model": model}
+    build_graph().invoke({"task": Task(statement="Print ok.", tests=[case])}, context=settings)
+    asked = model.prompts[0]
+    assert (
+        "arguments: -n 'my file'\nExample file my file:\nb a\n" in asked and "output:\nok" in asked
+    )

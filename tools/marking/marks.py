@@ -16,6 +16,7 @@ from ..errors import SetupError
 from ..results import CheckResult
 from ..runners.runner import Runner
 from ..tasks.program import Source
+from ..tasks.scoring import score
 from ..tasks.task import Task
 from .submissions import Submission
 
@@ -53,6 +54,10 @@ class Mark:
     @property
     def passed(self) -> int:
         return self.verdicts.count("passed")
+
+    @property
+    def score(self) -> float | None:
+        return score(self.task.groups, self.result.tests)
 
     @property
     def fault(self) -> str:

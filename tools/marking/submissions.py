@@ -4,12 +4,14 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..bytes_as_text import as_bytes, as_text
 from ..errors import InputError
 from ..tasks.program import Source
+from ..tasks.task import with_constants
 from ..text import listed, natural_order, read_bytes, unmarked
 from .programs import VERSION, Choice, assemble, choose_main, is_test, program_in, sources_of, stem
 from .students import Level, Student, delivered, levels
@@ -45,6 +47,19 @@ def find_submissions(
                 raise
             found.append(Submission(stem(path.name), path, fault=str(error)))
     return list({(each.file, each.id): each for each in found}.values())
+
+
+def as_judged(submission: Submission, package: Path, constants: Mapping[str, str]) -> Submission:
+    """A contest package's own submissions may use its constants. In any other, braces are C."""
+    program = submission.program
+    if not (
+        program and submission.file.resolve().is_relative_to(package.resolve() / "submissions")
+    ):
+        return submission
+    if isinstance(program, str):
+        return replace(submission, program=with_constants(program, constants))
+    files = ((name, as_bytes(with_constants(as_text(data), constants))) for name, data in program)
+    return replace(submission, program=tuple(files))
 
 
 def is_collection(path: Path) -> bool:

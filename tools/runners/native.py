@@ -144,7 +144,7 @@ class Toolchain:
             for output in launch.output_files:
                 (folder / output).parent.mkdir(parents=True, exist_ok=True)
             with self.sandbox.start(
-                role, command, folder, limits, readable, environment, launch.input
+                role, command, folder, limits, readable, environment, launch.channel or launch.input
             ) as process:
                 yield process
 
@@ -185,12 +185,12 @@ class Toolchain:
         return os.pathsep.join([str(self.compiler.parent), "/usr/bin", "/bin"])
 
     @cached_property
-    def _installation(self) -> list[Path]:
+    def installation(self) -> list[Path]:
         parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
         return [Path("/bin"), *(p for top in self.prefixes for x in parts for p in top.glob(x))]
 
     def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> Process:
-        readable = [*self._installation, *inputs]
+        readable = [*self.installation, *inputs]
         environment = {"PATH": self._path, "CCACHE_DISABLE": "1"}
         with self.sandbox.start(
             Role.COMPILER, command, folder, _TOOL_LIMITS, readable, environment

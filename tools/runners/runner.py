@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from .sandbox.process import Breach, Limits
+from .sandbox.process import Breach, Channel, Limits
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Launch:
     output_files: Sequence[str] = ()  # The folders that these names need are made.
     environment: Mapping[str, str] = field(default_factory=dict)
     leaks: bool = False  # A sanitized build then ends with LeakSanitizer's report, where it works.
+    channel: Channel | None = None  # In place of its input and output. Only the native runner can.
 
 
 class Running(Protocol):

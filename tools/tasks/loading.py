@@ -81,10 +81,9 @@ def _path_of(task: Task | str | Path) -> Path | None:
 
 def requested_task(task: Task | str | dict[str, Any]) -> Task:
     """A graph's input, which may come from a stranger. Only Python can hand over a `Task`."""
-    if isinstance(task, dict) and task.get("cflags"):
-        raise InputError(
-            "The task: cflags cannot be sent as data. Give a Task from Python, or use --cflags."
-        )
+    for key in ("cflags", "validator", "include") if isinstance(task, dict) else ():
+        if isinstance(task, dict) and task.get(key):
+            raise InputError(f"The task: {key} cannot be sent as data. Give a Task from Python.")
     return task_from_data(task)
 
 

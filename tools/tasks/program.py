@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..results import PROGRAM_FILE, Evidence, TestVerdict
 from ..runners.diagnostics import sanitizer_faults
 from ..runners.runner import Launch, Runner, Running
-from ..runners.sandbox.process import MAX_THREADS, Limits
+from ..runners.sandbox.process import MAX_THREADS, Channel, Limits
 from ..scratch import scratch_folder
 from ..text import counted, quote
 from ..workspace.workspace import Workspace
@@ -27,6 +27,7 @@ DEFAULT_CLOCK = 1_700_000_000
 # Below every system's pipe capacity, so that sending never blocks.
 MAX_LINE_BYTES = 16_000
 _SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
+_THREAD_STACKS = 8
 _LEAK = re.compile(r"\n=+\n==\d+==ERROR: LeakSanitizer.*", re.DOTALL)
 
 
@@ -53,15 +54,20 @@ class Program:
     """What a player is given. Each run has a fresh process and an empty folder."""
 
     def __init__(
-        self, source: Source, executable: Path, task: Task, toolchain: Runner, sanitized: bool
+        self, source: Source, executable: Path, task: Task, runner: Runner, sanitized: bool
     ) -> None:
-        self._files, self._executable, self._runner = files_of(source), executable, toolchain
-        seconds, memory, output = task.cpu_seconds, task.memory_mb, task.output_limit
-        self._limits = (
-            Limits(seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB, 0, output)
-            if sanitized
-            else Limits(seconds, memory, output_bytes=output)
-        )
+        self.task, self.runner = task, runner
+        self._files, self._executable = files_of(source, task), executable
+        seconds, memory = task.cpu_seconds, task.memory_mb
+        # Each thread reserves as much address space as the stack may take.
+        address = Limits.address_mb + _THREAD_STACKS * task.stack_mb
+        if sanitized:
+            seconds, memory, address = (
+                seconds * _SANITIZER_SLOWDOWN,
+                memory + _SANITIZER_EXTRA_MB,
+                0,
+            )
+        self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
         self._is_untested = not task.verifies
         self.sanitized = sanitized
         self.leak: Evidence | None = None  # The first that any of its runs had.
@@ -72,7 +78,13 @@ class Program:
         return self.run_case(given, clock=clock, hurry=hurry).stdout
 
     def run_case(
-        self, case: Case, *, clock: int = DEFAULT_CLOCK, hurry: bool = False, leaks: bool = True
+        self,
+        case: Case,
+        *,
+        clock: int = DEFAULT_CLOCK,
+        hurry: bool = False,
+        leaks: bool = True,
+        channel: Channel | None = None,
     ) -> Effects:
         """Run it with the case's input, arguments and files. Nothing is compared."""
         launch = Launch(
@@ -82,8 +94,9 @@ class Program:
             list(case.output_files),
             _environment(clock, hurry),
             leaks=leaks and self.sanitized,
+            channel=channel,
         )
-        with self._runner.launch(self._executable, self._limits, launch) as process:
+        with self.runner.launch(self._executable, self._limits, launch) as process:
             process.wait()
             self._raise_if_failed(process, any_status=case.exit_code is not None)
             written = {name: process.file(name) for name in case.output_files}
@@ -105,7 +118,7 @@ class Program:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
         environment = _environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"}
         launch = Launch(None, environment=environment, leaks=self.sanitized)
-        with self._runner.launch(self._executable, self._limits, launch) as process:
+        with self.runner.launch(self._executable, self._limits, launch) as process:
             yield Session(self, process)
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
@@ -128,7 +141,7 @@ class Program:
 
     def _fault(self, errors: str) -> Evidence | None:
         files = Workspace(self._files)
-        return next(sanitizer_faults(self._runner.symbolize(self._executable, errors), files), None)
+        return next(sanitizer_faults(self.runner.symbolize(self._executable, errors), files), None)
 
     def _describe_breach(self, process: Running) -> str:
         if process.breach == "timeout":
@@ -143,8 +156,9 @@ class Program:
         return f"The program printed without end: {quote(ending)}"
 
 
-def files_of(source: Source) -> dict[str, bytes]:
-    return {PROGRAM_FILE: as_bytes(source)} if isinstance(source, str) else dict(source)
+def files_of(source: Source, task: Task) -> dict[str, bytes]:
+    own = {PROGRAM_FILE: as_bytes(source)} if isinstance(source, str) else dict(source)
+    return own | {name: as_bytes(text) for name, text in task.include.items()}
 
 
 def _environment(clock: int, hurry: bool) -> dict[str, str]:
@@ -157,7 +171,7 @@ def built(
 ) -> Iterator[Program | None]:
     """The program, ready to run, or None if it does not build."""
     with scratch_folder() as folder:
-        executable = runner.build(files_of(source), folder, sanitized, task.cflags).executable
+        executable = runner.build(files_of(source, task), folder, sanitized, task.cflags).executable
         yield executable and Program(source, executable, task, runner, sanitized)
 
 

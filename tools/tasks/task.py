@@ -1,8 +1,9 @@
 """A task: a statement, and the tests that a program has to pass."""
 
+import re
 import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import regex
@@ -13,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    FiniteFloat,
     PlainSerializer,
     Tag,
     WithJsonSchema,
@@ -77,11 +79,26 @@ def _one_line(flags: Any) -> Any:
 
 
 _Files = dict[Annotated[str, Field(max_length=200), AfterValidator(_inside)], str]
+_Seconds = Annotated[int | float, Field(ge=0.1, le=60), WithJsonSchema({"type": "number"})]
 _Args = Annotated[
     tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...],
     BeforeValidator(_words),
     Field(max_length=1000),
 ]
+
+
+def _unless_unset(default: Any, **rules: Any) -> Any:
+    """A field that is stored only when used, since a study knows its runs by a task's hash."""
+    return Field(default=default, exclude_if=lambda value: value == default, **rules)
+
+
+def with_constants(text: str, constants: Mapping[str, str]) -> str:
+    """A contest package writes one as `{{name}}`, or in TeX as `\\constant{name}`."""
+
+    def value(use: re.Match[str]) -> str:
+        return constants.get((use[1] or use[2]).removesuffix(".value"), use[0])
+
+    return re.sub(r"\{\{([\w.]+)\}\}|\\constant\{([\w.]+)\}", value, text)
 
 
 class _Strict(BaseModel):
@@ -109,6 +126,8 @@ class Case(_Test):
     exit_code: int | None = Field(default=None, ge=0, le=255)
     stderr: str | None = None
     any_output: bool = False  # Set where `output` is left out.
+    # If set, the task's validator judges the case, and `output` is what it is given as the answer.
+    validator_args: _Args | None = _unless_unset(None)
 
     def __hash__(self) -> int:
         return hash((self.name, self.input, self.output, self.args))
@@ -121,7 +140,7 @@ class Case(_Test):
     def is_plain(self) -> bool:
         """Whether `input` and `output` are all there is to it."""
         has_more = self.args or self.files or self.output_files or self.exit_code or self.stderr
-        return not (has_more or self.any_output)
+        return not (has_more or self.any_output) and self.validator_args is None
 
     @property
     def expected(self) -> tuple[str, ...]:
@@ -192,6 +211,28 @@ Test = Annotated[
 ]
 
 
+class Validator(_Strict):
+    """A contest problem's own judge. Each of its `programs` has to accept an output."""
+
+    programs: tuple[_Files, ...] = Field(min_length=1)
+    interactive: bool = False
+    passes: int = Field(default=1, ge=1, le=100)
+    seconds: float = Field(default=60, gt=0, le=3600)
+    memory_mb: int = Field(default=2048, ge=16)
+
+
+class Group(_Strict):
+    """The tests and groups whose names start with `name/`, and how they make one score."""
+
+    name: str
+    aggregate: Literal["pass-fail", "sum", "min", "max", "avg"] = "sum"
+    accepts: Literal["all", "any", "always"] = "all"  # How many parts must pass for it to score.
+    case_points: FiniteFloat = 1
+    failure_points: FiniteFloat = 0
+    stops: bool = False  # At the first part that fails.
+    requires: tuple[str, ...] = ()
+
+
 class Task(_Strict):
     """`proposed` marks tests that a model wrote: passing them leaves a run `unverified`."""
 
@@ -201,12 +242,17 @@ class Task(_Strict):
     level: Literal["easy", "medium", "hard", ""] = ""
     tests: tuple[Test, ...] = Field(default=(), max_length=MAX_TESTS)
     proposed: bool = False
-    cpu_seconds: int = Field(default=2, ge=1, le=60)
+    cpu_seconds: _Seconds = 2
     memory_mb: int = Field(default=256, ge=16, le=2048)
+    stack_mb: int = _unless_unset(0, ge=0, le=2048)  # 0 leaves the system's limit.
     output_mb: int = Field(default=4, ge=1, le=256)
     match: Match = "exact"  # For the cases that do not say.
     sanitizers: bool = True
-    # Left out of the schema, since a served graph takes no flags.
+    groups: SkipJsonSchema[tuple[Group, ...]] = _unless_unset(())
+    constants: SkipJsonSchema[dict[str, str]] = _unless_unset({})
+    # Left out of the schema, since a served graph takes no code and no flags.
+    validator: SkipJsonSchema[Validator | None] = _unless_unset(None)
+    include: SkipJsonSchema[_Files] = _unless_unset({})  # Built with every program.
     cflags: SkipJsonSchema[
         Annotated[
             str, Field(max_length=2000), BeforeValidator(_one_line), AfterValidator(_valid_flags)
@@ -234,6 +280,10 @@ class Task(_Strict):
         names = Counter(test.name for test in tests)
         if twice := next((name for name, count in names.items() if count > 1), None):
             raise ValueError(f"two tests are named '{twice}'")
+        if not self.validator and any(
+            getattr(t, "validator_args", None) is not None for t in tests
+        ):
+            raise ValueError("a case has validator_args, but the task has no validator")
         object.__setattr__(self, "tests", tests)
         return self
 

@@ -171,7 +171,7 @@ PACKAGE = {
 @pytest.mark.parametrize("pack", [folder, zipped])
 def test_a_contest_package(pack, tmp_path):
     task = load_task(pack(tmp_path, PACKAGE))
-    assert (task.statement, task.cpu_seconds, task.memory_mb) == ("Add 100\\% of them.", 3, 512)
+    assert (task.statement, task.cpu_seconds, task.memory_mb) == ("Add 100\\% of them.", 2.5, 512)
     assert {t.name: t.hidden for t in task.tests} == {"sample/1": False, "secret/big/2": True}
 
 
@@ -183,7 +183,7 @@ def test_a_package_is_recognised_whatever_the_case_of_its_settings_file(tmp_path
 
 @pytest.mark.parametrize("name", ["domjudge-problem.ini", "domjudge-problem.INI"])
 @pytest.mark.parametrize(
-    "text", ["timelimit='4.5'", "TIMELIMIT = 5", "; timelimit = 1\nname = Sum\ntimelimit = 5\n"]
+    "text", ["timelimit='5.0'", "TIMELIMIT = 5", "; timelimit = 1\nname = Sum\ntimelimit = 5\n"]
 )
 def test_domjudges_time_limit(name, text, tmp_path):
     files = PACKAGE | {"problem.yaml": "name: Sum", name: text}
@@ -218,12 +218,9 @@ def test_the_default_validators_flags(setting, flags, accepted, rejected, tmp_pa
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        (
-            {"problem.yaml": "validation: custom", "output_validators/judge/v.cc": ""},
-            r"its own output validator \(output_validators/judge\)",
-        ),
-        ({"output_validator/v.py": ""}, r"validator \(output_validator/v.py\)"),
-        ({"problem.yaml": "type: [scoring, interactive]"}, "is interactive"),
+        ({"problem.yaml": "validation: custom"}, "is custom, but holds no output validator"),
+        ({"problem.yaml": "type: [scoring, interactive]"}, "is interactive, but holds no"),
+        ({"problem.yaml": "type: submit-answer"}, "asks for answers"),
         ({"problem.yaml": "validator_flags: float_tolerance"}, "float_tolerance needs a number"),
         ({"problem.yaml": "validator_flags: sloppy"}, "no flag 'sloppy'"),
         ({"problem.yaml": "name: [a"}, "cannot be read as YAML"),
@@ -249,7 +246,7 @@ PROBLEM["tests"] = [{"input": given, "output": wanted} for given, wanted in PAIR
 
 def test_competitive_companion(tmp_path, caplog):
     task = load_task(folder(tmp_path, {"a.json": json.dumps(PROBLEM)}) / "a.json")
-    assert (pairs(task), task.cpu_seconds, task.memory_mb) == (PAIRS, 2, 64)
+    assert (pairs(task), task.cpu_seconds, task.memory_mb) == (PAIRS, 1.5, 64)
     assert task.statement == "A. Sum" and "beside it as a.md" in caplog.text
     assert load_task(folder(tmp_path, {"a.md": "Add."}) / "a.json").statement == "Add."
     assert pairs(load_task(folder(tmp_path, STATEMENT))) == PAIRS

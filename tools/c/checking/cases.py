@@ -19,13 +19,18 @@ def run_test(test: Test, program: Program) -> TestResult:
     """The test's verdict, with evidence of exactly what went wrong."""
     verdict, near = "wrong_output", 0.0
     try:
-        if isinstance(test, Case):
+        score, validator = None, program.task.validator
+        if isinstance(test, Case) and validator and test.validator_args is not None:
+            from .validators import validate  # Few tasks need it, and its lock is slow to load.
+
+            score = validate(test, program, validator)
+        elif isinstance(test, Case):
             _run_case(test, program)
         elif isinstance(test, Dialogue):
             _run_dialogue(test, program)
         else:
             _run_player(test, program)
-        return TestResult(name=test.name, hidden=test.hidden, verdict="passed")
+        return TestResult(name=test.name, hidden=test.hidden, verdict="passed", score=score)
     except Failure as failure:
         verdict, evidence = failure.verdict, failure.evidence
     except _Mismatch as mismatch:

@@ -45,7 +45,7 @@ def check_program(
     remembered = known_results(program, task, runner, thorough)
     if remembered:
         return remembered[0]
-    files = Workspace(files_of(program))
+    files = Workspace(files_of(program, task))
     with scratch_folder() as folder:
         build = runner.build(files.files, folder, cflags=task.cflags)
         if build.executable:

@@ -28,9 +28,9 @@ def ignores_its_input(code: Source, program: Program, task: Task, runner: Runner
         for case in cases
         if case.match != "pattern"
     }
-    if not task.verifies or not fed or len(answers) > 1:
+    if not task.verifies or task.validator or not fed or len(answers) > 1:
         return False
-    files = files_of(code)
+    files = files_of(code, task)
     source = "\n".join(map(as_text, files.values()))
     usual = _answer(program, fed[0])
     for case in [*cases, *_variations(fed, source)]:

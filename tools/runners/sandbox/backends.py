@@ -1,6 +1,7 @@
 """The ways of confining a command. Each gives the words that go before the command's own."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -62,7 +63,8 @@ class Grant:
             if supervisor
             else [launcher, flags, ours]
         )
-        return [*start, str(self.limits.cpu_seconds), str(self.limits.address_mb), *rules, "--"]
+        limits = math.ceil(self.limits.cpu_seconds), self.limits.address_mb, self.limits.stack_mb
+        return [*start, *map(str, limits), *rules, "--"]
 
 
 def landlock(grant: Grant) -> list[str]:

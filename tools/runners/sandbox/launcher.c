@@ -1,6 +1,6 @@
 /* Confines itself, then becomes the command.
  *
- *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB [r:PATH | w:PATH | d:PATH]... -- COMMAND...
+ *   launcher FLAGS PARENT CPU_SECONDS ADDRESS_MB STACK_MB [r:PATH | w:PATH | d:PATH]... -- COMMAND...
  *
  * A PATH may be read, written, or only listed. FLAGS holds `l` for Landlock, `s` for seccomp, `f`
  * to allow child processes, `t` to allow LeakSanitizer's tracing, `b` to allow what a build needs,
@@ -33,8 +33,9 @@ static void limit(int resource, rlim_t soft, rlim_t hard) {
     if (getrlimit(resource, &value)) die("getrlimit");
     if (hard < value.rlim_max) value.rlim_max = hard;
     value.rlim_cur = soft < value.rlim_max ? soft : value.rlim_max;
-    /* macOS refuses a limit on the address space. */
-    if (setrlimit(resource, &value) && resource != RLIMIT_AS) die("setrlimit");
+    /* macOS refuses a limit on the address space, and some on the stack. */
+    if (setrlimit(resource, &value) && resource != RLIMIT_AS && resource != RLIMIT_STACK)
+        die("setrlimit");
 }
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -271,9 +272,9 @@ static void end_with(pid_t parent) {}
 #endif
 
 int main(int argc, char **argv) {
-    if (argc < 7) return 125;
+    if (argc < 8) return 125;
     rlim_t seconds = atoi(argv[3]), address_space = (rlim_t)atoi(argv[4]) << 20;
-    char **command = argv + 5;
+    char **command = argv + 6;
     while (strcmp(*command++, "--")) continue;
     int builds = strchr(argv[1], 'b') != NULL;
     rlim_t file_bytes = builds ? MAX_BUILT_BYTES : MAX_FILE_BYTES, files = builds ? 1024 : 256;
@@ -282,8 +283,9 @@ int main(int argc, char **argv) {
     limit(RLIMIT_CORE, 0, 0);
     limit(RLIMIT_FSIZE, file_bytes, file_bytes);
     limit(RLIMIT_NOFILE, files, files);
+    if (atoi(argv[5])) limit(RLIMIT_STACK, (rlim_t)atoi(argv[5]) << 20, RLIM_INFINITY);
     if (address_space) limit(RLIMIT_AS, address_space, address_space);
-    if (strchr(argv[1], 's')) confine(argv + 5, argv[1]);
+    if (strchr(argv[1], 's')) confine(argv + 6, argv[1]);
     execv(*command, command);
     die(*command);
 }

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from math import inf
@@ -30,7 +30,7 @@ _SECONDS_TO_END = 5
 class Limits:
     """For all of a command's processes together, but for `cpu_seconds` and `address_mb`."""
 
-    cpu_seconds: int
+    cpu_seconds: float
     memory_mb: int
     address_mb: int = 4096  # A backstop behind the watch on `memory_mb`; 0 lifts it, as ASan needs.
     output_bytes: int = 4 * 2**20
@@ -38,6 +38,16 @@ class Limits:
     written_mb: float = 64  # Beside the output, and whether or not the files are kept.
     disk_mb: float = inf
     seconds: float = inf  # Leaves out time spent waiting for a core.
+    stack_mb: int = 0  # 0 leaves the system's limit.
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Descriptors through which a command talks with another. It is ended once `is_over`."""
+
+    reads: int
+    writes: int
+    is_over: Callable[[], bool] = bool
 
 
 class Process:
@@ -49,7 +59,7 @@ class Process:
         folders: Sequence[Path],
         environment: Mapping[str, str],
         limits: Limits,
-        input: bytes | None = b"",
+        input: bytes | Channel | None = b"",
         output: tuple[int, int | None] | None = None,
         wrappers: int = 0,
     ) -> None:
@@ -64,12 +74,15 @@ class Process:
         self.broken_limit = ""  # Such as "2 MB of disk".
         self._started = self._measured = self._measure_at = self._walk_at = time.monotonic()
         self._asleep = self._disk_mb = 0.0
+        self._channel = input if isinstance(input, Channel) else None
         with ExitStack() as stack:
             self._pipes = stack.enter_context(selectors.DefaultSelector())
             if input is None:
                 self._stdin, self._typed = os.pipe()
                 stack.callback(os.close, self._stdin)
                 stack.callback(os.close, self._typed)
+            elif isinstance(input, Channel):
+                self._stdin = input.reads
             else:
                 # In the command's own folder, so that it may open the file again as /dev/stdin.
                 file = stack.enter_context(tempfile.TemporaryFile(dir=folders[0]))
@@ -82,7 +95,7 @@ class Process:
                 cwd=folders[0],
                 env=environment,
                 stdin=self._stdin,
-                stdout=printed_to,
+                stdout=self._channel.writes if self._channel else printed_to,
                 stderr=printed_to,
                 start_new_session=True,
             )
@@ -116,6 +129,9 @@ class Process:
         # Some sandboxes let a program make a link, which we must not follow for it.
         return path.read_bytes() if path.is_file() and path.resolve() == path else None
 
+    def names(self, folder: str) -> list[str]:
+        return [path.name for path in (self._folders[0] / folder).glob("*")]
+
     def wait(self, *, for_input: bool = False, seconds: float = inf) -> None:
         """Return once the command has ended, `seconds` have passed, or it waits `for_input`."""
         # Each turn of a game may sleep as long as a whole run.
@@ -129,6 +145,8 @@ class Process:
                 self._measure()
             if for_input and not self.breach and watch.waits_for_input(*watched):
                 break
+            if self._channel and self._channel.is_over():
+                self._end()
         while not self.breach and self._gather(0):
             pass
         if self.breach is None and (self.status or 0) < 0:
@@ -169,6 +187,8 @@ class Process:
         self._enforce("output_limit", self._disk_mb, limits.disk_mb, "MB of disk")
         self._enforce("output_limit", written_mb, limits.written_mb, "MB written")
         self._enforce("timeout", seconds, limits.seconds, "seconds")
+        if limits.cpu_seconds % 1:  # The kernel's limit is in whole seconds.
+            self._enforce("timeout", used.cpu_seconds, limits.cpu_seconds, "seconds")
         self._enforce("timeout", self._asleep, limits.cpu_seconds * SLEEP_PER_CPU_SECOND, "seconds")
 
     def _enforce(self, breach: Breach, amount: float, limit: float, unit: str) -> None:

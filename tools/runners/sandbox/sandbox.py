@@ -12,7 +12,7 @@ from ...errors import SetupError
 from ...scratch import scratch_folder
 from ..own_code import build_own
 from .backends import BACKENDS, Grant, Role
-from .process import Limits, Process
+from .process import Channel, Limits, Process
 
 CHOICES = ("auto", *BACKENDS, "wasm")
 
@@ -32,7 +32,7 @@ class Sandbox:
         limits: Limits,
         readable: Sequence[str | Path] = (),
         environment: Mapping[str, str] | None = None,
-        input: bytes | None = b"",
+        input: bytes | Channel | None = b"",
         terminal: tuple[int, int] | None = None,
         temporary: Path | None = None,
     ) -> Process:

@@ -19,6 +19,17 @@ MAX_TASK_BYTES = 64 * 2**20
 STATEMENT_ENDINGS = (".md", ".markdown", ".txt", ".tex")
 PROBLEM_ENDINGS = (".json", ".prob")
 
+# A percent sign starts a comment, unless it is escaped or stands in verbatim text.
+_TEX_COMMENT = re.compile(
+    r"\\begin\{comment\}(?s:.*?)(?:\\end\{comment\}|\Z)"
+    r"|(?P<kept>\\begin\{(?P<block>[vV]erbatim\*?|lstlisting|minted|alltt)\}"
+    r"(?s:.*?)(?:\\end\{(?P=block)\}|\Z)"
+    r"|\\(?:url|href|lstinline)\{[^}\n]{0,500}"
+    r"|\\(?:verb\*?|lstinline)(?P<mark>[^\w\s]).{0,500}?(?P=mark)|\\.)"
+    r"|^[ \t]*%.*\n?|%.*",
+    re.MULTILINE,
+)
+
 _Readers = dict[str, Callable[[], bytes]]
 
 
@@ -49,7 +60,8 @@ class Bundle:
     def statement(self, name: str) -> str:
         """TeX is left as it is, which models read well, but for its comments."""
         text = self.text(name)
-        return (re.sub(r"(?<!\\)%.*", "", text) if name.lower().endswith(".tex") else text).strip()
+        is_tex = name.lower().endswith(".tex")
+        return (_TEX_COMMENT.sub(lambda part: part["kept"] or "", text) if is_tex else text).strip()
 
     def contents(self, *names: str) -> list[str]:
         """One case's files, byte for byte, but for what Windows adds unless matching is strict.
