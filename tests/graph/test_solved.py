@@ -88,6 +88,24 @@ def test_a_leak_that_the_project_had_is_not_the_edits(tmp_path):
     assert mend(tmp_path, files, fenced(RIGHT))[0]["status"] == "solved"
 
 
+def test_a_leak_that_a_crash_used_to_hide_is_not_the_edits(tmp_path):
+    leaks = HEAP + "int other(void) { int *volatile p = make(); return p != 0; }\n"
+    driver = DRIVER.replace("60);", "60);\n    int other(void);\n    other(), other();")
+    crashes = "int twice(int n) { return *(volatile int *)(long)n; }\n"
+    files = {"twice.c": crashes, "other.c": leaks, "test.c": driver}
+    assert mend(tmp_path, files, fenced(RIGHT))[0]["status"] == "solved"
+
+
+def test_an_old_leak_excuses_no_new_one_through_the_same_allocator(tmp_path):
+    heap = HEAP.replace("static ", "").replace("make", "xalloc")
+    leaks = heap + "int other(void) { int *volatile p = xalloc(); return p != 0; }\n"
+    driver = DRIVER.replace("{\n", "{\n    int other(void);\n    other(), other();\n", 1)
+    driver = driver.replace("assert(twice(5) == 10)", "if (twice(5) != 10) return 1")
+    files = {"twice.c": WRONG, "other.c": leaks, "test.c": driver}
+    leaking = "int *xalloc(void);\n" + (KEEPS % "").replace("make", "xalloc")
+    assert "Memory leak" in mend(tmp_path, files, fenced(leaking))[1].result.feedback
+
+
 def test_a_leak_fails_a_models_program_but_not_one_that_had_it():
     leak = "    void *malloc(); char *volatile p = malloc(99); p = 0;\n"
     ran = run_program([reply("2 * n", leak), reply("2 * n")], designer_words=0)

@@ -1,5 +1,6 @@
 """Runs a project's tests under the sanitizers, and finds the faults that an edit has brought."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,12 +15,14 @@ from .working_copy import Trial, WorkingCopy
 _FLAGS = ("-g", "-w", "-fsanitize=address,undefined", "-fsanitize-recover=all")
 _FLAGS += ("-fno-omit-frame-pointer",)
 _OPTIONS = "log_path={tmp}/sanitizer:halt_on_error=0:exitcode=0:allocator_may_return_null=1"
+_WRAPPER = re.compile(r"alloc|dup$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Sanitized:
     trial: Trial
     faults: list[Evidence]
+    aborted: bool  # By a fault that no option gets past, such as a wild pointer.
 
 
 def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sanitized:
@@ -28,10 +31,12 @@ def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sa
     trial = copy.run(
         start, attempt, _FLAGS, dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS"), _OPTIONS)
     )
-    reports = (each.decode(errors="replace") for each in copy.written(r"^tmp/sanitizer\.").values())
+    reports = [each.decode(errors="replace") for each in copy.written(r"^tmp/sanitizer\.").values()]
     faults = [f for text in (*reports, trial.run.output) for f in sanitizer_faults(text, attempt)]
     copy.close()
-    return Sanitized(trial, [fault for fault in faults if fault.places])
+    return Sanitized(
+        trial, [fault for fault in faults if fault.places], "==ABORTING" in "".join(reports)
+    )
 
 
 def brought(
@@ -48,7 +53,7 @@ def brought(
         frees_less |= _frees(new) < _frees(old)
     # If the tests used to end early, a fault past that point may have been there all along.
     saw_all = bool(before.trial.report.ran) and not before.trial.report.cut_short
-    saw_all |= not before.trial.run.status
+    saw_all = (saw_all or not before.trial.run.status) and not before.aborted
     for fault in after.faults:
         is_near = any(each.function in changed for each in fault.places)
         is_tests_own = all(each.file in attempt.locked for each in fault.places)
@@ -59,7 +64,10 @@ def brought(
 
 def _identity(fault: Evidence) -> tuple[bool, str, str]:
     """What stays the same when lines move, and when other tests reach it."""
-    return is_leak(fault), fault.places[0].file, fault.places[0].code
+    # Where all memory comes from one wrapper, an old leak would otherwise excuse every new one.
+    callers = (each for each in fault.places if not _WRAPPER.search(each.function))
+    place = next(callers, fault.places[0])
+    return is_leak(fault), place.file, place.code
 
 
 def _frees(source: str) -> int:

@@ -66,6 +66,8 @@ EDITS = {
     "Roo's markers": search(":start_line:7\n-------\n    return a + b;\n", "    return a * b;\n"),
     "Codex's patch": "*** Begin Patch\n*** Update File: program.c\n"
     "@@ int area(int a, int b) {\n-    return a + b;\n+    return a * b;\n*** End Patch",
+    "a numbered line, with a colon": "7: return a * b;",
+    "a numbered line, miscounted": "8| return a * b;",
     "a numbered line": "Change this:\n7|     return a * b;",
     "numbered lines, not indented": fenced("6| /* Width by height. */\n7| return a * b;"),
     "a line, and then its function": f"Make it:\n{fenced('return a * b;')}So:\n{fenced(GOOD)}",

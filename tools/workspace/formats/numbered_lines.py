@@ -5,13 +5,16 @@ no text removes its line.
 """
 
 import re
+from collections.abc import Container
 from difflib import SequenceMatcher
 
 from ..locating import files_for
 from ..workspace import Edit, EditRejected, Workspace, lines_of
 from . import Part
 
-_LINE = r"^[ \t]*(\d{1,7}) ?\|(?!\|) ?(.*)"
+# Models also write a colon for the bar, which is told from prose by how the line ends.
+_LINE = r"^[ \t]*(\d{1,7})(?: ?\|(?!\|)|:(?=.*[;{}][ \t]*(?:/[/*].*)?$)) ?(.*)"
+_MISCOUNT = 2
 SPAN = re.compile(rf"{_LINE}(?:\n{_LINE})*", re.M)
 
 
@@ -28,6 +31,7 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     lines, found = lines_of(workspace.text(name)), list[Edit]()
     shown = lines_of(part.shown.text(name))
     for number, codes in given.items():
+        number = _meant(number, codes[0], shown, given) if len(codes) == 1 else number
         if [code.strip() for code in codes] == [shown[number - 1].strip()]:
             continue
         if not (now := part.line_now(workspace, name, number)):
@@ -39,14 +43,26 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     return found
 
 
+def _meant(number: int, code: str, lines: list[str], given: Container[int]) -> int:
+    """The number is taken for a miscount if the code is plainly a neighbour's, and not its own."""
+    near = range(max(number - _MISCOUNT, 1), min(number + _MISCOUNT, len(lines)) + 1)
+    likeness = {n: _likeness(lines[n - 1], code) for n in near}
+    alike = [n for n in near if likeness[n] > 0.85]
+    is_miscount = len(alike) == 1 and alike[0] not in given and likeness[number] < 0.5
+    return alike[0] if is_miscount and code.strip() != lines[alike[0] - 1].strip() else number
+
+
+def _likeness(line: str, code: str) -> float:
+    return SequenceMatcher(None, line.strip(), code.strip()).ratio()
+
+
 def _likeliest_file(part: Part, given: dict[int, list[str]]) -> str:
     """The one that is named, or else the one whose lines of those numbers are most like these."""
     likeness: dict[str, float] = {}
     for name in files_for(part.shown, part.title):
         lines = lines_of(part.shown.text(name))
         if 0 < min(given) <= max(given) <= len(lines):
-            pairs = ((lines[n - 1].strip(), codes[0].strip()) for n, codes in given.items())
-            likeness[name] = sum(SequenceMatcher(None, *pair).ratio() for pair in pairs)
+            likeness[name] = sum(_likeness(lines[n - 1], codes[0]) for n, codes in given.items())
     if not likeness:
         raise EditRejected(f"There is no line {max(given) if min(given) else 0} to replace.")
     best, *others = sorted(likeness, key=lambda name: -likeness[name])
