@@ -137,7 +137,7 @@ def test_the_task_and_study_files_shown_can_be_read(tmp_path):
         (tmp_path / file).write_text(first["tasks.md"])
     (tmp_path / "study.toml").write_text(first["studies.md"])
     study = load_study(tmp_path / "study.toml")
-    assert len(study.cells()) == 36 and len(study.tasks[-1].tests) == 2
+    assert len(study.cells()) == 72 and len(study.tasks[-1].tests) == 2
     (tmp_path / "pairs.toml").write_text(*examples(README, "toml"))
     assert len(load_study(tmp_path / "pairs.toml").cells()) == 12
 

@@ -12,6 +12,8 @@ from ...tools.projects.copying import digest, listing
 from ...tools.projects.project import Project, open_project
 from ...tools.tasks import Task
 
+FOR_PROJECTS = ("test", "edit", "test_seconds", "allow", "read")
+
 
 class ProjectEntry(BaseModel, extra="forbid"):
     project: Path
@@ -20,9 +22,11 @@ class ProjectEntry(BaseModel, extra="forbid"):
     test: str | None = None
     edit: list[str] | str = []
     test_seconds: float | None = None
+    allow: list[Path] = []
+    read: list[str] = []
 
     def load(self) -> "ProjectTask":
-        project = open_project(self.project, self.test, self.edit, self.test_seconds)
+        project = open_project(self.project, **self.model_dump(include={*FOR_PROJECTS}))
         task = project_task(project, self.request, Context())
         name = self.name or task.name
         return ProjectTask(statement=task.statement, name=name, project=project, entry=self)
@@ -43,4 +47,4 @@ class ProjectTask(Task):
     def identity(self) -> list[Any]:
         """What it holds and how it is tested. Its path is left out, so that a study can move."""
         contents = digest(self.project.path, listing(self.project))
-        return [self.statement, contents, self.project.test, self.project.edit]
+        return [self.statement, contents, self.project.test, self.project.edit, *self.project.read]

@@ -81,7 +81,9 @@ def write_results(folder: StudyFolder) -> list[StudyRow]:
 def _describe(folder: StudyFolder, **description: object) -> None:
     """An object in the settings may be a model, whose fields may hold a key: it gets its type."""
     stored = {"version": FORMAT_VERSION, **description}
-    text = json.dumps(stored, indent=2, default=lambda value: type(value).__name__)
+    text = json.dumps(
+        stored, indent=2, default=lambda v: str(v) if isinstance(v, Path) else type(v).__name__
+    )
     write_atomically({folder.path / STUDY_FILE: text + "\n"})
 
 

@@ -27,8 +27,8 @@ from ...tools.projects.exercises import is_exercise
 from ...tools.tasks import Task, builtin_tasks, load_task
 from ...tools.text import read_toml
 from .cell import Cell, is_served, task_label
-from .projects import ProjectEntry
-from .variants import FOR_PROJECTS, SET_BY, SETTINGS, Settings, Sweep, among, swept, variant
+from .projects import FOR_PROJECTS, ProjectEntry
+from .variants import SET_BY, SETTINGS, Settings, Sweep, among, read_table, swept, variant
 
 MOST_RUNS = 1_000_000
 _Count = Annotated[StrictInt, Field(ge=1)]
@@ -72,10 +72,10 @@ class Server(BaseModel, frozen=True, extra="forbid"):
 
 def _task(task: Any, info: ValidationInfo) -> Any:
     if isinstance(task, str | Path) and is_exercise(task):
-        task = {"project": task}
+        task = {"project": Path(task).absolute()}
     if isinstance(task, dict) and "project" in task:
         usual = among(info.data.get("settings", {}), FOR_PROJECTS)
-        return ProjectEntry.model_validate(usual | task).load()
+        return ProjectEntry.model_validate(usual | read_table(task, info)).load()
     return task if isinstance(task, dict | list | int | float) else load_task(task)
 
 
@@ -174,8 +174,6 @@ def load_study(path: str | Path) -> Study:
 
 def _beside(file: Path, task: Any) -> Any:
     """A path from the study's folder; a sentence or a misspelt name stays as it is."""
-    if isinstance(task, dict) and isinstance(task.get("project"), str):
-        return task | {"project": file.parent / Path(task["project"]).expanduser()}
     if not isinstance(task, str) or not task.strip():
         return task
     path = file.parent / os.path.expanduser(task.replace("\\", "/"))  # noqa: PTH111

@@ -14,13 +14,12 @@ from ...tools.models.names import name_of
 from ...tools.prompt_folder import read_prompts
 from ...tools.tasks import Task, load_task
 from .cell import flat
-from .projects import ProjectEntry, ProjectTask
+from .projects import FOR_PROJECTS, ProjectEntry, ProjectTask
 
 SET_BY: dict[str, str] = dict.fromkeys(
     ("designer", "programmer", "model"), "`pairs`, at the top of the study"
 )
 SET_BY |= {"seed": "`seeds`, at the top of the study", "out": "the flag --out"}
-FOR_PROJECTS = ("test", "edit", "test_seconds")
 
 
 class _Flags(BaseModel):
@@ -86,12 +85,22 @@ def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     return base | over | {key: base[key] | over[key] for key in tables}
 
 
-def _read(settings: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-    """As in pairwatch.toml, a key may have dashes. The context is the study's folder."""
+def read_table(settings: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """As in pairwatch.toml, a key may have dashes. Paths start from the study's folder."""
+
+    def beside(path: object) -> Any:
+        if not isinstance(path, str | Path) or not str(path).strip():
+            return None  # Which validation then refuses.
+        return (info.context or Path()) / Path(str(path).replace("\\", "/")).expanduser()
+
     settings = {key.replace("-", "_"): value for key, value in settings.items()}
-    if isinstance(folder := settings.get("prompts"), str | Path):
-        path = Path(str(folder).replace("\\", "/")).expanduser()
-        settings["prompts"] = read_prompts((info.context or Path()) / path)
+    if folder := beside(settings.get("prompts")):
+        settings["prompts"] = read_prompts(folder)
+    if "project" in settings:
+        settings["project"] = beside(settings["project"])
+    for key in settings.keys() & {"allow", "read"}:
+        named = settings[key] if isinstance(settings[key], list | tuple) else [settings[key]]
+        settings[key] = [*map(beside, named)] if key == "allow" else named
     return settings
 
 
@@ -103,13 +112,13 @@ def _labelled(sweep: Any, info: ValidationInfo) -> Any:
         if not isinstance(values, list | tuple) or not values:
             raise ValueError(f"{key}: give a list of the values to try")
         labels = (name_of(each) if isinstance(each, Runnable) else str(each) for each in values)
-        read = [_read({key: value}, info).popitem() for value in values]
+        read = [read_table({key: value}, info).popitem() for value in values]
         made[read[0][0]] = {label: value for label, (_, value) in zip(labels, read, strict=True)}
         if len(made[read[0][0]]) < len(values):
             raise ValueError(f"{key}: a value is there twice")
     return made
 
 
-Settings = Annotated[dict[str, Any], AfterValidator(_read)]
+Settings = Annotated[dict[str, Any], AfterValidator(read_table)]
 # For each key, its values by their labels.
 Sweep = Annotated[dict[str, dict[str, Any]], BeforeValidator(_labelled)]

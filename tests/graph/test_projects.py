@@ -207,3 +207,17 @@ def test_a_study_takes_projects_and_runs_one_again_once_it_has_changed(library, 
 def test_free_works_on_a_project_too(library):
     context = pair(fenced(RIGHT), protocol="free")
     assert run(library, context)["status"] == "solved" and WRONG in context["programmer"].prompts[0]
+
+
+@pytest.mark.parametrize("form", ["tasks = [{{{}, {}}}]", "tasks = [{{{}}}]\n[variants.a]\n{}"])
+def test_a_study_allows_a_folder_beside_its_file(library, tmp_path, form):
+    write(tmp_path / "deps", {"two.h": ""})
+    entry = 'project = "library", request = "Mend twice.", read = "Makefile"'
+    entry += ', test = "cat ../deps/two.h && make check"'
+    file = tmp_path / "study.toml"
+    file.write_text('pairs = [["a", "b"]]\n' + form.format(entry, 'allow = ["deps"]'))
+    models = pair(fenced(RIGHT))
+    roles = {role: models[role] for role in ("designer", "programmer")}
+    study = load_study(file)
+    [row] = run_study(type(study)(**dict(study) | {"pairs": [roles]}), tmp_path / "out")
+    assert row.status == "solved" and "check: run" in models["programmer"].prompts[0]
