@@ -1,6 +1,5 @@
 """`pairwatch check`: test a program, or mark a class."""
 
-import io
 import os
 import textwrap
 from collections import Counter
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..tools.errors import InputError
-from ..tools.spreadsheet import write_csv
+from ..tools.spreadsheet import csv_text
 from ..tools.text import clip, counted, write_atomically
 from . import settings
 from .exits import Exit
@@ -168,9 +167,7 @@ def _write_sheet(path: Path, marks: list["Mark"]) -> None:
     header = [*columns[0], *(test.name for test in marks[0].task.tests)]
     rows = ([*own.values(), *each.verdicts] for own, each in zip(columns, marks, strict=True))
     # Without a byte order mark, Excel misreads every name that is not ASCII.
-    sheet = io.StringIO(newline="")
-    write_csv(sheet, [header, *rows])
-    write_atomically({path.resolve(): sheet.getvalue().encode("utf-8-sig", "replace")})
+    write_atomically({path.resolve(): csv_text([header, *rows]).encode("utf-8-sig", "replace")})
 
 
 def _columns(mark: "Mark") -> dict[str, object]:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.table import Column, Table
 
-from ..evals.dimensions import rank
-from ..evals.dimensions.ranking import Standing, caveat, conclusion
-from ..evals.dimensions.row import Row, shortener
+from ..evals.dimensions import Row
+from ..evals.dimensions.ranking import caveat, conclusion
 from ..evals.report.tables import Comparison
 from .terminal import out, plain, say
 
@@ -35,37 +34,22 @@ def print_table(headings: Sequence[str], lines: Iterable[Sequence[object]]) -> N
     out.print(table, crop=False)
 
 
-def print_comparison(rows: Sequence[Row]) -> None:
-    standings = rank(rows)
-    if any(standing.runs > 1 or standing.left_out for standing in standings):
-        print_ranking(standings)
+def print_comparison(rows: Sequence[Row], always_ranks: bool = False) -> None:
+    """Pairs with one run each are listed, as a ranking of them would say little."""
+    compared = Comparison(rows)
+    standings, tables = compared.standings, compared.tables()
+    if any(always_ranks or each.runs > 1 or each.left_out for each in standings):
+        print_table(*tables["ranking"].texts())
+        say(conclusion(standings))
+        if warning := caveat(standings):
+            say(warning, "yellow")
     else:
-        _print_conversations(rows)
-    print_variants(rows)
-
-
-def print_variants(rows: Sequence[Row]) -> None:
-    tables = Comparison(rows).tables()
-    if table := tables.get("variants"):
-        lines = ([column.text(line) for column in table.columns] for line in table.lines)
-        print_table([column.heading for column in table.columns], lines)
-    if table := tables.get("variants-paired"):
-        say(table.note)
-
-
-def _print_conversations(rows: Sequence[Row]) -> None:
-    short = shortener(rows)
-    lines = [[short(row.pair), *(getattr(row, key) for key in _COLUMNS.values())] for row in rows]
-    print_table(["Designer : Programmer", *_COLUMNS], lines)
-    say('"At" and "from" give the number of a message. The last three columns count replies.')
-
-
-def print_ranking(standings: Sequence[Standing]) -> None:
-    lines = [
-        (s.places, s.name, f"{s.solved}/{s.runs}", f"{s.low:.0%}-{s.high:.0%}", f"{s.tokens:,.0f}")
-        for s in standings
-    ]
-    print_table(("Rank", "Designer : Programmer", "Solved", "95% interval", "Tokens a run"), lines)
-    say(conclusion(standings))
-    if warning := caveat(standings):
-        say(warning, "yellow")
+        lines = [
+            [compared.short(r.pair), *(getattr(r, k) for k in _COLUMNS.values())] for r in rows
+        ]
+        print_table(["Designer : Programmer", *_COLUMNS], lines)
+        say('"At" and "from" give the number of a message. The last three columns count replies.')
+    if "variants" in tables:
+        print_table(*tables["variants"].texts())
+    if "variants-paired" in tables:
+        say(tables["variants-paired"].note)

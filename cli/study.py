@@ -130,12 +130,10 @@ def _progress_display() -> Iterator[Callable[["Update"], None]]:
 
 
 def _summarise(rows: list["StudyRow"], folder: Path) -> None:
-    from ..evals.dimensions import rank
-    from .scores import print_ranking, print_variants
+    from .scores import print_comparison
 
-    if standings := rank(rows):
-        print_ranking(standings)
-        print_variants(rows)
+    if any(row.solved is not None for row in rows):
+        print_comparison(rows, always_ranks=True)
     versions = Counter(row.pairwatch.replace(", ", " and ") for row in rows if row.pairwatch)
     if len(versions) > 1:
         made = ", ".join(f"{counted(n, 'run')} by {each}" for each, n in sorted(versions.items()))

@@ -1,6 +1,5 @@
 """One flat row for each conversation, and the files that hold rows."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...tools.errors import InputError
-from ...tools.spreadsheet import write_csv
+from ...tools.spreadsheet import csv_text
 from ...tools.text import write_atomically
 from ...tools.transcripts.events import RunStatus
 
@@ -101,13 +100,12 @@ def shortener(rows: Sequence[Row]) -> Callable[[str], str]:
 
 
 def write_rows(rows: Sequence[Row], path: Path) -> None:
-    text = io.StringIO(newline="")
     if path.suffix.lower() == ".jsonl":
-        text.writelines(row.model_dump_json() + "\n" for row in rows)
+        text = "".join(row.model_dump_json() + "\n" for row in rows)
     else:
-        write_csv(text, [(type(rows[0]) if rows else Row).model_fields])
-        write_csv(text, ([value for _, value in row] for row in rows))
+        headings = (type(rows[0]) if rows else Row).model_fields
+        text = csv_text([headings, *(dict(row).values() for row in rows)])
     try:
-        write_atomically({path: text.getvalue().encode(errors="replace")})
+        write_atomically({path: text.encode(errors="replace")})
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from error

@@ -1,11 +1,10 @@
 """Writes a report's tables as CSV and LaTeX, its charts as SVG, and a row for each message."""
 
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...tools.spreadsheet import write_csv
+from ...tools.spreadsheet import csv_text
 from ...tools.text import write_atomically
 from ..dimensions.consistency import MessageRow
 from ..dimensions.row import write_rows
@@ -16,15 +15,12 @@ from .tables import Comparison, Table
 from .timeline import overlap_curves, timeline
 
 _WHICH = ("source", "designer", "programmer", "task", "variant", "seed")
+_NAMED_IN_LATEX = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "|": "bar"}
+_NAMED_IN_LATEX |= {"<": "less", ">": "greater", "±": "pm"}
 _IN_LATEX = {ord(mark): f"\\{mark}" for mark in "&%$#_{}"}
-_IN_LATEX |= {ord("\\"): r"\textbackslash{}", ord("~"): r"\textasciitilde{}", ord("±"): r"$\pm$"}
-_IN_LATEX |= {
-    ord("^"): r"\textasciicircum{}",
-    ord("<"): r"\textless{}",
-    ord(">"): r"\textgreater{}",
-}
+_IN_LATEX |= {ord(mark): rf"\text{name}{{}}" for mark, name in _NAMED_IN_LATEX.items()}
 # After the end of a line, LaTeX would take `[` or `*` for an option.
-_IN_LATEX |= {ord("|"): r"\textbar{}", ord("["): "{[}", ord("*"): "{*}"}
+_IN_LATEX |= {ord("["): "{[}", ord("*"): "{*}"}
 _IN_LATEX |= dict.fromkeys([*range(32), 127], " ")
 
 
@@ -45,21 +41,23 @@ def as_csv(table: Table) -> str:
             [f"{column.heading} ({part})", *(getattr(each, part, None) for each in values)]
             for part in parts
         ] or [[column.heading, *values]]
-    return _csv(zip(*columns, strict=True))
+    return csv_text(zip(*columns, strict=True))
 
 
 def as_latex(table: Table) -> str:
     """It needs the package booktabs."""
 
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cell.translate(_IN_LATEX) for cell in cells) + r" \\"
-
+    headings, cells = table.texts()
+    first, *rest = (
+        " & ".join(cell.translate(_IN_LATEX) for cell in line) + r" \\"
+        for line in (headings, *cells)
+    )
     caption = f"{table.title.removesuffix('?')}. {table.note}".strip().translate(_IN_LATEX)
     lines = [
         rf"\begin{{table}}\centering\caption{{{caption}}}",
         rf"\begin{{tabular}}{{l{'r' * len(table.columns[1:])}}}\toprule",
-        line(column.heading for column in table.columns) + r" \midrule",
-        *(line(column.text(each) for column in table.columns) for each in table.lines),
+        first + r" \midrule",
+        *rest,
         r"\bottomrule\end{tabular}\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -74,7 +72,7 @@ def _files(conversations: Sequence[Scored], compared: Comparison) -> Iterator[tu
         for number, each in enumerate(conversations, 1)
         for message in each.messages
     )
-    yield "messages.csv", _csv([["conversation", *_WHICH, *MessageRow.model_fields], *lines])
+    yield "messages.csv", csv_text([["conversation", *_WHICH, *MessageRow.model_fields], *lines])
     for name, chart in comparison.charts(compared).items():
         yield f"{name}.svg", svg_file(chart)
     for number, each in enumerate(conversations, 1):
@@ -85,9 +83,3 @@ def _files(conversations: Sequence[Scored], compared: Comparison) -> Iterator[tu
 
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
-
-
-def _csv(lines: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO(newline="")
-    write_csv(text, lines)
-    return text.getvalue()

@@ -67,6 +67,11 @@ class Table:
     note: str = ""
     is_shaded: bool = False  # Each `Count` is coloured by its share.
 
+    def texts(self) -> tuple[list[str], list[list[str]]]:
+        """The headings, and the cells of each line."""
+        cells = [[column.text(line) for column in self.columns] for line in self.lines]
+        return [column.heading for column in self.columns], cells
+
 
 class Comparison:
     """The rows of a report, grouped for its tables and charts."""
@@ -211,24 +216,13 @@ class Comparison:
         return self._by_entrant("Effectiveness", columns if is_tested else [])
 
     def _results(self) -> Table:
-        ends = (
-            "“exhausted” ran out of budget, “stopped” was ended by the monitor, and “unverified” "
-        )
-        ends += "has no test that confirms it"
+        ends = "“exhausted” ran out of budget, and “stopped” was ended by the monitor"
         loop = "the start of the copying that the conversation ends in"
+        optional = Column("Variant", lambda row: row.variant), Column("Seed", lambda r: r.seed, "d")
         columns = [
             Column(_PAIR, lambda row: self.short(row.pair)),
             Column("Task", lambda row: row.task),
-            *(
-                [Column("Variant", lambda row: row.variant)]
-                if any(r.variant for r in self.rows)
-                else []
-            ),
-            *(
-                [Column("Seed", lambda row: row.seed, "d")]
-                if any(r.seed for r in self.rows)
-                else []
-            ),
+            *(column for column in optional if any(map(column.value, self.rows))),
             Column("Outcome", outcome, meaning=ends),
             Column("Messages", lambda row: row.messages),
             Column("Solved at", lambda row: row.first_passing, "d"),

@@ -30,7 +30,7 @@ def test_a_study_is_shown_as_recorded_with_its_name_and_versions(tmp_path):
     for seed in (1, 2):
         save_run(tmp_path / "runs" / str(seed), recorded_run(1, 1, 1, 1, 1), seed=seed)
     save(tmp_path / "study.json", {"name": "Two seeds", "versions": {"gcc": "12.2"}})
-    assert "0/2" in report(tmp_path, "--out", tmp_path / "report.html").stdout
+    assert "0 of 2" in report(tmp_path, "--out", tmp_path / "report.html").stdout
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<h1>Two seeds</h1>" in page
     assert "<code>12.2</code>" in page

@@ -50,7 +50,7 @@ def test_a_dry_run_counts_and_checks_but_runs_and_writes_nothing(server, tmp_pat
 
 def test_progress_is_plain_lines_and_the_folder_makes_a_report(server, tmp_path):
     result = study()
-    assert result.exit_code == 0 and "2/2" in result.stdout
+    assert result.exit_code == 0 and "2 of 2" in result.stdout
     found, *lines = result.stderr.splitlines()
     assert "found 1 test" in found and lines == [
         f"[{n}/2] thinker : coder, hello, [bold]free, seed {n}: solved" for n in (1, 2)
