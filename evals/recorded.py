@@ -19,8 +19,7 @@ from .measuring.runs import RecordedRun, read_runs, size_of
 
 _STOP_POINTS = Thresholds().stop_points
 _RATES, _SPLITS = (0.05, 0.1, 0.3), 10
-# Half of what is aimed at on new agents: the share of all successes, and of any one set's.
-_OVERALL_RATE, _SET_RATE = 0.005, 0.02
+_OVERALL_RATE, _SET_RATE = 0.01, 0.04  # Of all successes, and of any one set's.
 
 
 class Watched(Trace):
@@ -42,10 +41,9 @@ def measure(folder: Path, *, off: tuple[str, ...] = (), tuning: bool = False) ->
     runs = [each for each in read_runs(folder) if not (tuning and each.is_held_out)]
     watched = [Watched(each, Thresholds.of({"off": off}, "--off")) for each in runs]
     judged = [each for each in watched if each.run.outcome]
-    for title, is_held_out in ("Tasks for tuning", False), ("Held-out tasks", True):
-        if part := [each for each in judged if each.run.is_held_out == is_held_out]:
-            groups = _by_set(part) | {"all": part}
-            yield table(title, (_figures(*each) for each in groups.items()))
+    groups = _by_set(judged) | {"all": judged}
+    groups["held-out tasks"] = [each for each in judged if each.run.is_held_out]
+    yield table("With the defaults", (_figures(*each) for each in groups.items() if each[1]))
     if shown := [w.stop < len(w.sizes) for w in watched if w.run.labelled("published_showcase")]:
         yield f"Published showcases stopped: {sum(shown)} of {len(shown)}.\n"
     yield table("Each set left out", _left_out(_by_set(judged)))

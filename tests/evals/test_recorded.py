@@ -32,13 +32,13 @@ def test_the_table_sets_the_monitor_beside_the_other_rules(tmp_path, capsys):
     runs.append(run(ids[True], "success", STUCK))
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, runs)).encode()))
     assert measuring.run(measure, [str(tmp_path)]) == 0
-    tuning, held_out = capsys.readouterr().out.split("### Held-out")
-    assert "| all | 1 | 1 | 0 / 1 / 50.0% | 0 / 0 / 0.0% | 0 / 0 / 0.0% | 0.0% |" in tuning
-    assert "| all | 1 | 0 | 1 / 0 / 0.0% |" in held_out and "| 100.0% |" in held_out
-    assert "| All runs in a row | 64 |" in held_out
+    printed = capsys.readouterr().out
+    assert "| all | 2 | 1 | 1 / 1 / 50.0% | 0 / 0 / 0.0% |" in printed
+    assert "| held-out tasks | 1 | 0 | 1 / 0 / 0.0% |" in printed and "| 100.0% |" in printed
+    assert "| All runs in a row | 64 |" in printed
     measuring.run(measure, [str(tmp_path), "--tuning", "--off", "same_error", "same_call"])
     printed = capsys.readouterr().out
-    assert "Held-out" not in printed and "| all | 1 | 1 | 0 / 0 / 0.0% |" in printed
+    assert "held-out" not in printed and "| all | 1 | 1 | 0 / 0 / 0.0% |" in printed
 
 
 @pytest.mark.parametrize(

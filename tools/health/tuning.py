@@ -45,9 +45,9 @@ class Tuning(BaseModel):
     same_results: _Repeats = 12
     """Times that one result of one call stops an agent that does other work in between. That is
     usually debugging, and successful runs do it up to nine times."""
-    futile_edits: _Repeats = 5
+    futile_edits: _Repeats = 6
     """Edits of the same lines, in twenty steps, that stop an agent if one error comes back as
-    often. For a result that is no error, it takes 1.6 times as many."""
+    often. A result that is no error takes two more."""
     undone_edits: _Repeats = 3
     """Edits that take back an earlier one that stop an agent. One or two are experiments."""
     stale_results: _Repeats = 12
@@ -76,6 +76,6 @@ class Tuning(BaseModel):
     """A cap on a task's messages, not counting the results of tools. If several caps are set, the
     task stops when its shares of them add up to more than 1."""
     max_characters: _Cap = None
-    """A cap on the characters of the agents' messages and calls."""
+    """A cap on a task's characters, with those of calls and results."""
     max_setbacks: _Cap = None
-    """A cap on the calls that failed, of the last twenty."""
+    """A cap on the errors and stale results of the last twenty steps, added up."""

@@ -183,7 +183,7 @@ def test_the_same_script_with_nothing_between_is_a_loop():
 @pytest.mark.parametrize("changes", [False, True])
 def test_reworking_the_same_lines_is_futile_only_while_the_error_stays(changes):
     agent = Agent()
-    for number in range(6):
+    for number in range(7):
         agent.call("edit", f"Edited: {version(number)}", text=version(number))
         agent.call("run", f"{9 - number * changes} failed", command="make test")
     assert ("stop" in agent.actions) != changes
@@ -225,7 +225,7 @@ def test_varied_calls_that_show_nothing_new_are_stopped_unless_they_do_work(resu
 
 
 @pytest.mark.parametrize(
-    "cap", [{"max_turns": 3}, {"max_characters": 15}, {"max_setbacks": 2}], ids=str
+    "cap", [{"max_turns": 3}, {"max_characters": 60}, {"max_setbacks": 2}], ids=str
 )
 def test_a_cap_stops_once_it_is_passed_and_a_restart_clears_it(cap):
     agent = Agent(stop_points=1000, **cap)

@@ -70,7 +70,7 @@ def futile_edits(turn: Reading, memory: Memory) -> Sign | None:
     same = [p for p in recent if p in step.earlier or (p.error and p.error == step.key.error)]
     times = min(len({past.asked for past in same}) + 1, count_steps(turn, memory, "rework"))
     evidence = f"{times} edits of the same lines have changed nothing. {_evidence(step, same)}"
-    limit = turn.limits.futile_edits * (1 if step.key.error else _DEBUGGING)
+    limit = turn.limits.futile_edits + (0 if step.key.error else 2)
     return _sign_near_limit(limit, times, evidence) if times >= limit - 1 else None
 
 

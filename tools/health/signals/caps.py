@@ -7,7 +7,7 @@ from ..memory import Memory
 from ..signs import Reading, Sign, Weight
 from .calls import count_steps
 
-CAPS = {"max_turns": "turns", "max_characters": "characters", "max_setbacks": "recent errors"}
+CAPS = {"max_turns": "turns", "max_characters": "characters", "max_setbacks": "recent setbacks"}
 
 
 def caps(turn: Reading, memory: Memory) -> Sign | None:
@@ -15,8 +15,8 @@ def caps(turn: Reading, memory: Memory) -> Sign | None:
     counts = memory.streaks
     if not turn.step:
         memory.streak("max_turns", True)
-        counts["max_characters"] = counts.get("max_characters", 0) + turn.size
-    counts["max_setbacks"] = count_steps(turn, memory, "error")
+    counts["max_characters"] = counts.get("max_characters", 0) + turn.size
+    counts["max_setbacks"] = count_steps(turn, memory, "error") + count_steps(turn, memory, "stale")
     limits = {name: cap for name in CAPS if (cap := getattr(turn.limits, name))}
     if share_used(counts, limits) <= 1:
         return None
@@ -26,5 +26,5 @@ def caps(turn: Reading, memory: Memory) -> Sign | None:
 
 
 def share_used(counts: Mapping[str, float], limits: Mapping[str, float]) -> float:
-    """The caps are one allowance, so a task that meets errors gets fewer turns."""
+    """The caps are one allowance, so a task that meets setbacks gets fewer turns."""
     return sum(counts.get(name, 0) / limits[name] for name in CAPS if name in limits)
