@@ -27,11 +27,7 @@ class Trace:
 
     @classmethod
     def of(cls, log: Transcript, succeeded: bool, thresholds: Thresholds) -> "Trace":
-        sizes = [
-            len(each.content) + sum(len(str(call["args"])) for call in each.tool_calls)
-            for each in log.messages
-        ]
-        return cls(succeeded, sizes, list(_gauges(log, thresholds)))
+        return cls(succeeded, [each.size for each in log.messages], [*_gauges(log, thresholds)])
 
     def peak(self, name: str) -> float:
         return max((each[name] for each in self.gauges), default=0)

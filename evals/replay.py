@@ -118,10 +118,8 @@ def _observed(
 
 def share_after(transcript: Transcript, number: int | None) -> float:
     """The share of the agents' text, by characters, that follows message `number`."""
-    after = sum(
-        len(each.content) for each in transcript.messages if number and each.number > number
-    )
-    return after / (sum(len(each.content) for each in transcript.messages) or 1)
+    after = sum(each.size for each in transcript.messages if number and each.number > number)
+    return after / (sum(each.size for each in transcript.messages) or 1)
 
 
 def _tested(

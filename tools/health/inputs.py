@@ -7,9 +7,7 @@ from langchain_core.messages import BaseMessage, convert_to_messages
 
 from ..errors import InputError
 from ..results import CheckResult, TestResult
-from ..transcripts.chat_messages import tool_call
-
-_ENDINGS = ("finish_reason", "done_reason", "stop_reason")
+from ..transcripts.chat_messages import ENDINGS, ending_in, tool_call
 
 
 def whole_message(message: Any) -> BaseMessage | None:
@@ -18,7 +16,7 @@ def whole_message(message: Any) -> BaseMessage | None:
         if not message.type.endswith("Chunk"):
             return message
         ended = getattr(message, "chunk_position", None) == "last"
-        ended |= any(message.response_metadata.get(key) for key in _ENDINGS)
+        ended |= any(message.response_metadata.get(key) for key in ENDINGS)
         has_content = message.content or getattr(message, "tool_calls", ())
         return message if ended and has_content else None
     fields = message.model_dump(exclude_none=True) if hasattr(message, "model_dump") else message
@@ -40,9 +38,7 @@ def whole_message(message: Any) -> BaseMessage | None:
 
 def ending_of(message: BaseMessage) -> str:
     """Why the reply ended: as pairwatch recorded it, or else `length` or `done`."""
-    metadata = message.response_metadata
-    out_of_room = any(metadata.get(key) in ("length", "max_tokens") for key in _ENDINGS)
-    return metadata.get("ended") or ("length" if out_of_room else "done")
+    return message.response_metadata.get("ended") or ending_in(message.response_metadata)
 
 
 def has_media(message: BaseMessage) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .entries import BadRecord, Entry
-from .events import Usage
+from .events import Ending, Usage
 from .records import as_dict, as_list, get_str, parse_embedded
 
 _CALLS = ("tool_use", "tool_call", "function_call", "custom_tool_call", "local_shell_call")
@@ -27,7 +27,7 @@ _PART_KEYS = {
 }
 _IMAGES = ("image", "image_url", "input_image")
 _CALL_IDS = ("tool_call_id", "tool_use_id", "toolUseId", "call_id", "id")
-_CUT_SHORT = ("length", "max_tokens")
+ENDINGS = ("finish_reason", "done_reason", "stop_reason")
 # OpenAI's Responses API lists these beside the messages. Nobody said or ran them.
 _NOT_SAID = ("reasoning", "web_search_call", "item_reference", "compaction")
 
@@ -98,6 +98,10 @@ def text_of(content: Any) -> str:
     return json.dumps(content, ensure_ascii=False) if content != [] else ""
 
 
+def ending_in(fields: dict[str, Any]) -> Ending:
+    return "length" if get_str(fields, *ENDINGS) in ("length", "max_tokens") else "done"
+
+
 def usage_of(counts: Any) -> Usage | None:
     match counts:
         case {"input_tokens": int(read), "output_tokens": int(written)} | {
@@ -139,7 +143,6 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
     if not calls and not {"content", "parts", "output"} & fields.keys():
         raise BadRecord("it has no `content`")
     about = {**as_dict(fields.get("response_metadata")), **fields}
-    reason = get_str(about, "finish_reason", "done_reason", "stop_reason")
     said = Entry(
         number,
         role,
@@ -147,7 +150,7 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
         name=get_str(fields, "name"),
         agent=get_str(fields, "agent_id"),
         model=get_str(about, "model", "model_name"),
-        ended="length" if reason in _CUT_SHORT else "done",
+        ended=ending_in(about),
         usage=usage_of(fields.get("usage_metadata")) or usage_of(fields.get("usage")),
         tool_calls=[tool_call(as_dict(call)) for call in calls],
     )

@@ -111,6 +111,12 @@ class Message(_Event):
         return self.goal or ("chat" if self.role == "programmer" else "note")
 
     @property
+    def size(self) -> int:
+        """In characters, with the arguments of its calls."""
+        arguments = (each for call in self.tool_calls for each in call["args"].values())
+        return len(self.content) + sum(len(str(each)) for each in arguments)
+
+    @property
     def answer(self) -> str:
         """The content, unless it is only a thought that was cut short."""
         return counted_part(self.content, self.ended == "done")

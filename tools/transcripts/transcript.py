@@ -34,12 +34,10 @@ class Transcript(BaseModel):
     succeeded: bool | None = None  # As someone else's log states it.
 
     def of(self, kind: type[_Kind]) -> list[_Kind]:
-        """The events of one type."""
         return [event for event in self.events if isinstance(event, kind)]
 
     @property
     def messages(self) -> list[Message]:
-        """What the agents said."""
         return self.of(Message)
 
     @property

@@ -35,7 +35,7 @@ class Opinion(BaseModel):
 
 
 class NoOpinion(Exception):
-    """Says why the judge has none."""
+    """Its message is shown to the user."""
 
 
 class UnaskedVerdict(Exception):

@@ -10,7 +10,7 @@ from ...errors import InputError
 from .. import limits
 from ..entries import Conversation
 from ..log_file import LogFile
-from ..rows import MAX_HEADER_ROW, Row, find_columns, no_header, row_entries
+from .rows import MAX_HEADER_ROW, Row, find_columns, no_header, row_entries
 
 _DELIMITERS = ",;\t$|"
 _LINE = re.compile(r".*\n|.+")

@@ -10,7 +10,7 @@ from ..chat_messages import message_entries, tool_call, tool_result, usage_of
 from ..entries import Conversation, Entry
 from ..log_file import LogFile
 from ..records import as_dict, as_list, at, get_str, parse_embedded
-from ..spans import Span, spans_in
+from .spans import Span, spans_in
 
 # Far deeper than real traces, and an end to a circle of parents.
 _MAX_DEPTH = 100

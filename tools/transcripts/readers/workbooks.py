@@ -11,7 +11,7 @@ from ...errors import InputError
 from ..entries import Conversation
 from ..limits import refuse_too_large, refuse_too_many
 from ..log_file import LogFile
-from ..rows import MAX_HEADER_ROW, find_columns, no_header, row_entries
+from .rows import MAX_HEADER_ROW, find_columns, no_header, row_entries
 
 # A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
 MAX_CELLS = 50_000_000

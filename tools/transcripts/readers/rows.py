@@ -8,9 +8,9 @@ against formulas, and is dropped.
 import re
 from collections.abc import Iterable, Sequence
 
-from ..errors import InputError, suggestion
-from ..text import clip
-from .entries import Entry, normal_name
+from ...errors import InputError, suggestion
+from ...text import clip
+from ..entries import Entry, normal_name
 
 # A title and a few notes may stand above the header.
 MAX_HEADER_ROW = 100

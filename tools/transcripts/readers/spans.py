@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .records import as_dict, as_list, at, get_str
+from ..records import as_dict, as_list, at, get_str
 
 # The keys that lead from a file's top down to its spans.
 _NESTS = (
