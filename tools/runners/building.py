@@ -60,7 +60,11 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> list[str]:
 def find_main(files: Mapping[str, bytes]) -> tuple[str, str]:
     """The source that defines `main`, and the definition up to its body. Both may be empty."""
     for name, data in files.items():
-        if name.endswith(".c") and (main := functions(text := as_text(data)).get("main")):
+        if (
+            name.endswith(".c")
+            and b"main" in data
+            and (main := functions(text := as_text(data)).get("main"))
+        ):
             return name, text[main.start : main.body]
     return "", ""
 

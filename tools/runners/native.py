@@ -23,11 +23,25 @@ from .sandbox.process import Limits, Process
 from .sandbox.sandbox import CHOICES, Sandbox, open_sandbox
 
 _SHIM = Path(__file__).parent / "shim.c"
-_TOOL_LIMITS = Limits(cpu_seconds=10, memory_mb=1536, address_mb=1536, written_mb=256)
+_TOOL_LIMITS = Limits(
+    cpu_seconds=10, memory_mb=1536, address_mb=1536, written_mb=256, unwatched_seconds=0.5
+)
 _ROOM_TO_BUILD = 16 * 2**20
 _SANITIZE = ("-g", "-gdwarf-4", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _VOID_MAIN = "-Dmain=void_main"
 _ASAN_OPTIONS = "symbolize=0:allocator_may_return_null=1:handle_abort=1"
+# Half of a small build is the usual linker's time. With sanitizers, gold takes a third of that.
+_QUICK_LINKER = (
+    "-fuse-ld=gold",
+    "-fno-lto",
+    "-Wl,--no-map-whole-files,--no-mmap-output-file,--no-posix-fallocate",
+)
+# A compiler otherwise grows its heap page by page, which is a tenth of a small build.
+_HEAP = ":".join(
+    f"glibc.malloc.{each}" for each in ("hugetlb=1", "top_pad=4194304", "mmap_threshold=30000000")
+)
+_LINK_FAILED = re.compile(r"ld returned|ld terminated|linker command failed")
+_MATHS = re.compile(rb"math\.h|complex\.h|fenv\.h")
 _EMPTY = {"program.c": b"#include <stdio.h>\nint main(void) {}"}
 # A frame of a report that names no function: its number and address, the module, and the offset.
 _FRAME = re.compile(
@@ -113,6 +127,18 @@ class Toolchain:
         return _FRAME.sub(named, report)
 
     @cached_property
+    def _linker(self) -> tuple[str, ...]:
+        """The quick one, if it is installed and what it links runs."""
+        if not shutil.which("ld.gold", path=self._path):
+            return ()
+        with scratch_folder() as folder:
+            if built := self._compile(_EMPTY, folder, [], (), _QUICK_LINKER).executable:
+                with self._launch(built, Limits(5, 256), Launch(b""), False) as process:
+                    process.wait()
+                return _QUICK_LINKER if process.status == 0 else ()
+        return ()
+
+    @cached_property
     def _sanitizers(self) -> tuple[tuple[str, ...], bool]:
         """The flags of a sanitized build that works here, if any, and whether it can find leaks."""
         limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
@@ -154,6 +180,7 @@ class Toolchain:
         folder: Path,
         flags: list[str],
         sanitizers: Sequence[str] = (),
+        linker: Sequence[str] | None = None,
     ) -> Build:
         variant = {"-DSANITIZED": sanitizers, "-DVOID_MAIN": _VOID_MAIN in flags}
         shim = build_own(_SHIM, self.compiler, "-c", *filter(variant.get, variant))
@@ -168,10 +195,17 @@ class Toolchain:
             *flags,
             *sanitizers,
         ]
-        done = self._run_tool(
-            [*command, "-pipe", "-o", "program", "-lm", "-lpthread"], folder, shim
-        )
-        log = (done.stdout + done.stderr).decode(errors="replace")
+        # Reading the maths library takes the linker as long as running a few tests takes.
+        maths = ["-lm"] if any(map(_MATHS.search, files.values())) else []
+        linker = self._linker if linker is None else linker
+        for linking in ([*linker, *maths], ["-lm"]):
+            done = self._run_tool(
+                [*command, "-pipe", "-o", "program", *linking, "-lpthread"], folder, shim
+            )
+            log = (done.stdout + done.stderr).decode(errors="replace")
+            # Only the usual linker, with every library, may refuse a program.
+            if not (done.status and _LINK_FAILED.search(log)):
+                break
         if "No space left" in log and shutil.disk_usage(folder).free < _ROOM_TO_BUILD:
             raise SetupError(f"No space left in {folder.parent}. Make room there, or set TMPDIR.")
         if done.status or done.breach:
@@ -185,13 +219,17 @@ class Toolchain:
         return os.pathsep.join([str(self.compiler.parent), "/usr/bin", "/bin"])
 
     @cached_property
-    def installation(self) -> list[Path]:
+    def installation(self) -> list[str]:
         parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
-        return [Path("/bin"), *(p for top in self.prefixes for x in parts for p in top.glob(x))]
+        return ["/bin", *(str(p) for top in self.prefixes for x in parts for p in top.glob(x))]
 
     def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> Process:
         readable = [*self.installation, *inputs]
-        environment = {"PATH": self._path, "CCACHE_DISABLE": "1"}
+        environment = {
+            "PATH": self._path,
+            "CCACHE_DISABLE": "1",
+            "GLIBC_TUNABLES": _HEAP,
+        }
         with self.sandbox.start(
             Role.COMPILER, command, folder, _TOOL_LIMITS, readable, environment
         ) as process:

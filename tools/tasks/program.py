@@ -28,6 +28,9 @@ DEFAULT_CLOCK = 1_700_000_000
 MAX_LINE_BYTES = 16_000
 _SANITIZER_SLOWDOWN, _SANITIZER_EXTRA_MB = 4, 512
 _THREAD_STACKS = 8
+_ALLOCATES = re.compile(
+    rb"alloc|dup|getline|getdelim|asprintf|memalign|%\d*m|realpath|getcwd|open|scandir|glob|regcomp|tsearch|##"
+)
 _LEAK = re.compile(r"\n=+\n==\d+==ERROR: LeakSanitizer.*", re.DOTALL)
 
 
@@ -70,6 +73,7 @@ class Program:
         self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
         self._is_untested = not task.verifies
         self.sanitized = sanitized
+        self._allocates = any(map(_ALLOCATES.search, self._files.values()))
         self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
@@ -93,7 +97,7 @@ class Program:
             {name: as_bytes(text) for name, text in case.files.items()},
             list(case.output_files),
             _environment(clock, hurry),
-            leaks=leaks and self.sanitized,
+            leaks=leaks and self._seeks_leak,
             channel=channel,
         )
         with self.runner.launch(self._executable, self._limits, launch) as process:
@@ -117,9 +121,14 @@ class Program:
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
         environment = _environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"}
-        launch = Launch(None, environment=environment, leaks=self.sanitized)
+        launch = Launch(None, environment=environment, leaks=self._seeks_leak)
         with self.runner.launch(self._executable, self._limits, launch) as process:
             yield Session(self, process)
+
+    @property
+    def _seeks_leak(self) -> bool:
+        """The search doubles the cost of a short run, and only the first leak is reported."""
+        return self.sanitized and self._allocates and not self.leak
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
         errors = process.stderr.decode(errors="replace")

@@ -241,3 +241,10 @@ def test_a_timeout_is_not_remembered(monkeypatch):
         patch.setattr("pairwatch.tools.runners.sandbox.process.SLEEP_PER_CPU_SECOND", 0.1)
         assert verdicts(checked('usleep(700000); puts("ok");')) == ["timeout"]
     assert verdicts(checked('usleep(700000); puts("ok");')) == ["passed"]
+
+
+def test_the_maths_library_is_linked_even_without_its_header():
+    source = "#include <stdio.h>\ndouble cbrt(double);\n"
+    source += 'int main(void) { double x; scanf("%lf", &x); printf("%g", cbrt(x)); }'
+    task = Task(statement="Print the cube root.", tests=[Case(input="27", output="3")])
+    assert check(source, task).trusted

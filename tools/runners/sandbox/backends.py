@@ -15,6 +15,7 @@ from ...scratch import scratch_folder
 from ..own_code import build_own
 from .process import Limits
 
+_SUPERVISOR, _LAUNCHER = (Path(__file__).with_name(f"{n}.c") for n in ("supervisor", "launcher"))
 _SHARED_FOLDERS = ("/tmp", "/dev/shm")
 # Not all of /usr: people keep their own work in /usr/src and /usr/local/src.
 _LIBRARIES = (
@@ -51,8 +52,8 @@ class Grant:
     @cached_property
     def helpers(self) -> list[str]:
         """The launcher, and before it the supervisor if the role needs that."""
-        names = ("supervisor.c", "launcher.c") if self.role else ("launcher.c",)
-        return [str(build_own(Path(__file__).with_name(name), self.compiler)) for name in names]
+        sources = (_SUPERVISOR, _LAUNCHER) if self.role else (_LAUNCHER,)
+        return [str(build_own(source, self.compiler)) for source in sources]
 
     def launch(self, flags: str, *rules: str, parent: int = 0) -> list[str]:
         """The launcher sets the limits, and confines itself as `flags` say."""

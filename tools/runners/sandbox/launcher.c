@@ -161,12 +161,14 @@ static void allow_open(int call, int flags) {
     always(call, ALLOW);
 }
 
+/* A jump reaches 255 steps. */
+_Static_assert(sizeof HARMLESS < 256 * sizeof(int) && sizeof FOR_BUILDS < 256 * sizeof(int), "");
+
 static void allow(const int *calls, size_t count) {
     add(LOAD, 0, 0, CALL_AT);
-    for (size_t i = 0; i < count; i++) {
-        add(IF_EQUAL, 0, 1, calls[i]);
-        add(RETURN, 0, 0, ALLOW);
-    }
+    /* All jump to one answer, since the kernel compiles the filter anew for each run. */
+    for (size_t i = 0; i < count; i++) add(IF_EQUAL, count - 1 - i, i == count - 1, calls[i]);
+    add(RETURN, 0, 0, ALLOW);
 }
 
 static void allow_builds(void) {

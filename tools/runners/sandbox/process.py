@@ -39,6 +39,7 @@ class Limits:
     disk_mb: float = inf
     seconds: float = inf  # Leaves out time spent waiting for a core.
     stack_mb: int = 0  # 0 leaves the system's limit.
+    unwatched_seconds: float = 0.025  # Most runs end sooner, and measuring costs more than they do.
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Process:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.breach: Breach | None = None
         self.broken_limit = ""  # Such as "2 MB of disk".
-        self._started = self._measured = self._measure_at = self._walk_at = time.monotonic()
+        self._started = self._measured = self._walk_at = time.monotonic()
+        self._measure_at = self._started + limits.unwatched_seconds
         self._asleep = self._disk_mb = 0.0
         self._channel = input if isinstance(input, Channel) else None
         with ExitStack() as stack:
@@ -105,6 +107,10 @@ class Process:
             for source, gathered in zip(sources, (self.stdout, self.stderr), strict=True):
                 if source:
                     self._pipes.register(source, selectors.EVENT_READ, gathered)
+            self._is_end_signalled = False
+            with suppress(AttributeError, OSError):  # Only Linux can tell of the end at once.
+                stack.callback(os.close, end := os.pidfd_open(self._child.pid))
+                self._is_end_signalled = bool(self._pipes.register(end, selectors.EVENT_READ))
             self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -139,9 +145,10 @@ class Process:
         pause, deadline = _FIRST_POLL, self._measured + seconds
         watched = (self._child.pid, self._wrappers, self._stdin, self._folders[0])
         while self._child.poll() is None and time.monotonic() < deadline:
-            self._gather(pause)
+            is_polled = for_input or self._channel or not self._is_end_signalled
+            self._gather(pause if is_polled else min(self._measure_at, deadline) - time.monotonic())
             pause = min(pause * 1.5, _SLOWEST_POLL)
-            if time.monotonic() >= self._measure_at:
+            if time.monotonic() >= self._measure_at and self._child.poll() is None:
                 self._measure()
             if for_input and not self.breach and watch.waits_for_input(*watched):
                 break
@@ -161,7 +168,7 @@ class Process:
             time.sleep(seconds)
             return False
         for key, _ in (ready := self._pipes.select(seconds)):
-            if data := os.read(key.fd, 2**16):
+            if key.data is not None and (data := os.read(key.fd, 2**16)):
                 key.data.extend(data)
             else:
                 self._pipes.unregister(key.fileobj)
