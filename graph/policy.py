@@ -147,7 +147,7 @@ def _cross_check(progress: Progress) -> str:
     if not (found and found.inputs):
         return ""
     said = ""
-    if found.references and not (found.dispute and found.dispute.stands):
+    if found.agreeing and not (found.dispute and found.dispute.stands):
         said = f" {found.agreeing + 1} of {found.references + 1} independent solutions, this one"
         said += f" included, agree on {counted(found.inputs, 'further input')}."
     return said + (f" In doubt: {found.dispute.summary}" if found.dispute else "")
