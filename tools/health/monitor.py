@@ -17,7 +17,7 @@ from .memory import Episode, Latest, Memory
 from .signals import SIGNALS
 from .signals.caps import CAPS
 from .signs import ROLES, Reading, Scene, Sign, Weight, embed, quote, record_attempt
-from .steps import is_result
+from .steps import PEOPLE, is_result
 from .thresholds import Thresholds
 
 OUR_NAME = "pairwatch"  # Of a message that passes a verdict on.
@@ -188,6 +188,8 @@ class Monitor:
 
     def _deserves_advice(self, sign: Sign, turn: Reading) -> bool:
         """Where the work is not known, one weak sign is usually a summary or a confirmation."""
+        if not turn.role and turn.speaker in PEOPLE:
+            return False  # Advice goes to a model, which cannot help what a person says.
         if sign.weight == Weight.WEAK and not turn.role:
             return self._memory.trouble > Weight.WEAK
         return sign.weight > Weight.NOTE

@@ -12,6 +12,7 @@ from .fingerprints import digest, pack, short_hash, unpack
 from .memory import MAX_PENDING_CALLS, Call, Memory, PastStep
 from .outcomes import is_informative, outcome_of, shape_of, without_noise
 
+PEOPLE = ("user", "human")  # What a speaker with no name is called.
 # The id under which a command in a message's text waits for its result.
 _IN_TEXT = "(text)"
 _CALL_CHARACTERS = 300
@@ -93,7 +94,7 @@ def is_result(message: BaseMessage, speaker: str, memory: Memory) -> bool:
     """Many frameworks hand a program's output back as a user's turn, or as another agent's."""
     if message.type in ("tool", "function"):
         return True
-    is_user = speaker.lower() in ("user", "human") and speaker != memory.latest.speaker
+    is_user = speaker.lower() in PEOPLE and speaker != memory.latest.speaker
     return bool(_OUTPUT.match(message.text)) or (is_user and _IN_TEXT in memory.calls)
 
 

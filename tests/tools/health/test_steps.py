@@ -261,6 +261,14 @@ def test_our_agents_may_read_again_what_they_read_in_an_earlier_turn(goal, stops
     assert "stop" in actions if stops else actions == {"continue"}
 
 
+@pytest.mark.parametrize(("role", "action"), [("user", "continue"), ("assistant", "reprompt")])
+def test_only_a_model_is_advised_for_repeating_itself(role, action):
+    agent = Agent()
+    for _ in range(2):
+        agent.hear(role=role, content="Please cancel the booking for the evening flight.")
+    assert agent.verdicts[-1].findings and agent.verdicts[-1].action == action
+
+
 def test_the_same_call_by_an_agent_with_a_role_is_a_repetition():
     monitor = Monitor("Mend the parser")
     for number in range(4):

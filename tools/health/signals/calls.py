@@ -4,8 +4,8 @@ from ..memory import Memory, PastStep
 from ..signs import FULL_SCORE, Reading, Sign, Weight, quote
 from ..steps import Exchange
 
-# Advice comes once this share of a limit is used, which leaves it two or three steps to work.
-_ADVISE_FROM = 0.6
+# Advice comes once this share of a limit is used, which leaves it a step or more to work.
+_ADVISE_FROM = 0.65
 # Reading and editing between two runs of a command is debugging, which gets this much longer.
 _DEBUGGING = 1.6
 _RECENT_STEPS, _LISTED = 20, 5

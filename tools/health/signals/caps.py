@@ -21,7 +21,7 @@ def caps(turn: Reading, memory: Memory) -> Sign | None:
     if share_used(counts, limits) <= 1:
         return None
     used = ", ".join(f"{counts.get(k, 0):,} of {cap:,.0f} {CAPS[k]}" for k, cap in limits.items())
-    evidence = f"The task has used up its allowance: {used}."
+    evidence = f"The task has used up its allowance, of which these are shares: {used}."
     return Sign("stagnation", evidence, Weight.ADVICE, shared=True, score=math.inf)
 
 
