@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,12 +17,13 @@ from .terminal import complain, err, plain, show_notices, tell
 if TYPE_CHECKING:
     from ..evals.replay import Analysis
     from ..tools.health import Thresholds
+    from ..tools.results import CheckResult
     from ..tools.transcripts import Transcript
 
 # Each job may hold a compiler, which the sandbox allows a gigabyte.
 MOST_JOBS = 8
 JOBS_A_CORE = 2  # A job often waits for its program's next word.
-# A log file cannot show a spinner, so it gets a line this often.
+# A log file cannot show a spinner, nor can several processes, so they give a line this often.
 PROGRESS_SECONDS = 5
 
 LogsArgument = Annotated[
@@ -105,6 +106,8 @@ def replayer(
     compiler: str | None,
     config: Path | None = None,
 ) -> Callable[..., "Analysis"]:
+    from multiprocessing import Semaphore, parent_process
+
     from ..evals.kept_results import KeptResults
     from ..evals.replay import replay
     from ..tools.runners.choosing import find_runner
@@ -112,27 +115,34 @@ def replayer(
 
     thresholds = thresholds_from(threshold, off, config)
     loaded = None if task is None else load_task(task)
-    check = KeptResults(loaded, find_runner(sandbox, compiler)).check if loaded else None
-    told = time.monotonic()
+    kept = KeptResults(loaded, find_runner(sandbox, compiler)) if loaded else None
+    jobs = jobs or min(JOBS_A_CORE * (os.cpu_count() or 1), MOST_JOBS)
+    slots, told = kept and Semaphore(jobs), time.monotonic()
+
+    def check(program: str | None) -> "CheckResult":
+        assert kept and slots
+        with slots:  # The limit holds over all the processes that share these logs.
+            return kept.check(program)
 
     def with_options(transcript: "Transcript", **more: Any) -> "Analysis":
-        name = Path(transcript.source).name
+        name, status = Path(transcript.source).name, err.status("")
+        spins = err.is_terminal and not parent_process()
 
         def show(progress: str) -> None:
             nonlocal told
             status.update(plain(progress))
-            if not err.is_terminal and time.monotonic() - told >= PROGRESS_SECONDS:
+            if not spins and time.monotonic() - told >= PROGRESS_SECONDS:
                 told = time.monotonic()
                 tell(progress)
 
-        with err.status(plain(name)) as status:
+        with status if spins else nullcontext():
             show(f"{name}: analysing")
             return replay(
                 transcript,
                 loaded,
                 thresholds=thresholds,
                 check=check,
-                jobs=jobs or min(JOBS_A_CORE * (os.cpu_count() or 1), MOST_JOBS),
+                jobs=jobs,
                 on_tested=lambda done, of: show(f"{name}: {done} of {of} tested"),
                 **more,
             )

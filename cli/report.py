@@ -1,7 +1,7 @@
 """`pairwatch report`: one HTML file for runs, logs or a study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from ..tools.text import write_atomically
 from . import replaying
 from .options import CompilerOption, SandboxOption
 from .terminal import say, tell
+
+if TYPE_CHECKING:
+    from ..tools.transcripts import Transcript
 
 
 def report(
@@ -34,8 +37,9 @@ def report(
     """Write one HTML file, which works offline, or tables for a paper, of runs, logs or a study."""
     from ..evals.dimensions import score
     from ..evals.dimensions.consistency import message_rows
-    from ..evals.dimensions.identity import fingerprint, stored_object
+    from ..evals.dimensions.identity import stored_object
     from ..evals.dimensions.row import ROW_FORMATS, write_rows
+    from ..evals.forking import map_forked
     from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
     from .scores import print_comparison
@@ -47,18 +51,11 @@ def report(
             _prepare(target, suffixes, paths)
     study = stored_object(paths[0] / STUDY_FILE) if len(paths) == 1 else {}
     replay = replaying.replayer(task, threshold, off, jobs, sandbox, compiler)
-    logs, seen, notices = replaying.Logs(paths), dict[str, str](), list[str]()
-    conversations: list[Scored] = []
-    for transcript in logs:
-        try:
-            if (key := fingerprint(transcript)) in seen:
-                notices.append(f"{transcript.source} holds the same conversation as {seen[key]}.")
-                tell(f"{notices[-1]} It counts once.", "yellow")
-                continue
-        except InputError as error:
-            logs.skip(error)
-            continue
-        seen[key], stop_at = transcript.source, None
+    logs = replaying.Logs(paths)
+    transcripts, notices = _without_copies(logs)
+
+    def scored(transcript: "Transcript") -> Scored:
+        stop_at = None
         # A run is shown as it happened, unless the options ask for another reading.
         if not transcript.header.protocol or task or threshold or off:
             analysis = replay(transcript)
@@ -66,7 +63,9 @@ def report(
         row = score(transcript, messages := message_rows(transcript))
         if task and not row.protocol:
             row.task = task  # So that logs can be compared, however each of them words it.
-        conversations.append(Scored(transcript, row, stop_at, messages))
+        return Scored(transcript, row, stop_at, messages)
+
+    conversations = map_forked(scored, transcripts, lambda t: len({m.content for m in t.messages}))
     if scores := [each.row for each in conversations]:
         if out:
             study["counted_once"] = " ".join(notices)
@@ -81,6 +80,19 @@ def report(
         print_comparison(scores)
         say(f"Wrote {' and '.join(str(each) for each in (out, rows, tables) if each)}")
     logs.exit_if_any_failed()
+
+
+def _without_copies(logs: replaying.Logs) -> tuple[list["Transcript"], list[str]]:
+    """The first log of each conversation, and a notice of each other one."""
+    from ..evals.dimensions.identity import fingerprint
+
+    first, notices = dict[str, "Transcript"](), list[str]()
+    for log in logs:
+        with logs.skipping():
+            if (earlier := first.setdefault(fingerprint(log), log)) is not log:
+                notices.append(f"{log.source} holds the same conversation as {earlier.source}.")
+                tell(f"{notices[-1]} It counts once.", "yellow")
+    return [*first.values()], notices
 
 
 def _prepare(target: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
