@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..syntax.lexer import tokens
 from ..syntax.outline import definitions
 from ..tasks.program import Source
-from ..text import listed
+from ..text import listed, quote
 from .uploads import ARCHIVE_ENDINGS, File, is_archive
 
 _EARLIER = r"old|backup|bak|orig(?:inal)?|draft"
@@ -26,6 +26,7 @@ _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)', re.MULTILI
 _SYSTEM_HEADER = re.compile(r"(?:std\w+|string|math|ctype|time|limits|assert|errno|float)\.h")
 # Files that were saved within this time of each other came together.
 _SAME_TIME_SECONDS = 60
+_LONGEST_NAME = 255
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,10 @@ def assemble(sources: Sequence[File], files: Sequence[File]) -> tuple[Source, li
                 )
             else:
                 program[place] = as_bytes(f'#include "{target}"\n')
+    for name in program:
+        is_also_a_folder = any(other.startswith(f"{name}/") for other in program)
+        if is_also_a_folder or len(as_bytes(name)) > _LONGEST_NAME or "\0" in name:
+            raise InputError(f"A file cannot have the name {quote(name)}.")
     return tuple(program.items()), used
 
 
@@ -151,7 +156,7 @@ def program_in(text: str, is_c_file: bool = True) -> str | None:
 
 def _name(file: File, shared: int, is_compiled: bool) -> str:
     """Exactly the files whose names end in `.c` are compiled."""
-    name = "/".join(file.parts[shared:])
+    name = "/".join(part for part in file.parts[shared:] if part.strip("."))
     if not file.is_c:
         return name
     return f"{name[:-2]}.c" if is_compiled else f"{name}.inc"
@@ -160,7 +165,7 @@ def _name(file: File, shared: int, is_compiled: bool) -> str:
 def _includes(file: File, files: Sequence[File]) -> list[tuple[str, File]]:
     """The student's own files that it includes, each with its spelling and any opening `<`."""
     found: list[tuple[str, File]] = []
-    for mark, spelling in _INCLUDE.findall(file.text or ""):
+    for mark, spelling in _INCLUDE.findall(file.lines):
         name = PurePosixPath(spelling.replace("\\", "/")).name.lower()
         if mark == "<" and _SYSTEM_HEADER.fullmatch(name):
             continue
@@ -180,15 +185,17 @@ def _includes(file: File, files: Sequence[File]) -> list[tuple[str, File]]:
 
 def exported(file: File) -> set[str]:
     """The functions and variables that a second definition would clash with."""
-    text = file.text or ""
+    text = file.lines
     private = re.compile(r"#|(?:static|typedef|extern)\b|(?:struct|union|enum)\s*\w*\s*\{")
     found = (each for each in definitions(text) if each.kind in ("function", "data"))
     return {each.name for each in found if not private.match(text, each.start)}
 
 
 def _nearness(file: File, to: File) -> tuple[object, ...]:
-    shared = posixpath.commonprefix([file.parts[:-1], to.parts[:-1]])
-    return _upload(file) == _upload(to), len(shared), _version(file.parts), file.modified
+    """An archive is a whole. Of loose files, a later one replaces its namesake."""
+    own, theirs = ([*filter(is_archive, _upload(each))] for each in (file, to))
+    shared = posixpath.commonprefix([file.parts[1:-1], to.parts[1:-1]])
+    return own == theirs, len(shared), _version(file.parts), file.modified
 
 
 def _upload(file: File) -> tuple[str, ...]:

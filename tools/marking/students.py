@@ -10,11 +10,15 @@ from .uploads import File, is_archive
 
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS = re.compile(
-    r"(?P<name>.+?)_(?P<late>(?i:late)_)?(?P<id>\d+)_(?P<upload>\d{1,18})_(?P<file>.+)"
+    r"(?P<name>.+?)_(?P<late>(?i:late)_)?(?P<id>\d+)_"
+    r"(?:(?P<upload>\d{1,18})_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
-# At the top of a download, these show that it is one program and no class.
-_PROGRAM_FOLDERS = ("src", "source", "include", "inc", "headers", "lib")
-_BY_PRODUCTS = ("test", "tests", "build", "bin", "obj", "doc", "docs")
+# A contest package sorts its programs by their verdicts.
+_VERDICT = re.compile(r"(?:\w+_)?accepted|rejected|wrong_answer|time_limit_exceeded|run_time_error")
+_PROJECT_FILE = re.compile(r"(?i)readme(?:\.\w+)?|makefile|cmakelists\.txt")
+# A folder with only these in it holds one program, and no class.
+_PROGRAM_FOLDERS = {"src", "source", "include", "inc", "headers", "lib"}
+_BY_PRODUCTS = {"test", "tests", "build", "bin", "obj", "doc", "docs"}
 
 
 @dataclass
@@ -40,40 +44,47 @@ def levels(files: Sequence[File], choice: Choice, prefix: str = "") -> Iterator[
     entries = defaultdict[str, list[File]](list)
     for file in files:
         entries[file.parts[0]].append(file)
-    students, loose, groups = (
-        _named_by_a_site(entries),
-        list[File](),
-        defaultdict[str, list[File]](list),
+    students = _named_by_a_site(entries)
+    entries = {name: own for name, own in entries.items() if name[0] != "." or own[0].fault}
+    folders = {name.lower() for name, own in entries.items() if len(own[0].parts) > 1}
+    is_program = bool(folders & _PROGRAM_FOLDERS) or any(
+        len(f.parts) == 1 and f.has_main for f in files
     )
-    stems = {stem(name) for name in entries}
-    has_own_main = any(file.has_main and _is_loose(file) for file in files)
+    is_program &= folders <= _PROGRAM_FOLDERS | _BY_PRODUCTS
+    loose, groups, stems = list[File](), defaultdict[str, list[File]](list), set(map(stem, entries))
     for name, own in entries.items():
-        if _is_loose(own[0]) or (has_own_main and name.lower() in _BY_PRODUCTS):
-            loose += own
-        elif not name.startswith(".") or own[0].fault:
-            first = re.sub(VERSION, "", stem(name))
-            groups[first if first in stems else stem(name)] += own
-    for name, own in groups.items():
-        # A student may have sent a source first, and an archive later.
-        twins = [f for f in loose if f.is_c and re.sub(VERSION, "", stem(f.parts[0])) == name]
-        inside = [replace(file, parts=file.parts[1:] or file.parts) for file in own]
-        is_alone = len(groups) == 1 and not students and not has_own_main
-        is_archived = is_archive(own[0].parts[0]) and not is_alone
-        if len({file.parts[0] for file in own}) > 1 or _is_one_student(inside, choice, is_archived):
-            loose = [file for file in loose if file not in twins]
-            students.append(Student(prefix + name, files=[*own, *map(delivered, twins)]))
+        if (own[0].fault and len(own[0].parts) == 1) or (
+            name.lower() in folders and not is_program
+        ):
+            groups[first_name(name, stems)] += own
         else:
-            yield from levels(inside, choice, prefix if is_alone else f"{prefix}{name}/")
+            loose += own
+    is_alone = len(groups) == 1 and not students and not any(file.has_main for file in loose)
+    several = [name for name, own in groups.items() if not _is_one_student(own, choice, is_alone)]
+    for name, own in groups.items():
+        # Where most folders are one student's, so is one with a second upload or a second program.
+        if name in several and not (2 * len(several) < len(groups) and _may_be_one_student(own)):
+            yield from levels(_inside(own), choice, prefix if is_alone else f"{prefix}{name}/")
+            continue
+        # A student may have sent a source first, and an archive later.
+        twins = [file for file in loose if file.is_c and first_name(file.parts[0], {name}) == name]
+        loose = [file for file in loose if file not in twins]
+        students.append(Student(prefix + name, files=[*own, *map(delivered, twins)]))
     yield Level(students, loose, prefix)
+
+
+def first_name(name: str, stems: set[str]) -> str:
+    """`ann` for `ann (1).zip`, if there is an `ann`."""
+    first = re.sub(VERSION, "", stem(name))
+    return first if first in stems else stem(name)
 
 
 def delivered(file: File, delivery: str = "") -> File:
     return replace(file, parts=(delivery, *file.parts))
 
 
-def _is_loose(file: File) -> bool:
-    first, *rest = file.parts
-    return first.lower() in _PROGRAM_FOLDERS if rest else not (file.fault or first.startswith("."))
+def _inside(files: Sequence[File]) -> list[File]:
+    return [replace(file, parts=file.parts[1:] or file.parts) for file in files]
 
 
 def _named_by_a_site(entries: dict[str, list[File]]) -> list[Student]:
@@ -98,34 +109,50 @@ def _named_by_a_site(entries: dict[str, list[File]]) -> list[Student]:
 def _site_names(entries: dict[str, list[File]]) -> dict[str, re.Match[str]]:
     moodle = {name: found for name in entries if (found := _MOODLE.fullmatch(name))}
     canvas = {name: found for name in entries if (found := _CANVAS.fullmatch(name))}
-    # Names such as lab_2024_0115_ann.c have Canvas's form, but all start alike.
+    # Names such as lab_2024_0115_ann.c have Canvas's form, but start alike or share a number.
     programs = sum(any(file.has_main for file in entries[name]) for name in canvas)
     is_canvas = programs <= 2 or len({found["name"] for found in canvas.values()}) > 1
-    is_canvas &= len({(each["name"], each["upload"]) for each in canvas.values()}) == len(canvas)
+    uploads = {(f["name"], f["upload"]): stem(f["file"]) for f in canvas.values() if f["upload"]}
+    is_canvas &= all(
+        uploads[f["name"], f["upload"]] == stem(f["file"]) for f in canvas.values() if f["upload"]
+    )
     return (canvas if is_canvas else {}) | moodle
 
 
-def _is_one_student(files: Sequence[File], choice: Choice, is_archived: bool) -> bool:
+def _is_one_student(own: Sequence[File], choice: Choice, is_alone: bool) -> bool:
     """A folder of several programs is taken for several students, so that nobody loses a row."""
+    files, entry = _inside(own), own[0].parts[0]
     names = {part for file in files for part in file.parts}
-    if sum(bool(_MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)) for name in names) > 1:
-        return False
-    if any(file.parts[0] in (".git", ".github") for file in files):
+    if {file.parts[0] for file in own} != {entry} or {".git", ".github"} & {
+        f.parts[0] for f in files
+    }:
         return True
-    programs = [
-        file
-        for file in files
-        if (_is_a_program(file, files) and choice.allows(file) and not is_test(delivered(file)))
-        or any(map(is_archive, file.parts))
-    ]
+    named_by_a_site = sum(
+        bool(_MOODLE.fullmatch(each) or _CANVAS.fullmatch(each)) for each in names
+    )
+    if named_by_a_site > 1 or _VERDICT.fullmatch(entry):
+        return False
     stems = set(map(stem, names))
-    distinct = {_first_version(file, stems) for file in programs}
-    if is_archived:
-        return (
-            len({_first_version(f, stems) for f in programs if any(map(is_archive, f.parts))}) < 3
-        )
-    own = (file for file in programs if len(file.parts) == 1 or _is_loose(file))
-    return len(distinct) <= 1 or any(map(choice.prefers, own))
+    archives = {_first_version(file, stems) for file in files if _is_an_upload(file)}
+    if is_archive(entry) and not is_alone:
+        return len(archives) <= 2
+    programs = [f for f in files if _is_a_program(f, files) and choice.allows(f)]
+    programs = [file for file in programs if not is_test(delivered(file))]
+    at_top = (f for f in programs if len(f.parts) == 1 or f.parts[0].lower() in _PROGRAM_FOLDERS)
+    distinct = archives | {_first_version(file, stems) for file in programs}
+    return len(distinct) <= 1 or any(map(choice.prefers, at_top))
+
+
+def _may_be_one_student(own: Sequence[File]) -> bool:
+    files = _inside(own)
+    entries = {file.parts[0] for file in files if file.has_main}
+    is_project = any(_PROJECT_FILE.fullmatch(file.parts[0]) for file in files)
+    is_named = re.sub(VERSION, "", own[0].parts[0])  # A folder called `late` is nobody's.
+    return bool(is_named) and len(entries) == 2 and (is_project or all(map(is_archive, entries)))
+
+
+def _is_an_upload(file: File) -> bool:
+    return bool(file.is_c or file.fault) and any(map(is_archive, file.parts))
 
 
 def _is_a_program(file: File, files: Sequence[File]) -> bool:

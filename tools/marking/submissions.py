@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +12,8 @@ from ..errors import InputError
 from ..tasks.program import Source
 from ..tasks.task import with_constants
 from ..text import listed, natural_order, read_bytes, unmarked
-from .programs import VERSION, Choice, assemble, choose_main, is_test, program_in, sources_of, stem
-from .students import Level, Student, delivered, levels
+from .programs import Choice, assemble, choose_main, is_test, program_in, sources_of, stem
+from .students import Level, Student, delivered, first_name, levels
 from .uploads import File, is_archive, read_uploads
 
 _log = logging.getLogger(__name__)
@@ -88,13 +87,11 @@ def _in_class(path: Path, choice: Choice) -> list[Submission]:
 def _loose(level: Level, choice: Choice, root: Path) -> Iterator[Submission]:
     """Each source is a student's, unless it is part of the only program or has a later version."""
     files = [delivered(file) for file in level.loose]
-    sources = [f for f in files if f.is_c and not (len(f.parts) > 2 and is_test(f))]
+    sources = [f for f in files if f.is_c and not _is_in_tests(f)]
     sources = [*filter(choice.allows, sources)] or sources
     stems, groups = {stem(f.parts[-1]) for f in sources}, defaultdict[str, list[File]](list)
     for file in sources:
-        name = stem(file.parts[-1])
-        first = re.sub(VERSION, "", name)
-        groups["/".join([*file.parts[1:-1], first if first in stems else name])].append(file)
+        groups["/".join([*file.parts[1:-1], first_name(file.parts[-1], stems)])].append(file)
     programs = [name for name, own in groups.items() if any(file.has_main for file in own)]
     shared = [file for file in files if file.text is not None and not file.has_main]
     used = set[Path]()
@@ -109,6 +106,10 @@ def _loose(level: Level, choice: Choice, root: Path) -> Iterator[Submission]:
     others = [f.path for f in files if f.path not in used and (f.is_c or f.text is None)]
     if others := [path for path in others if not path.name.startswith(".")]:
         _log.warning("Not checked, being no student's program: %s.", listed(sorted(others)))
+
+
+def _is_in_tests(file: File) -> bool:
+    return is_test(replace(file, parts=(*file.parts[:-1], "")))
 
 
 def _submission(
@@ -130,7 +131,11 @@ def _submission(
     except InputError as error:
         return Submission(student.name, place, id=student.id, fault=str(error))
     used.update(file.path for file in taken)
-    unused = [os.path.relpath(f.path, place) for f in own if f.is_c and f not in taken]
+    unused = [
+        os.path.relpath(f.path, place)
+        for f in own
+        if f.is_c and f not in taken and not _is_in_tests(f)
+    ]
     notes = [f"Not used: {listed(unused, 4)}."] if unused else []
     notes += [file.fault for file in own if file.fault][:2]
     if any(file.parts[0] == "late" for file in taken):

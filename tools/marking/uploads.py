@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..archives import TAR_ENDINGS, Member, open_archive
+from ..bytes_as_text import as_text, as_windows_shows
 from ..errors import InputError
 from ..syntax.lexer import tokens
 from ..text import read_bytes, unmarked
@@ -36,10 +37,15 @@ class File:
     def is_c(self) -> bool:
         return self.text is not None and self.parts[-1].lower().endswith(".c")
 
+    @property
+    def lines(self) -> str:
+        """Its text with `\\n` for any line end, as a compiler takes it."""
+        return (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
+
     @cached_property
     def code(self) -> str:
         """Its tokens, with a space between each two."""
-        return " ".join(tokens(self.text or ""))
+        return " ".join(tokens(self.lines))
 
     @cached_property
     def has_main(self) -> bool:
@@ -166,9 +172,10 @@ def _within(megabytes: int, member: Member, path: Path) -> bytes:
 
 def _shown_parts(member: Member) -> tuple[str, ...]:
     """Up to the first hidden part. A name that escapes stays with the student that it names."""
-    parts = [part for part in member.name.split("/") if part not in ("", ".")]
+    name = as_windows_shows(as_text(os.fsencode(member.name)))  # Unpacking may leave Latin-1.
+    parts = [part for part in name.split("/") if part not in ("", ".")]
     if member.fault:
         is_owned = len(parts) > 1 and parts[0] != ".." and not posixpath.isabs(member.name)
-        return (parts[0], "/".join(parts[1:])) if is_owned else (member.name,)
+        return (parts[0], "/".join(parts[1:])) if is_owned else (name,)
     hidden = next((at for at, part in enumerate(parts) if part.startswith(".")), len(parts))
     return tuple(parts[: hidden + 1])

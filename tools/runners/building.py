@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..bytes_as_text import as_text
+from ..errors import InputError
 from ..syntax.outline import functions
 
 # The flags that a task may set: those that name no file and start no program.
@@ -51,6 +52,8 @@ def language_flags(cflags: str, sanitized: bool = False) -> list[str]:
 def write_files(files: Mapping[str, bytes], folder: Path) -> list[str]:
     """Write the files out, and return the sources as a compiler takes them."""
     for name, data in files.items():
+        if name.startswith("/") or ".." in name.split("/"):
+            raise InputError(f"The name {name!a} leads outside the program's folder.")
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     # A name that starts with - or @ would be read as an option.

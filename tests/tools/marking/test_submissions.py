@@ -120,11 +120,34 @@ def test_programs_of_several_files_are_built(read):
         | under("angled/", spread | {"src/main.c": f"#include <sq.h>\n{MAIN}"})
         | under("included/", {"main.c": f'#include "sq.c"\n{MAIN}', "sq.c": SQUARE})
         | {"cy_3_51_main.c": PARTS["main.c"], "cy_3_52_sq-1.h": "", "cy_3_53_sq-1.c": SQUARE}
+        | under(
+            "old mac/",
+            {name: text.replace("\n", "\r") for name, text in PARTS.items()}
+            | {"main.c": f'// Hi.\r#include "sq.h"\r{MAIN}'},
+        )
+        | {"di_4_61_main.c": MAIN, "di_4_62_sq.c": "int sq() {}", "di_LATE_4_70_sq-1.c": SQUARE}
         | under("wrong/", PARTS | {"sq.c": "int sq(int n) {\nreturn m; }"})
     )
     *right, wrong = mark(found, TASK, find_runner(), jobs=2)
-    assert [each.fault for each in right] == [""] * 5
+    assert [each.fault for each in right] == [""] * 7
     assert "sq.c:2: return m;" in wrong.fault
+
+
+def test_among_students_folders_none_is_taken_for_something_else(read):
+    files = {f"{name}/a.c": RIGHT for name in ("Bin", "Lib", "Test", "Zed")}
+    files |= {
+        "Bob/first.zip": zipped({"a.c": WRONG}),
+        "Bob/again.zip": (zipped({"a.c": RIGHT}), NEW),
+    }
+    files |= {"Gil/a.c": RIGHT, "Gil/data.zip": zipped({"in.txt": ""}), "loose.c": RIGHT}
+    assert programs(read(files)) == dict.fromkeys(
+        ["Bin", "Bob", "Gil", "Lib", "loose", "Test", "Zed"], RIGHT
+    )
+
+
+def test_each_of_a_contest_packages_programs_has_a_row(read):
+    files = {"accepted/sq.c": RIGHT, "accepted/other.c": RIGHT, "wrong_answer/a.c": WRONG}
+    assert len(read(files, task_name="sq")) == 3
 
 
 def test_one_students_own_zip_is_one_program(read):
@@ -149,6 +172,8 @@ def test_a_loose_source_that_nobody_uses_is_a_student(read):
         ({"bob.zip": zipped({"a.c": RIGHT})[:-30]}, "not a zip that can be read"),
         ({"bob.rar": "Rar!"}, "only zip and tar"),
         ({"bob.zip": zipped({})}, "No .c file was handed in."),
+        ({"bob_7_text.html": ""}, "only text.html"),
+        ({"bob/main.c": MAIN, f"bob/{'x' * 300}.c": SQUARE}, "cannot have the name"),
         ({"bob/": ""}, "No .c file was handed in."),
         ({"bob/work.docx": ""}, "only work.docx"),
         ({"bob/a.c": ""}, "a.c holds no C program"),
@@ -167,6 +192,17 @@ def test_one_of_several_exercises_is_chosen_by_name(choice, read):
     lab = {"ex1.c": WRONG, "ex2.c": RIGHT}
     found = read(under("ann/", lab) | {"bob.zip": zipped(lab)}, **choice)
     assert programs(found) == {"ann": RIGHT, "bob": RIGHT}
+
+
+def test_no_name_of_a_program_leads_out_of_its_folder(read):
+    (ann,) = read({"ann_1_5_../main.c": MAIN, "ann_LATE_1_6_sq.c": SQUARE})
+    assert dict(ann.program).keys() == {"main.c", "late/sq.c"}
+
+
+def test_a_name_that_was_unpacked_as_latin_1_is_read(tmp_path):
+    (tmp_path / os.fsdecode(b"Jos\xe9.zip")).write_bytes(b"damaged")
+    (only,) = mark(find_submissions([tmp_path]), TASK, find_runner())
+    assert only.submission.student == "José" and "José.zip: not a zip" in only.fault
 
 
 def test_a_link_is_not_followed(tmp_path):

@@ -220,6 +220,7 @@ def test_the_default_validators_flags(setting, flags, accepted, rejected, tmp_pa
     [
         ({"problem.yaml": "validation: custom"}, "is custom, but holds no output validator"),
         ({"problem.yaml": "type: [scoring, interactive]"}, "is interactive, but holds no"),
+        ({"problem.yaml": "type: Scoring"}, "Did you mean 'scoring'"),
         ({"problem.yaml": "type: submit-answer"}, "asks for answers"),
         ({"problem.yaml": "validator_flags: float_tolerance"}, "float_tolerance needs a number"),
         ({"problem.yaml": "validator_flags: sloppy"}, "no flag 'sloppy'"),

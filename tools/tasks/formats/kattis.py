@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from ...errors import InputError
+from ...errors import InputError, suggestion
 from ...text import escaped
 from ..task import with_constants
 from .bundle import Bundle
@@ -24,6 +24,16 @@ _TOLERANCES = {
     "float_relative_tolerance": ("relative_tolerance",),
 }
 _INI_TIME_LIMIT = re.compile(r"^[ \t]*timelimit[^\w\n.]+([\d.]+)", re.IGNORECASE | re.MULTILINE)
+_KINDS = [
+    "pass-fail",
+    "scoring",
+    "interactive",
+    "multi-pass",
+    "submit-answer",
+    "default",
+    "custom",
+    "score",
+]
 _LEGACY_SCORING = {"accept_score", "grader_flags", "on_reject", "range"}
 _MAX_YAML_CHARACTERS, _MAX_SAMPLE_CHARACTERS = 100_000, 1000
 _log = logging.getLogger(__name__)
@@ -71,6 +81,9 @@ class _Package:
                 self._constants[f"{name}.{form}".removesuffix(".value")] = str(value)
 
     def task(self) -> dict[str, Any]:
+        for kind in sorted({*self._kinds} - {*_KINDS}):
+            hint = suggestion(kind.lower(), _KINDS)
+            raise InputError(f"{self._bundle.path}: no problem has the type {kind!a}.{hint}")
         if "submit-answer" in self._kinds:
             raise InputError(f"{self._bundle.path}: the problem asks for answers, not a program.")
         self._bundle.limit_cases(len(self._cases))
