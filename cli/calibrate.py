@@ -51,7 +51,7 @@ def calibrate(
     limits = calibration.calibrate(traces, share, base.stop_points)
     successes = sum(each.succeeded for each in traces)
     basis = f"{counted(len(traces), 'log')}, of which {successes:,} succeeded"
-    chosen = base.model_dump(exclude_defaults=True, exclude=set(CAPS)) | limits
+    chosen = base.model_dump(exclude_defaults=True, exclude=set(CAPS)) | {**limits}
     table = "".join(f"{name} = {json.dumps(value)}\n" for name, value in chosen.items())
     comment = f"{_HEADING}, to stop at most {100 * share:g}% of successes, from {basis}."
     write_atomically({out: f"{comment}\n[thresholds]\n{table}"})

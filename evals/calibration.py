@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ..tools.transcripts import Transcript
 from ..tools.transcripts.events import Attempt, Intervention, Message
 
 LEAST_FAILURES = 5
-Limits = dict[str, float]
+Limits = Mapping[str, float]
 
 
 class Trace:

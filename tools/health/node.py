@@ -36,7 +36,9 @@ class Watcher:
     Unless `all_are_people`, a human message may also be a named agent's, or a command's output.
     """
 
-    def __init__(self, task: str, settings: dict[str, Any], all_are_people: bool = False) -> None:
+    def __init__(
+        self, task: str, settings: Mapping[str, Any], all_are_people: bool = False
+    ) -> None:
         self._task, self._settings, self._all_are_people = task, settings, all_are_people
         Monitor(task, **settings)  # A mistake in the settings shows when the graph is built.
 

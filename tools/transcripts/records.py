@@ -18,8 +18,10 @@ _NEXT_VALUE = re.compile(r"\S")
 _PART_OF_A_VALUE = re.compile(r"[\w\\.+-]{0,12}")
 _COUNTED = object()
 # The words for how a run went, in a record or as a folder's name.
-OUTCOMES = dict.fromkeys(("success", "successes", "succeeded", "passed", "resolved"), True)
-OUTCOMES |= dict.fromkeys(("failure", "failures", "failed", "unresolved"), False)
+OUTCOMES: dict[str, bool] = {
+    **dict.fromkeys(("success", "successes", "succeeded", "passed", "resolved"), True),
+    **dict.fromkeys(("failure", "failures", "failed", "unresolved"), False),
+}
 
 _log = logging.getLogger(__name__)
 
