@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from ..tools.errors import SetupError
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _inherited: dict[str, Any] = {}
 
 

@@ -19,9 +19,14 @@ class Mending:
 
     def __init__(self, start: CheckResult, progress: Progress, folder: Path) -> None:
         self.start, self.reproduction = start, progress.reproduction
-        self.passing = progress.best.result.passed_names if progress.best else frozenset[str]()
         self.failed = [test for test in start.tests if test.verdict != "passed"]
-        self.mended = {test.name for test in self.failed} & self.passing
+        now, failed = (
+            progress.best.result if progress.best else start,
+            {t.name for t in self.failed},
+        )
+        # A failure of the whole command has a name only while it lasts.
+        self.passing = now.passed_names | failed if now.status == "passed" else now.passed_names
+        self.mended = failed & self.passing
         self.command = self.output = ""
         with suppress(InputError):
             if project := stored_project(read_settings(folder)):

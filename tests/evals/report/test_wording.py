@@ -1,5 +1,6 @@
 """What the report says happened, and why."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,11 @@ from sample_logs import RIGHT, recorded_run, result
 from pairwatch.evals.dimensions import score
 from pairwatch.evals.report import markup
 from pairwatch.evals.report.cards import cards_of
+from pairwatch.evals.report.page import Scored, render_report
 from pairwatch.evals.report.timeline import timeline
 from pairwatch.evals.report.wording import KINDS, REMEDIES, summary
 from pairwatch.tools.findings import Finding, Kind
+from pairwatch.tools.results import REPRODUCTION, Evidence
 from pairwatch.tools.transcripts import Transcript, read_transcript
 from pairwatch.tools.transcripts.events import (
     Attempt,
@@ -19,6 +22,7 @@ from pairwatch.tools.transcripts.events import (
     Message,
     Observation,
     Remedy,
+    Reproduction,
 )
 from pairwatch.tools.workspace.diff import readable_diff
 from pairwatch.tools.workspace.workspace import Workspace
@@ -105,3 +109,37 @@ def test_a_diff_is_split_by_file_whatever_its_lines_hold():
         "a b.c": [("removed", "--- a/x"), ("added", "+new"), ("", " \f")],
         "b.h": [("added", "+int b;")],
     }
+
+
+def failing(name):
+    return result("passed").failed_by(name, "crash", Evidence(message="It aborts."))
+
+
+def page_of(run):
+    page = render_report([Scored(run, score(run))])
+    return " ".join(re.sub(r"<[^>]*>", " ", page).replace("&#39;", "'").split())
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "said"),
+    [
+        (result(1), 2, "2 of 3 tests failed, and 1 was mended. mended case-1 wrong output still"),
+        (result(0), 0, "3 of 3 tests failed, and none was mended."),
+        (failing("all"), 3, "1 of 1 test failed, and 1 was mended. mended all It aborts."),
+        (result("compile_error"), 1, "It did not build. Now it does, and 1 of 3 tests passes."),
+    ],
+)
+def test_what_failed_at_the_start_is_told_with_what_became_of_it(start, end, said):
+    run = recorded_run(end)
+    run.events[0].goal = "repair"
+    run.events.insert(0, Attempt(at=0, files={"program.c": "int a;"}, result=start))
+    assert said in page_of(run)
+
+
+def test_the_designers_test_for_a_reported_fault_is_shown_with_its_failure():
+    run = recorded_run(1)
+    run.events.insert(0, Attempt(at=0, files={}, result=result(1)))
+    run.events.insert(4, Reproduction(at=2, result=failing(REPRODUCTION)))
+    page = page_of(run)
+    assert "reproduced The test fails on the code as it was given." in page
+    assert "still fails the Designer's test It aborts." in page
