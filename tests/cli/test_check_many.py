@@ -71,7 +71,7 @@ def test_the_settings_file_counts_unless_a_flag_overrides_it():
 
 
 def test_a_page_shows_the_failing_case_and_explains_an_overrun():
-    overrun = 'int v[2]; v[a / 2] = 0; printf("%s\\n", a < 4 ? "<b>" : "9");'
+    overrun = 'int v[2]; v[a / 2] = 0; printf("%s\\n", a < 4 ? "<b>" : "8");'
     Path("=class/2.c").write_text(ADDS.replace("PRINT", overrun))
     pairwatch("check", "=class", "tests", "--feedback", "out")
     assert len([*Path("out").iterdir()]) == len(STATUSES)

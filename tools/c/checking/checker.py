@@ -149,8 +149,7 @@ def _with_sanitizers(
 
 
 def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
-    evidence = sanitized.evidence
-    if not evidence or plain.verdict not in ("passed", "crash"):
+    if not (evidence := sanitized.evidence):
         return plain
     if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
         return sanitized.model_copy(update={"verdict": "crash"})
@@ -161,5 +160,11 @@ def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
         evidence = evidence.model_copy(update={"message": message.strip()})
         return sanitized.model_copy(update={"verdict": "sanitizer", "evidence": evidence})
     # Limits are judged on the plain build: a sanitizer needs more of everything, stack included.
-    is_fault = sanitized.verdict == "sanitizer" and "stack-overflow" not in evidence.message
-    return sanitized if is_fault else plain
+    if sanitized.verdict != "sanitizer" or "stack-overflow" in evidence.message:
+        return plain
+    if not plain.evidence:
+        return sanitized
+    # The finding may well be why the output is wrong.
+    message = f"{evidence.message}\n{plain.evidence.message}".strip()
+    cause = {"message": message, "place": evidence.place, "stacks": evidence.stacks}
+    return plain.model_copy(update={"evidence": plain.evidence.model_copy(update=cause)})
