@@ -61,12 +61,10 @@ class Toolchain:
 
     @property
     def version(self) -> str:
-        """The first line of the compiler's version."""
         return _version(self.compiler)
 
     @property
     def sandbox_name(self) -> str:
-        """As `--sandbox` takes it."""
         return self.sandbox.name
 
     @cached_property
@@ -83,14 +81,12 @@ class Toolchain:
     def launch(
         self, executable: Path, limits: Limits, launch: Launch
     ) -> AbstractContextManager[Process]:
-        """Start a built program in the sandbox."""
         return self._launch(executable, limits, launch, launch.leaks and self._sanitizers[1])
 
     @timed("compiling")
     def build(
         self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
-        """Compile and link the sources among `files` in `folder`."""
         sanitizers = self.sanitizer_flags if sanitized else ()
         if sanitized and not sanitizers:
             return Build(None)

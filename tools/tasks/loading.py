@@ -22,6 +22,7 @@ from .task import Case, Dialogue, Player, Step, Task, player_name
 _log = logging.getLogger(__name__)
 _BUILTIN = Path(__file__).parent / "builtin"
 _MATCHES = ("exact", "strict", "tokens")
+_OWNERS_KEYS = ("cflags", "validator", "include")
 _PATH = r".*\.toml|\S*\.(?:zip|json|md)|\.*/.*|\S*/\S*"
 _KEYS = [key for model in (Task, Case, Dialogue, Player, Step) for key in model.model_fields]
 # Pydantic speaks of Python's types; whoever wrote the task thinks of its keys.
@@ -67,7 +68,7 @@ def load_task(
 
 
 def _path_of(task: Task | str | Path) -> Path | None:
-    if isinstance(task, Task) or (isinstance(task, str) and task in _builtin_names()):
+    if isinstance(task, Task) or task in _builtin_names():
         return None
     path = Path(task)
     if str(task).strip() and _exists(path):
@@ -81,9 +82,8 @@ def _path_of(task: Task | str | Path) -> Path | None:
 
 def requested_task(task: Task | str | dict[str, Any]) -> Task:
     """A graph's input, which may come from a stranger. Only Python can hand over a `Task`."""
-    for key in ("cflags", "validator", "include") if isinstance(task, dict) else ():
-        if isinstance(task, dict) and task.get(key):
-            raise InputError(f"The task: {key} cannot be sent as data. Give a Task from Python.")
+    for key in filter(task.get, _OWNERS_KEYS) if isinstance(task, dict) else ():
+        raise InputError(f"The task: {key} cannot be sent as data. Give a Task from Python.")
     return task_from_data(task)
 
 
@@ -122,10 +122,10 @@ def load_players(stored: dict[str, Any], source: Path) -> None:
 def task_to_toml(task: Task) -> str:
     """The text of a task file, for a task whose tests are all cases."""
     fields = task.model_dump(mode="json", exclude_defaults=True)
-    tests = fields.pop("tests", [])
+    # An empty output is a default too, but leaving it out would mean that any will do.
     tests = [
-        test if test.get("any_output") else test | {"output": test.get("output", "")}
-        for test in tests
+        t if t.get("any_output") else {**t, "output": t.get("output", "")}
+        for t in fields.pop("tests", [])
     ]
     tables = ["[[tests]]\n" + re.sub(r"(?m)^\[", "[tests.", tomli_w.dumps(t)) for t in tests]
     return "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])

@@ -1,12 +1,10 @@
 """A compiled program, run on an input or played turn by turn."""
 
-import os
 import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from ..bytes_as_text import as_bytes, as_text
@@ -35,11 +33,14 @@ _LEAK = re.compile(r"\n=+\n==\d+==ERROR: LeakSanitizer.*", re.DOTALL)
 
 
 class Failure(Exception):
-    """The program crashed or broke a limit. `verdict` says which."""
+    """The program crashed, broke a limit or printed something else. `verdict` says which."""
 
-    def __init__(self, verdict: TestVerdict, detail: str | Evidence) -> None:
+    def __init__(
+        self, verdict: TestVerdict, detail: str | Evidence, closeness: float = 0.0
+    ) -> None:
         super().__init__(str(detail))
         self.verdict: TestVerdict = verdict
+        self.closeness = closeness
         self.evidence = Evidence(message=detail) if isinstance(detail, str) else detail
 
 
@@ -63,23 +64,17 @@ class Program:
         self._files, self._executable = files_of(source, task), executable
         seconds, memory = task.cpu_seconds, task.memory_mb
         # Each thread reserves as much address space as the stack may take.
-        address = Limits.address_mb + _THREAD_STACKS * task.stack_mb
+        address = 0 if sanitized else Limits.address_mb + _THREAD_STACKS * task.stack_mb
         if sanitized:
-            seconds, memory, address = (
-                seconds * _SANITIZER_SLOWDOWN,
-                memory + _SANITIZER_EXTRA_MB,
-                0,
-            )
+            seconds, memory = seconds * _SANITIZER_SLOWDOWN, memory + _SANITIZER_EXTRA_MB
         self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
-        self._is_untested = not task.verifies
         self.sanitized = sanitized
         self._allocates = any(map(_ALLOCATES.search, self._files.values()))
         self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
         """Give the program all its input at once, and return its output."""
-        given = Case.model_construct(input=text)
-        return self.run_case(given, clock=clock, hurry=hurry).stdout
+        return self.run_case(Case.model_construct(input=text), clock=clock, hurry=hurry).stdout
 
     def run_case(
         self,
@@ -105,11 +100,8 @@ class Program:
             self._raise_if_failed(process, any_status=case.exit_code is not None)
             written = {name: process.file(name) for name in case.output_files}
         # LeakSanitizer puts its own status in place of the program's.
-        errors, reports = (
-            _LEAK.subn("", as_text(process.stderr))
-            if self.sanitized
-            else (as_text(process.stderr), 0)
-        )
+        errors = as_text(process.stderr)
+        errors, reports = _LEAK.subn("", errors) if self.sanitized else (errors, 0)
         return Effects(
             as_text(process.stdout),
             errors,
@@ -144,7 +136,7 @@ class Program:
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
         # With no tests to say otherwise, a tool may print its usage and refuse to go on.
-        refuses = self._is_untested and (process.stdout or errors)
+        refuses = not self.task.verifies and (process.stdout or errors)
         if not (any_status or refuses):
             raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
 
@@ -187,10 +179,8 @@ def built(
 class Session:
     """A game in progress. `opening` is what the program printed before it first waited."""
 
-    def __init__(self, program: Program, process: Running, pipe: int | None = None) -> None:
-        """Lines are typed into the process, or into `pipe` if that is its standard input."""
+    def __init__(self, program: Program, process: Running) -> None:
         self._program, self._process = program, process
-        self._type = process.send if pipe is None else partial(os.write, pipe)
         self._seen = 0
         self.opening = self._next_output()
 
@@ -206,7 +196,7 @@ class Session:
             raise InputError(f"A test sends a line of more than {MAX_LINE_BYTES} bytes.")
         if not self.waiting:
             raise AssertionError(f"The program ended before it read {quote(str(line))}.")
-        self._type(data)
+        self._process.send(data)
         return self._next_output()
 
     def _next_output(self) -> str:

@@ -10,13 +10,7 @@ from .compare import closeness, found, lines, output_matches
 _SHOWN_WHOLE, _FILES_SHOWN = 200, 3
 
 
-class _Mismatch(AssertionError):
-    def __init__(self, evidence: Evidence, closeness: float) -> None:
-        self.evidence, self.closeness = evidence, closeness
-
-
 def run_test(test: Test, program: Program) -> TestResult:
-    """The test's verdict, with evidence of exactly what went wrong."""
     verdict, near = "wrong_output", 0.0
     try:
         score, validator = None, program.task.validator
@@ -32,9 +26,7 @@ def run_test(test: Test, program: Program) -> TestResult:
             _run_player(test, program)
         return TestResult(name=test.name, hidden=test.hidden, verdict="passed", score=score)
     except Failure as failure:
-        verdict, evidence = failure.verdict, failure.evidence
-    except _Mismatch as mismatch:
-        evidence, near = mismatch.evidence, mismatch.closeness
+        verdict, evidence, near = failure.verdict, failure.evidence, failure.closeness
     except AssertionError as wrong:
         evidence = Evidence(message=str(wrong) or "The player rejected the program.")
     if isinstance(test, Case):
@@ -79,7 +71,8 @@ def _compare(case: Case, place: str, wanted: str, given: str) -> None:
         first = next(differ, min(len(due), len(got)) - (case.match == "strict"))
         wanted, given = "\n".join(due[first:]), "\n".join(got[first:])
         place += f" from line {first + 1}"
-    raise _Mismatch(Evidence(subject=place, expected=quote(wanted), got=quote(given)), near)
+    evidence = Evidence(subject=place, expected=quote(wanted), got=quote(given))
+    raise Failure("wrong_output", evidence, near)
 
 
 def _run_dialogue(dialogue: Dialogue, program: Program) -> None:

@@ -13,9 +13,10 @@ from ...runners.runner import Runner
 from ...syntax.tree import READS, calls, parse, reads_input, spliced, text_of, walk
 from ...tasks.program import Effects, Failure, Program, Source, built, files_of
 from ...tasks.task import Case, Task
-from ...tasks.variations import varied
 
 _VARIATIONS, _REVERSALS, _CASES = 24, 8, 4
+_PART = re.compile(r"(\d+)|([^\W\d_]+)|[^\w\s]{2,}")
+_KEPT, _MOST_PARTS = 0.3, 1000  # A word may be a command, so some parts stay as they are.
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
@@ -71,10 +72,28 @@ def _changed(case: Case, change: Callable[[str], str]) -> Case:
 def _variations(cases: list[Case], source: str) -> Iterator[Case]:
     """Some use the words and numbers that the program itself names."""
     hints = sorted(set(re.findall(r"\b\d{1,9}\b|[^\W\d_]+", source)))
-    vary = partial(varied, rng=random.Random(0), hints=hints)
+    vary = partial(_varied, rng=random.Random(0), hints=hints)
     # A program that counts lines or words sees only the length.
     yield from (_changed(case, lambda text: f"{text.rstrip()}\n{text}") for case in cases)
     yield from (_changed(cases[count % len(cases)], vary) for count in range(_VARIATIONS))
+
+
+def _varied(text: str, rng: random.Random, hints: list[str]) -> str:
+    """Numbers stay of a like size and words keep their letters, unless one of `hints` is used."""
+
+    def other(part: re.Match[str]) -> str:
+        if rng.random() < _KEPT:
+            return part[0]
+        if (part[1] or part[2]) and hints and rng.random() < 0.5:
+            alike = [hint for hint in hints if hint.isdigit() == bool(part[1])]
+            return rng.choice([rng.choice(alike or ["0"]), part[0].swapcase()])
+        if part[1]:
+            number = int(part[1][:18])
+            return str(rng.randint(min(number, 2), max(12, 2 * number)))
+        length = rng.randint(1, len(part[0]) + 2) if len(part[0]) > 1 else 1
+        return "".join(rng.choices(part[0], k=length))
+
+    return _PART.sub(other, text, count=_MOST_PARTS)
 
 
 def _uses_input(source: str) -> bool:

@@ -50,7 +50,6 @@ class WasmRunner:
     def build(
         self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
-        """Compile and link the sources among `files` in `folder`."""
         folder, flags = folder.resolve(), language_flags(cflags, sanitized)
         flags = [flag for flag in flags if not flag.startswith(("-l", "-pthread"))]
         # Courses name gcc's warnings, some of which clang lacks.
@@ -85,7 +84,6 @@ class WasmRunner:
     def launch(
         self, executable: Path, limits: Limits, launch: Launch
     ) -> AbstractContextManager[WasmRun]:
-        """Start a built program."""
         return wasm_run(executable, limits, launch)
 
     def symbolize(self, executable: Path, report: str) -> str:

@@ -44,8 +44,8 @@ def read_task(
 
 
 def with_match(test: dict[str, Any], match: str) -> dict[str, Any]:
-    """The test without its own way of matching. A pattern or a game has no other."""
-    if test.get("match") == "pattern" or test.keys() & {"steps", "play"}:
+    """The test without its own way of matching. A pattern has no other."""
+    if test.get("match") == "pattern":
         return test
     loose = ("tolerance", "ignore_case") if match == "strict" else ()
     return {key: test[key] for key in test if not key.endswith(loose)} | {"match": match}

@@ -51,7 +51,6 @@ class Bundle:
         return next(filter(None, (self._by_lower_case.get(each.lower()) for each in names)), None)
 
     def place(self, name: str) -> Path:
-        """Where the user finds the file."""
         return self.path / name if _holds_files(self.path) else self.path
 
     def text(self, name: str) -> str:
