@@ -140,7 +140,7 @@ class _Reader:
         except InputError as error:
             if self._nesting and not (member.is_link or name.lower().endswith((".rar", ".7z"))):
                 raise  # A student's archive is taken whole or not at all.
-            return [replace(file, fault=str(error))]
+            return [replace(file, fault=str(error).removeprefix(f"{file.path.parent}{os.sep}"))]
 
     def _source(self, member: Member, path: Path) -> str:
         text = unmarked(_within(MAX_SOURCE_MB, member, path))
