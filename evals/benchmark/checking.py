@@ -65,8 +65,9 @@ def measure(
 def _row(pairs: list[tuple[_Run, _Run]]) -> dict[str, object]:
     ours, theirs = (each.marks for each in pairs[0])
     row: dict[str, object] = {"Students": len(theirs)}
-    for clock, part in ("wall", 0), ("CPU", 1):
-        times = [(check[part], loop[part]) for check, loop in pairs]
+    wall = [(check.seconds, loop.seconds) for check, loop in pairs]
+    cpu = [(check.cpu_seconds, loop.cpu_seconds) for check, loop in pairs]
+    for clock, times in ("wall", wall), ("CPU", cpu):
         row[f"check, {clock} s"] = f"{statistics.median(each for each, _ in times):.1f}"
         row[f"Loop, {clock} s"] = f"{statistics.median(each for _, each in times):.1f}"
         row[f"Speed-up, {clock}"] = f"{statistics.median(b / a for a, b in times):.2f}"
