@@ -116,7 +116,8 @@ Field = Number | Text | Choice
 
 
 def mentions(statement: str, word: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", statement))
+    """Nearly every statement has "a", as an article."""
+    return word != "a" and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", statement))
 
 
 def without_a_part(items: Sequence[str]) -> Iterator[list[str]]:

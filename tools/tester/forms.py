@@ -12,7 +12,7 @@ from random import Random
 from typing import get_args
 
 from . import fields
-from .fields import NUMERAL, Choice, Field, Number, Style, without_a_part
+from .fields import NUMERAL, Choice, Field, Number, Style, Text, without_a_part
 from .limits import Bound, Limits, value_of
 
 _LIST = (
@@ -105,9 +105,11 @@ class Form:
             " ".join(field.pick(rng, style) for field in self.row)
             for _ in range(rng.choice([1, 3, 30, 30]))
         ]
-        if not self.by_lines and len(head) > 1 and rng.random() < 0.25:
-            source, target = rng.sample(range(len(head)), 2)
-            head[target] = head[source]
+        # Values are often equal, and a text that is looked for in another often occurs there.
+        if len(head) > 1 and rng.random() < (0.5 if self.by_lines else 0.25):
+            source, target = sorted(rng.sample(range(len(head)), 2))
+            is_text = isinstance(self.head[target], Text)
+            head[target] = head[source][: len(head[target]) if is_text else None]
         return self._written(head, rng.choices(pool, k=size))
 
     def _parts(self, text: str) -> tuple[list[str], list[str]]:

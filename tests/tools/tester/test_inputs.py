@@ -124,6 +124,13 @@ def test_with_no_known_form_an_input_has_only_what_the_examples_and_the_statemen
     ]
 
 
+def test_a_character_varies_and_often_occurs_in_the_line_before_it():
+    made = space("Read a line and a character, and count it.", "banana\na\n").made(40)
+    pairs = [text.split("\n")[:2] for text in made]
+    assert len({wanted for _, wanted in pairs}) > 9 and all(len(each) == 1 for _, each in pairs)
+    assert sum(wanted * 2 in line for line, wanted in pairs) > 3
+
+
 def test_a_sign_has_to_be_one_that_the_statement_names():
     sums = space("Read a number, then + or -, then a number.", "8 + 1\n")
     assert sums.admitted("1 - 2") and not sums.admitted("1 * 2")
