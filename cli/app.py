@@ -86,7 +86,6 @@ for _command in (run, resume, check, propose, analyze, calibrate, study, report,
 
 
 def main() -> None:
-    """Run the command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may not take every character.
     app(prog_name="pairwatch")

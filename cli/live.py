@@ -97,7 +97,6 @@ class ConversationView:
         self.close()
 
     def show(self, event: dict[str, Any]) -> None:
-        """Add one event to the display."""
         match event["type"]:
             case "started":
                 self.run_dir = event["run_dir"]

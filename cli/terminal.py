@@ -51,17 +51,14 @@ def tell(text: str, style: str = "") -> None:
 
 
 def complain(text: str) -> None:
-    """Print an error."""
     tell(f"error: {text}", "red")
 
 
 def is_interactive() -> bool:
-    """Whether a person can be asked a question."""
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def print_json(value: object) -> None:
-    """Print one line of JSON."""
     sys.stdout.write(json.dumps(value) + "\n")
 
 

@@ -43,7 +43,6 @@ class Context(Settings):
         return {**self.rules.prompts, **chosen}
 
     def strategy(self, run: Run) -> Strategy:
-        """What chooses this run's turns."""
         return self.rules(run, self)
 
     @property

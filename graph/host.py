@@ -124,7 +124,6 @@ class Host:
         return self.find_model(role, choice)
 
     def find_model(self, role: str, choice: str | Runnable) -> Model:
-        """The chosen model, on the role's server."""
         model = resolve(
             choice,
             self.server(role),

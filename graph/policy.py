@@ -97,13 +97,11 @@ def after_a_reply(progress: Progress) -> Decision:
 
 
 def next_turn(run: Run, context: Context) -> Decision:
-    """Hand the run to whoever the strategy chooses."""
     turn = context.strategy(run).next(run.progress)
     return Decision(action=turn.speaker, turn=turn)
 
 
 def stop(progress: Progress, trouble: Decision) -> Decision:
-    """End the run because of a finding."""
     return conclude(progress, "stopped", f"Stopped for {trouble.cause}. {trouble.reason}")
 
 
@@ -154,7 +152,6 @@ def _cross_check(progress: Progress) -> str:
 
 
 def is_done(progress: Progress) -> bool:
-    """Whether the best program needs no more work."""
     best = progress.best
     if best is None or not progress.answers(best):
         return False

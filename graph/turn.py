@@ -39,7 +39,6 @@ class Turn(BaseModel):
 
     @property
     def speaker(self) -> Speaker:
-        """Whose turn it is."""
         is_designers = self.goal in ("note", "tests", "reproduce", "reference", "inputs")
         return "designer" if is_designers else "programmer"
 

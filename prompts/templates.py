@@ -12,13 +12,11 @@ _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 @cache
 def prompt_names() -> tuple[str, ...]:
-    """The names of all templates."""
     return tuple(sorted(path.stem for path in _FOLDER.glob("*.txt")))
 
 
 @cache
 def default_prompt(name: str) -> str:
-    """The text of a template as shipped."""
     if name not in prompt_names():
         raise ValueError(f"there is no prompt '{name}'; the names are {', '.join(prompt_names())}")
     return (_FOLDER / f"{name}.txt").read_text(encoding="utf-8").strip()

@@ -19,7 +19,6 @@ def as_text(data: bytes | bytearray) -> str:
 
 
 def as_bytes(text: str) -> bytes:
-    """The reverse of `as_text`."""
     first, *rest = (part.encode(errors="replace") for part in _BYTE.split(text))
     lone = (bytes([ord(each) - _FIRST]) for each in _BYTE.findall(text))
     return first + b"".join(map(bytes.__add__, lone, rest))

@@ -33,8 +33,6 @@ from .workspace.workspace import Changes
 
 @dataclass
 class SinceGain:
-    """What has been spent since the last gain."""
-
     reprompts: dict[str, int] = field(default_factory=dict)
     restarts: int = 0
     futile_repairs: int = 0  # Of any draft.
@@ -112,7 +110,6 @@ class Progress:
         return progress
 
     def apply(self, event: Event) -> None:
-        """Take account of the next event."""
         self.seconds, self.ending = max(self.seconds, event.elapsed), None
         if self.follows_the_verdict(event):
             self.observe()
@@ -185,7 +182,6 @@ class Progress:
 
     @property
     def untested(self) -> bool:
-        """Whether the last reply has yet to be checked."""
         if self.last is None or self.steps:
             return False
         if self.last.purpose == "reproduce":

@@ -88,7 +88,6 @@ def counted_part(text: str, finished: bool) -> str:
 
 
 def split_reply(text: str) -> Reply:
-    """Take a reply apart."""
     answer, thinking = split_thinking(text.replace("\r\n", "\n"))
     prose, blocks = split_code(_with_plain_spaces(answer))
     return Reply(prose.strip(), tuple(blocks), thinking.strip())
@@ -101,7 +100,6 @@ def answer_of(text: str) -> str:
 
 
 def split_code(answer: str) -> tuple[str, list[Block]]:
-    """The prose, and the blocks of code."""
     prose, blocks = _split_fences(answer)
     if not any("{" in block.code for block in blocks):
         prose, bare = _split_bare_code(prose)

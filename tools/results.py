@@ -18,8 +18,6 @@ REPRODUCTION = "the Designer's test"
 
 
 class Place(BaseModel, frozen=True):
-    """A line of a source, with its `code`."""
-
     file: str = PROGRAM_FILE
     line: int
     function: str = ""
@@ -87,7 +85,6 @@ class TestResult(BaseModel, frozen=True):
     @computed_field
     @property
     def detail(self) -> str:
-        """What went wrong, in words."""
         return str(self.evidence or "")
 
 
@@ -150,7 +147,6 @@ class CheckResult(BaseModel, frozen=True):
 
     @property
     def summary(self) -> str:
-        """The outcome in a few words."""
         if not self.tests:
             return self.status.replace("_", " ")
         if len(self.tests) == 1:

@@ -66,7 +66,6 @@ def decode_utf8(data: bytes, source: object, first_line: int = 1) -> str:
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
-    """The whole file, unless it is larger than `max_bytes`."""
     try:
         with path.open("rb") as file:
             data = b"" if (large := path.stat().st_size > max_bytes) else file.read(max_bytes + 1)
@@ -78,7 +77,6 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The table in a TOML file that a person saved."""
     return parse_toml(read_text(path), path)
 
 

@@ -6,7 +6,6 @@ FORMAT_VERSION = 3
 
 
 def refuse_newer(source: object, version: object) -> None:
-    """Raise if a later pairwatch wrote `source`."""
     if not isinstance(version, int):
         raise InputError(f"{source}: its format version is {version!r:.40}, not a whole number.")
     if version > FORMAT_VERSION:

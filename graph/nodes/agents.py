@@ -53,7 +53,6 @@ async def speak(visit: Visit) -> None:
 
 
 async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
-    """Send the turn's prompt, and stream the reply until it is cut."""
     context, speaker, progress = visit.context, turn.speaker, visit.progress
     sampling = _sampling(visit, turn, model)
     steps = progress.steps if progress.speaker == speaker else []

@@ -13,7 +13,6 @@ class Resample(Strategy):
     fixes = False
 
     def next(self, progress: Progress) -> Turn:
-        """A draft, or a repair of the program that was given."""
         goal = "draft" if self.run.target.may_draft else "repair"
         return self.turn(progress, goal, goal)
 

@@ -30,7 +30,6 @@ def inner_models(chat: Chat) -> list[Chat]:
 
 
 def label_of(chat: Chat) -> str:
-    """What a model object calls its model, if anything."""
     label = (
         getattr(chat, "model", None)
         or getattr(chat, "model_name", None)

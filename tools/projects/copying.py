@@ -93,7 +93,6 @@ def repository_prefix(folder: Path) -> str:
 
 
 def digest(folder: Path, names: Sequence[str]) -> str:
-    """Of these files' names and contents."""
     total = hashlib.sha256()
     for name in names:
         if (path := folder / name).is_file():

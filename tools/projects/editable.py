@@ -42,7 +42,6 @@ def included(text: str) -> set[str]:
 
 
 def has_main(text: str) -> bool:
-    """Whether it defines a program."""
     return bool(_MAIN.search(text))
 
 

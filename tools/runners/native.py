@@ -69,7 +69,6 @@ class Toolchain:
 
     @cached_property
     def prefixes(self) -> list[Path]:
-        """Where the compiler and the system's tools are installed."""
         own = self.compiler.resolve().parent.parent
         return [*dict.fromkeys([own, Path("/usr/local"), Path("/usr")])]
 

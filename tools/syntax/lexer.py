@@ -16,7 +16,6 @@ def scan(source: str, start: int = 0) -> Iterator[re.Match[str]]:
 
 
 def comments(source: str) -> Iterator[re.Match[str]]:
-    """Each comment with its place."""
     return (match for match in _TOKEN.finditer(source) if match["comment"])
 
 
@@ -26,7 +25,6 @@ def tokens(source: str) -> list[str]:
 
 
 def is_balanced(source: str) -> bool:
-    """Whether every brace that the source opens is closed."""
     found = tokens(source)
     return found.count("{") <= found.count("}")
 

@@ -79,7 +79,6 @@ def defined_names(source: str) -> set[str]:
 
 
 def guard_of(source: str) -> str:
-    """The macro of a header's include guard, if it has one."""
     guard = GUARD.match(source)
     return guard[1] if guard else ""
 

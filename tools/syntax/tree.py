@@ -22,7 +22,6 @@ def parse(source: str) -> Node:
 
 
 def text_of(node: Node | None, source: str) -> str:
-    """The node as it is written."""
     return source[node.start_byte : node.end_byte] if node else ""
 
 
@@ -43,7 +42,6 @@ def calls(root: Node, source: str) -> Iterator[tuple[str, Node]]:
 
 
 def reads_input(root: Node, source: str) -> bool:
-    """Whether anything in the node reads."""
     return any(READS.fullmatch(name) for name, _ in calls(root, source))
 
 

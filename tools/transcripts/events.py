@@ -192,7 +192,6 @@ class Dispute(BaseModel):
 
     @property
     def summary(self) -> str:
-        """For the user."""
         given = f"on the input {quote(self.input)}, it"
         if self.printed is None:
             return f"{given} fails: {' '.join(self.report.split()) or 'it crashes.'}"
@@ -253,8 +252,6 @@ class Outcome(_Event):
 
 
 class Ended(_Event):
-    """The end of a run."""
-
     type: Literal["ended"] = "ended"
     status: RunStatus
     reason: str

@@ -78,7 +78,6 @@ def parse_transcript(lines: Iterable[bytes], source: object) -> tuple[Header, It
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
-    """What the run in this folder was started with."""
     file = folder / SETTINGS_FILE
     if not file.is_file():
         raise InputError(f"{folder}: not a run folder: it has no {SETTINGS_FILE}.")

@@ -31,7 +31,6 @@ class Output:
     status: int = 0
 
     def written(self, pattern: str) -> list[str]:
-        """The text of the files whose paths match."""
         found = (data for path, data in self.files.items() if re.search(pattern, path))
         return [data.decode(errors="replace") for data in found]
 

@@ -19,8 +19,6 @@ CHOICES = ("auto", *BACKENDS, "wasm")
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`name` is that of a backend."""
-
     name: str
     compiler: Path
 

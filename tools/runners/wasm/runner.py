@@ -43,7 +43,6 @@ class WasmRunner:
 
     @property
     def version(self) -> str:
-        """Of the compiler and of the runtime."""
         return f"zig {version('ziglang')}, wasmtime {version('wasmtime')}"
 
     @timed("compiling")

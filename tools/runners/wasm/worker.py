@@ -47,7 +47,6 @@ class WasmWorker:
         self._prepared = lru_cache(maxsize=8)(self._prepare)
 
     def serve(self) -> None:
-        """Run each job that is sent."""
         try:
             while True:
                 _send(self._run(_receive()))

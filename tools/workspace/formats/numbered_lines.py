@@ -19,7 +19,6 @@ SPAN = re.compile(rf"{_LINE}(?:\n{_LINE})*", re.M)
 
 
 def numbered(text: str, first: int = 1) -> str:
-    """The text in this format."""
     return "\n".join(f"{n}| {line}".rstrip() for n, line in enumerate(text.split("\n"), first))
 
 
