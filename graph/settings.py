@@ -92,7 +92,7 @@ class Settings(BaseModel):
         "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
     )
     edit_format: Literal["function", "search", "diff", "lines"] = _on(
-        "programmer", "The form in which an edit is asked for. Any is taken.", "function"
+        "programmer", "The form in which an edit is asked for. Any is taken.", "lines"
     )
     max_steps: Annotated[int, Field(ge=0, le=100)] = _on(
         "tools", "Tool calls in one turn, in a project. 0: no tools.", 4

@@ -24,7 +24,7 @@ class Need:
     room: int
     note: str = ""  # The Designer's, which may say where to look.
     tries: int = 0  # Repairs that have gained nothing, after which other places deserve a look.
-    edit_format: str = "function"
+    edit_format: str = "lines"
 
 
 @dataclass(frozen=True)
