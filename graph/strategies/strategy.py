@@ -133,9 +133,10 @@ class Strategy(ABC):
         lines = "\n".join(
             str(line) for line in base.suspects[:_SUSPECT_LINES] if line.code not in feedback
         )
+        has_stack = any(test.evidence and test.evidence.stacks for test in base.result.tests)
         if base.suggestion:
             feedback += "\n" + self._render("feedback_suggestion", suggestion=base.suggestion)
-        elif lines and base.result.status == "failed" and shows_lines:
+        elif lines and base.result.status == "failed" and shows_lines and not has_stack:
             feedback += "\n" + self._render("feedback_lines", lines=lines)
         if latest.unplaced:
             feedback += "\n" + self._render("feedback_edit", reason=latest.unplaced)

@@ -88,6 +88,13 @@ def test_a_leak_that_the_project_had_is_not_the_edits(tmp_path):
     assert mend(tmp_path, files, fenced(RIGHT))[0]["status"] == "solved"
 
 
+def test_a_crash_is_shown_with_its_stack(tmp_path):
+    crashes = "int twice(int n) {\n    return *(volatile int *)(long)n;\n}\n"
+    context = pair(fenced(RIGHT))
+    run(write(tmp_path / "project", {"twice.c": crashes, "test.c": DRIVER}), context, test=ALL)
+    assert "twice.c:2, in twice: return *(volatile" in context["programmer"].prompts[0]
+
+
 def test_a_leak_that_a_crash_used_to_hide_is_not_the_edits(tmp_path):
     leaks = HEAP + "int other(void) { int *volatile p = make(); return p != 0; }\n"
     driver = DRIVER.replace("60);", "60);\n    int other(void);\n    other(), other();")

@@ -34,6 +34,7 @@ _SANDBOXED = (
 _UNSANITIZED = "Memory errors were not looked for: the tests do not pass with the sanitizers."
 _FIRST_LOG = "logs/0.txt"
 _PROBED_BYTES = 300_000
+_REBUILT_BYTES = 2_000_000  # Of C. A larger project is not built again just to find a stack.
 
 
 class Baseline(BaseModel):
@@ -73,10 +74,11 @@ class ProjectTests:
                 f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
             )
         self.folder.write(_FIRST_LOG, trial.run.output)
+        result = result_of(trial.run, trial.report, trial.report.listed, start, _FIRST_LOG)
         return Baseline(
             digest=digest(self.snapshot, regular_files(self.snapshot)),
             editable=self.original.editable,
-            result=result_of(trial.run, trial.report, trial.report.listed, start, _FIRST_LOG),
+            result=self._with_stacks(result, start),
             tests=trial.report.listed,
             outputs=trial.spoilt,
         )
@@ -95,7 +97,7 @@ class ProjectTests:
         start, trial = self.original, self._copy.run(self.original, attempt)
         self.folder.write(log_file, trial.run.output)
         if (result := judged(trial, log_file)).status != "passed":
-            return result
+            return self._with_stacks(result, attempt)
         sanitized = run_sanitized(self._copy, start, attempt)
         if sanitized.faults:
             for fault in brought(self._sanitized_start, sanitized, start, attempt):
@@ -146,6 +148,22 @@ class ProjectTests:
     @cached_property
     def _sanitized_start(self) -> Sanitized:
         return run_sanitized(self._copy, self.original, self.original)
+
+    def _with_stacks(self, result: CheckResult, attempt: Workspace) -> CheckResult:
+        """A crash names no place, until the tests run again under the sanitizers."""
+        crash = next((each for each in result.tests if each.verdict == "crash"), None)
+        size = sum(len(text) for _, text in attempt.sources()) if crash else 0
+        if not (crash and crash.evidence) or size > _REBUILT_BYTES:
+            return result
+        with closing(WorkingCopy(self.project, self.snapshot, self.toolchain)) as copy:
+            faults = run_sanitized(copy, self.original, attempt).faults
+        for fault in (each for each in faults if each.message.startswith("Memory error")):
+            evidence = crash.evidence.model_copy(update={"stacks": fault.stacks})
+            traced = crash.model_copy(update={"evidence": evidence})
+            tests = tuple(traced if each is crash else each for each in result.tests)
+            feedback = f"{result.feedback}\n{fault}"
+            return result.model_copy(update={"tests": tests, "feedback": feedback})
+        return result
 
     def _new_warnings(self, trial: Trial, attempt: Workspace) -> tuple[str, ...]:
         def identity(warning: Evidence) -> tuple[str, str | None]:
