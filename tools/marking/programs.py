@@ -37,8 +37,10 @@ class Choice:
     pattern: str = ""
 
     def allows(self, file: File) -> bool:
+        if not self.pattern:
+            return True
         paths = ("/".join(parts).lower() for parts in (file.parts, _unversioned(file)))
-        return any(fnmatch(f"/{path}", f"*/{self.pattern.lower() or '*'}") for path in paths)
+        return any(fnmatch(f"/{path}", f"*/{self.pattern.lower()}") for path in paths)
 
     def prefers(self, file: File) -> bool:
         return any(stem(part).lower() in self.names for part in _unversioned(file)[-2:] if part)
@@ -66,6 +68,8 @@ def choose_main(files: Sequence[File], choice: Choice) -> File:
         found = f", only {listed(names, 4)}" if names else ""
         raise InputError(f"No {choice.pattern or '.c file'} was handed in{found}.")
     mains = [file for file in mains if not is_test(file)] or mains or sources
+    if len(mains) == 1:
+        return mains[0]
     latest = _upload(max(mains, key=_upload_order))
 
     def rank(file: File) -> tuple[object, ...]:
