@@ -1,25 +1,25 @@
-"""The manual's examples work, its links lead somewhere, and its tables agree with the code."""
+"""The manual's examples and commands run, its links lead somewhere, and its tables are true."""
 
-import importlib
+import importlib.util
 import json
 import re
 import shlex
 import sys
 import tomllib
 import types
-from itertools import takewhile
-from pathlib import Path
+from fnmatch import fnmatch
 
+import agent_logs
 import pytest
 import typer.main
-from mock_ollama import MockOllama
+from manual_files import lay_out, model_server
 from picture import README, picture
+from typer.testing import CliRunner
 
 from pairwatch.cli.app import app
 from pairwatch.evals.study import load_study
 from pairwatch.evals.study.study import Server
 from pairwatch.graph import Context, graph
-from pairwatch.graph.strategies import STRATEGIES
 from pairwatch.prompts import prompt_names
 from pairwatch.tools.health import Monitor, Thresholds
 from pairwatch.tools.health.signals import SIGNALS
@@ -34,8 +34,20 @@ ROOT = README.parent
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 # Four backticks quote a run, whose code is a model's and no example.
 FENCED = re.compile(r"(?ms)^(`{3,})([^\n]*)\n(.*?)^\1$")
-GAME = Path(ROOT, "tests/solutions/fibonacci-game/right.c").read_text()
-MODELS = {"qwen3:8b": ["Keep a score."], "qwen2.5-coder:7b": [f"```c\n{GAME}```"]}
+# Commands that install, serve or test something, and what does that instead.
+RUN_ELSEWHERE = {
+    "pytest": ".ci/run",
+    "make *": ".ci/run",
+    ".ci/run": ".ci/run",
+    "python3 -m venv .venv": ".ci/run",
+    "pip install *": "tests/test_packaging.py",
+    "langgraph dev": "tests/graph/test_studio.py",
+    "llama-server *": "tests/tools/models/test_real_ollama.py",
+    "pairwatch * --sandbox wasm": "tests/tools/runners/test_wasm.py",
+}
+UNSOLVED = 'pairwatch run "Multiply n by itself." --example 3 9 --max-rounds 1'
+# Every other command exits with 0.
+EXIT_CODES = {"check download.zip": 1, "check handed-in/": 1, "--change": 4, "--if-failing": 5}
 
 
 def examples(page, language="python"):
@@ -56,16 +68,33 @@ def anchors(page):
 
 
 def commands(page):
-    """The arguments of each `pairwatch` command in the page's shell examples."""
-    lines = "".join(examples(page, "(?:sh|powershell)")).replace("\\\n", " ").splitlines()
-    lines += re.findall(r"(?m)^\$ (.*)", "".join(examples(page, r"\w*")))
-    for line in lines:
-        lexer = shlex.shlex(line.replace("Scripts\\", "/"), posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        words = list(lexer)
-        for start, word in enumerate(words):
-            if Path(word).name == "pairwatch" and words[start - 1] != "cd":
-                yield list(takewhile(lambda each: each[:1] not in "|&;<>", words[start + 1 :]))
+    """Each simple command of the page, with what is piped into it and the output that is shown."""
+    typed = [(line, "") for line in "".join(examples(page, "sh")).splitlines()]
+    typed += [(line, "") for line in re.findall(r"(?m)^\$ (.*)", "".join(examples(page, "text")))]
+    typed += re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(examples(page, "console")))
+    for line, shown in typed:
+        for command in re.sub(r" +# .*", "", line).split(" && "):
+            yield command.removeprefix(".venv/bin/"), shown
+
+
+def run_as_typed(command, home, server):
+    """Runs `[PROGRAM |] [NAME=VALUE] pairwatch ...` in this process."""
+    folders = sorted(home.glob("runs/*/transcript.jsonl"), key=lambda each: each.stat().st_mtime)
+    stand_ins = {"~": home, "$HOME": home, "localhost:8080": server.url}
+    stand_ins |= {"RUN_DIR": folders[-1].parent} if folders else {}
+    for name, value in stand_ins.items():
+        command = command.replace(name, str(value))
+    source, _, command = command.rpartition(" | ")
+    words = shlex.split(command)
+    start = words.index("pairwatch")
+    piped = agent_logs.lines(agent_logs.codex_exec(agent_logs.TASK, agent_logs.STEPS))
+    return CliRunner().invoke(
+        app,
+        words[start + 1 :],
+        input=piped if source else None,
+        env=dict(word.split("=") for word in words[:start]),
+        catch_exceptions=False,
+    )
 
 
 def table(page, heading):
@@ -82,16 +111,25 @@ def spelt(default):
     return f"`{default}`" if isinstance(default, str) else json.dumps(default).removesuffix(".0")
 
 
-@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A reader's folder as the working folder, and their model server."""
+    lay_out(tmp_path)
+    (tmp_path / "pairs.toml").write_text(*examples(ROOT / "docs/compare-models.md", "toml"))
+    (tmp_path / "mean.toml").write_text(examples(ROOT / "docs/tasks.md", "toml")[0])
     monkeypatch.chdir(tmp_path)
+    with model_server(tmp_path) as mock:
+        monkeypatch.setenv("OLLAMA_HOST", mock.url)
+        yield mock
+
+
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+def test_the_examples_run(page, server, monkeypatch):
     module = types.ModuleType("example")
     monkeypatch.setitem(sys.modules, "example", module)
-    with MockOllama(MODELS) as server:
-        monkeypatch.setenv("OLLAMA_HOST", server.url)
-        for code in examples(page):
-            exec(compile(code, str(page), "exec"), vars(module))
-            assert vars(module).get("out", {}).get("status") != "error", module.out["reason"]
+    for code in examples(page):
+        exec(compile(code, str(page), "exec"), vars(module))
+        assert vars(module).get("out", {}).get("status") != "error", module.out["reason"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -105,10 +143,24 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name
 )
-def test_the_commands_parse(page):
-    known = typer.main.get_command(app).commands
-    for name, *arguments in commands(page):
-        known[name].make_context(name, arguments)
+def test_the_commands_run(page, server, tmp_path):
+    if page != README:  # A stress test takes seconds, and the README's run has one.
+        (tmp_path / "pairwatch.toml").write_text('cross_check = "off"')
+    for command, shown in commands(page):
+        if "--advice" in command:
+            assert run_as_typed(UNSOLVED, tmp_path, server).exit_code == 1
+        if elsewhere := [file for like, file in RUN_ELSEWHERE.items() if fnmatch(command, like)]:
+            assert (ROOT / elsewhere[0]).exists()
+            if command.startswith("pairwatch "):
+                name, *arguments = shlex.split(command)[1:]
+                typer.main.get_command(app).commands[name].make_context(name, arguments)
+        elif command.startswith("python -m "):  # A measurement, which needs real models or logs.
+            assert importlib.util.find_spec(command.split()[2])
+        else:
+            done = run_as_typed(command, tmp_path, server)
+            code = next((code for phrase, code in EXIT_CODES.items() if phrase in command), 0)
+            assert done.exit_code == code, f"{command}\n{done.output}"
+            assert shown in done.output, command
 
 
 def test_the_picture_is_of_the_compiled_graph():
@@ -138,8 +190,6 @@ def test_the_task_and_study_files_shown_can_be_read(tmp_path):
     (tmp_path / "study.toml").write_text(first["studies.md"])
     study = load_study(tmp_path / "study.toml")
     assert len(study.cells()) == 72 and len(study.tasks[-1].tests) == 2
-    (tmp_path / "pairs.toml").write_text(*examples(README, "toml"))
-    assert len(load_study(tmp_path / "pairs.toml").cells()) == 12
 
 
 def test_every_setting_and_prompt_is_documented():
@@ -148,8 +198,9 @@ def test_every_setting_and_prompt_is_documented():
         re.sub(r"^(designer|programmer|judge)_(?=temp|cont|reply|think)", "ROLE_", key)
         for key in Context.model_fields
     ]
-    names = [re.sub(r"^advice_.*", "advice_KIND", name) for name in prompt_names()]
-    assert [word for word in [*keys, *names] if f"`{word}`" not in text] == []
+    assert [key for key in keys if f"`{key}`" not in text] == []
+    patterns = re.findall(r"`([\w*]+)`", text)
+    assert [name for name in prompt_names() if not any(fnmatch(name, p) for p in patterns)] == []
 
 
 def test_the_defaults_of_the_settings_are_the_codes():
@@ -197,16 +248,16 @@ def additions():
     return types.SimpleNamespace(**names)
 
 
-def test_the_strategy_shown_repairs_a_draft(additions, monkeypatch, tmp_path):
+def test_the_strategy_shown_repairs_a_draft(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(STRATEGIES, "persist", additions.Persist)
+    (shown,) = (code for code in examples(ROOT / "docs/python.md") if "(Strategy)" in code)
     drafts = [f'#include <stdio.h>\nint main(void) {{ puts("{word}"); }}' for word in ("no", "hi")]
-    out = graph.invoke(
-        {"task": Task(statement="Print hi.", tests=[Case(output="hi")])},
-        context={"protocol": "persist", "model": ScriptedModel(replies=drafts), "fixes": False},
-    )
+    task = Task(statement="Print hi.", tests=[Case(output="hi")])
+    names = {"graph": graph, "task": task, "pair": {"programmer": ScriptedModel(replies=drafts)}}
+    exec(shown, names)
+    out = names["out"]
     assert out["status"] == "solved"
-    assert [each.prompt for each in read_log(out["run_dir"]).messages] == ["draft", "repair"]
+    assert [each.prompt for each in read_log(out["run_dir"]).messages] == ["terse", "repair"]
 
 
 def test_the_edit_format_shown_is_one_file(additions, monkeypatch):
