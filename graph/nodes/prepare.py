@@ -70,7 +70,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         if change or not host.resume:
             shutil.rmtree(run.folder.path)
         raise
-    bookmark = run.bookmark(key, run.progress.seconds)
+    bookmark = run.bookmark(key, run.progress.seconds + run.stopwatch.spent.get("testing", 0))
     return update | {"run": bookmark, "decision": decision.model_dump(mode="json")}
 
 

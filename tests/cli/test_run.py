@@ -39,7 +39,8 @@ def test_json_goes_to_stdout_and_the_conversation_to_stderr(tmp_path):
     out = json.loads(done.stdout)
     assert (done.exit_code, out["status"], out["rounds"]) == (0, "solved", 2)
     assert set(out) == {
-        *("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
+        *("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir"),
+        "time",
     }
     assert Path(out["run_dir"]).parent == tmp_path / "mine"
     assert "Designer (planner)" in done.stderr and "1 of 2 tests pass" in done.stderr

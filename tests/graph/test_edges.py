@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+import small_project
 from doubling import ALL_WRONG, ONE_PASSES, PLAN, RIGHT, TASK, WRONG, program, reply
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
@@ -106,6 +107,18 @@ SCENARIOS = {
         "prepare programmer check monitor finish",
         "exhausted",
     ),
+    "the Programmer's model fails": (
+        [ValueError("down")],
+        {},
+        "prepare programmer finish",
+        "error",
+    ),
+    "the Designer's model fails": (
+        [RIGHT],
+        {"plan_first": True, "designer": ScriptedModel(replies=[ValueError("down")])},
+        "prepare designer finish",
+        "error",
+    ),
     "no server": ([RIGHT], {"designer": "some-tag"}, "prepare finish", "error"),
 }
 
@@ -164,13 +177,64 @@ def test_an_intervention_that_cannot_be_recorded_ends_the_run(monkeypatch):
     assert "No space left" in result["reason"]
 
 
+LOOKING = (
+    "prepare check monitor designer tools monitor designer check monitor designer monitor "
+    "programmer tools monitor programmer check monitor finish"
+)
+CUT_IN_A_CALL = "prepare tools monitor programmer check monitor finish"
+HANDED_IN = {
+    "programmer": "programmer monitor compare monitor finish",
+    "intervene": "intervene monitor compare monitor finish",
+}
+CALL = 'CALL grep {"pattern": "twice"}'
+
+
+def names(updates):
+    return " ".join(name for update in updates for name in update)
+
+
+def test_both_agents_look_around_and_the_designer_writes_a_test(tmp_path):
+    files = {"twice.c": small_project.WRONG, "test.c": "int main(void) { return 0; }\n"}
+    test = "int twice(int);\nint main(void) { return twice(4) != 8; }"
+    context = {
+        "designer": ScriptedModel(replies=[CALL, small_project.fenced(test), PLAN]),
+        "programmer": ScriptedModel(replies=[CALL, small_project.fenced(small_project.RIGHT)]),
+        "judge_when": "off",
+    }
+    built = build_graph(
+        project=small_project.write(tmp_path / "p", files), test="$CC *.c && ./a.out"
+    )
+    assert names(built.stream({"task": "twice(4) is not 8."}, context=context)) == LOOKING
+
+
+def test_a_run_that_was_cut_off_in_a_call_goes_on_with_it(tmp_path, runs):
+    mended = small_project.fenced(small_project.RIGHT)
+    context = {"model": ScriptedModel(replies=[CALL, mended]), "designer_words": 0}
+    project = small_project.write(tmp_path / "p", small_project.LIBRARY)
+    built = build_graph(project=project, test="make check")
+    built.invoke({"task": "Mend it."}, context=context, interrupt_before=["tools"])
+    [folder] = runs.iterdir()
+    assert names(build_graph(resume=folder).stream({}, context=context)) == CUT_IN_A_CALL
+
+
+@pytest.mark.parametrize("pause", HANDED_IN)
+def test_a_right_program_that_is_handed_in_ends_the_run(pause):
+    config = {"configurable": {"thread_id": "1"}}
+    built = build_graph(InMemorySaver(), context={"model": ScriptedModel(replies=[""])})
+    built.invoke({"task": TASK}, config, interrupt_before=[pause])
+    built.update_state(config, {"program": program("2 * n")})
+    assert names(built.stream(None, config)) == HANDED_IN[pause]
+
+
 def test_a_greeting_is_answered_without_a_run(runs):
     [update] = graph.stream({"messages": [("user", "hello")]})
     assert "pairwatch tasks" in update["prepare"]["messages"][0].text and not runs.exists()
 
 
 def test_the_scenarios_cover_every_edge():
-    paths = [RESUMED, DISK_FULL, "prepare", *(scenario[2] for scenario in SCENARIOS.values())]
+    paths = [RESUMED, DISK_FULL, LOOKING, CUT_IN_A_CALL, "prepare"]
+    paths += (scenario[2] for scenario in SCENARIOS.values())
     walks = (["__start__", *path.split(), "__end__"] for path in paths)
     driven = {edge for walk in walks for edge in itertools.pairwise(walk)}
+    driven |= {edge for path in HANDED_IN.values() for edge in itertools.pairwise(path.split())}
     assert driven == {(edge.source, edge.target) for edge in graph.get_graph().edges}

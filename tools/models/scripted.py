@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from langchain_core.language_models import BaseChatModel
@@ -27,8 +28,12 @@ class ScriptedModel(BaseChatModel):
     def _llm_type(self) -> str:
         return "scripted"
 
+    @cached_property
+    def _calls_tools(self) -> bool:
+        return any(pieces_of(each) for each in self.replies if isinstance(each, AIMessage))
+
     def bind_tools(self, tools: Sequence[Any], **kwargs: Any) -> Self:
-        if not any(pieces_of(each) for each in self.replies if isinstance(each, AIMessage)):
+        if not self._calls_tools:
             raise NotImplementedError("None of its replies calls a tool.")
         return self
 
