@@ -1,6 +1,6 @@
 """The settings of one run. They are data, so that a served graph can take them from anyone."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from langchain_core.runnables import Runnable
 from pydantic import (
@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..prompts.templates import default_prompt, validate_prompt
+from ..prompts.templates import default_prompt, prompt_names, validate_prompt
 from ..tools.errors import suggestion
 from ..tools.health import Thresholds
 from ..tools.models.names import name_of
@@ -36,6 +36,12 @@ ModelChoice = Annotated[
 _Temperature = Annotated[float | None, Field(ge=0, le=2)]
 _Tokens = Annotated[int | None, Field(ge=1)]
 _ContextSize = Annotated[int, Field(ge=256, le=2**20)]
+
+
+if TYPE_CHECKING:
+    _EditFormat = str
+else:  # Each prompt `format_NAME` asks for one.
+    _EditFormat = Literal[tuple(n[7:] for n in prompt_names() if n.startswith("format_"))]
 
 
 def _without_blanks(settings: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +97,7 @@ class Settings(BaseModel):
     repair: Literal["auto", "whole", "part"] = _on(
         "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
     )
-    edit_format: Literal["function", "search", "diff", "lines"] = _on(
+    edit_format: _EditFormat = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "lines"
     )
     max_steps: Annotated[int, Field(ge=0, le=100)] = _on(

@@ -2,8 +2,7 @@
 
 from ...tools.c.autofix.rewrites import WIDENED, wider_integers
 from ...tools.c.autofix.search import Candidate, has_edits_to_try, search
-from ...tools.errors import InputError
-from ...tools.results import PROGRAM_FILE, CheckResult
+from ...tools.results import CheckResult
 from ...tools.tester import comparing
 from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
@@ -28,13 +27,10 @@ def take_handed_in(visit: Visit) -> bool:
     """Tests a program that an update of the state has brought while the run was paused."""
     if not (program := given_program(visit.state)):
         return False
-    if not visit.run.target.can_fix:
-        raise InputError("A project has its own files, so it takes no `program`.")
+    files = visit.run.target.files_of(program)
     if visit.progress.untested:
         _record(visit, _replied(visit))
-    attempt = visit.run.target.test(
-        visit.progress.messages, {PROGRAM_FILE: program}, visit.run.task
-    )
+    attempt = visit.run.target.test(visit.progress.messages, files, visit.run.task)
     _record(visit, attempt.model_copy(update={"handed_in": True}))
     return True
 
@@ -136,7 +132,7 @@ def _fixed(visit: Visit) -> Attempt | None:
     run, decision, latest = visit.run, visit.decision, visit.progress.latest
     if not (latest and run.target.can_fix):
         return None
-    attempt = run.target.test(latest.at, {PROGRAM_FILE: decision.program or ""}, run.task)
+    attempt = run.target.test(latest.at, run.target.files_of(decision.program or ""), run.task)
     kept_all = attempt.result.passed_names >= latest.result.passed_names
     # A new warning shows a format that no longer fits its value.
     is_wider = WIDENED in decision.fixes and len(attempt.result.warnings) <= len(

@@ -11,14 +11,7 @@ from typing import Any
 from ...prompts.templates import validate_own_prompt
 from .strategy import Strategy
 
-STRATEGIES: dict[str, type[Strategy]] = {
-    each.name: found
-    for each in iter_modules(__path__)
-    for module in [import_module(f"{__name__}.{each.name}")]
-    for found in vars(module).values()
-    if isinstance(found, type) and issubclass(found, Strategy) and found is not Strategy
-    if found.__module__ == module.__name__
-}
+STRATEGIES: dict[str, type[Strategy]] = {}
 
 
 def protocol_name(choice: Any) -> str:
@@ -52,3 +45,11 @@ def _added(name: str, strategy: type[Strategy]) -> str:
         validate_own_prompt(prompt, text)
     STRATEGIES[name] = strategy
     return name
+
+
+for _each in iter_modules(__path__):
+    _module = import_module(f"{__name__}.{_each.name}")
+    for _found in vars(_module).values():
+        is_strategy = isinstance(_found, type) and issubclass(_found, Strategy)
+        if is_strategy and _found is not Strategy and _found.__module__ == _module.__name__:
+            _added(_each.name, _found)

@@ -76,7 +76,8 @@ class Strategy(ABC):
         room = self.room("designer" if goal == "note" else "programmer")
         room = max(room - sum(min(len(text), room // 2) for text in values.values()), 0)
         tries, note = progress.since_gain.futile_repairs, progress.note or ""
-        view = self.run.target.show(Need(prompt, base, room, note, tries, settings.edit_format))
+        edit = settings.edit_format == "lines", "{format}" in settings.templates.get(prompt, "")
+        view = self.run.target.show(Need(prompt, base, room, note, tries, *edit))
         is_blank = goal == "draft" and not view.values["program"]
         usual = {
             "values": values | view.values,

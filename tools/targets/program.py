@@ -59,6 +59,9 @@ class ProgramTarget(Target):
         except InputError as error:
             raise EditRejected(str(error)) from error
 
+    def files_of(self, program: str) -> Changes:
+        return {PROGRAM_FILE: program}
+
     def test(self, at: int, files: Changes, task: Task) -> Attempt:
         program, given = files[PROGRAM_FILE] or "", _text(self.given)
         result = check_program(
@@ -77,10 +80,10 @@ class ProgramTarget(Target):
 
     def show(self, need: Need) -> View:
         program = spelt_out(_text(need.base and need.base.files))
-        if need.prompt != "repair" or len(program) <= _RETYPED_CHARACTERS:
-            return View(need.prompt, {"program": program.strip()})
-        shown = numbered(program.rstrip()) if need.edit_format == "lines" else program.strip()
-        return View("edit", {"program": shown})
+        is_long = need.prompt == "repair" and len(program) > _RETYPED_CHARACTERS
+        has_numbers = need.has_numbers and program and (is_long or need.asks_for_edit)
+        shown = numbered(program.rstrip()) if has_numbers else program.strip()
+        return View("edit" if is_long else need.prompt, {"program": shown})
 
     def export(self, files: Changes | None) -> Export:
         program = files[PROGRAM_FILE] if files else None

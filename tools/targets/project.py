@@ -156,9 +156,7 @@ class ProjectTarget(Target):
         workspace = self.workspace(base.files if base else self.given)
         result = base.result if base else self.baseline.result
         lines = base.suspects if base else []
-        showing = excerpts.Showing(
-            workspace, self.task.statement, result, lines, need.edit_format == "lines"
-        )
+        showing = excerpts.Showing(workspace, self.task.statement, result, lines, need.has_numbers)
         prompt = _PROMPTS.get(need.prompt, need.prompt)
         is_whole = self.may_draft and prompt != "project_locate"
         always = "".join(

@@ -8,6 +8,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
+from ..errors import InputError
 from ..results import CheckResult, Place
 from ..runners.runner import Runner
 from ..tasks.task import Task
@@ -24,7 +25,8 @@ class Need:
     room: int
     note: str = ""  # The Designer's, which may say where to look.
     tries: int = 0  # Repairs that have gained nothing, after which other places deserve a look.
-    edit_format: str = "lines"
+    has_numbers: bool = False  # An edit is to be asked for by the numbers of lines.
+    asks_for_edit: bool = False  # The prompt itself does, whatever the target would choose.
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,10 @@ class Target(ABC):
     def tools(self, files: Changes | None) -> list[BaseTool]:
         """What an agent may call to look around."""
         return []
+
+    def files_of(self, program: str) -> Changes:
+        """The attempt that one program's text stands for."""
+        raise InputError("A project has its own files, so it takes no `program`.")
 
     def reproduce(self, at: int, reply: str) -> Reproduction:
         """Runs the test in a Designer's reply on what was given."""

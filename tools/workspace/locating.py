@@ -50,6 +50,19 @@ def is_quoted(workspace: Workspace, code: str) -> bool:
     return any(words in spelt_out(" ".join(text.split())) for text in texts)
 
 
+def is_restated(then: Workspace, now: Workspace, name: str, old: str, new: str) -> bool:
+    """Whether another part of the reply has already put `new` wherever `old` stood."""
+    touched = now.changes_since(then).keys()
+
+    def count(workspace: Workspace, code: str) -> int:
+        texts = (workspace.text(each) for each in touched & {*files_for(now, name)})
+        return sum(spelt_out(" ".join(t.split())).count(" ".join(code.split())) for t in texts)
+
+    return bool(touched and new.strip()) and count(now, new) - count(then, new) >= max(
+        count(then, old), 1
+    )
+
+
 def replacement(
     workspace: Workspace, name: str, old: str, new: str, line: int = 0, under: str = ""
 ) -> list[Edit]:

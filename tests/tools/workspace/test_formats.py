@@ -368,3 +368,39 @@ PIECES = [
 def test_any_jumble_is_applied_or_refused(pieces):
     with suppress(EditRejected):
         assert "main" in (applied("".join(pieces)) or "main")
+
+
+COUNTS = "int f(int n) {\n    n++;\n    return n;\n}\n"
+TWO_FILES = Workspace({"a.c": COUNTS.encode(), "b.c": b"int g;\n"})
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        fenced("@@\n     n++;\n+    n *= 2;", "diff"),
+        "<<<<<<< SEARCH\n    n++;\n=======\n    n++;\n    n *= 2;\n>>>>>>> REPLACE",
+    ],
+)
+def test_a_change_that_is_said_twice_is_made_once(again):
+    new = COUNTS.replace("n++;", "n++;\n    n *= 2;")
+    assert apply_reply(TWO_FILES, f"{fenced(new)}That is:\n{again}").text("a.c") == new
+
+
+def test_a_hunk_that_fits_nowhere_is_not_excused_by_another_file():
+    hunks = (
+        f"--- a/{n}\n+++ b/{n}\n@@\n-    {old};\n+    n--;"
+        for n, old in [("a.c", "n++"), ("b.c", "x()")]
+    )
+    with pytest.raises(EditRejected, match="Part 2 of 2"):
+        apply_reply(TWO_FILES, "and\n".join(fenced(each, "diff") for each in hunks))
+
+
+def test_a_file_that_is_there_is_not_made_again():
+    with pytest.raises(EditRejected, match="there already"):
+        apply_reply(TWO_FILES, "*** Begin Patch\n*** Add File: a.c\n+int h;\n*** End Patch")
+
+
+def test_a_numbered_sentence_is_no_line_of_code():
+    assert (
+        apply_reply(Workspace({"a.c": COUNTS.encode()}), "1: The function lacks a check;") is None
+    )

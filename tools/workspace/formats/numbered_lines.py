@@ -12,8 +12,9 @@ from ..locating import files_for
 from ..workspace import Edit, EditRejected, Workspace, lines_of
 from . import Part
 
-# Models also write a colon for the bar, which is told from prose by how the line ends.
-_LINE = r"^[ \t]*(\d{1,7})(?: ?\|(?!\|)|:(?=.*[;{}][ \t]*(?:/[/*].*)?$)) ?(.*)"
+# Models also write a colon for the bar. That is told from prose by how the line starts and ends.
+_COLON = r":(?! *[A-Z][a-z]+ [a-z]+ [a-z])(?=.*[;{}][ \t]*(?:/[/*].*)?$)"
+_LINE = rf"^[ \t]*(\d{{1,7}})(?: ?\|(?!\|)|{_COLON}) ?(.*)"
 _MISCOUNT = 2
 SPAN = re.compile(rf"{_LINE}(?:\n{_LINE})*", re.M)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..locating import files_called, replacement
+from ..locating import files_called, is_restated, replacement
 from ..workspace import Edit, EditRejected, Workspace
 from . import Part
 
@@ -29,4 +29,6 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     if name and not known and not old.strip():
         return [Edit(name, None, f"{new}\n")]
     line = part.line_now(workspace, "".join(known[:1]), int(hint[1] or 0))
-    return replacement(workspace, name if known or part.title else "", old, new, line)
+    name = name if known or part.title else ""
+    is_done = is_restated(part.shown, workspace, name, old, new)
+    return [] if is_done else replacement(workspace, name, old, new, line)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from ..locating import files_for, is_quoted, only, replacement
+from ..locating import files_for, is_restated, only, replacement
 from ..workspace import Edit, EditRejected, Workspace
 from . import Part
 
@@ -50,6 +50,8 @@ def file_edits(part: Part, workspace: Workspace, old: str, new: str, hunks: str)
     if old == _NOWHERE:
         text = "".join(f"{after}\n" for _, _, after in _hunks(hunks))
         text = text.removesuffix("\n") if "\n\\ No newline" in hunks else text
+        if workspace.text(new).strip() not in ("", text.strip()):
+            raise EditRejected(f"{new} cannot be made, since it is there already.")
         yield workspace.rewritten(new, text)
         return
     if new == _NOWHERE:
@@ -60,12 +62,8 @@ def file_edits(part: Part, workspace: Workspace, old: str, new: str, hunks: str)
         numbers, _, under = head[2:].rpartition("@@")
         start = regex.match(r" *-(\d{1,9})", numbers or under)
         line = part.line_now(workspace, old, int(start[1])) if start else 0
-        try:
+        if not is_restated(part.shown, workspace, old, before, after):
             yield from replacement(workspace, old, before, after, line, under) * (before != after)
-        except EditRejected:
-            # A diff may only show what another part of the reply has done.
-            if not is_quoted(workspace, after) or is_quoted(part.shown, after):
-                raise
     if new != old:
         yield Edit(only(files_for(workspace, old), "The file to rename"), "", "", renamed_to=new)
 
