@@ -131,13 +131,12 @@ class Strategy(ABC):
             name = "feedback_crash" if dispute.printed is None else "feedback_dispute"
             shown["fault"] = dispute.report or "The program crashed."
             feedback = self._render(name, **shown, printed=quote(dispute.printed or ""))
-        lines = "\n".join(
-            str(line) for line in base.suspects[:_SUSPECT_LINES] if line.code not in feedback
-        )
-        has_stack = any(test.evidence and test.evidence.stacks for test in base.result.tests)
+        # The head of a long ranking is as often wrong as right, and a model would believe it.
+        named = base.suspects if len(base.suspects) <= _SUSPECT_LINES else []
+        lines = "\n".join(str(line) for line in named if line.code not in feedback)
         if base.suggestion:
             feedback += "\n" + self._render("feedback_suggestion", suggestion=base.suggestion)
-        elif lines and base.result.status == "failed" and shows_lines and not has_stack:
+        elif lines and base.result.status == "failed" and shows_lines:
             feedback += "\n" + self._render("feedback_lines", lines=lines)
         if latest.unplaced:
             feedback += "\n" + self._render("feedback_edit", reason=latest.unplaced)

@@ -8,7 +8,7 @@ import math
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..results import CheckResult, Place
@@ -84,7 +84,9 @@ def covered_suspects(
     trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
     steps = _steps(b"".join(copy.written("^tmp/trace$").values()))
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
-    ends = [*_failures(steps, trial.run.output, blamed)][:_MOST_FAILURES]
+    ends = _failures(steps, trial.run.output, blamed)[:_MOST_FAILURES]
+    # Only tests that end at their first failure leave it as the last step.
+    ends = ends or ([*range(len(steps))[-1:]] if trial.run.status else [])
     failing, taken = list[set[_Line]](), set[int]()
     for end in ends:
         own = (n for n in range(end, -1, -1) if steps[n].key[0] == steps[end].key[0])
@@ -145,12 +147,11 @@ def _steps(trace: bytes) -> list[_Step]:
     return [*steps.values()]
 
 
-def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> Iterator[int]:
-    """The steps that printed a failure; else those at a line that one names; else the last."""
+def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> list[int]:
+    """The steps that printed a failure; else those at a line that one names."""
     places = {step.key: n for n, step in enumerate(steps)}
     _, *parts = _MARK.split(output)
     keys = zip(map(int, parts[::3]), map(int, parts[1::3]), strict=True)
     said = zip(keys, parts[2::3], strict=True)
     found = [places[key] for key, text in said if key in places and _FAILS.search(text)]
-    found = found or [*{step.at: n for n, step in enumerate(steps) if step.at in blamed}.values()]
-    yield from found or range(len(steps))[-1:]
+    return found or [*{step.at: n for n, step in enumerate(steps) if step.at in blamed}.values()]

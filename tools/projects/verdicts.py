@@ -30,9 +30,11 @@ _CRASH = re.compile(
     r"Segmentation fault|SegFault|Aborted|Bus error|Floating point exception"
     r"|SIG(?:SEGV|ABRT|BUS|FPE)|CRASH!|Received signal|Subprocess aborted"
 )
-_PLACE = re.compile(r"([\w./-]+\.[ch])(?::|\(|,? line )(\d{1,9})|\bline (\d{1,9})")
+_PLACE = re.compile(
+    r"([\w./-]+\.[ch])(?::|\(|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
+)
 _ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: [^\n\]]*")
-_CHECKS = re.compile(r"assert|check|expect|\bok\b", re.IGNORECASE)
+_CHECKS = re.compile(r"assert|check|expect|\bok\b|\btest\(", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
     r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"

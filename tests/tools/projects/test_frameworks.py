@@ -280,6 +280,9 @@ def test_any_jumble_has_distinct_names_and_passes_only_if_all_does(lines, status
         ("PASS: 3/3\nFAIL: 0/3\n", 0, []),
         ("FAIL sums\nPASSED: 15\nFAILED: 1\n", 1, ["failed"]),
         ("PASSED: 14\nFAILED: 2\n", 0, ["failed"]),
+        ("7 a == b - FAILED\nTests failed: 1\nTests passed: 9\n", 0, ["failed"]),
+        ("10 tests, 9 passed, 1 failed\n", 0, ["failed"]),
+        ("Expected failures: 2\nTests failed: 0\n", 0, []),
         ("FAIL 0\nPASS 1\nPASS 2\n", 0, ["failed", "passed", "passed"]),
     ],
 )

@@ -25,16 +25,21 @@ _DIFFERENCE = re.compile(
 )
 _EXPECTED = re.compile(r"expect|golden|\b(?:exp|ok|good|ref|ans|want)\b", re.IGNORECASE)
 _ACTUAL = re.compile(r"^-$|^/dev/|actual|\b(?:got|tmp|new|result)\b", re.IGNORECASE)
+_FAILURES = re.compile(
+    r"^(?:(?:tests? )?fail(?:ed|ures)?:? +[1-9][\d/]*"
+    r"|(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed)\.?$",
+    re.MULTILINE | re.IGNORECASE,
+)
 _SHOWN_LINES = 6
 
 
 def read(output: Output) -> Report:
     verdicts, differences = [*_VERDICT.finditer(output.text)], [*_DIFFERENCE.finditer(output.text)]
-    if tallies := _tallies(verdicts):
-        verdicts = [line for line in verdicts if line not in tallies]
-        # With a status of 0, only the tally tells of a failure.
-        if not output.status and not any(map(_has_failed, verdicts)):
-            verdicts += (line for line in tallies if _has_failed(line) and _name(line)[0] != "0")
+    tallies = _tallies(verdicts)
+    verdicts = [line for line in verdicts if line not in tallies]
+    # With a status of 0, only a tally may tell of a failure.
+    if not (output.status or any(map(_has_failed, verdicts))) and _FAILURES.search(output.text):
+        return Report([Reported("the tests", "failed", output.text, is_listed=False)])
     end = max((each.end() for each in (*verdicts, *differences)), default=0)
     if verdicts:
         return Report([*_judged(verdicts, differences)], end=end)
