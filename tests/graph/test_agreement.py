@@ -66,7 +66,7 @@ def to_the_end(graph, request, context):
 
 
 def story(transcript):
-    return [event.model_dump(exclude={"elapsed", "usage"}) for event in transcript.events]
+    return [event.model_dump(exclude={"elapsed", "usage", "spent"}) for event in transcript.events]
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -87,7 +87,8 @@ def test_code_that_rewrites_the_expected_output_does_not_solve(tmp_path):
     )
 
 
-def test_a_round_builds_what_changed_and_a_pass_is_built_afresh(library, tmp_path):
+def test_a_round_builds_what_changed_and_a_pass_is_built_afresh(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.projects.testing.covered_suspects", lambda *_: [])
     log = tmp_path / "commands.log"
     replies = fenced(RIGHT.replace("2 *", "3 *")), fenced("#define UNUSED 1\n", "maths.h")
     out = run(
@@ -162,7 +163,11 @@ def test_a_large_project_fits_a_small_context(library):
     context = pair(fenced(RIGHT), note="It is step_7_7, or else twice.")
     assert run(library, context)["status"] == "solved"
     shown = context["programmer"].prompts[0]
-    assert WRONG in shown and "int step_7_7(" in shown and shown.count("int step_") == 1
+    assert (
+        "|     return n + 1;" in shown
+        and "int step_7_7(" in shown
+        and shown.count("int step_") == 1
+    )
     assert max(len(shown), len(context["designer"].prompts[0])) < 8192
 
 

@@ -85,7 +85,7 @@ def mark(
 
 def cores() -> int:
     """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _checked(check: _Check, programs: list[Source | None], jobs: int) -> Iterator[CheckResult]:

@@ -156,8 +156,10 @@ class ProjectTarget(Target):
         workspace = self.workspace(base.files if base else self.given)
         result = base.result if base else self.baseline.result
         lines = base.suspects if base else []
-        showing = excerpts.Showing(workspace, self.task.statement, result, lines, need.has_numbers)
         prompt = _PROMPTS.get(need.prompt, need.prompt)
+        # The Designer sees the same lines, so that the server has read them already.
+        has_numbers = need.has_numbers and (need.asks_for_edit or need.prompt in _PROMPTS)
+        showing = excerpts.Showing(workspace, self.task.statement, result, lines, has_numbers)
         is_whole = self.may_draft and prompt != "project_locate"
         always = "".join(
             f"{name}\n```\n{clip(text, need.room // 3)}\n```\n\n"
