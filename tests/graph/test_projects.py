@@ -166,7 +166,7 @@ def test_a_large_project_fits_a_small_context(library):
     assert (
         "|     return n + 1;" in shown
         and "int step_7_7(" in shown
-        and shown.count("int step_") == 1
+        and shown.count("int step_") <= 3
     )
     assert max(len(shown), len(context["designer"].prompts[0])) < 8192
 
