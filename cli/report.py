@@ -39,9 +39,9 @@ def report(
     from ..evals.dimensions.consistency import message_rows
     from ..evals.dimensions.identity import stored_object
     from ..evals.dimensions.row import ROW_FORMATS, write_rows
-    from ..evals.forking import map_forked
     from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
+    from ..tools.workers import map_in_workers
     from .scores import print_comparison
 
     if not (out or tables or rows):
@@ -65,7 +65,7 @@ def report(
             row.task = task  # So that logs can be compared, however each of them words it.
         return Scored(transcript, row, stop_at, messages)
 
-    conversations = map_forked(scored, transcripts, lambda t: len({m.content for m in t.messages}))
+    conversations = [*map_in_workers(scored, transcripts, size=_distinct_messages)]
     if scores := [each.row for each in conversations]:
         if out:
             study["counted_once"] = " ".join(notices)
@@ -80,6 +80,10 @@ def report(
         print_comparison(scores)
         say(f"Wrote {' and '.join(str(each) for each in (out, rows, tables) if each)}")
     logs.exit_if_any_failed()
+
+
+def _distinct_messages(transcript: "Transcript") -> int:
+    return len({each.content for each in transcript.messages})
 
 
 def _without_copies(logs: replaying.Logs) -> tuple[list["Transcript"], list[str]]:

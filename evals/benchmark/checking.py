@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...tools.errors import InputError, SetupError
-from ...tools.marking.marks import cores
 from ...tools.runners.building import language_flags
 from ...tools.runners.native import find_toolchain
 from ...tools.scratch import scratch_folder
+from ...tools.workers import cores
 from ..measuring import run, table
 from . import webassembly
 from .classroom import write_class

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...tools.spreadsheet import csv_text
 from ...tools.text import write_atomically
+from ...tools.workers import map_in_workers
 from ..dimensions.consistency import MessageRow
 from ..dimensions.row import write_rows
 from . import comparison
@@ -75,10 +76,17 @@ def _files(conversations: Sequence[Scored], compared: Comparison) -> Iterator[tu
     yield "messages.csv", csv_text([["conversation", *_WHICH, *MessageRow.model_fields], *lines])
     for name, chart in comparison.charts(compared).items():
         yield f"{name}.svg", svg_file(chart)
-    for number, each in enumerate(conversations, 1):
+    drawn = map_in_workers(_charts, conversations, size=lambda each: len(each.messages))
+    for number, (each, charts) in enumerate(zip(conversations, drawn, strict=True), 1):
         stem = f"{number}-{_slug(compared.short(each.row.pair))}"
-        yield f"timeline-{stem}.svg", svg_file(timeline(each.transcript, each.stop_at))
-        yield f"overlap-{stem}.svg", svg_file(overlap_curves(each.messages))
+        yield from ((f"{kind}-{stem}.svg", chart) for kind, chart in charts.items())
+
+
+def _charts(conversation: Scored) -> dict[str, str]:
+    return {
+        "timeline": svg_file(timeline(conversation.transcript, conversation.stop_at)),
+        "overlap": svg_file(overlap_curves(conversation.messages)),
+    }
 
 
 def _slug(name: str) -> str:

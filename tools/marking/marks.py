@@ -1,27 +1,16 @@
 """Tests a class's programs on every core, and each distinct program once."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from ..c.checking.checker import check_program
-from ..errors import SetupError
 from ..results import CheckResult
 from ..runners.runner import Runner
-from ..tasks.program import Source
 from ..tasks.scoring import score
 from ..tasks.task import Task
+from ..workers import map_in_workers
 from .submissions import Submission
-
-_Check = Callable[[Source | None], CheckResult]
-_inherited: list[_Check] = []
 
 
 @dataclass(frozen=True)
@@ -73,7 +62,7 @@ def mark(
     """In the order of the submissions."""
     programs = [*dict.fromkeys(each.program for each in submissions if not each.fault)]
     check = partial(check_program, task=task, runner=runner, thorough=True)
-    results, known = _checked(check, programs, jobs or cores()), dict[object, CheckResult]()
+    results, known = map_in_workers(check, programs, jobs), dict[object, CheckResult]()
     for each in submissions:
         if each.fault:
             yield Mark(each, CheckResult(status="no_code", feedback=each.fault), task)
@@ -81,45 +70,3 @@ def mark(
         if each.program not in known:
             known[each.program] = next(results)
         yield Mark(each, known[each.program], task)
-
-
-def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _checked(check: _Check, programs: list[Source | None], jobs: int) -> Iterator[CheckResult]:
-    if min(jobs, len(programs)) <= 1:
-        yield from map(check, programs)
-        return
-    pool: Executor
-    if sys.platform == "linux":
-        # Threads would queue for the interpreter. Forking hands over a player, which pickle cannot.
-        context = multiprocessing.get_context("fork")
-        pool = ProcessPoolExecutor(min(jobs, len(programs)), context, _start_worker, (check,))
-        check = _check_in_worker
-    else:
-        pool = ThreadPoolExecutor(jobs)
-    try:
-        yield from pool.map(check, programs)
-    except BrokenProcessPool as error:
-        raise SetupError("A worker was killed, perhaps for memory. Try fewer --jobs.") from error
-    finally:
-        for worker in (getattr(pool, "_processes", None) or {}).values():
-            worker.terminate()  # Ctrl-C would otherwise wait for every endless loop under way.
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(check: _Check) -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    _inherited.append(check)
-
-
-def _check_in_worker(program: Source | None) -> CheckResult:
-    return _inherited[0](program)
