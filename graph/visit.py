@@ -168,7 +168,7 @@ class Node(Runnable[State, _Update]):
 
     def __init__(self, name: str, work: Callable[[Visit], Any], host: Host) -> None:
         self.name, self._work, self._host = name, work, host
-        self._phase = _PHASES.get(name)
+        self._phase: Phase | None = _PHASES.get(name)
 
     def invoke(self, input: State, config: RunnableConfig | None = None, **_: Any) -> _Update:
         visit = Visit(input, self._host)

@@ -106,7 +106,8 @@ class _MockModel(BaseHTTPRequestHandler):
 def _drafts_ahead() -> Iterator[dict[str, object]]:
     with ThreadingHTTPServer(("127.0.0.1", 0), _MockModel) as server, scratch_folder() as out:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        servers = dict.fromkeys(("designer", "programmer"), f"127.0.0.1:{server.server_port}")
+        address = f"127.0.0.1:{server.server_port}"
+        servers = {"designer": address, "programmer": address}
         graph = build_graph(out=out, servers=servers, allow_api=True)
 
         def timed(**settings: Any) -> tuple[float, list[dict[str, Any]]]:
