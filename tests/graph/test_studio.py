@@ -80,7 +80,7 @@ def test_the_graph_and_its_schemas_can_be_read(studio):
         n["id"] for n in drawn["nodes"]
     }
     schemas = studio.assistants.get_schemas(assistant["assistant_id"])
-    assert set(schemas["input_schema"]["properties"]) == {"task", "program", "messages"}
+    assert set(schemas["input_schema"]["properties"]) == {"task", "program", "change", "messages"}
     assert {"status", "program", "findings"} < set(schemas["output_schema"]["properties"])
     assert "messages" in schemas["state_schema"]["properties"]
     context = schemas["context_schema"]["properties"]
