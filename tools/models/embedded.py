@@ -27,8 +27,6 @@ log = logging.getLogger("pairwatch")
 _PACKAGES = {"install": "ollama * cpu*", "install-cuda": "ollama >=0.12.6 cuda*"}
 _BINARIES = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")
 _START_SECONDS, _DISCOVERY_SECONDS = 60, 5
-# With one slot, the judge's prompt would evict what the server has read of the agents'.
-_SLOTS = {"OLLAMA_NUM_PARALLEL": "2", "OLLAMA_MULTIUSER_CACHE": "1"}
 _KEEPER = Path(__file__).with_name("keeper.py")
 _keepers: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -86,7 +84,7 @@ def start() -> str:
     binary = Path(shutil.which("ollama") or _best_build())
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    environment = {**_SLOTS, **os.environ, "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
+    environment = {**os.environ, "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
     with contextlib.ExitStack() as stack:
         # A starting server deletes the files that no model uses yet, such as another run's import.
         environment["OLLAMA_NOPRUNE"] = "1"

@@ -84,7 +84,8 @@ def test_downloads_survive_kills_and_are_shared_by_two_runs(tmp_path, monkeypatc
 
 
 def test_the_graph_runs_on_a_real_model(ollama):
-    out = run(seed=1, max_rounds=2, max_tokens=150, judge_when="always", plan_first=True)
+    short = {"designer_reply_tokens": 30, "judge_reply_tokens": 30}  # The rest is the Programmer's.
+    out = run(seed=1, max_rounds=2, max_tokens=150, judge_when="always", plan_first=True, **short)
     transcript = read_transcript(Path(out["run_dir"]))
     assert out["status"] in ("solved", "exhausted"), out["reason"]
     assert {message.role for message in transcript.messages} == {"designer", "programmer"}
@@ -106,7 +107,9 @@ def test_a_download_happens_once(ollama, monkeypatch):
 
 
 def test_a_real_server_refuses_a_prompt_that_it_would_have_cut(ollama):
-    out = run(protocol="resample", programmer_context_size=256, draft_prompt="Go on. " * 400)
+    out = run(
+        protocol="resample", programmer_context_size=256, draft_prompt="{task}" + "Go on. " * 400
+    )
     assert out["status"] == "error" and "does not fit" in out["reason"]
 
 
@@ -140,7 +143,7 @@ def test_a_run_on_a_real_llama_server_has_its_counts_and_its_context(ollama, tmp
             context = {"model": "openai:any", "protocol": "resample", "max_tokens": 12, "seed": 1}
             out, long = (
                 built.invoke({"task": "sum-two"}, context=context | more)
-                for more in ({}, {"draft_prompt": "Go on. " * 400})
+                for more in ({}, {"draft_prompt": "{task}" + "Go on. " * 400})
             )
         finally:
             llama.terminate()
