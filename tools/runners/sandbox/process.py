@@ -205,9 +205,10 @@ class Process:
 
     def _end(self) -> None:
         # Told to end, a wrapper takes all below it along. A lone process could ignore that.
-        if self._wrappers:
-            self._child.terminate()
-            with suppress(subprocess.TimeoutExpired):
+        if self._wrappers and self._child.returncode is None:
+            ending = watch.awaiting_children(self._child.pid, _SECONDS_TO_END)
+            with suppress(subprocess.TimeoutExpired), ending:
+                self._child.terminate()
                 self._child.wait(_SECONDS_TO_END)
         if self._child.returncode is None:  # Once it is reaped, its id may be another process's.
             if hasattr(os, "killpg"):

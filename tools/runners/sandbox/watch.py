@@ -5,7 +5,9 @@ import platform
 import re
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +86,18 @@ def waits_for_input(pid: int, wrappers: int, stdin: int, folder: Path) -> bool:
     if _reads(pid, pid, stdin):
         return True
     return any(_reads(pid, each, stdin) for each in _threads(pid)) and not usage(pid).is_busy
+
+
+@contextmanager
+def awaiting_children(pid: int, seconds: float) -> Iterator[None]:
+    """Bubblewrap ends before what it holds, which may then still be writing files."""
+    children = _children(pid, pid)
+    yield
+    deadline = time.monotonic() + seconds
+    while any(_state(each) not in ("", "Z", "X") for each in children):
+        if time.monotonic() > deadline:
+            return
+        time.sleep(0.001)
 
 
 def _nap_marks(folder: Path) -> int:
