@@ -21,6 +21,7 @@ _COLOURS = {"designer": "magenta", "programmer": "cyan"}
 _THOUGHT_LINES = 3  # Shown while a model thinks. The transcript has it all.
 _THOUGHT_NOTICE_EVERY = 250  # Tokens, off a terminal.
 _GOALS = {
+    "proofread": " proofreads the suspect lines",
     "tests": " proposes tests",
     "reproduce": " writes a test that should fail",
     "reference": " writes a reference, to compare the program with",

@@ -95,7 +95,7 @@ class Settings(BaseModel):
     )
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
     repair: Literal["auto", "whole", "part"] = _on(
-        "programmer", "Mend the whole program, or rewrite a part. Auto: a part, under 3B.", "auto"
+        "programmer", "Mend code as shown, or write a part unseen. Auto: a part, under 3B.", "auto"
     )
     edit_format: _EditFormat = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "lines"

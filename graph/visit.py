@@ -79,6 +79,10 @@ class Visit:
         limit = self.context.max_seconds
         return None if limit is None else max(0.0, limit - self.elapsed) + 0.001
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.context.max_seconds is not None and self.elapsed >= self.context.max_seconds
+
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:

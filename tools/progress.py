@@ -61,7 +61,7 @@ class Progress:
         )
         self.best: Attempt | None = None
         self.gained_at = 0
-        self.futile_repairs = 0  # Of the base.
+        self.futile_repairs = self.proofreadings = 0  # Of the base, and in all.
         self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
         self.proposal: str | None = None  # Its reply with tests.
         self.references: list[str] = []  # Its replies with a solution of its own.
@@ -294,6 +294,8 @@ class Progress:
             # Of a reply that is all thinking, only the conclusion is advice.
             said = message.answer
             self.note = said if said == message.content else said.strip().rpartition("\n\n")[2]
+        elif goal == "proofread":
+            self.rounds, self.proofreadings = self.rounds + 1, self.proofreadings + 1
         elif goal == "draft":
             self.rounds += 1
             self.drafts.append(message.number)

@@ -20,7 +20,7 @@ from .row import Row, mean
 
 _ROLES = ("designer", "programmer")
 # pairwatch asks the Designer for these, code and all, and the Programmer does not read them.
-_TESTING = ("tests", "reference", "inputs", "reproduce")
+_TESTING = ("proofread", "tests", "reference", "inputs", "reproduce")
 
 
 class MessageRow(BaseModel):

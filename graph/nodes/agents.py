@@ -21,6 +21,7 @@ from ..calls import as_messages, calls_in, within
 from ..policy import after_a_reply
 from ..turn import Turn
 from ..visit import Visit
+from .proofreading import proofreading
 from .testing import take_handed_in
 
 log = logging.getLogger("pairwatch")
@@ -40,7 +41,7 @@ async def speak(visit: Visit) -> None:
         try:
             return await _take_turn(visit, turn, model)
         except StartRefused:
-            if not turn.gap:
+            if not (turn.gap or turn.goal == "proofread"):
                 raise
             turn = visit.context.strategy(visit.run).turn(visit.progress, "repair", "repair")
         except CannotLoad:
@@ -75,6 +76,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
 
     async def ask(history: Sequence[BaseMessage]) -> Completion:
         call = request(turn, sampling, history)
+        if turn.goal == "proofread":
+            return await proofreading(visit, call)
 
         def show(text: str, piece: str) -> Ending | None:
             first, opening = text == piece, turn.gap.opening if turn.gap else ""

@@ -29,6 +29,9 @@ class Guided(Strategy):
                 each.result.feedback for each in progress.reproductions[-1:]
             )
             return turn
+        if self._wants_proofreading(progress):
+            values = {"task": self.run.task.statement}
+            return Turn(goal="proofread", prompt="proofread", values=values, temperature=0)
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words
@@ -66,6 +69,14 @@ class Guided(Strategy):
         tried = [each.result.status for each in progress.reproductions]
         is_open = self.run.target.needs_reproduction and not progress.rounds
         return is_open and bool(self.settings.designer_words) and tried in ([], ["compile_error"])
+
+    def _wants_proofreading(self, progress: Progress) -> bool:
+        base, target = progress.base, self.run.target
+        if not base or base.at or base.result.status != "failed" or target.may_draft:
+            return False
+        return self._writes_in_parts(progress) and bool(
+            target.to_proofread(base, progress.proofreadings)
+        )
 
     def _question(self, progress: Progress) -> str:
         """The prompt of what the Designer is to be asked now. It is asked once about each base."""
@@ -132,12 +143,15 @@ class Guided(Strategy):
 
     def _gap(self, progress: Progress, base: Attempt) -> Gap | None:
         """The part to write again, or None if the program is to be repaired whole."""
-        settings = self.settings
-        writer = "escalate_to" if progress.escalated and settings.escalate_to else "programmer"
-        copies = writer in self.run.small and not (settings.programmer_thinking or progress.given)
-        in_parts = copies if settings.repair == "auto" else settings.repair == "part"
-        can_start = "no_start" not in progress.quirks.get("programmer", ())
-        if not (in_parts and can_start and base.program) or progress.awaits_change(base):
+        is_unseen = self._writes_in_parts(progress) and not progress.awaits_change(base)
+        if not (is_unseen and base.program) or (progress.given and self.settings.repair == "auto"):
             return None
         gaps = likely_gaps(base.program, base.result, [each.line for each in base.suspects])
         return gaps[progress.futile_repairs % len(gaps)] if gaps else None
+
+    def _writes_in_parts(self, progress: Progress) -> bool:
+        settings = self.settings
+        writer = "escalate_to" if progress.escalated and settings.escalate_to else "programmer"
+        copies = writer in self.run.small and not settings.programmer_thinking
+        can_start = "no_start" not in progress.quirks.get("programmer", ())
+        return can_start and (copies if settings.repair == "auto" else settings.repair == "part")

@@ -102,7 +102,7 @@ class Monitor:
         if goal and not memory.streak("looks", goal == "look") and was_looking:
             memory.steps = []  # Our agents are not shown what they looked up in earlier turns.
         # These keep their numbers, but are not part of the agents' conversation.
-        is_testing = goal in ("reference", "inputs", "reproduce")
+        is_testing = goal in ("reference", "inputs", "reproduce", "proofread")
         if is_testing or whole.type == "system" or whole.name == OUR_NAME:
             memory.latest = Latest(at=at, vouched=True)
             return Verdict()

@@ -1,5 +1,6 @@
 """Runs a project's tests on an attempt, and decides whether a pass can be believed."""
 
+import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -44,6 +45,7 @@ class Baseline(BaseModel):
     editable: list[str]
     result: CheckResult
     tests: list[str] = []  # The names of those that ran, whether or not they passed.
+    seconds: float = 120
     outputs: list[str] = []  # Files of the project that its own command rewrites.
 
 
@@ -68,7 +70,7 @@ class ProjectTests:
 
     def baseline(self, start: Workspace) -> Baseline:
         """Before any model is asked. Raises if the tests cannot run."""
-        trial = self._copy.run(self.original, start)
+        started, trial = time.monotonic(), self._copy.run(self.original, start)
         if why := setup_fault(trial.run, trial.report, start, self.request):
             raise InputError(
                 f"The tests cannot run. `{self.project.test}` says:\n{why}\n{_SANDBOXED}"
@@ -76,6 +78,7 @@ class ProjectTests:
         self.folder.write(_FIRST_LOG, trial.run.output)
         result = result_of(trial.run, trial.report, trial.report.listed, start, _FIRST_LOG)
         return Baseline(
+            seconds=round(time.monotonic() - started, 1),
             digest=digest(self.snapshot, regular_files(self.snapshot)),
             editable=self.original.editable,
             result=self._with_stacks(result, start),
@@ -110,6 +113,11 @@ class ProjectTests:
         before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
         examples = examples_in(start, self.files, self.snapshot)
         return result.doubted(special_case(before, after, examples, self.request))
+
+    def may_pass(self, attempt: Workspace, baseline: Baseline) -> bool:
+        """A guess may loop for ever, so it gets little longer than the first run took."""
+        trial = self._copy.run(self.original, attempt, seconds=4 * baseline.seconds + 3)
+        return result_of(trial.run, trial.report, baseline.tests, attempt).status == "passed"
 
     def suspects(self, workspace: Workspace, result: CheckResult) -> list[Place]:
         """Only the likeliest files get probes, so that a large project is not built again."""

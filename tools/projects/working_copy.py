@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path, PurePosixPath
 
 from ..runners.command import CommandLimits, CommandRun, run_command
@@ -65,13 +66,14 @@ class WorkingCopy:
         flags: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
         command: str = "",
+        seconds: float = inf,
     ) -> Trial:
         """`{tmp}` in the environment is a folder for reports, which `written` then reads."""
         if not self._is_reusable or attempt.files.keys() != self._last.files.keys():
             self.close()
         was_fresh = self._root is None
         work = self._prepare(start, attempt)
-        project, limits = self._project, CommandLimits(self._project.test_seconds)
+        project, limits = self._project, CommandLimits(min(seconds, self._project.test_seconds))
         assert self._root
         variables = {k: v.format(tmp=self._root / "tmp") for k, v in (environment or {}).items()}
         variables = report_environment() | dict(project.variables) | variables
@@ -82,7 +84,7 @@ class WorkingCopy:
         run = replace(run, output=_COLOURS.sub("", run.output))
         if not was_fresh and run.status and _NEEDS_A_FRESH_COPY.search(run.output):
             self.close()
-            trial = self.run(start, attempt, flags, environment, command)
+            trial = self.run(start, attempt, flags, environment, command, seconds)
             self._is_reusable = bool(_NEEDS_A_FRESH_COPY.search(trial.run.output))
             return trial
         touched = [name for name, stamp in self._stamps.items() if _stamp(work / name) != stamp]

@@ -20,6 +20,7 @@ from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
 from ..projects.project import Project
+from ..projects.proofreading import Statement, statements
 from ..projects.reproducing import reproduction_in
 from ..projects.testing import Baseline, ProjectTests
 from ..results import REPRODUCTION, CheckResult, Place
@@ -38,6 +39,7 @@ from .target import Export, Need, Target, View, fenced
 
 log = logging.getLogger("pairwatch")
 
+_LINES_A_TURN, _MOST_LINES = 10, 40  # To proofread.
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
 
 
@@ -127,6 +129,16 @@ class ProjectTarget(Target):
 
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
         return self._tests.suspects(self.workspace(files), result)
+
+    def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
+        workspace = self.workspace(base.files)
+        places = {(p.file, p.line): p for p in (*base.result.places[:3], *base.suspects)}
+        own = [each for each in places.values() if each.file not in workspace.locked][:_MOST_LINES]
+        return [*statements(workspace, own[turn * _LINES_A_TURN :][:_LINES_A_TURN])]
+
+    def may_pass(self, files: Changes) -> bool:
+        assert self.baseline
+        return self._tests.may_pass(self.workspace(files), self.baseline)
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)

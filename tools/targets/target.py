@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from ..errors import InputError
+from ..projects.proofreading import Statement
 from ..results import CheckResult, Place
 from ..runners.runner import Runner
 from ..tasks.task import Task
@@ -89,6 +90,14 @@ class Target(ABC):
     def tools(self, files: Changes | None) -> list[BaseTool]:
         """What an agent may call to look around."""
         return []
+
+    def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
+        """The most suspect statements that earlier turns have not had."""
+        return []
+
+    def may_pass(self, files: Changes) -> bool:
+        """A quick look, before a guess is tested in full."""
+        return True
 
     def files_of(self, program: str) -> Changes:
         """The attempt that one program's text stands for."""

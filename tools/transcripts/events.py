@@ -19,21 +19,18 @@ RunStatus = Literal["solved", "unverified", "stopped", "exhausted", "error"]
 # `done` is the model's own end; `length` is its reply limit; pairwatch cuts for the others.
 Ending = Literal["done", "length", "program_complete", "loop", "designer_code", "enough", "time"]
 Remedy = Literal["reprompt", "restart", "escalate", "ask"]
-# What a reply is for. The Programmer's: a program on a blank page, an edit of the one shown, a
-# part written again unseen, or an edit of the last one in a chat. The Designer's: words, tests,
-# a solution of its own in Python, or a generator of inputs.
-# It may also write a test for a bug report. Either may look around: a tool call, or its result.
-Goal = Literal[
-    "draft",
-    "repair",
-    "rewrite",
-    "chat",
-    "note",
-    "tests",
-    "reference",
-    "inputs",
-    "reproduce",
-    "look",
+Goal = Literal[  # What a reply is for.
+    "draft",  # A program on a blank page.
+    "repair",  # An edit of the code that is shown.
+    "rewrite",  # A part written again, unseen.
+    "proofread",  # Changes to single lines, each to be tried alone.
+    "chat",  # An edit of the last program in a conversation.
+    "note",  # The Designer's words.
+    "tests",  # Its cases, for a task with none.
+    "reference",  # Its own solution, in Python.
+    "inputs",  # Its generator of inputs.
+    "reproduce",  # Its test for a bug report.
+    "look",  # A tool call, or its result.
 ]
 
 

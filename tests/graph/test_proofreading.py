@@ -1,0 +1,126 @@
+"""A small model types a project's suspect lines from memory, and each difference is tried."""
+
+import asyncio
+import random
+import re
+
+import pytest
+from mock_ollama import MockOllama, Status
+from small_project import LIBRARY, RIGHT, fenced, run, write
+
+from pairwatch.tools.projects.proofreading import proofread, statements
+from pairwatch.tools.results import Place
+from pairwatch.tools.syntax.lexer import tokens
+from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.workspace.splitting import apply_reply
+from pairwatch.tools.workspace.workspace import Workspace
+
+FUNCTION = "int f(int *a, int n, int m) {\n    int t = 0;\n    %s\n    return t;\n}\n"
+
+
+def remembering(line):
+    """What a model that knows this line says next, however the line has been begun for it."""
+
+    def go_on(start):
+        begun = [] if start.endswith("= 0;") else tokens(start.rpartition("\n")[2])
+        words = [*re.finditer(r"\w+|\S", line)]
+        return (
+            line[words[len(begun) - 1].end() if begun else 0 :] if len(begun) <= len(words) else ""
+        )
+
+    return go_on
+
+
+def changes(code, remembered, piece=1):
+    """The line after each change. The model's text comes `piece` characters at a time."""
+    workspace = Workspace({"f.c": (FUNCTION % code).encode()})
+    [statement] = statements(workspace, [Place(file="f.c", line=3)])
+
+    async def go_on(start, is_enough):
+        text = remembering(remembered)(start) + "\n"
+        starts = (text[:end] for end in range(piece, len(text), piece))
+        return next(filter(is_enough, starts), text)
+
+    edits = asyncio.run(proofread(statement, go_on))
+    return [apply_reply(workspace, each).text("f.c").split("\n")[2].strip() for each in edits]
+
+
+@pytest.mark.parametrize("piece", [1, 3, 100])
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("if (n <= m) t = 1;", "if (n < m) t = 1;"),
+        ("t = a[n] * 10;", "t = a[n] * 100;"),
+        ("t = a[m];", "t = a[n];"),
+        ("--t;", "++t;"),
+        ("t = a[n];", "t = a[n - 1];"),
+        ("t = a[n + 1];", "t = a[n];"),
+        ("if (a) return 0;", "if (!a) return 0;"),
+        ("if (!a) return 0;", "if (a) return 0;"),
+        ("return 0;", "return -1;"),
+        ("t = '\\n';", "t = '\\0';"),
+    ],
+)
+def test_a_slip_of_one_token_is_found_and_the_comment_stays(wrong, right, piece):
+    assert changes(f"{wrong} /* why */", right, piece)[0] == f"{right} /* why */"
+
+
+def test_other_layout_and_unknown_names_are_no_change():
+    assert changes("t = a[n]+1;", "t  =  a[ n ] + 1 ;") == []
+    assert changes("t = a[n];", "t = values[n];") == []
+
+
+def test_whatever_is_written_each_change_is_one_line_that_applies():
+    rng, words = random.Random(0), ["a", "n", "t", "1", "+", "<=", "!", "(", ")", ";", '"', "/*"]
+    for _ in range(300):
+        said = " ".join(rng.choices(words, k=rng.randrange(12)))
+        for line in changes("t = n > 1 && !a[n - 1];", f"t = {said}", rng.randint(1, 5)):
+            assert line.startswith("t") and line != "t = n > 1 && !a[n - 1];"
+
+
+def test_each_statement_is_shown_after_the_last_and_never_before_its_turn():
+    source = FUNCTION % "\n    ".join(f"t += a[{n}] +\n        m;" for n in range(30))
+    places = [Place(file="f.c", line=line) for line in (51, 3, 4, 1, 999)]
+    first, second = statements(Workspace({"f.c": source.encode()}), places)
+    assert source[first.start : first.end].split() == ["t", "+=", "a[0]", "+", "m;"]
+    assert second.before.startswith(first.before) and "a[0]" not in first.before
+    assert "a[23]" in second.before and "a[24]" not in second.before and "a[5]" not in second.before
+
+
+def mend(tmp_path, go_on, size="1.5B", **settings):
+    def reply(request):
+        last = request["messages"][-1]
+        return go_on(last["content"]) if last["role"] == "assistant" else fenced(RIGHT)
+
+    with MockOllama({"small": reply}, sizes={"small": size}) as server:
+        context = {"model": "small", "designer_words": 0, "max_steps": 0, **settings}
+        servers = dict.fromkeys(("designer", "programmer", "judge"), server.url)
+        out = run(write(tmp_path / "library", LIBRARY), context, servers=servers)
+    return out, [each.goal for each in read_transcript(out["run_dir"]).messages]
+
+
+def test_only_the_change_that_passes_is_kept(tmp_path):
+    out, goals = mend(tmp_path, remembering("return 2 + n;"))
+    assert (out["status"], goals) == ("solved", ["proofread"])
+    assert "return 2 + 1;" in out["messages"][0].text
+    assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
+
+
+def test_a_model_with_nothing_to_change_goes_on_to_a_repair(tmp_path):
+    out, goals = mend(tmp_path, lambda start: ";\n")
+    assert (out["status"], goals, out["findings"]) == ("solved", ["proofread", "repair"], [])
+
+
+def test_a_server_that_starts_no_reply_is_asked_for_a_repair(tmp_path):
+    out, goals = mend(tmp_path, lambda start: Status(400, "assistant prefill is not supported"))
+    assert (out["status"], goals) == ("solved", ["repair"])
+
+
+def test_a_larger_model_proofreads_only_when_told_to(tmp_path):
+    assert mend(tmp_path / "a", lambda start: ";\n", "7B")[1] == ["repair"]
+    assert mend(tmp_path / "b", lambda start: ";\n", "7B", repair="part")[1][0] == "proofread"
+
+
+def test_the_budget_of_tokens_holds_within_a_turn(tmp_path):
+    out, _ = mend(tmp_path, lambda start: " 7 + ", max_tokens=1)
+    assert out["status"] == "exhausted" and out["tokens"]["output"] <= 2
