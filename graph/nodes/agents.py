@@ -57,7 +57,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     context, speaker, progress = visit.context, turn.speaker, visit.progress
     sampling = _sampling(visit, turn, model)
     steps = progress.steps if progress.speaker == speaker else []
-    steps = within(steps, _room(visit, turn, sampling))
+    steps = steps and within(steps, _room(visit, turn, sampling))
     may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.max_steps
 
     def request(turn: Turn, sampling: Sampling, history: Sequence[BaseMessage] = ()) -> Call:

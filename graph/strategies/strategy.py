@@ -83,7 +83,7 @@ class Strategy(ABC):
             "values": values | view.values,
             "words": settings.designer_words,
             "is_blank": is_blank,
-            "has_tools": bool(settings.max_steps and self.run.target.tools(None)),
+            "has_tools": bool(settings.max_steps and self.run.target.has_tools),
         }
         return Turn(goal=goal, prompt=view.prompt, **usual | options)
 

@@ -48,8 +48,7 @@ class Ahead:
         return learn_from(call, reply or await ask(replace(call, seconds=left)))
 
     async def _take(self, call: Call) -> Completion | None:
-        request = self._requests.get(key := _key(call))
-        if not request:
+        if not (self._requests and (request := self._requests.get(key := _key(call)))):
             return None
         if request.task.get_loop() is asyncio.get_running_loop():
             await asyncio.wait([request.task])

@@ -52,6 +52,8 @@ class ProjectTarget(Target):
     baseline: Baseline | None = None
     _results: dict[str, CheckResult] = field(default_factory=dict)
 
+    has_tools = True
+
     @property
     def may_draft(self) -> bool:
         return self.project.is_exercise
@@ -174,7 +176,7 @@ class ProjectTarget(Target):
         showing = excerpts.Showing(workspace, self.task.statement, result, lines, has_numbers)
         is_whole = self.may_draft and prompt != "project_locate"
         always = "".join(
-            f"{name}\n```\n{clip(text, need.room // 3)}\n```\n\n"
+            f"{name}\n{fenced(clip(text, need.room // 3), '')}\n\n"
             for name, text in self.project.read
         )
         room = max(need.room - len(always), 0)

@@ -56,6 +56,7 @@ class Target(ABC):
     find_runner: Callable[[], Runner]
 
     can_fix = False  # Whether mechanical fixes apply.
+    has_tools = False
 
     @cached_property
     def runner(self) -> Runner:
