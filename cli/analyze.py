@@ -11,20 +11,11 @@ import typer
 
 from ..tools.errors import InputError, suggestion
 from ..tools.findings import KINDS, Finding
-from ..tools.text import counted
+from ..tools.text import counted, one_line
+from . import options
 from .exits import Exit
-from .options import CompilerOption, JsonOption, SandboxOption
-from .replaying import (
-    JobsOption,
-    Logs,
-    LogsArgument,
-    OffOption,
-    TaskOption,
-    ThresholdOption,
-    is_standard_input,
-    replayer,
-    thresholds_from,
-)
+from .options import option, switch
+from .replaying import Logs, is_standard_input, replayer, thresholds_from
 from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
@@ -38,31 +29,22 @@ _FAIL_ON = "Exit with 1 on this kind of finding, or on a stop. Repeatable."
 
 
 def analyze(
-    paths: LogsArgument,
-    task: TaskOption = None,
-    as_json: JsonOption = False,
-    everything: Annotated[
-        bool, typer.Option("--all", help="List every episode, also long after the stop.")
-    ] = False,
-    follow: Annotated[
-        bool,
-        typer.Option("--follow", help="Watch one growing log, and print findings as they come."),
-    ] = False,
-    fail_on: Annotated[list[str] | None, typer.Option(metavar="KIND|stop", help=_FAIL_ON)] = None,
-    judge: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="Also ask this model about drift and finished work."),
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A settings file with thresholds.")
-    ] = None,
-    threshold: ThresholdOption = None,
-    off: OffOption = None,
-    jobs: JobsOption = None,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
+    paths: options.Logs,
+    task: options.LogTask = None,
+    as_json: options.Json = False,
+    everything: Annotated[bool, switch("--all", "List every episode, also after a stop.")] = False,
+    follow: Annotated[bool, switch("--follow", "Watch one log as it grows.")] = False,
+    fail_on: Annotated[list[str] | None, option("KIND|stop", _FAIL_ON)] = None,
+    judge: Annotated[str | None, option("MODEL", "Also ask this model about the talk.")] = None,
+    config: Annotated[Path | None, option("FILE", "A settings file with thresholds.")] = None,
+    threshold: options.Threshold = None,
+    off: options.Off = None,
+    jobs: options.Jobs = None,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
 ) -> None:
     """Replay logs through the monitor: its findings, where it would stop, and what that saves."""
+    flags = dict(locals())
     from ..tools.transcripts.growing import Tail
 
     fatal, logs, tallies, met = _fatal(fail_on or []), Logs(paths), list[_Tally](), set[str]()
@@ -72,10 +54,10 @@ def analyze(
         raise InputError("--follow tests no programs. Use --task when the log is complete.")
     tail, model = Tail(sys.stdin.buffer if is_standard_input(paths[0]) else paths[0]), _judge(judge)
     if follow:
-        options = {"thresholds": thresholds_from(threshold, off, config), "judge": model}
-        analyses = _followed(tail, logs, fatal, tell if as_json else say, options)
+        reading = {"thresholds": thresholds_from(flags), "judge": model}
+        analyses = _followed(tail, logs, fatal, tell if as_json else say, reading)
     else:
-        replay = replayer(task, threshold, off, jobs, sandbox, compiler, config)
+        replay = replayer(flags)
         analyses = (replay(log, judge=model) for log in logs)
     for analysis in analyses:
         kinds: set[str] = {finding.kind for finding in analysis.findings}
@@ -139,7 +121,7 @@ def _judge(name: str | None) -> object:
 
 
 def _followed(
-    tail: "Tail", logs: Logs, fatal: set[str], show: Callable[..., None], options: dict[str, Any]
+    tail: "Tail", logs: Logs, fatal: set[str], show: Callable[..., None], reading: dict[str, Any]
 ) -> Iterator["Analysis"]:
     from ..evals.replay import replay
 
@@ -148,7 +130,7 @@ def _followed(
     def announce(seen: "Observation") -> bool:
         """Shows each episode when it opens, and the first stop."""
         lines = {(f.kind, f.role, f.at): (_line(f), "") for f in seen.findings}
-        stop = f"  {seen.at:<11} {'stop':<11} {_one_line(seen.reason)}", "yellow"
+        stop = f"  {seen.at:<11} {'stop':<11} {one_line(seen.reason)}", "yellow"
         for key, line in (lines | {"stop": stop} if seen.action == "stop" else lines).items():
             if key not in shown:
                 shown.add(key)
@@ -160,7 +142,7 @@ def _followed(
             tell(f"Following {log.source}", "dim")
             shown.clear()
             with logs.skipping():
-                yield replay(log, live=events, goes_on=announce, **options)
+                yield replay(log, live=events, goes_on=announce, **reading)
 
 
 def _listed(analysis: "Analysis", everything: bool) -> list[tuple[str, str]]:
@@ -182,7 +164,7 @@ def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: boo
     judgements = [each for each in analysis.transcript.events if each.type == "judgement"]
     if failed := [each for each in judgements if each.verdict is None]:
         lost = f"{len(failed)} of {counted(len(judgements), 'judgement')} failed"
-        say(f"  {lost}: {_one_line(failed[0].reason)}", "red")
+        say(f"  {lost}: {one_line(failed[0].reason)}", "red")
     if analysis.first_passing:
         say(f"  The first right program is at {analysis.first_passing}.", "green")
     elif tested:
@@ -190,15 +172,11 @@ def _describe(analysis: "Analysis", episodes: list[tuple[str, str]], tested: boo
     if analysis.stop_at:
         saving = f"saving {analysis.saved:.1%} of the text"
         say(f"  It would stop at {analysis.stop_at}, {saving}.", "yellow")
-        say(f"  {_one_line(analysis.reason)}\n", "yellow")
+        say(f"  {one_line(analysis.reason)}\n", "yellow")
     else:
         say("  It would not stop.\n", "green")
 
 
 def _line(finding: Finding) -> str:
     span = f"{finding.at}-{finding.until}" if finding.until > finding.at else finding.at
-    return f"  {span:<11} {finding.kind:<11} {_one_line(f'{finding.role}: {finding.evidence}')}"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return f"  {span:<11} {finding.kind:<11} {one_line(f'{finding.role}: {finding.evidence}')}"

@@ -5,11 +5,11 @@ import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from ..tools.errors import InputError
 from ..tools.text import counted, read_text, write_atomically
-from .replaying import Logs, LogsArgument, OffOption, ThresholdOption, thresholds_from
+from . import options
+from .options import option
+from .replaying import Logs, thresholds_from
 from .terminal import say, tell
 
 if TYPE_CHECKING:
@@ -22,20 +22,21 @@ _RATE = "The share of successful runs that may be stopped, as 0.05 or 5%."
 
 
 def calibrate(
-    paths: LogsArgument,
-    rate: Annotated[str, typer.Option(metavar="SHARE", help=_RATE)] = "5%",
-    out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="FILE", help="The settings file to write.")
-    ] = Path("thresholds.toml"),
-    threshold: ThresholdOption = None,
-    off: OffOption = None,
+    paths: options.Logs,
+    rate: Annotated[str, option("SHARE", _RATE)] = "5%",
+    out: Annotated[Path, option("FILE", "The settings file to write.", "--out", "-o")] = Path(
+        "thresholds.toml"
+    ),
+    threshold: options.Threshold = None,
+    off: options.Off = None,
 ) -> None:
     """Choose thresholds for your own agent, from logs of its successes and failures."""
+    flags = dict(locals())
     from ..evals import calibration
     from ..tools.health import Thresholds
     from ..tools.health.signals.caps import CAPS
 
-    share, logs, base = _share(rate), Logs(paths), thresholds_from(threshold, off) or Thresholds()
+    share, logs, base = _share(rate), Logs(paths), thresholds_from(flags) or Thresholds()
     _refuse_to_replace(out)
     traces: list[Trace] = []
     for log in logs:

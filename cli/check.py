@@ -11,16 +11,9 @@ import typer
 from ..tools.errors import InputError
 from ..tools.spreadsheet import csv_text
 from ..tools.text import clip, counted, write_atomically
-from . import settings
+from . import options
 from .exits import Exit
-from .options import (
-    CflagsOption,
-    CompilerOption,
-    JsonOption,
-    MatchOption,
-    SandboxOption,
-    TaskArgument,
-)
+from .options import argument, option, switch
 from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
@@ -33,36 +26,25 @@ _WIDEST_NAME = 48
 def check(
     files: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE_OR_FOLDER...", help="C files, or a class's work as a folder or a zip."
-        ),
+        argument("FILE_OR_FOLDER...", "C files, or a class's work as a folder or a zip."),
     ],
-    task: TaskArgument,
-    as_json: JsonOption = False,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
-    cflags: CflagsOption = None,
-    match: MatchOption = None,
+    task: options.Task,
+    as_json: options.Json = False,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
+    cflags: options.Cflags = None,
+    match: options.Match = None,
     no_sanitizers: Annotated[
-        bool, typer.Option("--no-sanitizers", help="Judge by the output alone, as many courses do.")
+        bool, switch("--no-sanitizers", "Judge by the output alone, as many courses do.")
     ] = False,
-    csv: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.csv", help="Write a row for each student, with every verdict."),
-    ] = None,
-    feedback: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a page for each student here.")
-    ] = None,
-    main: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Which of a student's programs counts, such as ex2.c."),
-    ] = None,
+    csv: Annotated[Path | None, option("FILE.csv", "Write each student's verdicts here.")] = None,
+    feedback: Annotated[Path | None, option("DIR", "Write a page for each student here.")] = None,
+    main: Annotated[str | None, option("NAME", "Which of a student's programs counts.")] = None,
     jobs: Annotated[
-        int | None,
-        typer.Option(min=1, max=256, metavar="N", help="Programs at a time. Default: one a core."),
+        int | None, option("N", "Programs at a time. Default: one a core.", min=1, max=256)
     ] = None,
-    config: settings.Config = None,
-    trust: settings.Trust = False,
+    config: options.Config = None,
+    trust: options.Trust = False,
 ) -> None:
     """Compile programs in the sandbox and run a task's tests on them."""
     flags = dict(locals())
@@ -92,9 +74,8 @@ def check(
         for name, each in zip(names, mark(found, loaded, runner, jobs), strict=True):
             marks.append(each)
             if as_json:
-                print_json(
-                    ({} if is_one else _whose(each)) | each.result.model_dump() | _score(each)
-                )
+                whose = {} if is_one else _whose(each)
+                print_json(whose | each.result.model_dump() | _score(each))
             elif is_one:
                 _show_tests(each)
             else:
@@ -139,9 +120,8 @@ def _score(mark: "Mark") -> dict[str, float]:
 def _show_row(name: str, mark: "Mark") -> None:
     passed = f"{mark.passed}/{len(mark.verdicts)}"
     scored = [f"score {score:g}" for score in _score(mark).values()]
-    remarks = "  ".join(
-        filter(None, [*scored, clip(mark.fault, 160), clip(mark.submission.note, 100)])
-    )
+    said = [*scored, clip(mark.fault, 160), clip(mark.submission.note, 100)]
+    remarks = "  ".join(filter(None, said))
     line = f"{name}  {mark.status:<13} {passed:>7}  {remarks}"
     say(line.rstrip(), _COLOURS.get(mark.status, "red"))
 

@@ -9,19 +9,19 @@ import typer
 
 from ..tools.errors import SetupError
 from ..tools.home import cache_folder
+from . import options
 from .exits import Exit
-from .options import CompilerOption, JsonOption, SandboxOption
+from .options import option
 from .terminal import err, print_json, say, show_notices, tell
 
 
 def doctor(
     fetch: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODEL", help="First fetch an Ollama tag, hf:ORG/REPO or FILE.gguf."),
+        list[str] | None, option("MODEL", "First fetch an Ollama tag, hf:ORG/REPO or FILE.gguf.")
     ] = None,
-    as_json: JsonOption = False,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
+    as_json: options.Json = False,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
 ) -> None:
     """Check the compiler, the sandbox, the server and the models. Downloads only with --fetch."""
     checks: dict[str, Callable[[], str]] = {

@@ -14,7 +14,7 @@ from rich.text import Text
 from ..tools.c import CheckResult
 from ..tools.replies import split_thinking
 from ..tools.text import clip, counted
-from ..tools.transcripts.events import Comparison
+from ..tools.transcripts.events import Comparison, call_line
 from .terminal import err, plain, printable, tell
 
 _COLOURS = {"designer": "magenta", "programmer": "cyan"}
@@ -64,13 +64,10 @@ class _Message:
         if thought.strip() and not body:
             end = Text(" ".join(thought[-_THOUGHT_LINES * err.width :].split()), "dim")
             count = f" {counted(self.pieces, 'token')}" if lines else ""
-            body = [
-                Text(f"thinking...{count}", "italic"),
-                *end.wrap(err, err.width - 4)[-_THOUGHT_LINES:],
-            ]
-        panel = Panel(
-            Group(*body), title=plain(self.title), title_align="left", border_style=self.colour
-        )
+            body = [Text(f"thinking...{count}", "italic")]
+            body += end.wrap(err, err.width - 4)[-_THOUGHT_LINES:]
+        title = plain(self.title)
+        panel = Panel(Group(*body), title=title, title_align="left", border_style=self.colour)
         return Group(panel, *(Padding(remark, (0, 2)) for remark in self.remarks))
 
     def add(self, piece: str, first: bool) -> None:
@@ -132,11 +129,9 @@ class ConversationView:
                     self._open(_Message("The program given", text=f"```c\n{program}"))
                 else:
                     self._open(_Message("The project", text="Its tests, before any change:"))
-            case _:
-                pass
         remarks = _remarks(event)
         if event.get("tool_call_id"):
-            call = _call_line(self._calls.pop(0)) if self._calls else "a call"
+            call = clip(call_line(self._calls.pop(0)), 100) if self._calls else "a call"
             lines = event["content"].split("\n")
             outcome = clip(lines[0], 100) if event["failed"] else counted(len(lines), "line")
             remarks = [plain(f"{call}: {outcome}", "red" if event["failed"] else "blue")]
@@ -168,10 +163,6 @@ class ConversationView:
             redirect_stdout=False,
         )
         self._live.start()
-
-
-def _call_line(call: dict[str, Any]) -> str:
-    return clip(" ".join([call["name"], *" ".join(map(str, call["args"].values())).split()]), 100)
 
 
 def _remarks(event: dict[str, Any]) -> list[Text]:

@@ -9,16 +9,9 @@ import typer
 
 from ..tools.errors import InputError
 from ..tools.text import counted, listed, quote, write_atomically
-from . import settings
+from . import options
 from .exits import Exit
-from .options import (
-    CflagsOption,
-    CompilerOption,
-    JsonOption,
-    MatchOption,
-    SandboxOption,
-    TaskArgument,
-)
+from .options import argument, option, switch
 from .terminal import print_json, say, show_notices, tell
 
 if TYPE_CHECKING:
@@ -30,29 +23,25 @@ _REPLY_TOKENS, _TEMPERATURE, _MOST_REFERENCES = 1024, 0.7, 4
 
 
 def propose(
-    task: TaskArgument,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the task.")],
+    task: options.Task,
+    out: Annotated[Path, option("DIR", "A new folder for the task.")],
     programs: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[PROGRAM_OR_FOLDER...]", help="C files for the cases to tell apart."
-        ),
+        argument("[PROGRAM_OR_FOLDER...]", "C files for the cases to tell apart."),
     ] = None,
-    model: settings.Model = None,
-    designer: settings.RoleModel = None,
-    programmer: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Writes every second reference.")
-    ] = None,
+    model: options.Model = None,
+    designer: options.RoleModel = None,
+    programmer: Annotated[str | None, option("MODEL", "Writes every second reference.")] = None,
     no_model: Annotated[
-        bool, typer.Option("--no-model", help="Use only the examples' form and the programs.")
+        bool, switch("--no-model", "Use only the examples' form and the programs.")
     ] = False,
-    most: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="Cases to keep.")] = 8,
-    seed: Annotated[int, typer.Option(min=0, max=2**30, metavar="N", help="For the model.")] = 0,
-    as_json: JsonOption = False,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
-    cflags: CflagsOption = None,
-    match: MatchOption = None,
+    most: Annotated[int, option("N", "Cases to keep.", min=1, max=100)] = 8,
+    seed: Annotated[int, option("N", "For the model.", min=0, max=2**30)] = 0,
+    as_json: options.Json = False,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
+    cflags: options.Cflags = None,
+    match: options.Match = None,
 ) -> None:
     """Propose more cases for a task, and say which programs each one catches."""
     from ..tools.marking.submissions import find_submissions

@@ -1,17 +1,17 @@
 """What `analyze` and `report` share: their options, and going through many logs."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from ..tools.errors import InputError
 from .exits import Exit
+from .settings import pairs
 from .terminal import complain, err, plain, show_notices, tell
 
 if TYPE_CHECKING:
@@ -25,34 +25,6 @@ MOST_JOBS = 8
 JOBS_A_CORE = 2  # A job often waits for its program's next word.
 # A log file cannot show a spinner, nor can several processes, so they give a line this often.
 PROGRESS_SECONDS = 5
-
-LogsArgument = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="PATH...",
-        help="Runs, studies, other agents' logs, folders of them, or - for standard input.",
-    ),
-]
-TaskOption = Annotated[
-    str | None,
-    typer.Option(
-        "--task",
-        metavar="TASK",
-        help="Compile the logs' programs and run this task's tests. Without it, nothing runs.",
-    ),
-]
-ThresholdOption = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="Tune the monitor, as in stop_points=10. Repeatable."),
-]
-OffOption = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="Switch off a kind of finding or a signal. Repeatable."),
-]
-JobsOption = Annotated[
-    int | None,
-    typer.Option(metavar="N", min=1, help="Programs to test at once. Default: two for each core."),
-]
 
 
 class Logs:
@@ -97,26 +69,19 @@ def is_standard_input(path: Path) -> bool:
     return str(path) == "-"
 
 
-def replayer(
-    task: str | None,
-    threshold: list[str] | None,
-    off: list[str] | None,
-    jobs: int | None,
-    sandbox: str | None,
-    compiler: str | None,
-    config: Path | None = None,
-) -> Callable[..., "Analysis"]:
+def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
     from multiprocessing import Semaphore, parent_process
 
     from ..evals.kept_results import KeptResults
     from ..evals.replay import replay
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
+    from ..tools.workers import cores
 
-    thresholds = thresholds_from(threshold, off, config)
-    loaded = None if task is None else load_task(task)
-    kept = KeptResults(loaded, find_runner(sandbox, compiler)) if loaded else None
-    jobs = jobs or min(JOBS_A_CORE * (os.cpu_count() or 1), MOST_JOBS)
+    thresholds = thresholds_from(flags)
+    task = None if flags["task"] is None else load_task(flags["task"])
+    kept = task and KeptResults(task, find_runner(flags["sandbox"], flags["compiler"]))
+    jobs = flags["jobs"] or min(JOBS_A_CORE * cores(), MOST_JOBS)
     slots, told = kept and Semaphore(jobs), time.monotonic()
 
     def check(program: str | None) -> "CheckResult":
@@ -135,35 +100,24 @@ def replayer(
                 told = time.monotonic()
                 tell(progress)
 
+        more["on_tested"] = lambda done, of: show(f"{name}: {done} of {of} tested")
         with status if spins else nullcontext():
             show(f"{name}: analysing")
-            return replay(
-                transcript,
-                loaded,
-                thresholds=thresholds,
-                check=check,
-                jobs=jobs,
-                on_tested=lambda done, of: show(f"{name}: {done} of {of} tested"),
-                **more,
-            )
+            return replay(transcript, task, thresholds=thresholds, check=check, jobs=jobs, **more)
 
     return with_options
 
 
-def thresholds_from(
-    settings: list[str] | None, off: list[str] | None, config: Path | None = None
-) -> "Thresholds | None":
+def thresholds_from(flags: dict[str, Any]) -> "Thresholds | None":
     """None if no option was given, so that one of our runs is read under its own."""
     from ..tools.health import Thresholds
 
-    if not (settings or off or config):
+    off, config = flags["off"], flags.get("config")
+    if not (flags["threshold"] or off or config):
         return None
-    stored, values = Thresholds.read(config) if config else Thresholds(), dict[str, str]()
-    for setting in settings or []:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--threshold {setting}: write it as NAME=VALUE.")
-        values[name.strip().replace("-", "_")] = value.strip()
+    stored = Thresholds.read(config) if config else Thresholds()
+    given = pairs(flags["threshold"], "--threshold", "NAME=VALUE")
+    values = {name.strip().replace("-", "_"): value.strip() for name, value in given.items()}
     lists = [*stored.off, *(off or []), values.get("off", "")]
     names = [name.strip() for each in lists for name in each.split(",")]
     return Thresholds.of({**dict(stored), **values, "off": list(filter(None, names))}, "Thresholds")

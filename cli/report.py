@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from ..tools.errors import InputError
+from ..tools.errors import InputError, accessing
 from ..tools.text import write_atomically
-from . import replaying
-from .options import CompilerOption, SandboxOption
+from . import options, replaying
+from .options import option
 from .terminal import say, tell
 
 if TYPE_CHECKING:
@@ -16,32 +14,28 @@ if TYPE_CHECKING:
 
 
 def report(
-    paths: replaying.LogsArgument,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The HTML file to write.")
-    ] = None,
+    paths: options.Logs,
+    out: Annotated[Path | None, option("FILE", "The HTML file to write.")] = None,
     tables: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write each table as CSV and LaTeX, each chart as SVG."),
+        Path | None, option("DIR", "For tables (CSV, LaTeX) and charts (SVG).")
     ] = None,
-    task: replaying.TaskOption = None,
-    rows: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a row for each, as .csv or .jsonl.")
-    ] = None,
-    threshold: replaying.ThresholdOption = None,
-    off: replaying.OffOption = None,
-    jobs: replaying.JobsOption = None,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
+    task: options.LogTask = None,
+    rows: Annotated[Path | None, option("FILE", "Write a row for each, as .csv or .jsonl.")] = None,
+    threshold: options.Threshold = None,
+    off: options.Off = None,
+    jobs: options.Jobs = None,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
 ) -> None:
     """Write one HTML file, which works offline, or tables for a paper, of runs, logs or a study."""
+    flags = dict(locals())
     from ..evals.dimensions import score
     from ..evals.dimensions.consistency import message_rows
     from ..evals.dimensions.identity import stored_object
     from ..evals.dimensions.row import ROW_FORMATS, write_rows
     from ..evals.report.page import Scored, render_report
     from ..tools.transcripts.logs import STUDY_FILE
-    from ..tools.workers import map_in_workers
+    from ..tools.workers import cores, map_in_workers
     from .scores import print_comparison
 
     if not (out or tables or rows):
@@ -50,7 +44,7 @@ def report(
         if target:
             _prepare(target, suffixes, paths)
     study = stored_object(paths[0] / STUDY_FILE) if len(paths) == 1 else {}
-    replay = replaying.replayer(task, threshold, off, jobs, sandbox, compiler)
+    replay = replaying.replayer(flags)
     logs = replaying.Logs(paths)
     transcripts, notices = _without_copies(logs)
 
@@ -65,7 +59,9 @@ def report(
             row.task = task  # So that logs can be compared, however each of them words it.
         return Scored(transcript, row, stop_at, messages)
 
-    conversations = [*map_in_workers(scored, transcripts, size=_distinct_messages)]
+    conversations = [
+        *map_in_workers(scored, transcripts, jobs and min(jobs, cores()), _distinct_messages)
+    ]
     if scores := [each.row for each in conversations]:
         if out:
             study["counted_once"] = " ".join(notices)
@@ -107,12 +103,8 @@ def _prepare(target: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> Non
     if suffixes and (target.suffix.lower() not in suffixes or target.is_dir()):
         raise InputError(f"{target}: name a file that ends in {' or '.join(suffixes)}.")
     for path in inputs:
-        if target.resolve() in (
-            path.resolve(),
-            path.resolve().parent if path.suffix == ".csv" else None,
-        ):
+        beside = path.resolve().parent if path.suffix == ".csv" else None
+        if target.resolve() in (path.resolve(), beside):
             raise InputError(f"{target}: holds what is to be read, which could be overwritten.")
-    try:
+    with accessing(target, "written"):
         (target.parent if suffixes else target).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written: {error.strerror}.") from error

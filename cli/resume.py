@@ -3,41 +3,36 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from ..tools.errors import InputError
-from . import settings
-from .arguments import require_text
-from .options import CompilerOption, JsonOption, SandboxOption
+from . import options, settings
+from .options import argument, option
 
 
 def resume(
-    run_dir: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The run's folder.")],
-    advice: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="A word of advice for the pair.")
-    ] = None,
-    change: settings.Change = None,
-    output: settings.OutputFile = None,
-    apply: settings.Apply = False,
-    as_json: JsonOption = False,
-    quiet: settings.Quiet = False,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
-    model: settings.Model = None,
-    designer: settings.RoleModel = None,
-    programmer: settings.RoleModel = None,
-    judge: settings.RoleModel = None,
-    escalate_to: settings.EscalateTo = None,
-    servers: settings.Servers = None,
-    max_rounds: settings.MaxRounds = None,
-    max_tokens: settings.MaxTokens = None,
-    max_seconds: settings.MaxSeconds = None,
-    fixes: settings.Fixes = None,
-    ask: settings.Ask = None,
-    prompts: settings.Prompts = None,
-    assignments: settings.Assignments = None,
-    config: settings.Config = None,
-    trust: settings.Trust = False,
+    run_dir: Annotated[Path, argument("RUN_DIR", "The run's folder.")],
+    advice: Annotated[str | None, option("TEXT", "A word of advice for the pair.")] = None,
+    change: options.Change = None,
+    output: options.Output = None,
+    apply: options.Apply = False,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
+    model: options.Model = None,
+    designer: options.RoleModel = None,
+    programmer: options.RoleModel = None,
+    judge: options.RoleModel = None,
+    escalate_to: options.EscalateTo = None,
+    servers: options.Servers = None,
+    max_rounds: options.MaxRounds = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    fixes: options.Fixes = None,
+    ask: options.Ask = None,
+    prompts: options.Prompts = None,
+    assignments: options.Assignments = None,
+    config: options.Config = None,
+    trust: options.Trust = False,
 ) -> None:
     """Go on with a run, with its stored settings or the ones given. Budgets are totals."""
     flags = dict(locals())
@@ -48,7 +43,7 @@ def resume(
     from .outcome import check_output
     from .settings_file import read_settings_files
 
-    require_text(flags)
+    settings.require_text(flags)
     stored = RunFolder(run_dir).read_settings()
     if change is not None and not change.strip():
         raise InputError("--change needs some words.")

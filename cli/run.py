@@ -6,32 +6,20 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
 from typer.core import TyperCommand
 
 from ..tools.errors import InputError
-from . import settings
-from .arguments import require_text
-from .options import (
-    CflagsOption,
-    CompilerOption,
-    JsonOption,
-    MatchOption,
-    SandboxOption,
-    TaskArgument,
-)
+from . import options, settings
+from .options import option
 from .terminal import show_notices
 
 if TYPE_CHECKING:
     from ..tools.tasks import Task
 
 _FLAG = re.compile("--[a-z][a-z-]+")
-_FOR_PROGRAMS = {
-    "examples": "--example",
-    "originals": "--from",
-    "cflags": "--cflags",
-    "match": "--match",
-}
+_FOR_PROGRAMS = {"examples": "example", "originals": "from", "cflags": "cflags", "match": "match"}
+_EXAMPLE = "A test: an input and its output. \\n is a line break. May be repeated."
+_FROM = "Repair this program. It is left as it is. Repeat it for a program's other files."
 
 
 class RunCommand(TyperCommand):
@@ -47,59 +35,43 @@ class RunCommand(TyperCommand):
 
 
 def run(
-    task: TaskArgument = "",
-    examples: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--example",
-            metavar="IN OUT",
-            help="A test: an input and its output. \\n is a line break. May be repeated.",
-        ),
-    ] = None,
-    originals: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--from",
-            metavar="FILE.c",
-            help="Repair this program. It is left as it is. Repeat it for a program's other files.",
-        ),
-    ] = None,
-    change: settings.Change = None,
-    output: settings.OutputFile = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Holds the run's folder. Default: runs.")
-    ] = None,
-    as_json: JsonOption = False,
-    quiet: settings.Quiet = False,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
-    cflags: CflagsOption = None,
-    match: MatchOption = None,
-    project: settings.ProjectFolder = None,
-    test: settings.TestCommand = None,
-    test_seconds: settings.TestSeconds = None,
-    edit: settings.Edit = None,
-    allow: settings.Allow = None,
-    read: settings.Read = None,
-    if_failing: settings.IfFailing = False,
-    apply: settings.Apply = False,
-    model: settings.Model = None,
-    designer: settings.RoleModel = None,
-    programmer: settings.RoleModel = None,
-    judge: settings.RoleModel = None,
-    escalate_to: settings.EscalateTo = None,
-    servers: settings.Servers = None,
-    max_rounds: settings.MaxRounds = None,
-    max_tokens: settings.MaxTokens = None,
-    max_seconds: settings.MaxSeconds = None,
-    protocol: settings.Protocol = None,
-    seed: settings.Seed = None,
-    fixes: settings.Fixes = None,
-    ask: settings.Ask = None,
-    prompts: settings.Prompts = None,
-    assignments: settings.Assignments = None,
-    config: settings.Config = None,
-    trust: settings.Trust = False,
+    task: options.Task = "",
+    examples: Annotated[list[str] | None, option("IN OUT", _EXAMPLE, "--example")] = None,
+    originals: Annotated[list[Path] | None, option("FILE.c", _FROM, "--from")] = None,
+    change: options.Change = None,
+    output: options.Output = None,
+    out: Annotated[Path | None, option("DIR", "Holds the run's folder. Default: runs.")] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
+    cflags: options.Cflags = None,
+    match: options.Match = None,
+    project: options.Project = None,
+    test: options.TestCommand = None,
+    test_seconds: options.TestSeconds = None,
+    edit: options.Edit = None,
+    allow: options.Allow = None,
+    read: options.Read = None,
+    if_failing: options.IfFailing = False,
+    apply: options.Apply = False,
+    model: options.Model = None,
+    designer: options.RoleModel = None,
+    programmer: options.RoleModel = None,
+    judge: options.RoleModel = None,
+    escalate_to: options.EscalateTo = None,
+    servers: options.Servers = None,
+    max_rounds: options.MaxRounds = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    protocol: options.Protocol = None,
+    seed: options.Seed = None,
+    fixes: options.Fixes = None,
+    ask: options.Ask = None,
+    prompts: options.Prompts = None,
+    assignments: options.Assignments = None,
+    config: options.Config = None,
+    trust: options.Trust = False,
 ) -> None:
     """Have a Designer and a Programmer write a C program, or change a project, until tests pass."""
     flags = dict(locals())
@@ -108,12 +80,11 @@ def run(
     from .outcome import check_output
     from .settings_file import read_settings_files
 
-    require_text(flags)
+    settings.require_text(flags)
     if not project and task.strip() and is_exercise(task):
         flags["project"], flags["task"] = Path(task), ""
-    check_output(
-        output, flags["project"], [*(originals or []), *map(Path, filter(os.path.isfile, [task]))]
-    )
+    task_files = map(Path, filter(os.path.isfile, [task]))
+    check_output(output, flags["project"], [*(originals or []), *task_files])
     stated = read_settings_files(flags, flags["project"])
     request = _project_request(flags) if flags["project"] else _task_request(flags)
     drive(request, settings.context_from(flags, stated), flags)
@@ -122,7 +93,7 @@ def run(
 def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
     for key, flag in _FOR_PROGRAMS.items():
         if flags[key]:
-            raise InputError(f"{flag} is for a single program. A project has its own files.")
+            raise InputError(f"--{flag} is for a single program. A project has its own files.")
     return {"task": "\n\n".join(filter(None, [_request(flags["task"]), flags["change"]]))}
 
 
@@ -144,7 +115,7 @@ def _request(words: str) -> str:
 def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
     from ..tools.tasks import load_task
 
-    for key in ("test", "test_seconds", "edit", "allow", "read", "if_failing", "apply"):
+    for key in (*settings.FOR_A_PROJECT, "apply"):
         if flags[key]:
             raise InputError(f"--{key.replace('_', '-')} is for a project. Add --project DIR.")
     if not flags["task"]:
@@ -156,11 +127,8 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
         raise InputError("--change needs some words, and the program to change: --from FILE.c.")
     examples = list(zip(values[::2], values[1::2], strict=True))
     with show_notices():
-        task = load_task(
-            _request("-") if flags["task"] == "-" else flags["task"],
-            cflags=flags["cflags"],
-            match=flags["match"],
-        )
+        named = _request("-") if flags["task"] == "-" else flags["task"]
+        task = load_task(named, cflags=flags["cflags"], match=flags["match"])
     task = _with_examples(task, examples, flags["match"])
     messages = [("user", change)] if change else []
     return {"task": task, "program": _given(flags["originals"] or []), "messages": messages}
@@ -173,9 +141,8 @@ def _given(files: list[Path]) -> str | None:
     texts = {str(file): unmarked(read_bytes(file)) for file in files}
     for name, text in texts.items():
         if not text.strip() or "\0" in text:
-            raise InputError(
-                f"{name}: {'not a text file' if text.strip() else 'the file is empty'}."
-            )
+            fault = "not a text file" if text.strip() else "the file is empty"
+            raise InputError(f"{name}: {fault}.")
     return join_files([*texts.items()]) if len(texts) > 1 else next(iter(texts.values()), None)
 
 

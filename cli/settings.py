@@ -1,77 +1,27 @@
-"""The flags that `run` and `resume` share, and the context that they make."""
+"""Makes a run's context of the flags of `run` and `resume`."""
 
 import json
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..tools.errors import InputError
 from ..tools.prompt_folder import read_prompts
+from ..tools.text import clip
+
+FOR_A_PROJECT = ("test", "test_seconds", "edit", "allow", "read", "if_failing")
+_SPELT = {"examples": "example", "assignments": "set", "servers": "server"}
 
 
-def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
-
-
-_MODEL_FORMS = "an Ollama tag, hf:ORG/REPO or openai:NAME"
-Model = Annotated[str | None, _option("Models", "MODEL", f"For every role: {_MODEL_FORMS}.")]
-RoleModel = Annotated[str | None, _option("Models", "MODEL", "The model of this role.")]
-EscalateTo = Annotated[str | None, _option("Models", "MODEL", "Takes over when restarts fail.")]
-Servers = Annotated[
-    list[str] | None, _option("Models", "ROLE=URL", "A role's own model server.", "--server")
-]
-MaxRounds = Annotated[int | None, _option("Budgets", "N", "Attempts. Default: 20.")]
-MaxTokens = Annotated[int | None, _option("Budgets", "N", "Tokens generated, by all roles.")]
-MaxSeconds = Annotated[float | None, _option("Budgets", "S", "Time, downloads not counted.")]
-Protocol = Annotated[
-    str | None, _option("Settings", "guided|resample|free|watched", "Default: guided.")
-]
-Seed = Annotated[int | None, _option("Settings", "N", "Default: random, and recorded.")]
-Fixes = Annotated[bool | None, _option("Settings", None, "Mechanical fixes. On in guided.")]
-Ask = Annotated[bool | None, _option("Settings", None, "At a terminal, ask you before stopping.")]
-Prompts = Annotated[
-    Path | None, _option("Settings", "DIR", "A folder of NAME.txt files that replace prompts.")
-]
-Assignments = Annotated[
-    list[str] | None,
-    _option("Settings", "KEY=VALUE", "Any setting, such as programmer_temperature=0.2.", "--set"),
-]
-Config = Annotated[Path | None, _option("Settings", "FILE", "Read after any pairwatch.toml.")]
-Trust = Annotated[
-    bool, _option("Settings", None, "Accept all of a pairwatch.toml that is found.", "--trust")
-]
-ProjectFolder = Annotated[
-    Path | None, _option("Projects", "DIR", "Work on a copy of this folder. TASK is the request.")
-]
-TestCommand = Annotated[str | None, _option("Projects", "CMD", "Builds and tests the project.")]
-TestSeconds = Annotated[float | None, _option("Projects", "S", "For each run of it. Default: 120.")]
-Edit = Annotated[
-    list[str] | None, _option("Projects", "GLOB", "What may change. Default: C that is no test.")
-]
-Allow = Annotated[
-    list[str] | None, _option("Projects", "DIR", "A folder that the build may read. Repeatable.")
-]
-Read = Annotated[
-    list[str] | None, _option("Projects", "FILE", "Always show the agents this file. Repeatable.")
-]
-IfFailing = Annotated[
-    bool,
-    _option(
-        "Projects", None, "If the tests pass, do nothing. TASK may be left out.", "--if-failing"
-    ),
-]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only the result, and errors.")]
-Change = Annotated[
-    str | None, typer.Option(metavar="TEXT", help="What to change, even if the tests pass.")
-]
-Apply = Annotated[
-    bool, _option("Projects", None, "On success, write the changes to the project.", "--apply")
-]
-OutputFile = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write the program, or a project's diff."),
-]
+def require_text(flags: dict[str, object]) -> None:
+    """Bytes that are no text would fail much later. A path may hold any, and so may the task."""
+    for name, given in flags.items():
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, str) and name != "task":
+                shown = value.encode(errors="replace").decode()
+                if shown != value:
+                    raise InputError(
+                        f"--{_SPELT.get(name, name.replace('_', '-'))} '{clip(shown, 60)}': not "
+                        "valid UTF-8. Set the terminal to UTF-8, or convert the text's file."
+                    )
 
 
 def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:

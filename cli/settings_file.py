@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from ..tools.errors import InputError, explain, suggestion
+from ..tools.errors import InputError, suggestion, validating
 from ..tools.text import read_toml
 from .terminal import is_interactive, tell
 
@@ -64,10 +64,8 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
 
 def _read(file: Path, asks_models: bool) -> dict[str, Any]:
     stated = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
-    try:
+    with validating(file):
         host = _HostKeys.model_validate(stated)
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error)}") from error
     others = {key: value for key, value in stated.items() if key not in _HostKeys.model_fields}
     if not asks_models:  # Then the graph, which takes seconds to load, is not asked about the rest.
         for key in others:

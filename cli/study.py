@@ -7,11 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
-import typer
-
 from ..tools.errors import InputError, SetupError
 from ..tools.text import counted
-from .options import CompilerOption, SandboxOption
+from . import options
+from .options import argument, option, switch
 from .terminal import err, plain, say, show_notices, tell
 
 if TYPE_CHECKING:
@@ -19,21 +18,15 @@ if TYPE_CHECKING:
 
 
 def study(
-    file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The study's folder. Default: runs/STUDY.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count the work and check every model.")
-    ] = False,
+    file: Annotated[Path, argument("STUDY.toml", "The study file.")],
+    out: Annotated[Path | None, option("DIR", "The study's folder. Default: runs/STUDY.")] = None,
+    dry_run: Annotated[bool, switch("--dry-run", "Count the work and check every model.")] = False,
     rescore: Annotated[
-        bool, typer.Option("--rescore", help="Score the runs that are there, without a model.")
+        bool, switch("--rescore", "Score the runs that are there, without a model.")
     ] = False,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
-    ] = None,
-    sandbox: SandboxOption = None,
-    compiler: CompilerOption = None,
+    ray: Annotated[str | None, option("ADDRESS", "Run on this Ray cluster.")] = None,
+    sandbox: options.Sandbox = None,
+    compiler: options.Compiler = None,
 ) -> None:
     """Run every pair on every task, seed and variant. Only what is missing is run."""
     from ..evals.study import load_study, run_study, score_study
@@ -42,16 +35,16 @@ def study(
         raise InputError("Give --dry-run or --rescore, not both.")
     folder = out or Path("runs", file.stem)
     # Naming a model in the study is permission to use it.
-    options = {"sandbox": sandbox, "compiler": compiler, "allow_downloads": True, "allow_api": True}
+    rights = {"sandbox": sandbox, "compiler": compiler, "allow_downloads": True, "allow_api": True}
     with show_notices():
         if rescore:
             return _summarise(score_study(folder), folder)
         wanted = load_study(file)
         if dry_run:
-            return _dry_run(wanted, folder, ray, options)
+            return _dry_run(wanted, folder, ray, rights)
         try:
             with _progress_display() as show:
-                rows = run_study(wanted, folder, progress=show, ray=ray, **options)
+                rows = run_study(wanted, folder, progress=show, ray=ray, **rights)
         except KeyboardInterrupt:
             tell("Interrupted. The same command goes on from here.")
             raise
@@ -63,7 +56,7 @@ def study(
         )
 
 
-def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any]) -> None:
+def _dry_run(wanted: "Study", out: Path, ray: str | None, rights: dict[str, Any]) -> None:
     from ..evals.study.folder import Stage, StudyFolder
     from ..evals.study.running import open_workers
     from .scores import print_table
@@ -83,7 +76,7 @@ def _dry_run(wanted: "Study", out: Path, ray: str | None, options: dict[str, Any
             say(f"At most {sum(budgets):,.0f} {unit}")
     for name in dict.fromkeys(cell.labels["task"] for cell in stages if not cell.task.verifies):
         say(f"No run can solve '{name}', which has no tests.", "yellow")
-    with open_workers(ray, options) as workers:
+    with open_workers(ray, rights) as workers:
         say(f"Compiler: {workers.compilers(stages)}")
         found = workers.check_models(stages, workers.states(wanted.servers), fetch=False)
     print_table(("Model", "Server", "Digest"), [(e.model, e.server, e.state) for e in found])

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from .options import JsonOption
+from . import options
 from .terminal import print_json, say, show_notices
 
 
 def tasks(
     name: Annotated[str | None, typer.Argument(help="Show this task's statement.")] = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """List the built-in tasks, easiest first."""
     from ..tools.tasks import Case, builtin_tasks, load_task

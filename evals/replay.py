@@ -138,12 +138,10 @@ def _tested(
         for result in pool.map(check, programs):
             results[programs[len(results)]] = result
             on_tested(len(results), len(programs))
-    return [
-        each.model_copy(update={"result": results[each.program]})
-        if isinstance(each, Attempt)
-        else each
-        for each in events
-    ]
+    for place, each in enumerate(events):
+        if isinstance(each, Attempt):
+            events[place] = each.model_copy(update={"result": results[each.program]})
+    return events
 
 
 def _with_attempts(events: list[Event]) -> Iterator[Event]:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from ..prompts import default_prompt
-from ..tools.errors import InputError, explain
+from ..tools.errors import InputError, validating
 from ..tools.health import Thresholds
 from ..tools.models.model import THINKING_TOKENS, Sampling
 from .run import Run
@@ -20,7 +20,7 @@ PARTS = ("designer", "programmer", "judge", "escalate_to")
 _REPLY_TOKENS, _JUDGE_TOKENS = 2048, 200
 
 
-class Context(Settings):
+class Context(Settings, frozen=True):
     """A model is an Ollama tag, `hf:ORG/REPO`, `PROVIDER:NAME` or, from Python, a chat model."""
 
     protocol: Annotated[str, BeforeValidator(protocol_name)] = Field(
@@ -35,12 +35,9 @@ class Context(Settings):
     @property
     def templates(self) -> dict[str, str]:
         """A strategy's own stand in for the built-in ones, and the user's for both."""
-        chosen = {
-            n: text
-            for n, text in super().templates.items()
-            if n not in self.rules.prompts or text != default_prompt(n)
-        }
-        return {**self.rules.prompts, **chosen}
+        own, usual = self.rules.prompts, super().templates.items()
+        chosen = {n: text for n, text in usual if n not in own or text != default_prompt(n)}
+        return {**own, **chosen}
 
     def strategy(self, run: Run) -> Strategy:
         return self.rules(run, self)
@@ -86,7 +83,5 @@ def stored_context(stored: Mapping[str, Any]) -> Context:
 
 def parse_context(settings: Mapping[str, Any]) -> Context:
     """A Context, or an InputError that names the key at fault."""
-    try:
+    with validating(known_keys=Thresholds.model_fields):
         return Context.model_validate(settings)
-    except ValidationError as error:
-        raise InputError(explain(error, Thresholds.model_fields)) from error

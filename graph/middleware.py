@@ -22,9 +22,7 @@ try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
     from langchain.agents.middleware.types import PrivateStateAttr
 except ImportError as error:
-    raise ImportError(
-        "HealthMiddleware needs the langchain package: pip install langchain"
-    ) from error
+    raise ImportError("HealthMiddleware needs langchain: pip install langchain") from error
 
 log = logging.getLogger("pairwatch")
 

@@ -46,12 +46,7 @@ class Decision(BaseModel):
 
 
 def decide(
-    run: Run,
-    context: Context,
-    *,
-    seconds: float = 0,
-    can_ask: bool = False,
-    steps_left: int = 10_000,
+    run: Run, context: Context, seconds: float = 0, can_ask: bool = False, steps_left: int = 10_000
 ) -> Decision:
     """A pure function of where the run stands."""
     progress = run.progress
@@ -91,9 +86,8 @@ def decide(
 
 def after_a_reply(progress: Progress) -> Decision:
     """Its calls are answered or its code is tested, and then the monitor reads it."""
-    return Decision(
-        action="tools" if progress.unanswered else "check" if progress.untested else "monitor"
-    )
+    action = "tools" if progress.unanswered else "check" if progress.untested else "monitor"
+    return Decision(action=action)
 
 
 def next_turn(run: Run, context: Context) -> Decision:

@@ -35,11 +35,8 @@ def read_request(
     In a chat the first task stands, and each later message is a change. So is a message that comes
     with both a task and a program. `earlier` gives the task of the thread's last run.
     """
-    program, messages, latest = (
-        given_program(state),
-        state.get("messages", []),
-        latest_request(state),
-    )
+    program, latest = given_program(state), latest_request(state)
+    messages = state.get("messages", [])
     named, answers = _filled_in(state.get("task")), list[str]()
     if program and project:
         raise InputError("A project starts from its own files, so it takes no `program`.")

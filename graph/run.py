@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..tools.models.ahead import Ahead
+from ..tools.models.model import Model
 from ..tools.progress import Progress
 from ..tools.stopwatch import Phase, Stopwatch
 from ..tools.targets.target import Target
@@ -55,6 +56,14 @@ class Run:
     def record(self, event: Event) -> None:
         self.progress.apply(event)
         self.size = self.folder.append(event)
+
+    def note_model(self, part: str, model: Model) -> None:
+        about = {"name": model.name, "digest": model.digest}
+        about |= {"server": model.address} if model.address else {}
+        about |= {"server_version": model.server.version()} if model.server else {}
+        self.stored[part], self.stored["models"][part] = model.name, about
+        if model.billions and model.billions < SMALL_BELOW:
+            self.small.append(part)
 
     def setup(self, settings: Settings) -> Setup:
         """What the transcript has to know, to be read as it was live."""

@@ -2,16 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
+import pydantic
 from langchain_core.runnables import Runnable
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from ..prompts.templates import default_prompt, prompt_names, validate_prompt
 from ..tools.errors import suggestion
@@ -34,6 +27,7 @@ ModelChoice = Annotated[
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "null"}]}),
 ]
 _Temperature = Annotated[float | None, Field(ge=0, le=2)]
+_Count = Annotated[int, Field(ge=0)]
 _Tokens = Annotated[int | None, Field(ge=1)]
 _ContextSize = Annotated[int, Field(ge=256, le=2**20)]
 
@@ -63,10 +57,8 @@ def _prompt(name: str, nodes: str, description: str) -> Any:
     return _on(nodes, description, default_prompt(name), langgraph_type="prompt")
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """All that a strategy may read. `Context` adds the choice of strategy."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: ModelChoice = _on("designer programmer judge", "The model of every role without one.")
     designer: ModelChoice = _on("designer", "The Designer's model.")
@@ -83,7 +75,7 @@ class Settings(BaseModel):
     )
 
     plan_first: bool = _on("designer", "Ask for a plan before the first draft.", False)
-    designer_words: Annotated[int, Field(ge=0)] = _on(
+    designer_words: _Count = _on(
         "designer", "Its advice is cut at the first sentence to end past this many. 0: none.", 40
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
@@ -106,12 +98,10 @@ class Settings(BaseModel):
     repairs: Annotated[int, Field(ge=1)] = _on(
         "programmer", "Repairs without a gain before a fresh draft.", 1
     )
-    reprompts: Annotated[int, Field(ge=0)] = _on(
+    reprompts: _Count = _on(
         "intervene", "Re-prompts of each agent between one gain and the next.", 1
     )
-    restarts: Annotated[int, Field(ge=0)] = _on(
-        "intervene", "Restarts between one gain and the next.", 2
-    )
+    restarts: _Count = _on("intervene", "Restarts between one gain and the next.", 2)
     ask: bool = _on("human", "Ask a person before stopping. Needs a checkpointer.", False)
     thresholds: Thresholds = _on("monitor", "Tunes the signals.", Thresholds())
 
@@ -138,7 +128,7 @@ class Settings(BaseModel):
     judge_prompt: str = _prompt("judge", "judge", "Asks for a verdict.")
     prompts: dict[str, str] = Field(default={}, description="Any template's text, by its name.")
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _keys_are_known(cls, settings: Any) -> Any:
         if not isinstance(settings, dict):
@@ -153,7 +143,7 @@ class Settings(BaseModel):
             given["prompts"] |= {n: text for n, text in parts.items() if text is not None}
         return given
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _prompts_are_plain(self) -> Self:
         for name, text in self._chosen_prompts().items():
             validate_prompt(name, text)

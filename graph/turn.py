@@ -80,9 +80,8 @@ class Turn(BaseModel):
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
         if self.gap:
-            is_whole = ("}" in piece or "`" in piece) and self.gap.is_filled(
-                split_thinking(text)[0]
-            )
+            may_close = "}" in piece or "`" in piece
+            is_whole = may_close and self.gap.is_filled(split_thinking(text)[0])
         else:  # After an edit, another may always follow.
             is_whole = self.is_blank and "`" in piece and program_is_complete(text)
         return "program_complete" if is_whole else None

@@ -28,7 +28,7 @@ from ..tools.versions import FORMAT_VERSION, refuse_newer
 from .context import Context, Role, stored_context
 from .host import Host
 from .policy import Decision, conclude, is_done, next_turn
-from .run import SMALL_BELOW, Bookmark
+from .run import Bookmark
 from .state import State
 
 _Update = dict[str, Any]
@@ -103,9 +103,8 @@ class Visit:
         for other, quirks in self.progress.quirks.items():
             played = self.part(other)
             is_namesake = settings.get(played) == model.name and not model.instance
-            if played == part or (
-                is_namesake and self.host.server(played) == self.host.server(part)
-            ):
+            has_its_server = self.host.server(played) == self.host.server(part)
+            if played == part or (is_namesake and has_its_server):
                 model.quirks.update(quirks)
         return model
 
@@ -114,10 +113,7 @@ class Visit:
         stored = self.run.stored
         for part in self.context.parts:
             if not self.context.choice(part) and stored[part] == name:
-                model, stored[part] = self.host.find_model(part, other), other
-                stored["models"][part] |= {"name": other, "digest": model.digest}
-                if model.billions and model.billions < SMALL_BELOW:
-                    self.run.small.append(part)
+                self.run.note_model(part, self.host.find_model(part, other))
         self.run.folder.write_settings(stored)
 
     def sampling(self, role: Role, prompt: str, model: Model, later: int = 0) -> Sampling:
@@ -214,10 +210,8 @@ def own_bookmark(state: State) -> Bookmark:
         return bookmark
     # An older checkpoint has no key, and shows that the run is its own by knowing what was said.
     with suppress(InputError):
-        transcript, known = (
-            read_transcript(folder.path),
-            {m.text for m in state.get("messages", [])},
-        )
+        transcript = read_transcript(folder.path)
+        known = {message.text for message in state.get("messages", [])}
         is_old = max(bookmark.version, transcript.header.version) < FORMAT_VERSION
         if is_old and all(each.content in known for each in transcript.messages[:1]):
             return bookmark

@@ -67,13 +67,10 @@ def build_graph(
     for role in servers or {}:
         if role not in PARTS:
             raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
-    if project is None and (test or edit or test_seconds or allow or read or if_failing):
+    how = test, edit, test_seconds, allow, read, if_failing
+    if project is None and any(how):
         raise InputError("A test command and files to edit need a project: give --project DIR.")
-    opened = (
-        None
-        if project is None
-        else open_project(project, test, edit, test_seconds, allow, read, if_failing)
-    )
+    opened = None if project is None else open_project(project, *how)
     host = Host(
         out=out,
         sandbox=sandbox,
@@ -101,11 +98,9 @@ def build_graph(
     branch("prepare", "designer", "programmer", "tools", "check", "monitor", "finish", decline=END)
     branch("designer", "tools", "check", "monitor", "finish")
     branch("programmer", "tools", "check", "monitor", "finish")
-    builder.add_edge("tools", "monitor")
     builder.add_edge("fix", "check")
-    builder.add_edge("check", "monitor")
-    builder.add_edge("compare", "monitor")
-    builder.add_edge("judge", "monitor")
+    for source in ("tools", "check", "compare", "judge"):
+        builder.add_edge(source, "monitor")
     others = ("fix", "compare", "judge")
     branch("monitor", "designer", "programmer", *others, "finish", ask="human", **_REMEDIES)
     branch("human", "finish", ask="intervene")

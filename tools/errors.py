@@ -1,7 +1,8 @@
 """Errors whose message is written for the user: it names the cause and, if known, the cure."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,6 +35,26 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence to append to an error about a misspelt name, or nothing."""
     close = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f" Did you mean '{close[0]}'?" if close else ""
+
+
+@contextmanager
+def validating(source: object = "", known_keys: Iterable[str] = ()) -> Iterator[None]:
+    """What fails validation within is the user's to mend, in `source`."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"{source}: {explain(error, known_keys)}".removeprefix(": ")) from error
+
+
+@contextmanager
+def accessing(path: object, to_be: str) -> Iterator[None]:
+    """What the system refuses within is the user's to mend, at `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be {to_be}: {error.strerror}.") from error
 
 
 def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> str:

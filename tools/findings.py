@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 # The most severe first.
 Kind = Literal[
@@ -12,10 +12,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Action = Literal["continue", "reprompt", "stop"]
 
 
-class Finding(BaseModel):
+class Finding(BaseModel, frozen=True):
     """One episode: `at` is where the monitor first knew, `until` its latest message."""
-
-    model_config = ConfigDict(frozen=True)
 
     kind: Kind
     role: str
@@ -24,15 +22,13 @@ class Finding(BaseModel):
     evidence: str
 
 
-class Verdict(BaseModel):
+class Verdict(BaseModel, frozen=True):
     """The monitor's reading of one message.
 
     `findings` are the episodes that this message opens or extends, the gravest first, or for a
     stop its cause, of which `reason` gives the evidence. `advice` is a re-prompt for the agent at
     fault. `unsure` asks for a judge's opinion.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     findings: list[Finding] = []
     action: Action = "continue"

@@ -11,22 +11,8 @@ from .health.monitor import Monitor
 from .health.thresholds import Thresholds
 from .results import REPRODUCTION, SMOKE_TEST
 from .stopwatch import Phase
-from .transcripts.events import (
-    Attempt,
-    Comparison,
-    Dispute,
-    Ended,
-    Event,
-    Intervention,
-    Judgement,
-    Message,
-    Observation,
-    Outcome,
-    Reproduction,
-    RunStatus,
-    Setup,
-    Usage,
-)
+from .transcripts import events
+from .transcripts.events import Attempt, Event, Intervention, Message, Observation, Setup, Usage
 from .transcripts.transcript import Transcript
 from .workspace.workspace import Changes
 
@@ -56,9 +42,7 @@ class Progress:
         self.given: list[Changes] = []  # What the user brought, and each mechanical fix of it.
         self.first: Attempt | None = None  # The same, as it was tested.
         self.latest: Attempt | None = None
-        self.base: Attempt | None = (
-            None  # What a repair starts from: the best since the last draft.
-        )
+        self.base: Attempt | None = None  # For a repair: the best since the last draft.
         self.best: Attempt | None = None
         self.gained_at = 0
         self.futile_repairs = self.proofreadings = 0  # Of the base, and in all.
@@ -66,17 +50,19 @@ class Progress:
         self.proposal: str | None = None  # Its reply with tests.
         self.references: list[str] = []  # Its replies with a solution of its own.
         self.inputs: str | None = None  # Its reply with a generator.
-        self.comparisons: dict[int, Comparison] = {}  # The last of each program, by its message.
+        self.comparisons: dict[
+            int, events.Comparison
+        ] = {}  # The last of each program, by its message.
         self.compared = -1  # The message after which the base's was made.
         self.rivals: dict[int, Attempt] = {}  # Of each draft, the best program that passes.
         self.drafts: list[int] = []  # The messages that began afresh.
         self.failing: list[str] = []  # Inputs that have broken a program.
         self.doubted_in: int | None = None  # The round in which the best was first disputed.
-        self.reproductions: list[Reproduction] = []
+        self.reproductions: list[events.Reproduction] = []
         self.steps: list[Message] = []  # The tool calls of the turn under way, and their results.
         self.speaker = ""  # The agent who spoke last.
         self.restarted_at = 0
-        self.ending: RunStatus | None = None  # Unless anything has happened since.
+        self.ending: events.RunStatus | None = None  # Unless anything has happened since.
         self.accepted = False  # The run has ended once with a program that will do.
 
         self.verdict = Verdict()  # On message `read`.
@@ -118,13 +104,13 @@ class Progress:
                 self._add_message(event)
             case Attempt():
                 self._add_attempt(event)
-            case Reproduction():
+            case events.Reproduction():
                 self.reproductions.append(event)
                 if self.reproduction and self.base:  # Its failure is what there is to repair.
                     self.base = self.base.model_copy(update={"result": event.result})
-            case Comparison():
+            case events.Comparison():
                 self._add_comparison(event)
-            case Ended():
+            case events.Ended():
                 self.ending = event.status
                 self.accepted |= event.status in ("solved", "unverified")
                 self.unused_tokens += event.unused_tokens
@@ -133,28 +119,25 @@ class Progress:
             case Observation():
                 self.reported = event.findings
                 self.episodes |= {f"{f.kind} {f.role} {f.at}": f for f in event.findings}
-            case Judgement():
+            case events.Judgement():
                 self._spend(event.usage)
                 self.judged = event.at
                 if event.verdict and self.watched:
                     self.verdict = self._monitor.weigh(event.verdict, event.reason)
             case Intervention():
                 self._add_intervention(event)
-            case Outcome():
+            case events.Outcome():
                 self.pending = [each for each in self.pending if each.at != event.at]
             case Setup():
                 self.setup, earlier = event, vars(self).pop("_monitor", None)
                 self._memory = earlier.state if earlier else self._memory
-            case _:
-                pass
 
     def follows_the_verdict(self, event: Event) -> bool:
         """The monitor reads a message after its tests and fixes. A resume may come in between."""
         if event.type == "ended":
             return event.status != "error"
-        return event.type not in ("attempt", "setup") and not (
-            event.type == "intervention" and self.untested
-        )
+        is_early = event.type == "intervention" and self.untested
+        return event.type not in ("attempt", "setup") and not is_early
 
     def observe(self) -> Observation | None:
         """Have the monitor read the last message, once. Returns any findings not yet recorded."""
@@ -195,7 +178,7 @@ class Progress:
         return calls[sum(bool(each.tool_call_id) for each in self.steps) :]
 
     @property
-    def reproduction(self) -> Reproduction | None:
+    def reproduction(self) -> events.Reproduction | None:
         """The Designer's test, if it has written one that fails on the code as it was given."""
         return next((each for each in self.reproductions if each.result.status == "failed"), None)
 
@@ -220,7 +203,7 @@ class Progress:
         is_material = self.last is not None and self.last.purpose in ("reference", "inputs")
         return is_material or self.base.at == self.messages
 
-    def dispute(self, attempt: Attempt | None) -> Dispute | None:
+    def dispute(self, attempt: Attempt | None) -> events.Dispute | None:
         """The input, if any, on which the attempt crashes or parts from independent solutions."""
         found = attempt and self.comparisons.get(attempt.at)
         return found.dispute if found else None
@@ -312,10 +295,8 @@ class Progress:
         self.shortages.pop(role, None)
         if message.limit:
             self.overruns[role] = max(self.overruns.get(role, 0), tokens)
-            self.shortages[role] = (
-                f"The {role.title()}'s last reply ran out of room after {tokens} tokens. "
-                f"Raise {message.limit}."
-            )
+            cause = f"The {role.title()}'s last reply ran out of room after {tokens} tokens."
+            self.shortages[role] = f"{cause} Raise {message.limit}."
 
     def _add_attempt(self, attempt: Attempt) -> None:
         if attempt.handed_in:
@@ -326,9 +307,8 @@ class Progress:
             self.rivals.pop(attempt.at, None)
             self.best = attempt if self.best and self.best.at == attempt.at else self.best
         # An edit that did not fit, or broke the build of given code, says nothing of the advice.
-        broke = (
-            self.given and self.base and attempt.result.rank < min(self.base.result.rank, (2, 0))
-        )
+        of_given = self.base if self.given else None
+        broke = of_given and attempt.result.rank < min(of_given.result.rank, (2, 0))
         if not (attempt.unplaced or (broke and self.futile_repairs % 2)):
             self.note = None
         if attempt.files is None:
@@ -345,11 +325,8 @@ class Progress:
             self.best, self.gained_at, self.since_gain = attempt, attempt.at, SinceGain()
         if self.would_build_on(attempt):
             base, self.base = self.base, attempt
-            if (
-                not base
-                or self.awaits_change(base)
-                or self._standing(attempt) > self._standing(base)
-            ):
+            is_first = not base or self.awaits_change(base)
+            if is_first or (base and self._standing(attempt) > self._standing(base)):
                 self.futile_repairs = 0
                 if self.last and self.last.purpose != "draft":
                     self.since_gain.futile_repairs = 0
@@ -363,13 +340,11 @@ class Progress:
             return False
         old, new = self.base.result, attempt.result
         if new.status == "failed" and old.places and new.places:
-            return (
-                new.places[0].file == old.places[0].file
-                and new.places[0].line <= old.places[0].line
-            )
+            before, after = old.places[0], new.places[0]
+            return after.file == before.file and after.line <= before.line
         return new.feedback == old.feedback
 
-    def _add_comparison(self, comparison: Comparison) -> None:
+    def _add_comparison(self, comparison: events.Comparison) -> None:
         """The base's comes last. The best is then an undisputed one from the largest group."""
         self.comparisons[comparison.at], base = comparison, self.base
         if comparison.dispute and comparison.dispute.input not in self.failing:

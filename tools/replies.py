@@ -172,9 +172,8 @@ def _split_fences(text: str) -> tuple[str, list[Block]]:
         prose.append(before)
         code = textwrap.dedent(code) if code[:1].isspace() else code
         heading = before.rstrip().rpartition("\n")[2] + f"\n{info}"
-        blocks.append(
-            Block(code.strip("\n"), label, name, closing is not None, heading, opening.start())
-        )
+        is_closed = closing is not None
+        blocks.append(Block(code.strip("\n"), label, name, is_closed, heading, opening.start()))
         position = closing.end() if closing else len(text)
         if closing and re.compile(r"(?i:c|cpp|c\+\+)[ \t]*\n").match(text, position):
             position = closing.start()  # A labelled fence opens a block, even inside another.
@@ -207,10 +206,8 @@ def _split_bare_code(text: str) -> tuple[str, list[Block]]:
         if not end:
             break
         above = _COMMENTS_ABOVE.search(text, max(position, start.start() - 4000), start.start())
-        before, code = (
-            text[position : (above or start).start()],
-            text[(above or start).start() : end],
-        )
+        begins = (above or start).start()
+        before, code = text[position:begins], text[begins:end]
         prose.append(before)
         heading = before.rstrip().rpartition("\n")[2]
         blocks.append(Block(code.strip("\n"), "", _file_name("", code, before), closed, heading))

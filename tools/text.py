@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .bytes_as_text import as_bytes, as_text, spelt_out
-from .errors import InputError
+from .errors import InputError, accessing
 
 MAX_FILE_BYTES = 16 * 2**20
 # SmolLM2's replies come to 2.9 in C and 4.6 in English, and most of a prompt is C.
@@ -66,11 +66,8 @@ def decode_utf8(data: bytes, source: object, first_line: int = 1) -> str:
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = b"" if (large := path.stat().st_size > max_bytes) else file.read(max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    with accessing(path, "read"), path.open("rb") as file:
+        data = b"" if (large := path.stat().st_size > max_bytes) else file.read(max_bytes + 1)
     if large or len(data) > max_bytes:  # A pipe has no size until it is read.
         raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB.")
     return data
@@ -113,10 +110,19 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def quote(text: str) -> str:
     """Text as a short string literal, so that white space and control codes can be seen."""
     literal = json.dumps(clip(text, 240), ensure_ascii=False)
     return spelt_out(literal).replace("\ufeff", "\\ufeff")
+
+
+def fenced(code: str, label: str) -> str:
+    fence = "````" if "```" in code else "```"
+    return f"{fence}{label}\n{code.rstrip(chr(10))}\n{fence}"
 
 
 def counted(number: float, noun: str) -> str:

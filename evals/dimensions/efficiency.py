@@ -12,9 +12,7 @@ from .row import Fate, Row
 
 def add_efficiency(row: Row, transcript: Transcript) -> None:
     calls = [(each.at, each.usage) for each in transcript.of(Judgement)]
-    calls += [
-        (each.number, usage_of(each)) for each in transcript.messages if not each.tool_call_id
-    ]
+    calls += [(m.number, usage_of(m)) for m in transcript.messages if not m.tool_call_id]
     said = [each.number for each in transcript.messages if each.goal != "look"]
     row.messages = len(said)
     row.tool_calls = sum(len(each.tool_calls) for each in transcript.messages)

@@ -6,12 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from ...tools.errors import InputError, explain
+from ...tools.errors import InputError, validating
 from ...tools.text import clip, read_utf8
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Ended, Message
 from ...tools.transcripts.run_folder import SETTINGS_FILE
 from ...tools.versions import refuse_newer
 from .row import Row
@@ -39,7 +36,7 @@ def identity(transcript: Transcript) -> Row:
     # One of a file's several conversations is `FILE#ID`, and an id may hold slashes and dots.
     file, _, part = str(path).partition("#")
     log_name = path.stem if path.exists() or not part else f"{Path(file).stem}#{part}"
-    try:
+    with validating(f"{path}: its settings cannot be used"):
         return Row(
             source=transcript.source,
             pair=f"{designer} : {programmer}" if designer and programmer else log_name,
@@ -49,10 +46,8 @@ def identity(transcript: Transcript) -> Row:
             variant=cell.get("variant") or header.protocol,
             protocol=header.protocol,
             seed=cell.get("seed", settings.get("seed")),
-            status=ended.status if (ended := ending(transcript)) else None,
+            status=transcript.ended and transcript.ended.status,
         )
-    except ValidationError as error:
-        raise InputError(f"{path}: its settings cannot be used: {explain(error)}") from error
 
 
 def fingerprint(transcript: Transcript) -> str:
@@ -64,12 +59,6 @@ def fingerprint(transcript: Transcript) -> str:
     for each in transcript.messages:
         digest.update(ascii((each.role, each.content, each.tool_calls, each.elapsed)).encode())
     return digest.hexdigest()
-
-
-def ending(transcript: Transcript) -> Ended | None:
-    """How the run ended, unless it was resumed and has not ended again."""
-    last = next((e for e in reversed(transcript.events) if isinstance(e, Ended | Message)), None)
-    return last if isinstance(last, Ended) else None
 
 
 def stored_object(file: Path) -> dict[str, Any]:

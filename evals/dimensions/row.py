@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ...tools.errors import InputError
+from ...tools.errors import accessing
 from ...tools.spreadsheet import csv_text
 from ...tools.text import write_atomically
 from ...tools.transcripts.events import RunStatus
@@ -105,7 +105,5 @@ def write_rows(rows: Sequence[Row], path: Path) -> None:
     else:
         headings = (type(rows[0]) if rows else Row).model_fields
         text = csv_text([headings, *(dict(row).values() for row in rows)])
-    try:
+    with accessing(path, "written"):
         write_atomically({path: text.encode(errors="replace")})
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
-from ...tools.errors import InputError, explain
+from ...tools.errors import InputError, validating
 from ...tools.health import Finding
 from ...tools.text import read_toml
 from ...tools.transcripts.logs import find_logs
@@ -15,10 +15,8 @@ STUDY_LABELS = Path(__file__).with_name("fibonacci-study.toml")
 EARLY, LATE = 2, 6
 
 
-class Labels(BaseModel):
+class Labels(BaseModel, frozen=True, extra="forbid"):
     """Message numbers, or sheet rows in a workbook."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     game: tuple[tuple[int, int], ...] = ()  # The ranges that hold a right program.
     drift: int | None = None  # A right program is given up.
@@ -57,10 +55,8 @@ class Labels(BaseModel):
 
 def labelled_logs(folder: Path, file: Path) -> list[tuple[str, Path, Labels]]:
     """The file is TOML, with a table for each log, named by a part of the log's name."""
-    try:
+    with validating(file, Labels.model_fields):
         labels = TypeAdapter(dict[str, Labels]).validate_python(read_toml(file))
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error, Labels.model_fields)}") from error
     logs = find_logs(folder)
     names = [max((n for n in labels if n in log.name), key=len, default=log.name) for log in logs]
     if not labels.keys() & names:

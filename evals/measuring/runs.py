@@ -5,9 +5,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from ...tools.errors import InputError, explain
+from ...tools.errors import InputError, validating
 from ...tools.transcripts.log_file import LogFile
 
 # A model wrote and labelled these. `healthy` ones make progress and `stuck` ones do not; the
@@ -51,11 +51,8 @@ def read_runs(folder: Path, pattern: str = "*.jsonl*") -> list[RecordedRun]:
     runs: list[RecordedRun] = []
     for file in sorted(folder.glob(pattern)):
         for line, record in enumerate(LogFile.read(file).records(), 1):
-            try:
+            with validating(f"{file}, line {line}: not a recorded run"):
                 runs.append(RecordedRun.model_validate(record))
-            except ValidationError as error:
-                cause = explain(error)
-                raise InputError(f"{file}, line {line}: not a recorded run: {cause}") from error
     if not runs:
         raise InputError(f"{folder}: holds no recorded runs (.jsonl or .jsonl.gz).")
     return runs

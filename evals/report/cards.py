@@ -6,17 +6,7 @@ from dataclasses import dataclass, field
 
 from ...tools.findings import Finding
 from ...tools.progress import Progress
-from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import (
-    Attempt,
-    Comparison,
-    Intervention,
-    Judgement,
-    Message,
-    Observation,
-    Outcome,
-    Reproduction,
-)
+from ...tools.transcripts import Transcript, events
 from .wording import why_drafted, why_intervened
 
 
@@ -24,15 +14,15 @@ from .wording import why_drafted, why_intervened
 class Card:
     """Each attempt comes with the program before it, and each intervention with its reason."""
 
-    message: Message
+    message: events.Message
     results: dict[str, "Card"] = field(default_factory=dict)  # By the id of the tool call.
     draft_reason: str = ""  # Why a fresh draft was asked for.
-    attempts: list[tuple[Attempt, str | None]] = field(default_factory=list)
-    reproduction: Reproduction | None = None
-    comparisons: list[Comparison] = field(default_factory=list)
+    attempts: list[tuple[events.Attempt, str | None]] = field(default_factory=list)
+    reproduction: events.Reproduction | None = None
+    comparisons: list[events.Comparison] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # Opened or extended here.
-    judgements: list[Judgement] = field(default_factory=list)
-    interventions: list[tuple[Intervention, str]] = field(default_factory=list)
+    judgements: list[events.Judgement] = field(default_factory=list)
+    interventions: list[tuple[events.Intervention, str]] = field(default_factory=list)
     helped: bool | None = None
 
     @property
@@ -58,29 +48,27 @@ def cards_of(transcript: Transcript) -> list[Card]:
     progress, previous = Progress(watched=False), None
     for event in transcript.events:
         # A comparison stands under the Designer's reply that led to it.
-        at = progress.messages if isinstance(event, Comparison) else getattr(event, "at", 0)
+        at = progress.messages if isinstance(event, events.Comparison) else getattr(event, "at", 0)
         match event, cards.get(at):
-            case Message() as message, _:
+            case events.Message() as message, _:
                 reason = why_drafted(message, progress, transcript.header.protocol)
                 cards[message.number] = Card(message, draft_reason=reason)
-            case Attempt() as attempt, card:
+            case events.Attempt() as attempt, card:
                 if card:
                     card.attempts.append((attempt, previous))
                 previous = attempt.diff or attempt.program or previous
-            case Reproduction() as reproduction, Card() as card:
+            case events.Reproduction() as reproduction, Card() as card:
                 card.reproduction = reproduction
-            case Comparison() as comparison, Card() as card:
+            case events.Comparison() as comparison, Card() as card:
                 card.comparisons.append(comparison)
-            case Observation() as seen, Card() as card:
+            case events.Observation() as seen, Card() as card:
                 card.findings += [each for each in seen.findings if each not in card.findings]
-            case Judgement() as judgement, Card() as card:
+            case events.Judgement() as judgement, Card() as card:
                 card.judgements.append(judgement)
-            case Intervention() as made, Card() as card:
+            case events.Intervention() as made, Card() as card:
                 card.interventions.append((made, why_intervened(made, card.findings)))
-            case Outcome() as outcome, Card() as card:
+            case events.Outcome() as outcome, Card() as card:
                 card.helped = outcome.helped
-            case _:
-                pass
         progress.apply(event)
     return list(_with_results(list(cards.values())))
 

@@ -5,20 +5,8 @@ from itertools import accumulate, cycle
 
 from ..dimensions import Row, Standing
 from ..dimensions.row import mean
-from .chart import (
-    BLUE,
-    COLOURS,
-    DASHES,
-    GREEN,
-    GREY,
-    ORANGE,
-    RED,
-    Chart,
-    Panel,
-    Point,
-    Scale,
-    Series,
-)
+from . import chart
+from .chart import Chart, Panel, Point, Scale, Series
 from .tables import Comparison
 
 Entrants = dict[str, list[Row]]
@@ -26,15 +14,15 @@ Entrants = dict[str, list[Row]]
 # Costs further apart than this need a logarithmic axis, or the cheap pairs vanish.
 _WIDE_SPREAD = 20
 _OVERLAPS = {
-    "bleu_across": ("BLEU across roles", BLUE, "circle"),
-    "rouge_across": ("ROUGE-L across roles", BLUE, "open-circle"),
-    "echo_share": ("Echo", RED, "diamond"),
-    "repetition_share": ("Repetition", ORANGE, "open-diamond"),
+    "bleu_across": ("BLEU across roles", chart.BLUE, "circle"),
+    "rouge_across": ("ROUGE-L across roles", chart.BLUE, "open-circle"),
+    "echo_share": ("Echo", chart.RED, "diamond"),
+    "repetition_share": ("Repetition", chart.ORANGE, "open-diamond"),
 }
 _BUILDS = {
-    "compiled": ("Compiles", GREEN),
-    "compile_errors": ("Fails to compile", RED),
-    "no_code": ("No code", GREY),
+    "compiled": ("Compiles", chart.GREEN),
+    "compile_errors": ("Fails to compile", chart.RED),
+    "no_code": ("No code", chart.GREY),
 }
 
 
@@ -52,13 +40,13 @@ def charts(compared: Comparison) -> dict[str, Chart]:
 def intervals(standings: Sequence[Standing]) -> Chart:
     spans = [Point(each.low, each.name, until=each.high) for each in standings]
     rates = [Point(each.rate, each.name, note=f"{each.rate:.0%}") for each in standings]
-    series = [Series("", GREY, spans, bar_pixels=2), Series("", BLUE, rates, "circle")]
+    series = [Series("", chart.GREY, spans, bar_pixels=2), Series("", chart.BLUE, rates, "circle")]
     return Chart("Ranking", _shares("Runs solved, with 95% interval"), [Panel(series)])
 
 
 def solved_by_tokens(standings: Sequence[Standing]) -> Chart:
-    colours = dict(zip(dict.fromkeys(s.rows[0].pair for s in standings), cycle(COLOURS)))
-    dashes = dict(zip(dict.fromkeys(s.rows[0].variant for s in standings), cycle(DASHES)))
+    colours = dict(zip(dict.fromkeys(s.rows[0].pair for s in standings), cycle(chart.COLOURS)))
+    dashes = dict(zip(dict.fromkeys(s.rows[0].variant for s in standings), cycle(chart.DASHES)))
     curves: list[Series] = []
     for each in standings:
         costs = sorted(row.tokens_to_solve or 0 for row in each.rows if row.solved)

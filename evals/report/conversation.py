@@ -65,11 +65,9 @@ def _looping(cards: list[Card]) -> Iterator[int]:
     for card in cards:
         number, said = card.message.number, card.said
         times[said] += 1
-        if times[said] > LOOP_OPENING or any(
-            finding.kind in ("echo", "repetition") and number - finding.at >= LOOP_OPENING
-            for part in card.parts
-            for finding in part.findings
-        ):
+        findings = (each for part in card.parts for each in part.findings)
+        loops = (each for each in findings if each.kind in ("echo", "repetition"))
+        if times[said] > LOOP_OPENING or any(number - f.at >= LOOP_OPENING for f in loops):
             yield number
 
 
@@ -80,9 +78,6 @@ def _landmarks(transcript: Transcript, stop_at: int | None) -> Iterator[int]:
     yield from (message.number for message in transcript.messages[-2:])
     yield from {finding.kind: finding.at for finding in reversed(transcript.findings)}.values()
     yield from (intervention.at for intervention in transcript.of(Intervention))
-    changes = [
-        after.at
-        for before, after in pairwise(final_attempts(transcript))
-        if before.result.rank != after.result.rank
-    ]
+    steps = pairwise(final_attempts(transcript))
+    changes = [after.at for before, after in steps if before.result.rank != after.result.rank]
     yield from sorted([*changes, *(finding.at for finding in transcript.findings)])

@@ -57,10 +57,8 @@ def diff(before: str, after: str) -> list[tuple[str, str]]:
 def by_file(project_diff: str) -> dict[str, list[tuple[str, str]]]:
     """The lines of each file's part of a diff, with their classes."""
     _, *parts = _FILE_HEADER.split(project_diff)
-    return {
-        name: _marked(hunks.removesuffix("\n").split("\n"))
-        for name, hunks in zip(parts[::2], parts[1::2], strict=True)
-    }
+    files = zip(parts[::2], parts[1::2], strict=True)
+    return {name: _marked(hunks.removesuffix("\n").split("\n")) for name, hunks in files}
 
 
 def _marked(lines: list[str]) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -15,6 +15,7 @@ from ...tools.progress import Progress
 from ...tools.replies import split_thinking
 from ...tools.text import counted
 from ...tools.transcripts import Transcript
+from ...tools.transcripts.events import call_line
 from ..dimensions import Row
 from ..dimensions.consistency import MessageRow
 from ..dimensions.ranking import conclusion
@@ -29,12 +30,13 @@ MOST_SHOWN, SHOWN_IN_ALL, FEWEST_SHOWN = 60, 300, 8
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("folds.js", "places.js", "charts.js", "search.js", "program.js")
 _NAMED = (markup.code, markup.prose, markup.diff, markup.by_file, svg.svg, svg.key, split_thinking)
-_FILTERS = {
-    each.__name__: each for each in (*_NAMED, counted, wording.outcome, wording.called, partial)
-} | {
-    "json": partial(json.dumps, ensure_ascii=False),
-    "show": lambda value, form=",.0f": "\N{EN DASH}" if value is None else format(value, form),
-}
+_NAMED += (counted, wording.outcome, partial)
+_FILTERS: dict[str, Any] = {each.__name__: each for each in _NAMED}
+_FILTERS["called"] = call_line
+_FILTERS["json"] = partial(json.dumps, ensure_ascii=False)
+_FILTERS["show"] = lambda value, form=",.0f": (
+    "\N{EN DASH}" if value is None else format(value, form)
+)
 
 
 class Scored(NamedTuple):
@@ -55,9 +57,8 @@ class _Section:
         self.mending = given and Mending(given.result, progress, Path(self.transcript.source))
         self.comparison = self.best and progress.comparisons.get(self.best.at)
         self.time = where_the_time_went(progress.spent, progress.seconds)
-        cards = (
-            c for each in self.items for c in (each.cards if isinstance(each, Fold) else [each])
-        )
+        groups = (each.cards if isinstance(each, Fold) else [each] for each in self.items)
+        cards = (card for group in groups for card in group)
         self.intervened = [part for card in cards for part in card.parts if part.interventions]
 
 

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from ...tools.findings import Finding
 from ...tools.progress import Progress
-from ...tools.text import clip, counted
+from ...tools.text import counted
 from ...tools.transcripts import Transcript
 from ...tools.transcripts.events import Intervention, Message, Observation
 from ..dimensions import Row
-from ..dimensions.identity import ending
 
 KINDS = {
     "echo": "an agent copies another",
@@ -42,7 +40,7 @@ _FATES = {
 
 
 def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
-    messages, ended = counted(row.messages, "message"), ending(transcript)
+    messages, ended = counted(row.messages, "message"), transcript.ended
     if ended:
         said = [_ENDS[ended.status].format(messages=messages), ended.reason]
     elif row.protocol:
@@ -80,14 +78,6 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
     return "The strategy chose a new program over a repair."
 
 
-def called(call: dict[str, Any]) -> str:
-    """A tool call on one line, such as `read src/list.c 10 40`."""
-    arguments = call.get("args") or {}
-    values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    words = " ".join(str(each) for each in (call.get("name"), *values) if each is not None)
-    return " ".join(clip(words, 200).split())
-
-
 def why_intervened(made: Intervention, findings: Sequence[Finding]) -> str:
     # Format version 1 writes `stagnation` also where the repairs ran out and nothing was found.
     if made.cause == "stagnation" and all(each.kind != made.cause for each in findings):
@@ -97,9 +87,8 @@ def why_intervened(made: Intervention, findings: Sequence[Finding]) -> str:
 
 def _monitored(transcript: Transcript, row: Row, stop_at: int | None) -> str:
     if stop_at:
-        reason = next(
-            (each.reason for each in transcript.of(Observation) if each.at == stop_at), ""
-        )
+        reasons = (each.reason for each in transcript.of(Observation) if each.at == stop_at)
+        reason = next(reasons, "")
         where = "" if reason.startswith(f"At message {stop_at}") else f" at message {stop_at}"
         return f"The monitor would have stopped it{where}. {reason}".strip()
     kinds = Counter(finding.kind for finding in transcript.findings)

@@ -139,9 +139,8 @@ def _fields(part: BaseModel) -> dict[str, Any]:
         elif name in ("tests", "steps"):
             fields[name] = [_fields(each) for each in value]
         else:
-            fields |= part.model_dump(
-                mode="json", include={name}, exclude_defaults=name not in fields
-            )
+            is_new = name not in fields
+            fields |= part.model_dump(mode="json", include={name}, exclude_defaults=is_new)
     return fields
 
 

@@ -59,10 +59,8 @@ class Cluster(Workers):
 
     def compiler(self, options: Mapping[str, str]) -> str:
         with ThreadPoolExecutor() as threads:
-            versions = threads.map(
-                lambda node: self._call(node, Workers.compiler, options), _nodes()
-            )
-            return ", ".join(sorted(set(versions)))
+            found = threads.map(lambda node: self._call(node, Workers.compiler, options), _nodes())
+            return ", ".join(sorted(set(found)))
 
     def outage(self, server: ServerState) -> str:
         try:

@@ -45,9 +45,8 @@ def score_study(folder: str | Path) -> list[StudyRow]:
 def begin_results(study: Study, folder: StudyFolder) -> None:
     """Describe the study, and take away results that are about to go out of date."""
     lists = {key: ", ".join(study.names(key)) for key in ("pairs", "tasks", "seeds")}
-    _describe(
-        folder, name=study.name, **lists, settings=study.settings, variants=study.all_variants
-    )
+    settings = {"settings": study.settings, "variants": study.all_variants}
+    _describe(folder, name=study.name, **lists, **settings)
     for suffix in ROW_FORMATS:
         (folder.path / f"results{suffix}").unlink(missing_ok=True)
 

@@ -98,9 +98,8 @@ def _compared(cell: Cell, run: Path) -> Match | None:
     if run.name not in names:
         return None
     # A resumed run has stored the budgets and thresholds that it had last.
-    then = (
-        flat(settings) | flat(chosen) | {k: v for k, v in flat(settings).items() if _may_change(k)}
-    )
+    last = {key: value for key, value in flat(settings).items() if _may_change(key)}
+    then = flat(settings) | flat(chosen) | last
     now = flat(cell.context.model_dump(mode="json") | cell.options)
     named = flat(chosen) | flat(cell.chosen)
     changes = {key for key in named if key not in then or key not in now or then[key] != now[key]}
@@ -127,8 +126,6 @@ def _monitor_acts(match: Match) -> bool:
     if transcript.of(Intervention) or (transcript.ended and transcript.ended.status == "stopped"):
         return True
     # At the end of a run, passing tests and spent budgets come before the verdict.
-    has_ended = (
-        transcript.ended and transcript.ended.status != "error" and not match.has_more_budget
-    )
-    last = len(transcript.messages) if has_ended else None
+    has_ended = transcript.ended and transcript.ended.status != "error"
+    last = len(transcript.messages) if has_ended and not match.has_more_budget else None
     return any(each.action != "continue" and each.at != last for each in transcript.of(Observation))

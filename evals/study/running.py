@@ -18,7 +18,7 @@ from ...tools.transcripts.run_folder import RunFolder
 from .cell import Cell
 from .folder import StudyFolder
 from .results import StudyRow, begin_results, write_results
-from .schedule import Assignment, Schedule, ServerState
+from .schedule import Assignment, Schedule
 from .study import Study
 from .workers import Workers
 
@@ -67,7 +67,7 @@ def run_study(
 
         if missing:
             with open_workers(ray, graph_options) as workers:
-                _run_all(missing, workers.states(study.servers), folder, workers, tell)
+                _run_all(missing, study, folder, workers, tell)
         return write_results(folder)
 
 
@@ -85,13 +85,10 @@ def open_workers(ray: str | None, graph_options: Mapping[str, Any]) -> Iterator[
 
 
 def _run_all(
-    cells: list[Cell],
-    servers: list[ServerState],
-    folder: StudyFolder,
-    workers: Workers,
-    tell: _Tell,
+    cells: list[Cell], study: Study, folder: StudyFolder, workers: Workers, tell: _Tell
 ) -> None:
     """Tells of each run as it starts, and again with its end. An exception stops the runs."""
+    servers = workers.states(study.servers)
     workers.compilers(cells)
     found = workers.check_models(cells, servers, fetch=True)
     faults = {each.model: each.fault for each in found if each.fault}

@@ -87,12 +87,8 @@ class Schedule:
         shares: dict[ServerState, _Group] = {}
         for model in group:
             node = next((server.node for server in shares if server.node), "")
-            able = [
-                server
-                for server in self._servers
-                if server.takes([*shares.get(server, ()), model])
-                and (not node or server.node in ("", node))
-            ]
+            near = (server for server in self._servers if not node or server.node in ("", node))
+            able = [server for server in near if server.takes([*shares.get(server, ()), model])]
             if not able:
                 return []
             best = min(able, key=lambda s: (model not in s.loaded, s not in shares, len(s.jobs)))

@@ -7,20 +7,11 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    StrictInt,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictInt, ValidationInfo
 
 from ...graph.settings import ModelChoice
-from ...tools.errors import InputError, explain, suggestion
+from ...tools.errors import InputError, suggestion, validating
 from ...tools.models.address import server_url, without_password
 from ...tools.models.names import name_of
 from ...tools.projects.exercises import is_exercise
@@ -44,7 +35,7 @@ class Pair(BaseModel, frozen=True, extra="forbid"):
     designer: Annotated[ModelChoice, AfterValidator(_named)]
     programmer: Annotated[ModelChoice, AfterValidator(_named)]
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _from_list(cls, pair: Any) -> Any:
         if isinstance(pair, dict | Pair):
@@ -104,16 +95,15 @@ class Study(BaseModel, frozen=True, extra="forbid"):
         return list(map(task_label if key == "tasks" else str, getattr(self, key)))
 
     def cells(self) -> list[Cell]:
-        made = {
-            name: variant(self.settings, v, self.tasks) for name, v in self.all_variants.items()
-        }
+        variants = self.all_variants.items()
+        made = {name: variant(self.settings, own, self.tasks) for name, own in variants}
         axes = product(self.pairs, self.seeds, range(len(self.tasks)), made.items())
         return [
             Cell(v.tasks[n], name, v.context.model_copy(update=dict(pair, seed=seed)), v.options)
             for pair, seed, n, (name, v) in axes
         ]
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _no_stray_setting(cls, fields: Any) -> Any:
         for key in fields if isinstance(fields, dict) else ():
@@ -121,7 +111,7 @@ class Study(BaseModel, frozen=True, extra="forbid"):
                 raise ValueError(f"{key}: belongs under [settings] or in a variant.")
         return fields
 
-    @field_validator("pairs")
+    @pydantic.field_validator("pairs")
     @classmethod
     def _with_those_of_models(cls, pairs: list[Pair], info: ValidationInfo) -> list[Pair]:
         models = info.data.get("models", [])
@@ -129,7 +119,7 @@ class Study(BaseModel, frozen=True, extra="forbid"):
             raise ValueError("give `pairs`, or `models` for all their pairs")
         return [*pairs, *(Pair.model_validate(two) for two in product(models, repeat=2))]
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _can_run(self) -> Self:
         sizes = map(len, (self.pairs, self.tasks, self.seeds, self.variants, *self.sweep.values()))
         if (runs := prod(sizes)) > MOST_RUNS:
@@ -165,11 +155,9 @@ def load_study(path: str | Path) -> Study:
     if isinstance(tasks := fields.get("tasks"), list):
         builtin = [task.name for task in builtin_tasks()]
         fields["tasks"] = [each if each in builtin else _beside(path, each) for each in tasks]
-    try:
+    keys = [key for kind in (Study, Pair, Server, ProjectEntry) for key in kind.model_fields]
+    with validating(path, keys):
         return Study.model_validate({"name": path.stem} | fields, context=path.parent)
-    except ValidationError as error:
-        keys = [key for kind in (Study, Pair, Server, ProjectEntry) for key in kind.model_fields]
-        raise InputError(f"{path}: {explain(error, keys)}") from error
 
 
 def _beside(file: Path, task: Any) -> Any:

@@ -6,19 +6,17 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from langchain_core.runnables import Runnable
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationInfo
 
 from ...graph.context import Context, parse_context
-from ...tools.errors import InputError, explain
+from ...tools.errors import InputError, validating
 from ...tools.models.names import name_of
 from ...tools.prompt_folder import read_prompts
 from ...tools.tasks import Task, load_task
 from .cell import flat
 from .projects import FOR_PROJECTS, ProjectEntry, ProjectTask
 
-SET_BY: dict[str, str] = dict.fromkeys(
-    ("designer", "programmer", "model"), "`pairs`, at the top of the study"
-)
+SET_BY = {key: "`pairs`, at the top of the study" for key in ("designer", "programmer", "model")}
 SET_BY |= {"seed": "`seeds`, at the top of the study", "out": "the flag --out"}
 
 
@@ -46,20 +44,17 @@ def variant(base: dict[str, Any], own: dict[str, Any], tasks: Sequence[Task]) ->
         raise InputError(f"{key}: comes from {SET_BY[key]}.")
     others = {*_Flags.model_fields, *FOR_PROJECTS}
     context = parse_context({key: value for key, value in settings.items() if key not in others})
-    try:
+    with validating():
         flags = _Flags.model_validate(settings)
         changed = [_changed(task, flags, among(own, FOR_PROJECTS)) for task in tasks]
-    except ValidationError as error:
-        raise InputError(explain(error)) from error
     return Variant(context, changed, among(settings, ("sandbox", "compiler")))
 
 
 def swept(variants: Mapping[str, dict[str, Any]], sweep: "Sweep") -> dict[str, dict[str, Any]]:
     """Each variant at each combination of the sweep's values, which its name then gives."""
     made: dict[str, dict[str, Any]] = {}
-    for (name, settings), *points in product(
-        variants.items(), *(v.items() for v in sweep.values())
-    ):
+    axes = (values.items() for values in sweep.values())
+    for (name, settings), *points in product(variants.items(), *axes):
         words = [] if sweep and name == "default" else [name]
         for key, (label, value) in zip(sweep, points, strict=True):
             table, _, inner = key.partition(".")

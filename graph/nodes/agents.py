@@ -96,11 +96,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     visit.emit({"type": "speaking"} | about)
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
-    calls = (
-        [dict(call) for call in reply.tool_calls] or calls_in(reply.text, number)
-        if may_call
-        else []
-    )
+    made = [dict(call) for call in reply.tool_calls] or calls_in(reply.text, number)
+    calls = made if may_call else []
     message = Message(
         number=number,
         role=speaker,
@@ -122,13 +119,10 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
 
 
 def _sampling(visit: Visit, turn: Turn, model: Model, later: int = 0) -> Sampling:
-    sampling = replace(
-        visit.sampling(turn.speaker, turn.prompt, model, later), schema=turn.reply_schema
-    )
+    sampling = visit.sampling(turn.speaker, turn.prompt, model, later)
     is_chosen = getattr(visit.context, f"{turn.speaker}_temperature") is not None
-    if is_chosen or turn.temperature is None:
-        return sampling
-    return replace(sampling, temperature=turn.temperature)
+    usual = sampling.temperature if is_chosen or turn.temperature is None else turn.temperature
+    return replace(sampling, temperature=usual, schema=turn.reply_schema)
 
 
 async def _with_what_fits(

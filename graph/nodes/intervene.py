@@ -18,11 +18,8 @@ def intervene(visit: Visit) -> None:
     fields = decision.model_dump(include={"action", "role", "cause", "advice"})
     visit.record(Intervention(at=visit.progress.messages, **fields))
     take_handed_in(visit)
-    visit.decision = (
-        Decision(action="monitor")
-        if is_done(visit.progress)
-        else next_turn(visit.run, visit.context)
-    )
+    is_over = is_done(visit.progress)
+    visit.decision = Decision(action="monitor") if is_over else next_turn(visit.run, visit.context)
 
 
 def human(visit: Visit) -> None:

@@ -24,7 +24,7 @@ from ..context import Context, stored_context
 from ..host import Host
 from ..policy import GOOD_ENDS, Decision, after_a_reply, decide
 from ..request import NoTaskYet, latest_request, read_request, with_change
-from ..run import SMALL_BELOW, Run
+from ..run import Run
 from ..state import State
 from ..visit import delivery_mark, own_bookmark, thread_id
 
@@ -128,9 +128,8 @@ def _go_on(run: Run, advice: str) -> None:
         )
     if advice or ending == "stopped":
         at = run.progress.messages
-        run.record(
-            Intervention(at=at, action="ask", role="programmer", cause="resume", advice=advice)
-        )
+        answer = Intervention(at=at, action="ask", role="programmer", cause="resume", advice=advice)
+        run.record(answer)
 
 
 def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decision:
@@ -155,15 +154,8 @@ def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decisi
 
 def _find_tools(run: Run, context: Context, host: Host) -> None:
     """Notes what a study needs to know of the compiler and the models."""
-    runner, models = run.target.runner, dict[str, Any]()
-    run.stored |= {"compiler": runner.version, "sandbox": runner.sandbox_name, "models": models}
+    runner = run.target.runner
+    run.stored |= {"compiler": runner.version, "sandbox": runner.sandbox_name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:
-        model = host.find_model(part, context.choice(part) or default or "")
-        run.stored[part], models[part] = model.name, {"name": model.name, "digest": model.digest}
-        if model.billions and model.billions < SMALL_BELOW:
-            run.small.append(part)
-        if server := model.server:
-            models[part] |= {"server": server.address, "server_version": server.version()}
-        elif model.address:
-            models[part]["server"] = model.address
+        run.note_model(part, host.find_model(part, context.choice(part) or default or ""))

@@ -40,11 +40,7 @@ def _record(visit: Visit, attempt: Attempt) -> None:
     run, own = visit.run, visit.progress.reproduction
     if own and attempt.result.trusted:
         attempt.result = run.target.test_further(attempt, own)
-    if (
-        attempt.files is not None
-        and not attempt.result.trusted
-        and _may_be_repaired(visit, attempt)
-    ):
+    if attempt.files is not None and _may_be_repaired(visit, attempt):
         attempt.suspects = run.target.suspects(attempt.files, attempt.result, run.task)
     visit.record(attempt)
     if attempt is run.progress.best:
@@ -57,9 +53,8 @@ def fix(visit: Visit) -> None:
     assert latest and latest.program
     allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
     if visit.progress.dispute(latest):
-        found = Candidate(latest.program, (*latest.fixes,)).rewritten(
-            *wider_integers(latest.program)
-        )
+        wider = wider_integers(latest.program)
+        found = Candidate(latest.program, (*latest.fixes,)).rewritten(*wider)
     else:
         found = search(latest.program, target.task, target.runner, allowed)
     decision.program, decision.fixes = found.program, [*found.changes]
@@ -110,7 +105,7 @@ def _export(visit: Visit) -> None:
 def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
     """Looking for suspect lines costs a build."""
     is_wanted = visit.context.rules.fixes or not attempt.at
-    return is_wanted and visit.progress.would_build_on(attempt)
+    return is_wanted and not attempt.result.trusted and visit.progress.would_build_on(attempt)
 
 
 def _replied(visit: Visit) -> Attempt:
@@ -138,9 +133,8 @@ def _fixed(visit: Visit) -> Attempt | None:
     attempt = run.target.test(latest.at, run.target.files_of(decision.program or ""), run.task)
     kept_all = attempt.result.passed_names >= latest.result.passed_names
     # A new warning shows a format that no longer fits its value.
-    is_wider = WIDENED in decision.fixes and len(attempt.result.warnings) <= len(
-        latest.result.warnings
-    )
+    is_warned = len(attempt.result.warnings) > len(latest.result.warnings)
+    is_wider = WIDENED in decision.fixes and not is_warned
     if kept_all and (is_wider or attempt.result.fine_rank > latest.result.fine_rank):
         return attempt.model_copy(update={"fixes": decision.fixes, "suggestion": decision.advice})
     return latest.model_copy(update={"suggestion": decision.advice}) if decision.advice else None

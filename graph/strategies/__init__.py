@@ -17,16 +17,15 @@ STRATEGIES: dict[str, type[Strategy]] = {}
 def protocol_name(choice: Any) -> str:
     """A name is only ever looked up, so a served graph's caller cannot have code imported."""
     if isinstance(choice, type) and issubclass(choice, Strategy):
-        known = (name for name, each in STRATEGIES.items() if each is choice)
-        return next(known, "") or _added(f"{choice.__module__}:{choice.__qualname__}", choice)
+        names = (name for name, each in STRATEGIES.items() if each is choice)
+        return next(names, "") or _added(f"{choice.__module__}:{choice.__qualname__}", choice)
     if not isinstance(choice, str):
         raise ValueError("it is a name, or a subclass of Strategy")
     if choice not in STRATEGIES:
         offered = entry_points(group="pairwatch.strategies")
         if choice not in offered.names:
-            raise ValueError(
-                f"there is no '{choice}': use {', '.join([*STRATEGIES, *offered.names])}"
-            )
+            known = ", ".join([*STRATEGIES, *offered.names])
+            raise ValueError(f"there is no '{choice}': use {known}")
         _added(choice, offered[choice].load())
     return choice
 

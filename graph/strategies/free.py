@@ -20,9 +20,8 @@ class Free(Strategy):
         """They take turns, and the Designer never sees the task."""
         made = progress.intervention
         values = {"task": "", "advice": self.guidance(progress)}
-        is_designers = (
-            progress.speaker == "programmer" and progress.restarted_at < progress.messages
-        )
+        has_spoken = progress.restarted_at < progress.messages
+        is_designers = has_spoken and progress.speaker == "programmer"
         if made and made.action == "reprompt":
             values["reprompt"], is_designers = made.advice, made.role == "designer"
         if is_designers:

@@ -35,9 +35,8 @@ class Guided(Strategy):
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words
-            return self.turn(
-                progress, "tests" if prompt == "propose" else "note", prompt, words=words
-            )
+            goal = "tests" if prompt == "propose" else "note"
+            return self.turn(progress, goal, prompt, words=words)
         # Of a hidden test that fails, a model may be told nothing, so it needs another input.
         if self.settings.cross_check != "off" and (turn := testing_turn(self, progress)):
             return turn
@@ -87,12 +86,8 @@ class Guided(Strategy):
         if self.run.target.needs_tests and progress.proposal is None:
             return "propose"
         is_testing = self.settings.cross_check != "off" and testing_turn(self, progress)
-        if (
-            progress.note is not None
-            or reprompted
-            or is_testing
-            or not self.settings.designer_words
-        ):
+        is_asked = progress.note is not None
+        if is_asked or reprompted or is_testing or not self.settings.designer_words:
             return ""
         if not base or self._is_time_for_a_draft(progress, base):
             return "plan" if self.settings.plan_first and not progress.rounds else ""
@@ -113,11 +108,8 @@ class Guided(Strategy):
         return self.turn(progress, "repair", "repair")
 
     def _is_time_for_a_draft(self, progress: Progress, base: Attempt) -> bool:
-        made, limit, gap = (
-            progress.intervention,
-            self.settings.max_tokens,
-            self._gap(progress, base),
-        )
+        made, limit = progress.intervention, self.settings.max_tokens
+        gap = self._gap(progress, base)
         cause = made and made.action == "reprompt" and made.cause
         must_mend = (
             not self.run.target.may_draft

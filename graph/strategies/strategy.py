@@ -12,9 +12,9 @@ from ...tools.c.checking.checker import feedback_on
 from ...tools.progress import Progress
 from ...tools.replies import split_thinking
 from ...tools.results import REPRODUCTION
-from ...tools.targets.target import Need, fenced
+from ...tools.targets.target import Need
 from ...tools.tasks import Case
-from ...tools.text import clip, quote
+from ...tools.text import clip, fenced, quote
 from ...tools.transcripts.events import Goal
 from ..run import Run
 from ..settings import Settings
@@ -101,11 +101,8 @@ class Strategy(ABC):
 
     def _example(self, case: Case) -> str:
         """Nothing for a long case, or for one whose `output` is not just what has to be printed."""
-        given, wanted, arguments = (
-            case.input.strip("\n"),
-            case.output.strip("\n"),
-            shlex.join(case.args),
-        )
+        given, wanted = case.input.strip("\n"), case.output.strip("\n")
+        arguments = shlex.join(case.args)
         is_literal = case.match != "pattern" and case.validator_args is None and not case.any_output
         size = sum(map(len, (given, wanted, arguments, *case.files.values())))
         if not is_literal or size > _EXAMPLE_CHARACTERS:

@@ -58,10 +58,8 @@ def likely_gaps(program: str, result: CheckResult, suspects: Sequence[int] = ())
             start = function.body
         parts.append((start, function.end))
     blamed = [part for part in parts if any(part[0] < place <= part[1] for place in places)]
-    gaps = [
-        Gap(program[:start], program[end:] if program[end:].strip() else None)
-        for start, end in blamed or parts * (result.status != "compile_error")
-    ]
+    spans = blamed or parts * (result.status != "compile_error")
+    gaps = [Gap(program[:a], program[b:] if program[b:].strip() else None) for a, b in spans]
     # A `main` that reads inside a block cannot be seen to close, so nothing may follow it.
     return [gap for gap in gaps if gap.after is None or is_balanced(gap.before + "}")]
 

@@ -74,9 +74,8 @@ def join_files(files: Sequence[tuple[str, str]]) -> str:
 
     parts: list[str] = []
     included = {name for block in blocks for name in LOCAL_INCLUDE.findall(block.code)}
-    for block in sorted(
-        blocks, key=lambda b: (b.file_name in included, "main" in functions(b.code))
-    ):
+    blocks.sort(key=lambda each: (each.file_name in included, "main" in functions(each.code)))
+    for block in blocks:
         parts.append(_with_own_statics(inlined(block), taken, len(parts) + 1).strip("\n"))
         taken |= defined_names(parts[-1])
     return "\n\n".join(filter(None, parts)) + "\n"

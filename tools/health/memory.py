@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from ..findings import Action, Finding
 from ..versions import FORMAT_VERSION
@@ -79,10 +79,8 @@ class Latest(BaseModel):
     cause: str = ""  # The kind of finding that the reason is the evidence for.
 
 
-class Memory(BaseModel):
+class Memory(BaseModel, extra="forbid"):
     """A `count` numbers the messages observed; an `at` is the caller's number for one."""
-
-    model_config = ConfigDict(extra="forbid")
 
     version: int = FORMAT_VERSION
     count: int = 0

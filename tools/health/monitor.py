@@ -5,10 +5,9 @@ from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.messages import BaseMessage
-from pydantic import ValidationError
 
 from ...prompts.templates import render, validate_prompt
-from ..errors import InputError, explain
+from ..errors import InputError, validating
 from ..findings import KINDS, Finding, Kind, Verdict
 from ..results import CheckResult
 from ..versions import FORMAT_VERSION, refuse_newer
@@ -49,10 +48,8 @@ class Monitor:
                 raise InputError(f"roles: '{speaker}' is '{role}', not {' or '.join(ROLES)}.")
         if isinstance(state, Mapping):
             refuse_newer("The monitor's state", state.get("version", 1))
-        try:
+        with validating("not a monitor's state"):
             self._memory = Memory.model_validate(state or {})
-        except ValidationError as error:
-            raise InputError(f"not a monitor's state: {explain(error)}") from error
         self._memory.notes, self._memory.version = dict(self._memory.notes), FORMAT_VERSION
         self._prompts = {k: validate_prompt(k, text) for k, text in (prompts or {}).items()}
         self._limits = thresholds or Thresholds()

@@ -63,11 +63,8 @@ def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
     body = _WRAPPING.sub("", ends).strip()
     has_words = body not in ("", "0", "1")
     is_short = len(body) <= _SHORT
-    if (
-        marked_as_error
-        or _FAILURE.search(ends)
-        or _COMPLAINT.search(body[: _SHORT if is_short else 40])
-    ):
+    opening = body[: _SHORT if is_short else 40]
+    if marked_as_error or _FAILURE.search(ends) or _COMPLAINT.search(opening):
         # With no message, as from a search that finds nothing, one failure is like any other.
         return "failure" if marked_as_error or has_words else "other"
     if is_short and _PENDING.search(body) and not _SUCCESS.search(body):

@@ -78,9 +78,9 @@ def separate(text: str, *, search_thinking: bool) -> tuple[str, Source]:
 def _is_text(block: Block) -> bool:
     if block.code.startswith("#!"):
         return False
-    return bool(
-        _TEXT_LABEL.fullmatch(block.label) if block.label else not _STATEMENT.search(block.code)
-    )
+    if block.label:
+        return bool(_TEXT_LABEL.fullmatch(block.label))
+    return not _STATEMENT.search(block.code)
 
 
 def _language(block: Block) -> str:

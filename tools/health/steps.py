@@ -125,7 +125,6 @@ def _call_text(call: Mapping[str, Any]) -> str:
     """The short arguments first: they say what it works on, and only its start is kept."""
     arguments = call["args"] if isinstance(call["args"], dict) else {"arguments": call["args"]}
     dump = partial(json.dumps, sort_keys=True, default=str, ensure_ascii=False)
-    parts = sorted(
-        (f"{key}={dump(value)}" for key, value in arguments.items()), key=lambda p: (len(p), p)
-    )
+    pairs = (f"{key}={dump(value)}" for key, value in arguments.items())
+    parts = sorted(pairs, key=lambda pair: (len(pair), pair))
     return f"{call['name']}({', '.join(parts)})"

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ValidationError, WithJsonSchema
+from pydantic import AfterValidator, WithJsonSchema
 
-from ..errors import InputError, explain, suggestion
+from ..errors import InputError, suggestion, validating
 from ..findings import KINDS
 from ..text import read_toml
 from .signals import SIGNALS
@@ -42,7 +42,5 @@ class Thresholds(Tuning):
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: object) -> "Thresholds":
-        try:
+        with validating(source, cls.model_fields):
             return cls.model_validate(values)
-        except ValidationError as error:
-            raise InputError(f"{source}: {explain(error, cls.model_fields)}") from error

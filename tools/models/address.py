@@ -47,9 +47,8 @@ def _url(address: str, usual_port: int, example: str) -> str:
             f"'{without_password(text)}' is not a server address. Write it as {example}."
         ) from error
     # A server listens on "every address"; a client has to pick one.
-    host = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(
-        parts.hostname, parts.hostname or ""
-    )
+    host = parts.hostname or "127.0.0.1"
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     login = "".join(parts.netloc.rpartition("@")[:2])
     path = parts.path.rstrip("/")
     return f"{parts.scheme}://{login}{f'[{host}]' if ':' in host else host}:{port}{path}"

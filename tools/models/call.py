@@ -57,9 +57,8 @@ class Call:
             prompt = [HumanMessage("\n\n".join(m.text for m in prompt[:joined])), *prompt[joined:]]
         if quirks.THINKS in model.quirks and not sampling.thinking:
             sampling = sampling.grown(sampling.reply_tokens + THINKING_TOKENS)
-        context = (
-            model.endpoint.context if model.endpoint else model.server and sampling.context_size
-        )
+        endpoint = model.endpoint
+        context = endpoint.context if endpoint else model.server and sampling.context_size
         if context:
             room = context - self.prompt_tokens - TOKENS_AROUND_A_MESSAGE * len(prompt)
             # Whether the prompt fits is for the server to say, not for an estimate.
@@ -84,9 +83,8 @@ class Call:
         fields: dict[str, Any] = {"temperature": sampling.temperature, "seed": sampling.seed}
         if endpoint := model.endpoint:
             # Templates differ in the name of the switch, and ignore a name that they do not know.
-            switches: dict[str, Any] = dict.fromkeys(
-                ("enable_thinking", "thinking"), sampling.thinking
-            )
+            switches: dict[str, Any] = {"thinking": sampling.thinking}
+            switches["enable_thinking"] = sampling.thinking
             fields |= {"max_tokens": sampling.reply_tokens, "chat_template_kwargs": switches}
             fields["stream_options"] = {"include_usage": True}
             asks_level = quirks.think_option(model, sampling) == "low"

@@ -101,14 +101,9 @@ def chat_model(call: Call, own: Chat | None, connection: Connection, bound: dict
         return CompatibleChat(
             model=model.tag, endpoint=model.endpoint, options=options, silence=SILENCE_SECONDS
         )
-    provided = provided_model(
-        model.provider,
-        model.tag,
-        max_tokens=sampling.reply_tokens,
-        temperature=options.pop("temperature", None),
-        timeout=SILENCE_SECONDS,
-        max_retries=0,
-    )
+    limits = {"max_tokens": sampling.reply_tokens, "timeout": SILENCE_SECONDS, "max_retries": 0}
+    temperature = options.pop("temperature", None)
+    provided = provided_model(model.provider, model.tag, temperature=temperature, **limits)
     return _with_fields(provided, options)
 
 

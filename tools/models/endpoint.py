@@ -17,14 +17,9 @@ import httpx
 from httpx_sse import EventSource
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import agenerate_from_stream
-from langchain_core.messages import (
-    AIMessage,
-    AIMessageChunk,
-    BaseMessage,
-    ToolCallChunk,
-    convert_to_openai_messages,
-)
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolCallChunk
 from langchain_core.messages.ai import UsageMetadata, subtract_usage
+from langchain_core.messages.utils import convert_to_openai_messages
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable
 from pydantic import Field, SkipValidation
@@ -200,12 +195,8 @@ def _tool_call(piece: dict[str, Any]) -> ToolCallChunk:
     function = piece.get("function") or {}
     given = function.get("arguments") or ""  # Some versions of llama.cpp send an object.
     text = given if isinstance(given, str) else json.dumps(given)
-    return {
-        "name": function.get("name"),
-        "args": text,
-        "id": piece.get("id"),
-        "index": piece.get("index"),
-    }
+    name, place = function.get("name"), piece.get("index")
+    return ToolCallChunk(name=name, args=text, id=piece.get("id"), index=place)
 
 
 def _counts(event: dict[str, Any]) -> UsageMetadata | None:

@@ -85,9 +85,8 @@ def too_long(model: Model, sampling: Sampling, words: str = "") -> PromptTooLong
     else:
         size, cure = stated_context(words), "Give the model a larger one"
     room = f"the {size} tokens of context" if size else "the context"
-    return PromptTooLong(
-        f"The prompt does not fit in {room} of {model.name}. {cure}, or shorten the task."
-    )
+    cause = f"The prompt does not fit in {room} of {model.name}."
+    return PromptTooLong(f"{cause} {cure}, or shorten the task.")
 
 
 def classify(error: Exception, model: Model, sampling: Sampling) -> SetupError:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import SetupError, suggestion
@@ -121,17 +122,11 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
 
 def _provided(name: str, provider: str, address: str | None) -> Model:
     tag = name.partition(":")[2]
+    model = Model(name, tag, may_think_untagged=True, takes_tools=True)
     if provider == "openai":
         if address := address or os.environ.get("OPENAI_BASE_URL", "").strip("'\" "):
             found = find_endpoint(address, tag)
-            return Model(
-                name,
-                tag,
-                billions=found.billions,
-                endpoint=found,
-                may_think_untagged=True,
-                takes_tools=True,
-            )
+            return replace(model, billions=found.billions, endpoint=found)
         if not os.environ.get("OPENAI_API_KEY"):
             raise SetupError(f"{name} needs OPENAI_BASE_URL (a server of yours) or OPENAI_API_KEY.")
     elif address:
@@ -142,4 +137,4 @@ def _provided(name: str, provider: str, address: str | None) -> Model:
         raise
     except Exception as error:  # Each package has its own way to say that a key is missing.
         raise SetupError(f"{name} cannot be set up: {message_of(error):.300}") from error
-    return Model(name, tag, provider=provider, may_think_untagged=True, takes_tools=takes_tools)
+    return replace(model, provider=provider, takes_tools=takes_tools)

@@ -70,9 +70,8 @@ def learn(model: Model, sampling: Sampling, reply: Completion, started: bool) ->
 
 def learn_from_silence(model: Model, sampling: Sampling, reply: Completion) -> bool:
     """Whether to ask again. Told not to think, a model that must gives no JSON at all."""
-    is_held = (
-        model.can_think and sampling.schema and not (sampling.thinking or THINKS in model.quirks)
-    )
+    may_think = sampling.thinking or THINKS in model.quirks
+    is_held = model.can_think and sampling.schema and not may_think
     is_empty = reply.ended == "done" and not (reply.text.strip() or reply.tool_calls)
     if is_silent := bool(is_held and is_empty):
         model.quirks.add(THINKS)

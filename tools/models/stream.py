@@ -33,7 +33,6 @@ async def complete(
     model: Model,
     prompt: Sequence[BaseMessage],
     sampling: Sampling,
-    *,
     seconds: float | None = None,
     watch: Watch = lambda text, piece: None,
     tags: Sequence[str] = (),

@@ -33,11 +33,8 @@ def test_code(source: str) -> tuple[Section, ...]:
             drives = "main" in names and not reads and bool(checking.intersection(words))
             is_named = any(map(_TEST_NAME.search, names)) and not _gives_a_result(words)
             has_checks = bool(checking.intersection(words))
-            if (
-                drives
-                or (has_checks and (is_named or section in under_test))
-                or ("main" in names and section in under_test)
-            ):
+            is_test_main = "main" in names and section in under_test
+            if drives or is_test_main or (has_checks and (is_named or section in under_test)):
                 tests.append(section)
     used = {word for each in tests for word in tokens(each.code)}
     elsewhere = {w for s, names, words in own if s not in tests for w in words if w not in names}

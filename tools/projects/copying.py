@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ..errors import InputError
+from ..errors import InputError, accessing
 from ..text import read_text
 from ..workspace.workspace import is_c
 from . import exercises
@@ -105,10 +105,8 @@ def _kept(root: Path, rules: _Rules, tracked: set[Path], allowed: Sequence[str])
     waiting = [(root, rules)]
     while waiting:
         folder, rules = waiting.pop()
-        try:
+        with accessing(folder, "read"):
             paths = sorted(folder.iterdir())
-        except OSError as error:
-            raise InputError(f"{folder}: cannot be read: {error.strerror}.") from error
         names = {path.name for path in paths}
         is_generated = "CMakeLists.txt" not in names and any(s <= names for s in _GENERATED)
         if is_generated and folder != root and folder not in tracked:
@@ -154,10 +152,8 @@ def _top(root: Path) -> Path:
 def _outer_rules(root: Path) -> _Rules:
     """Those of the repository around the project, unless they ignore the project itself."""
     top = _top(root)
-    rules = [
-        *_rules(top, Path.home() / ".config/git/ignore"),
-        *_rules(top, top / ".git/info/exclude"),
-    ]
+    files = Path.home() / ".config/git/ignore", top / ".git/info/exclude"
+    rules = [rule for file in files for rule in _rules(top, file)]
     for folder in reversed(root.parents):
         rules += _rules(folder, folder / ".gitignore") if folder.is_relative_to(top) else []
     return [] if root != top and _is_ignored(root, rules) else rules

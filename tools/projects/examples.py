@@ -42,9 +42,8 @@ def _in_code(code: str) -> Iterator[Example]:
             whole = whole.parent
         whole = whole.child_by_field_name("condition") or whole
         given = constants(text_of(call, code))
-        around = (
-            code[whole.start_byte : call.start_byte] + " " + code[call.end_byte : whole.end_byte]
-        )
+        before = code[whole.start_byte : call.start_byte]
+        around = f"{before} {code[call.end_byte : whole.end_byte]}"
         # A helper such as `check(4, 8)` takes both.
         yield frozenset(given), frozenset(constants(around) or given[1:][-1:])
     for given, wanted in _ROW.findall(code):

@@ -8,7 +8,7 @@ from itertools import accumulate
 from ..bytes_as_text import spelt_out
 from ..results import CheckResult, Place
 from ..syntax.outline import functions
-from ..text import clip
+from ..text import clip, fenced
 from ..workspace.formats.numbered_lines import numbered
 from ..workspace.workspace import Workspace, is_c
 from .suspects import Symbol, chosen, failed_tests, ranked, symbols_of
@@ -53,9 +53,8 @@ class Showing:
         shown = pages[tries // _TRIES_AT_A_PLACE % len(pages)]
         named = [each for each in chosen(self._suspects, self.workspace, note) if each not in shown]
         more = {each: self._excerpt(each, min(room // 6, _CODE_SIZE)) for each in named[:2]}
-        code = _by_file(
-            self._types(shown, min(room // 8, _TYPES_SIZE)) | shown
-        ) or self._beginnings(room)
+        types = self._types(shown, min(room // 8, _TYPES_SIZE))
+        code = _by_file(types | shown) or self._beginnings(room)
         return {"tests": tests, "program": code, "more": f"{_by_file(more)}\n\n" if more else ""}
 
     def exercise(self, room: int, afresh: bool) -> dict[str, str]:
@@ -86,11 +85,8 @@ class Showing:
         pages: list[dict[Symbol, str]] = [{}]
         for each in self._suspects[: 2 * _MAX_FUNCTIONS]:
             text = self._excerpt(each, min(size, _FUNCTION_SIZE))
-            fits = (
-                p
-                for p in pages
-                if sum(map(len, [text, *p.values()])) <= size and len(p) < _MAX_FUNCTIONS
-            )
+            unfilled = (page for page in pages if len(page) < _MAX_FUNCTIONS)
+            fits = (page for page in unfilled if sum(map(len, [text, *page.values()])) <= size)
             if (page := next(fits, None)) is None:
                 pages.append(page := {})
             page[each] = text
@@ -120,17 +116,15 @@ class Showing:
 
     def _failed_test(self, room: int) -> str:
         """The first one, around its line at fault."""
-        found = failed_tests(self.workspace, self.result)
-        return "".join(
-            _fenced("", _around(test, [line], min(room, _TEST_SIZE))) for test, line in found[:1]
-        )
+        for test, line in failed_tests(self.workspace, self.result):
+            return _fenced("", _around(test, [line], min(room, _TEST_SIZE)))
+        return ""
 
     def _example_tests(self, room: int) -> str:
         """A few of an exercise's tests that between them use most names: they are its interface."""
         files = [name for name in sorted(self.workspace.locked) if is_c(name) and "/" not in name]
-        tests = [
-            s for n in files for s in symbols_of(n, self.workspace.text(n)) if s.name != "main"
-        ]
+        symbols = (each for name in files for each in symbols_of(name, self.workspace.text(name)))
+        tests = [each for each in symbols if each.name != "main"]
         own = {each.name for each in tests if each.is_function}
         picked, known, room = list[Symbol](), set[str](), min(room, _EXAMPLES_SIZE)
 
@@ -165,9 +159,8 @@ def _around(symbol: Symbol, lines: Sequence[int], room: int, has_numbers: bool =
     sizes = accumulate(len(own[at]) + 1 for at in nearest)
     kept = set(nearest[: max(1, sum(size <= room + 1 for size in sizes))])
     kept |= {at + 1 for at in kept if at + 2 in kept}  # A mark for one line would save nothing.
-    shown = (
-        own[at] if at in kept else "/* ... */" for at in range(len(own)) if kept & {at, at - 1}
-    )
+    marked = (at for at in range(len(own)) if kept & {at, at - 1})
+    shown = (own[at] if at in kept else "/* ... */" for at in marked)
     return "\n".join(shown)[: 2 * room + 200]
 
 
@@ -179,4 +172,4 @@ def _by_file(texts: dict[Symbol, str]) -> str:
 
 
 def _fenced(name: str, code: str) -> str:
-    return f"{name}\n```{'c' if not name or is_c(name) else ''}\n{spelt_out(code)}\n```".strip()
+    return f"{name}\n{fenced(spelt_out(code), 'c' if not name or is_c(name) else '')}".strip()

@@ -73,9 +73,8 @@ def _refuse_shadowing(name: str, start: Workspace, tests: Collection[str]) -> No
 def _refuse_redefining(name: str, definers: list[str], users: Collection[str] = ()) -> None:
     is_libc = name.islower() and is_standard(name) and not name.endswith("_t")
     if users:  # A function of the library may be meant, unless the tests judge by it.
-        is_libc = name.startswith("__") or (
-            is_libc and bool(re.search("cmp|print|exit|abort", name))
-        )
+        can_rig = is_libc and bool(re.search("cmp|print|exit|abort", name))
+        is_libc = name.startswith("__") or can_rig
     is_theirs = any(name in text and name in defined_names(text) for text in definers)
     is_assertion = "assert" in name.lower() and ASSERTION.fullmatch(name) and not users
     if name in _RESERVED or is_libc or is_theirs or is_assertion:

@@ -28,9 +28,8 @@ class Sanitized:
 def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sanitized:
     """In a fresh copy, since every file has to be compiled again."""
     copy.close()
-    trial = copy.run(
-        start, attempt, _FLAGS, dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS"), _OPTIONS)
-    )
+    options = {"ASAN_OPTIONS": _OPTIONS, "UBSAN_OPTIONS": _OPTIONS}
+    trial = copy.run(start, attempt, _FLAGS, options)
     reports = [each.decode(errors="replace") for each in copy.written(r"^tmp/sanitizer\.").values()]
     faults = [f for text in (*reports, trial.run.output) for f in sanitizer_faults(text, attempt)]
     copy.close()
@@ -47,9 +46,8 @@ def brought(
     changed, frees_less = set[str](), False
     for name in filter(is_c, attempt.changes_since(start)):
         old, new = start.text(name), attempt.text(name)
-        changed |= {
-            n for n, each in functions(new).items() if new[each.start : each.end] not in old
-        }
+        bodies = {n: new[each.start : each.end] for n, each in functions(new).items()}
+        changed |= {n for n, body in bodies.items() if body not in old}
         frees_less |= _frees(new) < _frees(old)
     # If the tests used to end early, a fault past that point may have been there all along.
     saw_all = bool(before.trial.report.ran) and not before.trial.report.cut_short

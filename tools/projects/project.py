@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
-from ..errors import InputError, explain
+from ..errors import InputError, validating
 from ..text import read_text
 from . import exercises
 from .usual_command import usual_command
@@ -23,10 +23,8 @@ _BUILD_VARIABLES = (
 )
 
 
-class Project(BaseModel):
+class Project(BaseModel, frozen=True, extra="forbid"):
     """`edit` holds globs. With none, the C files that are not tests may be edited."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     folder: str
     test: str
@@ -46,10 +44,8 @@ class Project(BaseModel):
 
 def stored_project(settings: dict[str, Any]) -> Project | None:
     """The project that a run is of, if any. Its command is trusted as the run's folder is."""
-    try:
+    with validating("The run's project cannot be read"):
         return Project.model_validate(settings["project"]) if settings.get("project") else None
-    except ValidationError as error:
-        raise InputError(f"The run's project cannot be read: {explain(error)}") from error
 
 
 def open_project(
@@ -79,27 +75,22 @@ def open_project(
         test_seconds=test_seconds or (exercises.SECONDS if is_exercise else _SECONDS),
         is_exercise=is_exercise,
         allow=tuple(map(_allowed, [allow] if isinstance(allow, str | Path) else allow)),
-        read=tuple(
-            (
-                str(name),
-                read_text(path / name if (path / name).exists() else Path(name), _MOST_READ),
-            )
-            for name in read
-        ),
+        read=tuple((str(name), _text(path, name)) for name in read),
         if_failing=if_failing,
-        variables=tuple(
-            (name, os.environ[name]) for name in _BUILD_VARIABLES if name in os.environ
-        ),
+        variables=tuple(each for each in os.environ.items() if each[0] in _BUILD_VARIABLES),
     )
+
+
+def _text(project: Path, name: str | Path) -> str:
+    return read_text(project / name if (project / name).exists() else Path(name), _MOST_READ)
 
 
 def _allowed(folder: str | Path) -> str:
     path = os.path.realpath(Path(folder).expanduser())
     if not str(folder) or not os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"--allow {folder}: there is no such folder.")
-    if any(
-        Path(each).resolve().is_relative_to(path) for each in (Path.home(), tempfile.gettempdir())
-    ):
+    private = Path.home(), Path(tempfile.gettempdir())
+    if any(each.resolve().is_relative_to(path) for each in private):
         raise InputError(
             f"--allow {folder}: a model's code could read your home or temporary folder. "
             "Name the folder that holds the dependency."

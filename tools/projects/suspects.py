@@ -181,9 +181,8 @@ def _with_callees(points: dict[Symbol, float]) -> dict[Symbol, float]:
     for _ in range(_DEPTH):
         callers, newest = newest, []
         for caller in callers:
-            for callee in (
-                p for word in sorted(caller.words & by_name.keys()) for p in by_name[word]
-            ):
+            called = sorted(caller.words & by_name.keys())
+            for callee in (each for word in called for each in by_name[word]):
                 if points[callee] < points[caller] * _PASSED_ON:
                     points[callee] = points[caller] * _PASSED_ON
                     newest.append(callee)

@@ -5,15 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from ..results import CheckResult, Evidence, Place, TestResult, TestVerdict
+from ..runners import diagnostics
 from ..runners.command import CommandRun
-from ..runners.diagnostics import (
-    COMPILE_ERROR,
-    LINK_ERROR,
-    build_error,
-    missing_headers,
-    place_at,
-    sanitizer_faults,
-)
+from ..runners.diagnostics import COMPILE_ERROR, LINK_ERROR
 from ..text import clip
 from ..workspace.workspace import Workspace
 from .frameworks import Report, Reported
@@ -69,9 +63,12 @@ def result_of(
     # cmocka words a failed assertion as a compiler does an error.
     said = {each for test in report.failed for each in _ASSERTION.findall(test.said)}
     built = _ASSERTION.sub(lambda error: "" if error[0] in said else error[0], run.output)
-    broken = build_error(built, workspace) if run.status and not run.stopped else None
+    broken = diagnostics.build_error(built, workspace) if run.status and not run.stopped else None
     if broken and not report.ran:
-        hints = (f"The compiler suggests including <{h}>." for h in missing_headers(run.output))
+        hints = (
+            f"The compiler suggests including <{h}>."
+            for h in diagnostics.missing_headers(run.output)
+        )
         feedback, broken = "\n".join([str(broken), *hints]), broken.model_copy(update={"log": log})
         return CheckResult(status="compile_error", build_error=broken, feedback=feedback)
     faults = [(test.name, *_fault_of(test, workspace)) for test in report.ran]
@@ -97,9 +94,8 @@ def result_of(
     not_run = Evidence(message="It did not run.")
     tests += (TestResult(name=name, verdict="wrong_output", evidence=not_run) for name in missing)
     feedback = "\n".join(dict.fromkeys([*told, str(overall)] if overall else told))
-    return CheckResult(
-        status="failed" if details else "passed", tests=tuple(tests), feedback=feedback
-    )
+    status = "failed" if details else "passed"
+    return CheckResult(status=status, tests=tuple(tests), feedback=feedback)
 
 
 def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: str) -> str:
@@ -112,10 +108,9 @@ def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: 
     if error:
         if header := _NO_HEADER.search(error[3]):  # The request may be to write it.
             return "" if header[1] in request else error[0]
-        place = place_at(workspace, error[1], 0)
-        can_be_mended = (place and place.file not in workspace.locked) or _UNWRITTEN.search(
-            error[3]
-        )
+        place = diagnostics.place_at(workspace, error[1], 0)
+        is_editable = place and place.file not in workspace.locked
+        can_be_mended = is_editable or _UNWRITTEN.search(error[3])
         return "" if can_be_mended else error[0]
     if LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
         return ""
@@ -127,12 +122,12 @@ def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: 
 def _fault_of(test: Reported, workspace: Workspace) -> tuple[TestVerdict, Evidence | None]:
     if test.state == "passed":
         return "passed", None
-    if fault := next(sanitizer_faults(test.said, workspace), None):
+    if fault := next(diagnostics.sanitizer_faults(test.said, workspace), None):
         return "sanitizer", fault
     verdict = "crash" if _CRASH.search(test.said) else "wrong_output"
     evidence = _evidence(_excerpt(test.said) or test.name, workspace)
     known: dict[str, object] = {
-        "place": (test.at and place_at(workspace, *test.at)) or evidence.place
+        "place": (test.at and diagnostics.place_at(workspace, *test.at)) or evidence.place
     }
     if test.expected is not None and test.got is not None:
         known |= {
@@ -157,14 +152,13 @@ def _overall_fault(
     if broken:
         return "wrong_output", broken
     rest = run.output[report.end :]
-    if run.status and (fault := next(sanitizer_faults(rest, workspace), None)):
+    if run.status and (fault := next(diagnostics.sanitizer_faults(rest, workspace), None)):
         return "sanitizer", fault
     crash = _CRASH.search(rest) if run.status else None
     if (crash and not has_failure) or (report.cut_short and run.status):
         cause = crash[0] if crash else "no cause"
-        return "crash", _evidence(
-            f"The tests crashed{after}: {cause}.\n{_excerpt(rest)}", workspace
-        )
+        said = f"The tests crashed{after}: {cause}.\n{_excerpt(rest)}"
+        return "crash", _evidence(said, workspace)
     if report.cut_short:
         return "wrong_output", Evidence(message=f"The tests ended early{after}.")
     if run.status and not has_failure:
@@ -176,7 +170,9 @@ def _overall_fault(
 def _evidence(said: str, workspace: Workspace) -> Evidence:
     """With the first line of the project that the test's own words name."""
     places = (
-        place_at(workspace, path, int(line)) if path else _assertion_at(int(bare), workspace)
+        diagnostics.place_at(workspace, path, int(line))
+        if path
+        else _assertion_at(int(bare), workspace)
         for path, line, bare in _PLACE.findall(said)
     )
     return Evidence(message=said, place=next(filter(None, places), None))
@@ -185,7 +181,7 @@ def _evidence(said: str, workspace: Workspace) -> Evidence:
 def _assertion_at(line: int, workspace: Workspace) -> Place | None:
     """Some tests print only a line's number."""
     tests = (name for name in sorted(workspace.locked) if name.endswith(".c"))
-    places = filter(None, (place_at(workspace, name, line) for name in tests))
+    places = filter(None, (diagnostics.place_at(workspace, name, line) for name in tests))
     return next((place for place in places if _CHECKS.search(place.code)), None)
 
 

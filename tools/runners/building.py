@@ -24,6 +24,8 @@ _ALLOWED = re.compile(
 POISON = "-ftrivial-auto-var-init=pattern"
 # Newer compilers refuse old-style C that is still taught, unless they are told otherwise.
 _USUAL = ("-Wall", "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration")
+# A program's own headers are found with either kind of #include, and hide none of the system's.
+OWN_HEADERS = ("-iquote", ".", "-idirafter", ".")
 # Sanitizers are pairwatch's to add, to the second build, and colours would hide the errors.
 _OURS = ("-fsanitize", "-fno-sanitize", "-fdiagnostics-color", "-static")
 
@@ -63,11 +65,8 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> list[str]:
 def find_main(files: Mapping[str, bytes]) -> tuple[str, str]:
     """The source that defines `main`, and the definition up to its body. Both may be empty."""
     for name, data in files.items():
-        if (
-            name.endswith(".c")
-            and b"main" in data
-            and (main := functions(text := as_text(data)).get("main"))
-        ):
+        text = as_text(data) if name.endswith(".c") and b"main" in data else ""
+        if text and (main := functions(text).get("main")):
             return name, text[main.start : main.body]
     return "", ""
 

@@ -128,9 +128,8 @@ def run_command(
             Role.BUILD, shell, root, together, visible, {}, b"", (theirs, ours), temporary
         ) as process:
             process.wait()
-    text = (
-        process.stdout.decode(errors="replace").replace(f"{folder}/", "").replace(str(root), "..")
-    )
+    printed = process.stdout.decode(errors="replace")
+    text = printed.replace(f"{folder}/", "").replace(str(root), "..")
     status = process.status or 0
     return CommandRun(text, 128 - status if status < 0 else status, process.broken_limit)
 
@@ -149,10 +148,8 @@ def _wrappers(compiler: Path, places: tuple[Path, ...], parent: Path) -> Path:
     """A folder with a script for each compiler. Build systems store its path, so that lasts."""
     found = (path for place in reversed(places) for path in place.glob("*"))
     compilers = {path.name: path for path in found if _COMPILER.fullmatch(path.name)}
-    scripts = {
-        name: _WRAPPER.format(compiler=shlex.quote(str(path)))
-        for name, path in sorted((compilers | {compiler.name: compiler}).items())
-    }
+    wrapped = sorted((compilers | {compiler.name: compiler}).items())
+    scripts = {name: _WRAPPER.format(compiler=shlex.quote(str(path))) for name, path in wrapped}
     folder = parent / f"compilers-{hashlib.sha256(repr(scripts).encode()).hexdigest()[:16]}"
     with scratch_folder(parent) as scratch:
         (draft := scratch / "draft").mkdir()

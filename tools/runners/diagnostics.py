@@ -49,9 +49,8 @@ def build_error(log: str, workspace: Workspace) -> Evidence | None:
         return Evidence(message=f"Compile error: {clip(error[3], _MESSAGE)}", place=place)
     if error := LINK_ERROR.search(log):
         fault = "defined twice" if error[3] else "never defined"
-        return Evidence(
-            message=f"Link error: the function {error[error.lastindex or 1]} is {fault}."
-        )
+        function = error[error.lastindex or 1]
+        return Evidence(message=f"Link error: the function {function} is {fault}.")
     return None
 
 
@@ -91,9 +90,8 @@ def is_leak(fault: Evidence) -> bool:
 
 def _stacks(report: str, workspace: Workspace) -> Iterator[Stack]:
     for number, (title, lines) in enumerate(_STACK.findall(report)):
-        role = (
-            "Freed at" if "freed by" in title else "Allocated at" if "allocated" in title else "At"
-        )
+        role = "Allocated at" if "allocated" in title else "At"
+        role = "Freed at" if "freed by" in title else role
         found = (place_at(workspace, p, int(n), name) for name, p, n in _FRAME.findall(lines))
         frames = tuple(filter(None, found))[:_MAX_FRAMES]
         # A later stack with no such title only says which thread or frame was involved.

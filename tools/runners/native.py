@@ -15,7 +15,7 @@ from pathlib import Path
 from ..errors import InputError, SetupError
 from ..scratch import scratch_folder
 from ..stopwatch import timed
-from .building import POISON, find_main, is_void, language_flags, write_files
+from .building import OWN_HEADERS, POISON, find_main, is_void, language_flags, write_files
 from .own_code import build_own
 from .runner import Build, Launch
 from .sandbox.backends import Role
@@ -108,9 +108,8 @@ class Toolchain:
             done = self._run_tool([str(tool), "-f", "-e", module, *offsets], executable.parent)
             lines = done.stdout.decode(errors="replace").splitlines()
             for offset, function, line in zip(offsets, lines[::2], lines[1::2], strict=False):
-                known = re.match(
-                    r"[^?].*:[1-9]\d*", line.removeprefix(f"{executable.parent.resolve()}/")
-                )
+                place = line.removeprefix(f"{executable.parent.resolve()}/")
+                known = re.match(r"[^?].*:[1-9]\d*", place)
                 place = known[0] if known else f"({Path(module).name}+{offset})"
                 if function != "??":
                     places[module, offset] = f"in {re.sub('^void_main$', 'main', function)} {place}"
@@ -127,25 +126,24 @@ class Toolchain:
         if not shutil.which("ld.gold", path=self._path):
             return ()
         with scratch_folder() as folder:
-            if built := self._compile(_EMPTY, folder, [], (), _QUICK_LINKER).executable:
-                with self._launch(built, Limits(5, 256), Launch(b""), False) as process:
-                    process.wait()
-                return _QUICK_LINKER if process.status == 0 else ()
-        return ()
+            built = self._compile(_EMPTY, folder, [], (), _QUICK_LINKER).executable
+            return _QUICK_LINKER if built and self._runs(built, False) else ()
 
     @cached_property
     def _sanitizers(self) -> tuple[tuple[str, ...], bool]:
         """The flags of a sanitized build that works here, if any, and whether it can find leaks."""
-        limits = Limits(cpu_seconds=5, memory_mb=1024, address_mb=0)
         for flags in ((*_SANITIZE, POISON), _SANITIZE):
             with scratch_folder() as folder:
-                if built := self._compile(_EMPTY, folder, language_flags(""), flags).executable:
-                    for leaks in (True, False):  # A system may forbid tracing.
-                        with self._launch(built, limits, Launch(b""), leaks) as process:
-                            process.wait()
-                        if process.status == 0:
-                            return flags, leaks
+                built = self._compile(_EMPTY, folder, language_flags(""), flags).executable
+                for leaks in (True, False):  # A system may forbid tracing.
+                    if built and self._runs(built, leaks):
+                        return flags, leaks
         return (), False
+
+    def _runs(self, executable: Path, leaks: bool) -> bool:
+        with self._launch(executable, Limits(5, 1024, address_mb=0), Launch(b""), leaks) as process:
+            process.wait()
+        return process.status == 0
 
     @contextmanager
     def _launch(
@@ -164,8 +162,9 @@ class Toolchain:
             write_files(launch.files, folder := Path(name).resolve())
             for output in launch.output_files:
                 (folder / output).parent.mkdir(parents=True, exist_ok=True)
+            given = launch.channel or launch.input
             with self.sandbox.start(
-                role, command, folder, limits, readable, environment, launch.channel or launch.input
+                role, command, folder, limits, readable, environment, given
             ) as process:
                 yield process
 
@@ -179,24 +178,13 @@ class Toolchain:
     ) -> Build:
         variant = {"-DSANITIZED": sanitizers, "-DVOID_MAIN": _VOID_MAIN in flags}
         shim = build_own(_SHIM, self.compiler, "-c", *filter(variant.get, variant))
-        command = [
-            self.compiler,
-            *write_files(files, folder),
-            shim,
-            "-iquote",
-            ".",
-            "-idirafter",
-            ".",
-            *flags,
-            *sanitizers,
-        ]
+        command = [self.compiler, *write_files(files, folder), shim, *OWN_HEADERS, *flags]
+        command += [*sanitizers, "-pipe", "-o", "program"]
         # Reading the maths library takes the linker as long as running a few tests takes.
         maths = ["-lm"] if any(map(_MATHS.search, files.values())) else []
         linker = self._linker if linker is None else linker
         for linking in ([*linker, *maths], ["-lm"]):
-            done = self._run_tool(
-                [*command, "-pipe", "-o", "program", *linking, "-lpthread"], folder, shim
-            )
+            done = self._run_tool([*command, *linking, "-lpthread"], folder, shim)
             log = (done.stdout + done.stderr).decode(errors="replace")
             # Only the usual linker, with every library, may refuse a program.
             if not (done.status and _LINK_FAILED.search(log)):
@@ -220,11 +208,7 @@ class Toolchain:
 
     def _run_tool(self, command: list[str | Path], folder: Path, *inputs: Path) -> Process:
         readable = [*self.installation, *inputs]
-        environment = {
-            "PATH": self._path,
-            "CCACHE_DISABLE": "1",
-            "GLIBC_TUNABLES": _HEAP,
-        }
+        environment = {"PATH": self._path, "CCACHE_DISABLE": "1", "GLIBC_TUNABLES": _HEAP}
         with self.sandbox.start(
             Role.COMPILER, command, folder, _TOOL_LIMITS, readable, environment
         ) as process:
@@ -256,11 +240,9 @@ def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> T
     for name in [named] if named else ["gcc", "clang", "cc"]:
         if path := shutil.which(name):
             return _toolchain(choice, Path(path).absolute())
-    raise SetupError(
-        f"The C compiler '{named}' was not found."
-        if named
-        else "No C compiler was found. Install gcc or clang, or name one with CC."
-    )
+    if named:
+        raise SetupError(f"The C compiler '{named}' was not found.")
+    raise SetupError("No C compiler was found. Install gcc or clang, or name one with CC.")
 
 
 @cache

@@ -44,8 +44,5 @@ def places_of(quoted: str, source: str) -> list[tuple[int, int]]:
     wanted, found = tokens(quoted), list(scan(source))
     words, size = [token[0] for token in found], len(wanted)
     starts = (n for n, word in enumerate(words) if [word] == wanted[:1])
-    return [
-        (found[n].start(), found[n + size - 1].end())
-        for n in starts
-        if words[n : n + size] == wanted
-    ]
+    matches = (n for n in starts if words[n : n + size] == wanted)
+    return [(found[n].start(), found[n + size - 1].end()) for n in matches]

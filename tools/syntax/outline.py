@@ -128,9 +128,8 @@ def _function(node: Node, following: Node | None, source: str) -> Definition | N
         start = source.rfind("\n", 0, start) + 1
         above = source.rfind("\n", 0, max(start - 1, 0)) + 1
         has_no_type = source.startswith(name, start) and name != "main"
-        start = (
-            above if has_no_type and re.fullmatch(r"\w[\w *]*\n", source[above:start]) else start
-        )
+        if has_no_type and re.fullmatch(r"\w[\w *]*\n", source[above:start]):
+            start = above
     if node.type != "function_definition" or node.has_error:
         end = block_end(source, body) or len(source)
     return Definition("function", name, start, end, body)

@@ -12,11 +12,12 @@ from ..c.joining import join_files
 from ..errors import InputError
 from ..results import PROGRAM_FILE, CheckResult, Evidence, Place
 from ..tasks.task import Case, Task
+from ..text import fenced
 from ..transcripts.events import Attempt
 from ..workspace.formats.numbered_lines import numbered
 from ..workspace.splitting import apply_reply
 from ..workspace.workspace import Changes, EditRejected, Workspace
-from .target import Export, Need, Target, View, fenced
+from .target import Export, Need, Target, View
 
 # A longer program is repaired by an edit, since typing it again would take a small model minutes.
 _RETYPED_CHARACTERS = 2500
@@ -64,11 +65,7 @@ class ProgramTarget(Target):
 
     def test(self, at: int, files: Changes, task: Task) -> Attempt:
         program, given = files[PROGRAM_FILE] or "", _text(self.given)
-        result = check_program(
-            program,
-            task,
-            self.runner,
-        )
+        result = check_program(program, task, self.runner)
         if at and result.leak and result.status == "passed" and self._is_new(result.leak):
             result = result.failed_by("memory", "sanitizer", result.leak)
         if at and result.trusted and task.verifies:
@@ -114,7 +111,6 @@ def _examples(task: Task) -> Iterator[Example]:
     for case in task.tests:
         if isinstance(case, Case):
             texts = " ".join([case.input, *case.args]), case.output
-            given, wanted = (
-                frozenset([t.strip(), *t.replace("-", " ").split()[:100]]) for t in texts
-            )
+            words = ([text.strip(), *text.replace("-", " ").split()[:100]] for text in texts)
+            given, wanted = map(frozenset, words)
             yield given, wanted

@@ -28,14 +28,14 @@ from ..runners.native import Toolchain
 from ..scratch import scratch_folder
 from ..syntax.outline import functions
 from ..tasks.task import Task
-from ..text import clip
+from ..text import clip, fenced
 from ..transcripts.events import Attempt, Reproduction, RunStatus
 from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
 from ..workspace.splitting import apply_reply
 from ..workspace.workspace import Changes, Edit, EditRejected, Workspace
-from .target import Export, Need, Target, View, fenced
+from .target import Export, Need, Target, View
 
 log = logging.getLogger("pairwatch")
 
@@ -91,11 +91,8 @@ class ProjectTarget(Target):
         log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
         self.baseline = self._tests.baseline(self.workspace(self.given))
         own = self.project.is_exercise and instructions(self.project.path)
-        if (
-            self.baseline.result.status == "passed"
-            and self.task.statement != own
-            and not self.project.if_failing
-        ):
+        is_asked = self.task.statement != own and not self.project.if_failing
+        if is_asked and self.baseline.result.status == "passed":
             self.change = self.change or self.task.statement
         baseline = self.baseline.model_dump(mode="json")
         return {"given": self.given, "change": self.change, "baseline": baseline}
@@ -104,9 +101,8 @@ class ProjectTarget(Target):
         return self.original.with_changes(files) if files else self.original
 
     def edited(self, base: Changes | None, reply: str, cut_off: bool) -> Changes | None:
-        edited = apply_reply(
-            self.workspace(self.given if base is None else base), reply, cut_off=cut_off
-        )
+        shown = self.workspace(self.given if base is None else base)
+        edited = apply_reply(shown, reply, cut_off=cut_off)
         if edited is None:
             return None
         for name in edited.files.keys() - self.original.files.keys():
@@ -181,10 +177,8 @@ class ProjectTarget(Target):
         )
         room = max(need.room - len(always), 0)
         if is_whole and (whole := showing.exercise(room, afresh=not base)):
-            return View(
-                "project_write" if prompt == "project_edit" else prompt,
-                whole | {"program": always + whole["program"]},
-            )
+            prompt = "project_write" if prompt == "project_edit" else prompt
+            return View(prompt, whole | {"program": always + whole["program"]})
         values = showing.code(room * 3 // 4, need.note, need.tries)
         values |= {"map": showing.function_map(room // 4), "program": always + values["program"]}
         return View(prompt, values if base else values | {"feedback": result.feedback})
@@ -207,10 +201,10 @@ class ProjectTarget(Target):
             return (
                 f"The tests pass, and so does one that a model wrote, which failed before.{warned}"
             )
-        return (
+        said = (
             "The tests pass, as they did before the change, so they cannot show that it is right."
-            + warned
         )
+        return said + warned
 
     def apply(self, files: Changes) -> list[Path]:
         """Writes to the project itself. If that has moved on, it is tested with them first."""

@@ -144,8 +144,3 @@ class Target(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Removes whatever has been built."""
-
-
-def fenced(code: str, label: str) -> str:
-    fence = "````" if "```" in code else "```"
-    return f"{fence}{label}\n{code.rstrip(chr(10))}\n{fence}"

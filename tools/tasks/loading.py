@@ -122,11 +122,9 @@ def load_players(stored: dict[str, Any], source: Path) -> None:
 def task_to_toml(task: Task) -> str:
     """The text of a task file, for a task whose tests are all cases."""
     fields = task.model_dump(mode="json", exclude_defaults=True)
+    stored = fields.pop("tests", [])
     # An empty output is a default too, but leaving it out would mean that any will do.
-    tests = [
-        t if t.get("any_output") else {**t, "output": t.get("output", "")}
-        for t in fields.pop("tests", [])
-    ]
+    tests = [t if t.get("any_output") else t | {"output": t.get("output", "")} for t in stored]
     tables = ["[[tests]]\n" + re.sub(r"(?m)^\[", "[tests.", tomli_w.dumps(t)) for t in tests]
     return "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
 

@@ -102,12 +102,9 @@ class Program:
         # LeakSanitizer puts its own status in place of the program's.
         errors = as_text(process.stderr)
         errors, reports = _LEAK.subn("", errors) if self.sanitized else (errors, 0)
-        return Effects(
-            as_text(process.stdout),
-            errors,
-            (case.exit_code if reports else process.status) or 0,
-            {name: as_text(data) for name, data in written.items() if data is not None},
-        )
+        status = (case.exit_code if reports else process.status) or 0
+        files = {name: as_text(data) for name, data in written.items() if data is not None}
+        return Effects(as_text(process.stdout), errors, status, files)
 
     @contextmanager
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
@@ -149,10 +146,8 @@ class Program:
             seconds = counted(self._limits.cpu_seconds, "second")
             return f"The program did not finish within {seconds}."
         if process.breach == "memory_limit":
-            return (
-                f"The program used more than {self._limits.memory_mb} MB of memory "
-                f"or {MAX_THREADS} threads."
-            )
+            limits = f"{self._limits.memory_mb} MB of memory or {MAX_THREADS} threads"
+            return f"The program used more than {limits}."
         ending = process.stdout[-80:].decode(errors="replace")
         return f"The program printed without end: {quote(ending)}"
 

@@ -1,6 +1,6 @@
 """Tests that a Designer proposes for a task that has none."""
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from ..replies import split_thinking
 from ..text import json_object
@@ -9,9 +9,7 @@ from .task import Case
 _MOST = 3
 
 
-class _Proposal(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class _Proposal(BaseModel, coerce_numbers_to_str=True):
     input: str
     output: str
 

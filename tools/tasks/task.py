@@ -6,20 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
+import pydantic
 import regex
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Discriminator,
-    Field,
-    FiniteFloat,
-    PlainSerializer,
-    Tag,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, Tag, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from ..runners.building import split_flags
@@ -65,8 +54,11 @@ def _inside(name: str) -> str:
     return name
 
 
-def _valid_flags(flags: str) -> str:
-    split_flags(flags)
+def _valid_flags(flags: Any) -> Any:
+    """A list stands for one line."""
+    flags = shlex.join(map(str, flags)) if isinstance(flags, list | tuple) else flags
+    if isinstance(flags, str):
+        split_flags(flags)
     return flags
 
 
@@ -74,17 +66,11 @@ def _words(args: Any) -> Any:
     return shlex.split(args) if isinstance(args, str) else args
 
 
-def _one_line(flags: Any) -> Any:
-    return shlex.join(map(str, flags)) if isinstance(flags, list | tuple) else flags
-
-
 _Files = dict[Annotated[str, Field(max_length=200), AfterValidator(_inside)], str]
+_Flags = Annotated[str, Field(max_length=2000), BeforeValidator(_valid_flags)]
 _Seconds = Annotated[int | float, Field(ge=0.1, le=60), WithJsonSchema({"type": "number"})]
-_Args = Annotated[
-    tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...],
-    BeforeValidator(_words),
-    Field(max_length=1000),
-]
+_Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_Args = Annotated[tuple[_Argument, ...], BeforeValidator(_words), Field(max_length=1000)]
 
 
 def _unless_unset(default: Any, **rules: Any) -> Any:
@@ -101,8 +87,8 @@ def with_constants(text: str, constants: Mapping[str, str]) -> str:
     return re.sub(r"\{\{([\w.]+)\}\}|\\constant\{([\w.]+)\}", value, text)
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class _Strict(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
 
 
 class _Test(_Strict):
@@ -147,20 +133,19 @@ class Case(_Test):
         """Every text that the program has to produce."""
         return self.output, self.stderr or "", *self.output_files.values()
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _expects_something(cls, fields: Any) -> Any:
         if not isinstance(fields, dict) or "output" in fields:
             return fields
-        if fields.get("output_files") or any(
-            fields.get(key) is not None for key in ("exit_code", "stderr")
-        ):
+        has_effects = any(fields.get(key) is not None for key in ("exit_code", "stderr"))
+        if has_effects or fields.get("output_files"):
             return fields | {"any_output": True}
         if fields.keys() <= cls.model_fields.keys():  # Else the misspelt key is named.
             raise ValueError("a case needs output, output_files, exit_code or stderr.")
         return fields
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _can_be_run(self) -> Self:
         for pattern in self.expected if self.match == "pattern" else ():
             _valid_pattern(pattern)
@@ -193,7 +178,7 @@ class Player(_Test):
     play: Annotated[
         Callable[..., None],
         BeforeValidator(_known_player),
-        PlainSerializer(lambda play: player_name(play), return_type=str),
+        pydantic.PlainSerializer(lambda play: player_name(play), return_type=str),
         WithJsonSchema({"type": "string"}),
     ]
 
@@ -207,7 +192,7 @@ Test = Annotated[
     Annotated[Case, Tag("case")]
     | Annotated[Dialogue, Tag("dialogue")]
     | Annotated[Player, Tag("player")],
-    Discriminator(_kind),
+    pydantic.Discriminator(_kind),
 ]
 
 
@@ -253,11 +238,7 @@ class Task(_Strict):
     # Left out of the schema, since a served graph takes no code and no flags.
     validator: SkipJsonSchema[Validator | None] = _unless_unset(None)
     include: SkipJsonSchema[_Files] = _unless_unset({})  # Built with every program.
-    cflags: SkipJsonSchema[
-        Annotated[
-            str, Field(max_length=2000), BeforeValidator(_one_line), AfterValidator(_valid_flags)
-        ]
-    ] = ""
+    cflags: SkipJsonSchema[_Flags] = ""
 
     def __hash__(self) -> int:
         return hash((self.statement, self.tests))
@@ -274,15 +255,14 @@ class Task(_Strict):
         expected = (len((case.output + (case.stderr or "")).encode()) for case in cases)
         return max(self.output_mb * 2**20, 2 * max(expected, default=0))
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _complete_tests(self) -> Self:
         tests = tuple(self._completed(test, number) for number, test in enumerate(self.tests, 1))
         names = Counter(test.name for test in tests)
         if twice := next((name for name, count in names.items() if count > 1), None):
             raise ValueError(f"two tests are named '{twice}'")
-        if not self.validator and any(
-            getattr(t, "validator_args", None) is not None for t in tests
-        ):
+        is_validated = any(getattr(test, "validator_args", None) is not None for test in tests)
+        if is_validated and not self.validator:
             raise ValueError("a case has validator_args, but the task has no validator")
         object.__setattr__(self, "tests", tests)
         return self

@@ -68,9 +68,8 @@ def tool_call(call: dict[str, Any]) -> dict[str, Any]:
 
 def tool_result(number: int, result: dict[str, Any]) -> Entry:
     """An image is kept as a hash, so that two screenshots differ if they did."""
-    content = next(
-        (result[k] for k in ("content", "output", "response", "result") if k in result), ""
-    )
+    keys = ("content", "output", "response", "result")
+    content = next((result[key] for key in keys if key in result), "")
     if isinstance(content, dict) and isinstance(content.get("content"), list | str):
         result, content = result | content, content["content"]  # As MCP wraps it.
     images = [part for part in _parts(content) if part["type"] in _IMAGES]
@@ -78,14 +77,8 @@ def tool_result(number: int, result: dict[str, Any]) -> Entry:
     text = "\n".join(filter(None, [text_of(content), *hashes]))
     if any(part["type"] != "text" for part in _parts(content)) and not text:
         text = json.dumps(content, ensure_ascii=False)  # Records that happen to have a `type`.
-    return Entry(
-        number,
-        "tool",
-        text,
-        name=get_str(result, "name"),
-        tool_call_id=get_str(result, *_CALL_IDS),
-        failed=_failed(result),
-    )
+    name, call = get_str(result, "name"), get_str(result, *_CALL_IDS)
+    return Entry(number, "tool", text, name, tool_call_id=call, failed=_failed(result))
 
 
 def text_of(content: Any) -> str:

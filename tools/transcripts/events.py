@@ -8,7 +8,7 @@ from ..findings import Action, Finding
 from ..replies import counted_part
 from ..results import PROGRAM_FILE, CheckResult, Place
 from ..stopwatch import Phase
-from ..text import quote
+from ..text import clip, quote
 from ..versions import FORMAT_VERSION
 from ..workspace.workspace import Changes
 
@@ -128,6 +128,7 @@ class Message(_Event):
                 self.content, name=self.role, tool_call_id=self.tool_call_id, status=status
             )
         usage = self.usage or Usage()
+        counts = usage.model_dump(include={"input_tokens", "output_tokens"})
         about = {"model": self.model, "ended": self.ended, "estimated": usage.estimated}
         return AIMessage(
             self.content,
@@ -135,12 +136,16 @@ class Message(_Event):
             name=self.role,
             tool_calls=self.tool_calls,
             response_metadata=about | {"goal": self.purpose},
-            usage_metadata={
-                "input_tokens": usage.input_tokens,
-                "output_tokens": usage.output_tokens,
-                "total_tokens": usage.input_tokens + usage.output_tokens,
-            },
+            usage_metadata=counts | {"total_tokens": usage.input_tokens + usage.output_tokens},
         )
+
+
+def call_line(call: dict[str, Any]) -> str:
+    """A tool call on one line, such as `read src/list.c 10 40`."""
+    arguments = call.get("args") or {}
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    words = " ".join(str(each) for each in (call.get("name"), *values) if each is not None)
+    return " ".join(clip(words, 200).split())
 
 
 class Attempt(_Event):
@@ -257,16 +262,6 @@ class Ended(_Event):
     unused_tokens: int = 0
 
 
-Event = Annotated[
-    Message
-    | Attempt
-    | Reproduction
-    | Comparison
-    | Observation
-    | Judgement
-    | Intervention
-    | Outcome
-    | Setup
-    | Ended,
-    Field(discriminator="type"),
-]
+_Work = Message | Attempt | Reproduction | Comparison
+_Watching = Observation | Judgement | Intervention | Outcome
+Event = Annotated[_Work | _Watching | Setup | Ended, Field(discriminator="type")]

@@ -15,6 +15,5 @@ def refuse_too_many(source: str, messages: int) -> None:
 
 def refuse_too_large(source: str, size: int) -> None:
     if size > MAX_LOG_BYTES:
-        raise InputError(
-            f"{source}: larger than the limit of {MAX_LOG_BYTES // 2**20} MiB unpacked."
-        )
+        limit = f"{MAX_LOG_BYTES // 2**20} MiB"
+        raise InputError(f"{source}: larger than the limit of {limit} unpacked.")

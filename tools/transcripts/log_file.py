@@ -72,9 +72,8 @@ class LogFile:
             yield Conversation(entries(self.records()))
             return
         for record in self.records():
-            yield Conversation(
-                entries(items_of(record, *paths)), name=id_of(record), succeeded=outcome_of(record)
-            )
+            said = entries(items_of(record, *paths))
+            yield Conversation(said, name=id_of(record), succeeded=outcome_of(record))
 
     @cached_property
     def _unread(self) -> Iterator[Any]:

@@ -112,9 +112,8 @@ def id_of(record: Any) -> str:
     fields = as_dict(record)
     if "task_id" in fields and "trial" in fields:
         return f"{get_str(fields, 'task_id')}-{get_str(fields, 'trial')}"
-    return get_str(
-        fields, "id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id"
-    )
+    keys = ("id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id")
+    return get_str(fields, *keys)
 
 
 def outcome_of(record: Any) -> bool | None:

@@ -137,9 +137,8 @@ class RunFolder:
     def keep(self, file: Path) -> Path:
         """Copies a file of the user's that is about to be replaced."""
         (self.path / "replaced").mkdir(0o700, exist_ok=True)
-        copy = next(
-            each for each in _numbered(self.path / "replaced" / file.name) if not each.exists()
-        )
+        names = _numbered(self.path / "replaced" / file.name)
+        copy = next(each for each in names if not each.exists())
         return Path(shutil.copy2(file, copy))
 
     def write_settings(self, settings: dict[str, Any]) -> None:

@@ -79,9 +79,8 @@ def with_text_commands(entries: Iterable[Entry], used: Convention | None = None)
         has_task |= entry.chat_role != "system"
         # A lone model may well invent an output. In a team, any named agent can be the executor.
         may_answer = is_turn and (entry.chat_role == "user" or bool(entry.name))
-        found = next(
-            (c for c in _CONVENTIONS if may_answer and c.output.match(entry.content)), None
-        )
+        fitting = (each for each in _CONVENTIONS if may_answer and each.output.match(entry.content))
+        found = next(fitting, None)
         used = found or used
         if not found and may_answer and waiting and used and used.always and not entry.name:
             found = used if used.command.search(waiting.content) else None
@@ -90,9 +89,8 @@ def with_text_commands(entries: Iterable[Entry], used: Convention | None = None)
         waiting = None
         if found:
             label = found.output.match(entry.content)
-            yield Entry(
-                entry.number, "tool", entry.content[label.end() if label else 0 :], entry.name
-            )
+            output = entry.content[label.end() if label else 0 :]
+            yield Entry(entry.number, "tool", output, entry.name)
         elif is_turn and any(each.command.search(entry.content) for each in _CONVENTIONS):
             waiting = entry
         else:
@@ -104,16 +102,14 @@ def with_text_commands(entries: Iterable[Entry], used: Convention | None = None)
 
 def _as_call(reply: Entry, convention: Convention) -> Entry:
     """Commands that one output answers are one call, so that none is left unanswered."""
-    calls = [
-        tool_call(convention.call(found)) for found in convention.command.finditer(reply.content)
-    ]
+    commands = convention.command.finditer(reply.content)
+    calls = [tool_call(convention.call(found)) for found in commands]
     if not calls:
         return reply
     if len(calls) > 1:
         calls = [{**calls[0], "args": {"calls": [call["args"] for call in calls]}}]
-    return replace(
-        reply, content=convention.command.sub("", reply.content).strip(), tool_calls=calls
-    )
+    words = convention.command.sub("", reply.content).strip()
+    return replace(reply, content=words, tool_calls=calls)
 
 
 def _without_example(task: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from ..errors import InputError, explain
+from ..errors import InputError, explain, validating
 from ..findings import Finding
 from ..text import decode_utf8, read_bytes, read_utf8
 from ..versions import FORMAT_VERSION, refuse_newer
@@ -95,13 +95,9 @@ def _header(line: str, source: object) -> Header:
     fields = as_dict(parse_embedded(line))
     if fields.get("format") != Header().format:
         raise InputError(f"{source}: not a pairwatch transcript: its header is missing.")
-    try:
-        header = Header.model_validate(fields)
-    except ValidationError as error:
-        refuse_newer(source, fields.get("version", 1))  # A later header may have another shape.
-        raise InputError(f"{source}: its header is damaged: {explain(error)}") from error
-    refuse_newer(source, header.version)
-    return header
+    refuse_newer(source, fields.get("version", 1))  # A later header may have another shape.
+    with validating(f"{source}: its header is damaged"):
+        return Header.model_validate(fields)
 
 
 def _events(
@@ -109,9 +105,7 @@ def _events(
 ) -> Iterator[Event]:
     for number, line in lines:
         upgraded = line
-        with suppress(
-            AttributeError, KeyError, TypeError, ValueError
-        ):  # Validation names the fault.
+        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Validation will name it.
             upgraded = json.dumps(upgraded_event(json.loads(line), old_run)) if old_run else line
         try:
             yield _EVENT.validate_json(upgraded)

@@ -17,11 +17,11 @@ _LENGTHS = string.ascii_uppercase + string.ascii_lowercase
 
 def readable_diff(before: Workspace, after: Workspace) -> str:
     """Of the files as a model is shown them, whatever their encoding and line ends."""
-    return "".join(
-        spelt_out(_hunks(name, *texts))
-        for name in after.changes_since(before)
-        for texts in [[w.text(name) if name in w.files else None for w in (before, after)]]
-    )
+
+    def texts(name: str) -> list[str | None]:
+        return [each.text(name) if name in each.files else None for each in (before, after)]
+
+    return "".join(spelt_out(_hunks(name, *texts(name))) for name in after.changes_since(before))
 
 
 def git_diff(before: Workspace, after: Workspace, prefix: str = "") -> str:
@@ -62,6 +62,6 @@ def _hunks(name: str, old: str | None, new: str | None) -> str:
 
 
 def _object_name(data: bytes | None) -> str:
-    return (
-        "0" * 40 if data is None else hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
-    )
+    if data is None:
+        return "0" * 40
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()

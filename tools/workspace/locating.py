@@ -135,9 +135,8 @@ def _whole_lines(old: str, source: str, name: str) -> list[tuple[int, int]]:
 def _tokens(old: str, source: str, name: str) -> list[tuple[int, int]]:
     """Of several places, those that also have the comments which are quoted around the code."""
     places = places_of(old, source) if is_c(name) else []
-    gains = [
-        b - a - end + start for start, end in places for a, b in [_widened(source, start, end, old)]
-    ]
+    widened = (_widened(source, start, end, old) for start, end in places)
+    gains = [b - a - end + start for (start, end), (a, b) in zip(places, widened, strict=True)]
     return [place for place, gain in zip(places, gains, strict=True) if gain == max(gains)]
 
 

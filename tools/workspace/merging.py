@@ -42,11 +42,8 @@ def _replaced(source: str, new: Section) -> str | None:
     """None if the file defines none of its names."""
     names = {key for key in new.names if key[0] != "include" or not new.is_conditional}
     head = new.code.partition("\n")[0].split()
-    groups = [
-        s
-        for s in sections(source)
-        if s.is_conditional and s.code.partition("\n")[0].split() == head
-    ]
+    conditionals = (each for each in sections(source) if each.is_conditional)
+    groups = [each for each in conditionals if each.code.partition("\n")[0].split() == head]
     old = [group for group in groups if set(new.names) & set(group.names)]
     if old and not set(old[0].names) <= set(new.names):  # Only some of the group is given.
         return _within(source, old[0], new)
@@ -54,9 +51,8 @@ def _replaced(source: str, new: Section) -> str | None:
     if not old:
         return None
     if not new.is_conditional:  # There may be a version for each branch of an #if.
-        likeness = {
-            s: SequenceMatcher(None, tokens(s.code), tokens(new.code)).quick_ratio() for s in old
-        }
+        wanted = tokens(new.code)
+        likeness = {s: SequenceMatcher(None, tokens(s.code), wanted).quick_ratio() for s in old}
         old = [max(old[::-1], key=likeness.__getitem__)]
     if lost := {name for each in old for _, name in each.names} - {name for _, name in new.names}:
         raise EditRejected(
@@ -65,9 +61,8 @@ def _replaced(source: str, new: Section) -> str | None:
     first = old[0]
     code = filled(new.code, first.code, _label(new))
     text = (new.above or first.above) + code + (new.after or first.after)
-    return spliced(
-        source, *((s.start, s.start + len(s.text), text if s is first else "") for s in old)
-    )
+    splices = ((s.start, s.start + len(s.text), text if s is first else "") for s in old)
+    return spliced(source, *splices)
 
 
 def _within(source: str, group: Section, new: Section) -> str:
@@ -117,8 +112,5 @@ def _is_include(section: Section) -> bool:
 
 
 def _label(section: Section) -> str:
-    return (
-        section.code.partition("\n")[0]
-        if section.is_conditional or not section.names
-        else section.names[0][1]
-    )
+    is_named = section.names and not section.is_conditional
+    return section.names[0][1] if is_named else section.code.partition("\n")[0]

@@ -32,19 +32,15 @@ def _is_real(dots: re.Match[str], code: str) -> bool:
 
 def omissions(code: str, source: str) -> list[tuple[int, int]]:
     """The comments in `code` that stand for a part of `source`."""
-    return [
-        each.span()
-        for each in comments(code)
-        if _stands_for_code(each[0]) and each[0] not in source
-    ]
+    new = (each for each in comments(code) if each[0] not in source)
+    return [each.span() for each in new if _stands_for_code(each[0])]
 
 
 def without_outer_omissions(code: str) -> str:
     """Between definitions, such a remark only says that the others stay."""
     bodies = [each for each in definitions(code) if "{" in code[each.start : each.end]]
-    outer = (
-        span for span in omissions(code, "") if not any(d.start < span[0] < d.end for d in bodies)
-    )
+    spans = omissions(code, "")
+    outer = (span for span in spans if not any(d.start < span[0] < d.end for d in bodies))
     return spliced(code, *((start, end, "") for start, end in outer))
 
 

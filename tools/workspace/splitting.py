@@ -65,16 +65,13 @@ def _parts(answer: str, shown: Workspace) -> Iterator[tuple[ModuleType | None, P
             position = span.end()
     previous = ""
     is_bare = not spans and is_source_file(answer)
-    for block in (
-        [Block(answer, "c")] if is_bare else split_code("".join([*rest, answer[position:]]))[1]
-    ):
+    remainder = "".join([*rest, answer[position:]])
+    for block in [Block(answer, "c")] if is_bare else split_code(remainder)[1]:
         part = Part("", shown, block.start, block.heading, block.label, block.closed, previous)
         for section in filter(str.strip, _SECTION.split(block.code)):
             title = section.partition("\n")[0] if _SECTION.match(section) else ""
             # Such a comment is the file's own if the file opens with it already.
-            is_own = (
-                any(text.startswith(title) for _, text in shown.sources(title)) if title else True
-            )
+            is_own = not title or any(text.startswith(title) for _, text in shown.sources(title))
             code = section if is_own else section.partition("\n")[2]
             yield None, replace(part, text=code.strip("\n"), heading=title or block.heading)
         previous = block.code

@@ -90,9 +90,8 @@ class Workspace:
 
     def _edited(self, name: str, edits: list[Edit]) -> str:
         text = self.text(name)
-        spans = sorted(
-            ((e.start, e.start + len(e.old or ""), e.new or "") for e in edits), key=lambda s: s[:2]
-        )
+        spans = [(e.start, e.start + len(e.old or ""), e.new or "") for e in edits]
+        spans.sort(key=lambda span: span[:2])
         if any(a[1] > b[0] for a, b in pairwise(spans)):
             raise EditRejected(f"Two of its changes to {name} overlap.")
         if not all(text.startswith(edit.old or "", edit.start) for edit in edits):

@@ -150,9 +150,8 @@ def _steps(program: str, tests: Sequence[Test], task: Task, logic: bool) -> Iter
 
 def _failed(result: CheckResult, task: Task) -> list[Case]:
     wrong = {test.name for test in result.tests if test.verdict == "wrong_output"}
-    return [
-        case for case in _examples(task.tests) if case.name in wrong and case.match != "pattern"
-    ]
+    failed = (case for case in _examples(task.tests) if case.name in wrong)
+    return [case for case in failed if case.match != "pattern"]
 
 
 def _examples(tests: Sequence[Test]) -> list[Case]:

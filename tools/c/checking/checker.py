@@ -23,6 +23,7 @@ from .constant import ignores_its_input
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
 
+_UNSET = "The program seems to use a variable before giving it a value."
 _CONSTANT = "the program prints the same whatever its input is."
 
 
@@ -126,9 +127,8 @@ def _run_all(tests: tuple[Test, ...], program: Program, thorough: bool) -> list[
             results.append(run_test(test, program))
         else:
             why = Evidence(message=f"Not run, since {MAX_TIMEOUTS} tests had timed out.")
-            results.append(
-                TestResult(name=test.name, hidden=test.hidden, verdict="timeout", evidence=why)
-            )
+            about = {"name": test.name, "hidden": test.hidden}
+            results.append(TestResult(**about, verdict="timeout", evidence=why))
     return results
 
 
@@ -137,9 +137,8 @@ def _with_sanitizers(
 ) -> tuple[list[TestResult], list[str]]:
     """The results once the tests that ran to an end have run again, and any notes."""
     ended = {each.name for each in results if each.verdict in ("passed", "crash", "wrong_output")}
-    again = {
-        r.name: r for r in _run_all(tuple(t for t in tests if t.name in ended), program, thorough)
-    }
+    repeated = tuple(test for test in tests if test.name in ended)
+    again = {result.name: result for result in _run_all(repeated, program, thorough)}
     results = [_combined(each, again.get(each.name, each)) for each in results]
     return results, [
         f"Memory errors were not looked for in {each.name}: it broke a limit with sanitizers."
@@ -154,10 +153,8 @@ def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
     if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
         return sanitized.model_copy(update={"verdict": "crash"})
     if plain.verdict == "passed" and sanitized.verdict == "wrong_output":
-        message = (
-            f"The program seems to use a variable before giving it a value.\n{evidence.message}"
-        )
-        evidence = evidence.model_copy(update={"message": message.strip()})
+        message = f"{_UNSET}\n{evidence.message}".strip()
+        evidence = evidence.model_copy(update={"message": message})
         return sanitized.model_copy(update={"verdict": "sanitizer", "evidence": evidence})
     # Limits are judged on the plain build: a sanitizer needs more of everything, stack included.
     if sanitized.verdict != "sanitizer" or "stack-overflow" in evidence.message:

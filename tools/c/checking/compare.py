@@ -31,9 +31,8 @@ def output_matches(case: Case, output: str, wanted: str | None = None) -> bool:
         return lines(output) == lines(wanted)
     split = re.compile(r"(\s+)").split if case.match == "strict" else str.split
     due, given = split(wanted), split(output)
-    return len(due) == len(given) and all(
-        a == b or _close(a, b, case) for a, b in zip(due, given, strict=True)
-    )
+    alike = (a == b or _close(a, b, case) for a, b in zip(due, given, strict=True))
+    return len(due) == len(given) and all(alike)
 
 
 def closeness(wanted: str, given: str) -> float:
@@ -63,9 +62,6 @@ def _close(wanted: str, given: str, case: Case) -> bool:
         due, number = float(wanted), float(given)
     except ValueError:
         return False
-    allowed = max(
-        case.tolerance * max(1, abs(due), abs(number)),
-        case.absolute_tolerance,
-        case.relative_tolerance * abs(due),
-    )
+    scaled = case.tolerance * max(1, abs(due), abs(number))
+    allowed = max(scaled, case.absolute_tolerance, case.relative_tolerance * abs(due))
     return case.has_tolerance and (due == number or abs(due - number) <= allowed < float("inf"))

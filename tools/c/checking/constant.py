@@ -24,11 +24,8 @@ def ignores_its_input(code: Source, program: Program, task: Task, runner: Runner
     """Whether varied inputs never change the output, and no rare input plausibly would."""
     cases = [test for test in task.tests if isinstance(test, Case)]
     fed = [case for case in cases if "".join(_given(case)).strip()][:_CASES]
-    answers = {
-        (*(text.strip() for text in case.expected), case.exit_code or 0)
-        for case in cases
-        if case.match != "pattern"
-    }
+    literal = (case for case in cases if case.match != "pattern")
+    answers = {(*map(str.strip, case.expected), case.exit_code or 0) for case in literal}
     if not task.verifies or task.validator or not fed or len(answers) > 1:
         return False
     files = files_of(code, task)

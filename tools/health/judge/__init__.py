@@ -73,9 +73,8 @@ async def ask_judge(
         verdict, reason = given.args
     except (NoOpinion, SetupError) as error:
         verdict, reason = None, str(error)
-    return Judgement(
-        at=at, verdict=verdict, reason=clip(reason, 400), model=model.name, usage=client.usage
-    )
+    reason = clip(reason, 400)
+    return Judgement(at=at, verdict=verdict, reason=reason, model=model.name, usage=client.usage)
 
 
 async def _compare(
@@ -87,13 +86,9 @@ async def _compare(
     """Place each answer between two baselines, which cancels the model's bias and scale."""
 
     def request(question: _Question, turns: Sequence[str]) -> str:
-        return render(
-            "judge_extract",
-            prompts,
-            task=extracts.quoted(extracts.excerpt(task, extracts.TASK)),
-            messages="\n".join(map(extracts.quoted, turns)),
-            question=render(question.prompt, prompts),
-        )
+        values = {"task": extracts.quoted(extracts.excerpt(task, extracts.TASK))}
+        values["messages"] = "\n".join(map(extracts.quoted, turns))
+        return render("judge_extract", prompts, **values, question=render(question.prompt, prompts))
 
     opening, latest = extracts.opening(messages), extracts.latest(messages)
 

@@ -91,24 +91,18 @@ class JudgeClient:
             is_early = sampling.schema or may_be_thinking(self.model, sampling, text)
             return None if is_early else _cut_after_answer(text)
 
+        prompt = [HumanMessage(request)]
         while True:
             if (budget := self._sampling.budget) is not None:
                 sampling = sampling.within(budget - self.usage.output_tokens)
                 if sampling.reply_tokens < 1:
                     raise NoOpinion("The run's tokens were spent before the judge had answered.")
-            reply = await complete(
-                self.model,
-                [HumanMessage(request)],
-                sampling,
-                seconds=self._deadline and self._deadline - time.monotonic(),
-                watch=watch,
-                tags=["nostream"],
-            )
+            left = self._deadline and self._deadline - time.monotonic()
+            reply = await complete(self.model, prompt, sampling, left, watch, ["nostream"])
             self._spent.append(reply.usage)
             spent = reply.usage.output_tokens
-            thinks = reply.usage.thinking_tokens or (
-                spent < THINKING_TOKENS and may_be_thinking(self.model, sampling, reply.text)
-            )
+            may_think = may_be_thinking(self.model, sampling, reply.text)
+            thinks = reply.usage.thinking_tokens or (may_think and spent < THINKING_TOKENS)
             if reply.ended != "length" or not thinks:
                 return reply
             more = sampling.grown(max(2 * spent, spent + THINKING_TOKENS))
@@ -146,10 +140,8 @@ def _answer(reply: Completion) -> str:
 
 
 def _log_odds(logprobs: Mapping[str, float]) -> float | None:
-    yes, no = (
-        sum(math.exp(value) for token, value in logprobs.items() if token.strip().lower() == word)
-        for word in _PLAIN
-    )
+    chances = [(token.strip().lower(), math.exp(value)) for token, value in logprobs.items()]
+    yes, no = (sum(chance for token, chance in chances if token == word) for word in _PLAIN)
     if yes + no < _ANSWERING:
         return None
     # A word that is not listed is at most as likely as the last that is, or as all the rest.

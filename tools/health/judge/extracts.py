@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from langchain_core.messages import AIMessage, BaseMessage
 
 from ...replies import split_thinking
-from ...text import clip
+from ...text import clip, one_line
 
 # In characters. Reading is nearly all that a question costs, and is slow on a CPU.
 TASK, _EXTRACT, _TURN, _CALL, _SHORT_CODE, _EXCERPT = 400, 420, 280, 100, 120, 700
@@ -36,7 +36,7 @@ def last_messages(messages: Sequence[BaseMessage]) -> str:
 
 
 def excerpt(text: str, length: int = _EXCERPT) -> str:
-    return clip(_one_line((split_thinking(text)[0].strip() or text)[:_MESSAGE_CHARACTERS]), length)
+    return clip(one_line((split_thinking(text)[0].strip() or text)[:_MESSAGE_CHARACTERS]), length)
 
 
 def quoted(text: object) -> str:
@@ -63,22 +63,17 @@ def _gist(message: AIMessage) -> str:
     blocks = [block.partition("\n")[2] or block for block in parts[1::2]]
     program = _outline("\n".join(block for block in blocks if len(block) > _SHORT_CODE))
     actions = [block for block in blocks if len(block) <= _SHORT_CODE]
-    actions += [
-        " ".join([call["name"], *map(str, call["args"].values())]) for call in message.tool_calls
-    ]
-    action = clip(_one_line("; ".join(actions)), _CALL)
-    prose = clip(_one_line(" ".join(parts[::2])), _TURN - len(action) - 3)
+    for call in message.tool_calls:
+        actions.append(" ".join([call["name"], *map(str, call["args"].values())]))
+    action = clip(one_line("; ".join(actions)), _CALL)
+    prose = clip(one_line(" ".join(parts[::2])), _TURN - len(action) - 3)
     return " ".join(filter(None, (program, prose, action and f"[{action}]")))
 
 
 def _outline(code: str) -> str:
     names = [name for name in dict.fromkeys(_DEFINED.findall(code)) if name != "main"]
-    strings = (_one_line(_FORMATTING.sub(" ", each)) for each in _STRING.findall(code))
+    strings = (one_line(_FORMATTING.sub(" ", each)) for each in _STRING.findall(code))
     phrases = dict.fromkeys(each for each in strings if " " in each)
     outline = clip(", ".join(names), _CALL) + (" | " if names and phrases else "")
     outline += " | ".join(phrases)
-    return code and f"[code: {outline or clip(_one_line(code), _TURN)}]"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return code and f"[code: {outline or clip(one_line(code), _TURN)}]"

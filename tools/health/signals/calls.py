@@ -54,9 +54,8 @@ def same_error(turn: Reading, memory: Memory) -> Sign | None:
     same = [p for p in memory.steps if p.error == step.key.error and p.asked != step.key.asked]
     # Counted back for as long as the error stays frequent, so that `stop_points` can ask for more.
     places = sorted({len(turns) - turns.index(past.asked) for past in same})
-    times = max(
-        (n for n, back in enumerate(places, 2) if back <= _DENSE * max(n, limit)), default=1
-    )
+    dense = (n for n, back in enumerate(places, 2) if back <= _DENSE * max(n, limit))
+    times = max(dense, default=1)
     if times < 2:
         return None
     return _sign_near_limit(limit, times, _evidence(step, same[1 - times :]))

@@ -52,9 +52,8 @@ def same_prose(turn: Reading, memory: Memory) -> Sign | None:
         at, author = closest.at, closest.speaker
     else:
         return None
-    evidence = (
-        f"The text copies message {at}: {quote(turn.prose) if turn.prose else 'its thinking.'}"
-    )
+    copied = quote(turn.prose) if turn.prose else "its thinking."
+    evidence = f"The text copies message {at}: {copied}"
     last_turn = memory.last_turn(turn.speaker)
     if memory.news <= last_turn:
         return _copy(turn, author, evidence, Weight.FIRM)
@@ -77,12 +76,8 @@ def paraphrase(turn: Reading, memory: Memory) -> Sign | None:
     # Where there is a program, talk has to move it. Elsewhere the talk is itself the work.
     alike = wording.similarity >= limits.reworded_similarity
     revised = wording.edited or wording.copied_share >= limits.copied_share
-    reworded = (
-        alike
-        and memory.has_program
-        and not memory.is_team
-        and not (revised and turn.says_something_new)
-    )
+    is_progress = revised and turn.says_something_new
+    reworded = alike and memory.has_program and not (memory.is_team or is_progress)
     reworded |= memory.news <= last_turn and not turn.says_something_new
     if turn.vector and not (reworded or wording.new_figure or revised):
         closest = max(memory.recent, key=lambda said: cosine(turn.vector, said.vector))
@@ -108,9 +103,8 @@ def thanks(turn: Reading, memory: Memory) -> Sign | None:
 
 def _prose_matters(turn: Reading, memory: Memory) -> bool:
     """The words around a tool call, new code or a team's code may be as stale as they like."""
-    new_code = (
-        turn.source.size and (memory.is_team or not turn.same_code) and turn.role != "designer"
-    )
+    is_copy = turn.same_code and not memory.is_team
+    new_code = turn.source.size and not is_copy and turn.role != "designer"
     return bool(turn.prose or turn.same_prose) and not turn.uses_tools and not new_code
 
 

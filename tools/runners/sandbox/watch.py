@@ -62,9 +62,8 @@ def disk_mb(*folders: Path) -> float:
         with suppress(OSError), os.scandir(waiting.pop()) as entries:
             for entry in entries:
                 stat = entry.stat(follow_symlinks=False)
-                size += max(
-                    stat.st_size if os.name == "nt" else stat.st_blocks * 512, _SMALLEST_FILE
-                )
+                on_disk = stat.st_size if os.name == "nt" else stat.st_blocks * 512
+                size += max(on_disk, _SMALLEST_FILE)
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(entry.path)
     return size / 2**20

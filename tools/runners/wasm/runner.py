@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ...stopwatch import timed
-from ..building import POISON, find_main, is_void, language_flags, write_files
+from ..building import OWN_HEADERS, POISON, find_main, is_void, language_flags, write_files
 from ..runner import Build, Launch
 from ..sandbox.process import Limits
 from .running import WasmRun, wasm_run
@@ -52,14 +52,8 @@ class WasmRunner:
         folder, flags = folder.resolve(), language_flags(cflags, sanitized)
         flags = [flag for flag in flags if not flag.startswith(("-l", "-pthread"))]
         # Courses name gcc's warnings, some of which clang lacks.
-        flags += [
-            "-Wno-unknown-warning-option",
-            "-iquote",
-            ".",
-            "-idirafter",
-            ".",
-            *(_SANITIZE if sanitized else _PLAIN),
-        ]
+        flags += ["-Wno-unknown-warning-option", *OWN_HEADERS]
+        flags += _SANITIZE if sanitized else _PLAIN
         sources = write_files(files, folder)
         name, head = find_main(files)
         if is_void(head) or head.count(",") == 2:

@@ -32,6 +32,7 @@ STACK_BYTES = 8 * 2**20
 # An object file spells out the zeros of a static array.
 TOOL_SECONDS, _TOOL_MB, _TOOL_DISK_MB = 40, 1536, 512
 _UNLIMITED = Limits(cpu_seconds=3600, memory_mb=2**20, threads=2**16, written_mb=inf)
+_LIMITED = replace(_UNLIMITED, memory_mb=_TOOL_MB, disk_mb=_TOOL_DISK_MB, seconds=TOOL_SECONDS)
 
 _log = logging.getLogger(__name__)
 _OWN_SOURCES = (Path(__file__).parent.parent / "shim.c", Path(__file__).with_name("runtime.c"))
@@ -56,17 +57,11 @@ class Zig:
     def compile(self, source: str, folder: Path, flags: Sequence[str]) -> Build:
         """Make `source`.o. The compiler sees only `folder` and its own headers."""
         # clang opens every file through this map, but for those that assembly would include.
-        places = [folder, *self._headers]
-        overlay = {
-            "version": 0,
-            "redirecting-with": "redirect-only",
-            "use-external-names": False,
-            "roots": [
-                {"type": "directory-remap", "name": str(each), "external-contents": str(each)}
-                for each in places
-            ],
-        }
-        (folder / "overlay.json").write_text(json.dumps(overlay, ensure_ascii=False), "utf-8")
+        places = map(str, [folder, *self._headers])
+        roots = [{"type": "directory-remap", "name": p, "external-contents": p} for p in places]
+        overlay = {"version": 0, "redirecting-with": "redirect-only", "use-external-names": False}
+        text = json.dumps(overlay | {"roots": roots}, ensure_ascii=False)
+        (folder / "overlay.json").write_text(text, "utf-8")
         confined = ["-ivfsoverlay", "overlay.json", "-fno-gnu-inline-asm"]
         confined += ["-fno-crash-diagnostics", "-Xclang", "-disable-pragma-debug-crash"]
         return self._run([*self._clang, *flags, *confined, source], folder, f"{source}.o")
@@ -138,14 +133,10 @@ class Zig:
 
     def _run(self, words: Sequence[str], folder: Path, output: str) -> Build:
         """The build's `executable` is the file `output`."""
-        limits = replace(
-            _UNLIMITED, memory_mb=_TOOL_MB, disk_mb=_TOOL_DISK_MB, seconds=TOOL_SECONDS
-        )
-        with self._start([*words, "-o", output], folder, limits) as process:
+        with self._start([*words, "-o", output], folder, _LIMITED) as process:
             process.wait()
         with (folder / "log").open("rb") as file:
             log = file.read(2**20).decode(errors="replace")
         breach = "output_limit" if disk_mb(folder) > _TOOL_DISK_MB else process.breach
-        return (
-            Build.failed(log, breach) if process.status or breach else Build(folder / output, log)
-        )
+        has_failed = process.status or breach
+        return Build.failed(log, breach) if has_failed else Build(folder / output, log)

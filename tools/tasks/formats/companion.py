@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from ...errors import InputError, explain
+from ...errors import InputError, validating
 from ...text import listed
 from .bundle import PROBLEM_ENDINGS, Bundle
 from .kattis import judged
@@ -43,12 +43,8 @@ def read(bundle: Bundle) -> dict[str, Any]:
         return {}
     source = bundle.place(names[0])
     bundle.used.update(names)
-    try:
+    with validating(f"{source}: not one problem from Competitive Companion"):
         problem = _Problem.model_validate_json(bundle.text(names[0]))
-    except ValidationError as error:
-        raise InputError(
-            f"{source}: not one problem from Competitive Companion: {explain(error)}"
-        ) from error
     if problem.interactive:
         raise InputError(f"{source}: the problem is interactive, which pairwatch cannot judge.")
     if problem.input.type == "regex":

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, commonpath, dirname, join, normpath
 from typing import Any, NamedTuple
 
 from ...errors import InputError
@@ -121,9 +121,8 @@ def _tests(bundle: Bundle) -> list[dict[str, _TestFile]]:
     """Each test's files, by part."""
     tests = defaultdict[str, dict[str, _TestFile]](dict)
     for file in sorted(filter(None, map(_test_file, bundle.names))):
-        is_compiled = basename(file.name).lower() == "a.out" and not bundle.find(
-            f"{file.name[:-3]}in"
-        )
+        is_a_out = basename(file.name).lower() == "a.out"
+        is_compiled = is_a_out and not bundle.find(f"{file.name[:-3]}in")
         folder, slash, _ = file.test.partition("/")
         if not is_compiled and (not slash or _FOR_TESTS.fullmatch(folder)):
             tests[file.test.lower()].setdefault(file.part, file)
@@ -217,8 +216,7 @@ def _hide(cases: list[dict[str, Any]], a_third: bool) -> None:
 
 
 def _shorten_names(cases: list[dict[str, Any]]) -> None:
-    while len({case["name"].partition("/")[0] for case in cases}) == 1 and all(
-        "/" in case["name"] for case in cases
-    ):
+    folders = (case["name"].rpartition("/")[0] for case in cases)
+    if shared := commonpath([*folders] or [""]):
         for case in cases:
-            case["name"] = case["name"].partition("/")[2]
+            case["name"] = case["name"].removeprefix(f"{shared}/")

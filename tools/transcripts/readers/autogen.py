@@ -34,9 +34,8 @@ def recognise(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Conversation]:
-    return log.conversations(
-        _paths(log.sample), lambda ms: with_text_commands(joined(_entries(ms)))
-    )
+    paths = _paths(log.sample)
+    return log.conversations(paths, lambda items: with_text_commands(joined(_entries(items))))
 
 
 def _paths(record: Any) -> list[str]:
@@ -67,11 +66,7 @@ def _said(number: int, message: dict[str, Any], calls: list[Any]) -> Entry:
     text = get_str(message, "thought") if calls else text_of(message["content"])
     if blocks := as_list(message.get("code_blocks")):
         calls = [{"name": "execute_code", "args": {"blocks": blocks}}]
-    return Entry(
-        number,
-        "user" if source == "user" else "assistant",
-        text,
-        name="" if source == "user" else source,
-        usage=usage_of(message.get("models_usage")),
-        tool_calls=[tool_call(as_dict(call)) for call in calls],
-    )
+    role, name = ("user", "") if source == "user" else ("assistant", source)
+    made = [tool_call(as_dict(call)) for call in calls]
+    usage = usage_of(message.get("models_usage"))
+    return Entry(number, role, text, name, usage=usage, tool_calls=made)

@@ -57,24 +57,22 @@ def _count_records(body: str, style: dict[str, Any]) -> int:
     return sum(islice(filled, limits.MAX_MESSAGES + 1))
 
 
-def _records(
-    source: str, body: str, first_line: int, style: dict[str, Any], width: int
-) -> list[Row]:
+def _records(source: str, body: str, first: int, style: dict[str, Any], width: int) -> list[Row]:
     reader, delimiter = csv.reader(io.StringIO(body), strict=True, **style), style["delimiter"]
     may_be_unquoted = delimiter == "$" and width == 2
     rows: list[Row] = []
-    line = first_line
+    line = first
     try:
         for cells in reader:
             if may_be_unquoted and any(cells) and not _is_quoted_row(cells):
-                return _unquoted_records(body, first_line)
+                return _unquoted_records(body, first)
             if any(cell.strip() for cell in cells[width:]):
                 raise csv.Error(f"{len(cells)} fields under a header of {width}")
             rows.append((line, cells))
-            line = first_line + reader.line_num
+            line = first + reader.line_num
     except csv.Error as error:
         if may_be_unquoted:
-            return _unquoted_records(body, first_line)
+            return _unquoted_records(body, first)
         raise InputError(
             f"{source}, line {line}: {error}. Put quotes around a message that holds a "
             f"{delimiter!r}, a quote or a line break, and double the quotes inside it."

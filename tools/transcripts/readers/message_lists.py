@@ -17,18 +17,14 @@ _TEAM_LISTS = ("chat_history", "history", "trajectory")
 _PATHS = (*_LISTS, *_TEAM_LISTS)
 _COLLECTIONS = ("conversations", "simulations", "runs", "results", "data")
 
-LOOKS_FOR = "messages with `role` and `content`, as a list, a line each, or under " + ", ".join(
-    f"`{path}`" for path in _PATHS
-)
+_KEYS = ", ".join(f"`{path}`" for path in _PATHS)
+LOOKS_FOR = f"messages with `role` and `content`, as a list, a line each, or under {_KEYS}"
 
 
 def recognise(log: LogFile) -> bool:
     record = _members(log.sample)[0]
-    return (
-        is_message(first_item(record, *_PATHS))
-        or is_message(record)
-        or at(record, "messages") == []
-    )
+    is_empty = at(record, "messages") == []
+    return is_empty or is_message(record) or is_message(first_item(record, *_PATHS))
 
 
 def read(log: LogFile) -> Iterator[Conversation]:
@@ -56,9 +52,8 @@ def _entries(record: Any) -> Iterator[Entry]:
     # A logged completion keeps the model's reply apart from what was sent.
     reply = at(run, "fncall_response.choices.0.message") or at(run, "response.choices.0.message")
     is_new = is_message(reply) and at(items[-1:], "0.role") != "assistant"
-    agents = {
-        get_str(as_dict(a), "id"): as_dict(a) for a in as_list(at(run, "snapshot.network.agents"))
-    }
+    listed = map(as_dict, as_list(at(run, "snapshot.network.agents")))
+    agents = {get_str(agent, "id"): agent for agent in listed}
     is_team = find_items(record, *_LISTS) is None
     for entry in _with_task_as_user(list_entries([*items, reply] if is_new else items), is_team):
         if entry.chat_role == "assistant":

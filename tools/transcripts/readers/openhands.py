@@ -73,20 +73,12 @@ def _action(number: int, event: dict[str, Any]) -> Entry:
 
 def _observation(number: int, event: dict[str, Any]) -> Entry:
     about = as_dict(event.get("tool_call_metadata"))
-    codes = (
-        at(event, path) for path in ("extras.metadata.exit_code", "extras.exit_code", "exit_code")
-    )
-    return Entry(
-        number,
-        "tool",
-        text_of(event.get("content")),
-        name=get_str(about, "function_name"),
-        tool_call_id=get_str(about, "tool_call_id"),
-        # A command that is still running has the code -1.
-        failed=any(as_number(code) > 0 for code in codes)
-        or event["observation"] == "error"
-        or at(event, "extras.error") is True,
-    )
+    paths = ("extras.metadata.exit_code", "extras.exit_code", "exit_code")
+    failed = any(as_number(at(event, path)) > 0 for path in paths)  # While it runs, it is -1.
+    failed |= event["observation"] == "error" or at(event, "extras.error") is True
+    text, name = text_of(event.get("content")), get_str(about, "function_name")
+    call = get_str(about, "tool_call_id")
+    return Entry(number, "tool", text, name, tool_call_id=call, failed=failed)
 
 
 def _sdk_event(number: int, event: dict[str, Any]) -> Iterator[Entry]:

@@ -49,9 +49,8 @@ def read(log: LogFile) -> Iterator[Conversation]:
 
 def _entries(spans: list[Span]) -> Iterator[Entry]:
     by_id = {span.id: span for span in spans}
-    exchanges = {
-        span.id: found for span in spans if not _is_tool(span) and any(found := _exchange(span))
-    }
+    calls = (span for span in spans if not _is_tool(span))
+    exchanges = {span.id: found for span in calls if any(found := _exchange(span))}
     # A framework and a client library may both record one model call. The inner span is kept.
     outer = {a.id for inner in exchanges for a in _ancestors(by_id[inner], by_id, past_tools=False)}
     lineages = {id: [s, *_ancestors(s, by_id, past_tools=True)] for id, s in by_id.items()}
@@ -137,9 +136,8 @@ class _Dialogue:
             output = span.error  # A result is recorded only for a call that succeeded.
         if output is None or name == "(merged tools)":
             return
-        same = [c for c in self._calls if c["id"] == call_id] or [
-            c for c in self._calls if c["name"] == name
-        ]
+        same = [call for call in self._calls if call["id"] == call_id]
+        same = same or [call for call in self._calls if call["name"] == name]
         if same and (same[0]["id"] == call_id or call_id not in self._called):
             self._calls.remove(same[0])
             call_id = same[0]["id"]
@@ -181,9 +179,8 @@ def _exchange(span: Span) -> tuple[list[Any], list[Any]]:
     """What a model was sent and what it replied, by whichever convention the span follows."""
     found = {key: value for _, event in span.events for key, value in event.items()}
     found |= span.attributes
-    sent, replies = (
-        as_list(parse_embedded(found.get(f"gen_ai.{way}.messages"))) for way in ("input", "output")
-    )
+    both = (found.get(f"gen_ai.{way}.messages") for way in ("input", "output"))
+    sent, replies = (as_list(parse_embedded(messages)) for messages in both)
     if sent or replies:
         return sent, [{"role": "assistant", **as_dict(reply)} for reply in replies]
     if sent := as_list(at(parse_embedded(found.get(f"{_ADK}llm_request")), "contents")):

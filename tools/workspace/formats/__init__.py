@@ -42,9 +42,8 @@ class Part:
 
     @property
     def may_be_c(self) -> bool:
-        return self.label not in _OTHER_LANGUAGES and bool(
-            re.search(r"[;{}]|^\s*#\s*[a-z]", self.text, re.M)
-        )
+        has_c = re.search(r"[;{}]|^\s*#\s*[a-z]", self.text, re.M)
+        return self.label not in _OTHER_LANGUAGES and bool(has_c)
 
     def line_now(self, workspace: Workspace, name: str, line: int) -> int:
         """Where a line that the model counted stands, once earlier parts have been applied."""

@@ -19,9 +19,8 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     body, *closing = re.split(_CLOSING, part.text.partition("\n")[2], flags=re.M)
     hint = _START_LINE.match(body)
     assert hint
-    halves = [
-        half.removesuffix("\n") for half in _DIVIDER.split(_FENCE.sub("", body[hint.end() :]))
-    ]
+    bare = _FENCE.sub("", body[hint.end() :])
+    halves = [half.removesuffix("\n") for half in _DIVIDER.split(bare)]
     if not closing or len(halves) != 2:
         raise EditRejected("A SEARCH block needs one ======= line, and then a REPLACE line.")
     (old, new), name = halves, part.mention

@@ -43,9 +43,8 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     homes = {each: _home(each, workspace, named, is_titled) for each in own}
     # What is new goes with the first function that has a home.
     placed = sorted((s for s in own if homes[s]), key=lambda s: not functions(s.code))
-    home = (
-        named[0] if is_titled else homes[placed[0]] if placed else _default(workspace, named, code)
-    )
+    home = named[0] if is_titled else homes[placed[0]] if placed else ""
+    home = home or _default(workspace, named, code)
     by_file: dict[str, list[Section]] = {}
     for each in own:
         name = homes[each] or home
@@ -68,10 +67,8 @@ def _home(section: Section, workspace: Workspace, named: list[str], is_titled: b
         if is_titled:
             found = [each for each in found if each[0] not in workspace.locked]
     found = [each for each in found if each[0] not in workspace.locked] or found[:1]
-    likeness = [
-        (SequenceMatcher(None, tokens(old), tokens(section.code)).quick_ratio(), name)
-        for name, old in found
-    ]
+    wanted = tokens(section.code)
+    likeness = [(SequenceMatcher(None, tokens(old), wanted).quick_ratio(), n) for n, old in found]
     best = [name for score, name in likeness if score == max(likeness)[0]]
     return only([*dict.fromkeys(best)], f"`{key[1]}`") if best else ""
 

@@ -75,10 +75,8 @@ class Explorer:
                     if not sets_up(question.text):  # Else the verdicts may be those in the rules.
                         break
             if len(moves) < len(start) + (_MAX_BETWEEN_ROUNDS if start else _MAX_SET_UP):
-                stack += [
-                    ((*moves, move), f"{question.screen}{move}\n")
-                    for move in reversed(_moves(question, reply.text))
-                ]
+                for move in reversed(_moves(question, reply.text)):
+                    stack.append(((*moves, move), f"{question.screen}{move}\n"))
         return undecided
 
     def _round_at(self, clock: int, moves: Moves, question: Question) -> Round | None:
@@ -106,9 +104,8 @@ def _is_decided(played: Round) -> bool:
         return len(played.accepted) == 1 or question.seeks_a_term or bool(question.choices)
     answer = next(iter(played.accepted))
     offered = answer in options(last_lines(question.screen, 1))
-    return not offered and (
-        int(answer) > _HIGHEST_COMMAND or bool(question.definite + question.terms)
-    )
+    is_asked_for = bool(question.definite + question.terms)
+    return not offered and (int(answer) > _HIGHEST_COMMAND or is_asked_for)
 
 
 def _moves(question: Question, screen: str, error: int = 0) -> list[str]:

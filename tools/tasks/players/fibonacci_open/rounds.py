@@ -55,9 +55,8 @@ class Prompt:
         self._try(_PROBES)
         probed = list(self._replies.values())
         worded = any(refuses(reply.text) or praises(reply.text) for reply in probed)
-        if not worded and (
-            self._computes() or not (on_subject or question.terms or question.definite)
-        ):
+        is_related = on_subject or question.terms or question.definite
+        if not worded and (self._computes() or not is_related):
             return None
         for guess in dict.fromkeys(self._guesses(worded, on_subject)):
             forms = (_words, _whole_text) if guess in question.definite else (_words,)

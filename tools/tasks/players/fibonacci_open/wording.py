@@ -109,6 +109,5 @@ def ways_on(text: str) -> list[str]:
     if bounds := _RANGE.search(prompt):
         settings = [min(max(setting, int(bounds[1])), int(bounds[2])) for setting in settings]
     suggested = re.findall(r"\b[1-9]\d?\b", prompt)[:1]
-    return list(
-        dict.fromkeys([*_BARE_COMMAND.findall(prompt), *keys, *map(str, settings), *suggested])
-    )
+    commands = [*_BARE_COMMAND.findall(prompt), *keys, *map(str, settings), *suggested]
+    return list(dict.fromkeys(commands))
