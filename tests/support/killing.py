@@ -1,5 +1,6 @@
 """Runs the command line in a process of its own, which is killed at a chosen call."""
 
+import faulthandler
 import itertools
 import multiprocessing
 import os
@@ -9,6 +10,7 @@ import threading
 
 # The workflow, its files, its model calls and the start of each wait on a compiler or a program.
 _WATCHED = re.compile(r"/graph/(?:nodes/)?\w+\.py|run_folder\.py|models/stream\.py")
+_SECONDS = 120
 _ROOT = __file__.rpartition("/tests/")[0]
 
 _SERVER = multiprocessing.get_context("forkserver")  # LangGraph is imported only once.
@@ -21,10 +23,10 @@ def run_until(arguments, log, call=0, signal=0):
     job = ([str(each) for each in arguments], dict(os.environ), log, call, signal, calls)
     process = _SERVER.Process(target=_main, args=job)
     process.start()
-    process.join(120)
+    process.join(_SECONDS)
     if process.exitcode is None:
         process.kill()
-        raise TimeoutError(f"pairwatch {arguments} hung. Its output is in {log}.")
+        raise TimeoutError(f"pairwatch {arguments} hung:\n{log.read_text()[-6000:]}")
     return process.exitcode, calls.value
 
 
@@ -36,6 +38,7 @@ def _main(arguments, environment, log, call, signal, calls):
     output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(output, 1)
     os.dup2(output, 2)
+    faulthandler.dump_traceback_later(_SECONDS - 5, file=output)
     counter, watched = itertools.count(1), {}
 
     def trace(frame, *_):
