@@ -155,6 +155,17 @@ def test_a_run_resumes_from_its_own_copy_and_is_reported(library):
     ]
 
 
+def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.projects.testing._PROBED_BYTES", 0)
+    makefile = LIBRARY["Makefile"].replace("src/other.o", "src/other.o src/third.o")
+    write(library, {"Makefile": makefile, "src/third.c": "int third(void) { return 0; }\n"})
+    log, wrong = tmp_path / "commands.log", fenced(RIGHT.replace("2 *", "3 *"))
+    out = run(library, pair(wrong, max_rounds=1), test=f"make run >>{log} && ./run", sandbox="none")
+    built = [line.split()[-1] for line in log.read_text().split("\n") if " -c " in line]
+    assert attempts(out)[0].suspects and built.count("src/maths.c") > 2
+    assert built.count("src/third.c") == 1
+
+
 def test_a_large_project_fits_a_small_context(library):
     body = "".join(f"    n = n * 3 + {k};\n" for k in range(47))
     for file in range(20):

@@ -119,7 +119,8 @@ def test_the_real_program_is_read_and_its_usual_command_found(framework, tmp_pat
     headers += [needed] if needed.endswith(".h") else []
     header = "".join(f"#include <{name}>\n" for name in headers) + '#include "twice.h"\n'
     before, after = before_and_after(tmp_path, texts | {"all.h": header}, command)
-    [failure] = [test for test in before.tests if test.evidence]
+    failure, *others = [test for test in before.tests if test.evidence]
+    assert not others, before
     assert (before.passed_names, failure.name) == ({f"{prefix}good"}, f"{prefix}bad"), before
     assert (failure.evidence.place.file, failure.evidence.place.line) == ("t.c", 3)
     assert after.status == "passed" and after.passed_names == {f"{prefix}good", f"{prefix}bad"}
