@@ -120,7 +120,8 @@ def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:
     run = host.open(folder, Context())
     best, target = run.progress.best, run.target
     assert isinstance(target, ProjectTarget)
-    if status not in GOOD_ENDS or not (best and best.files and run.progress.works(best)):
+    is_sound = best and run.progress.works(best) and not best.alternative
+    if not (status in GOOD_ENDS and is_sound and best and best.files):
         if flags.get("apply"):
             tell("Nothing was applied, since the run did not succeed.", "yellow")
     elif flags.get("apply"):

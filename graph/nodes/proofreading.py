@@ -1,6 +1,6 @@
 """A turn of proofreading: many short calls that make one reply, and the test of its changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 from ...tools.models.call import Call
 from ...tools.models.model import Completion
 from ...tools.projects.proofreading import proofread
-from ...tools.transcripts.events import Attempt, Ending
+from ...tools.transcripts.events import Attempt, Ending, Message
 from ...tools.workspace.workspace import EditRejected
 from ..visit import Visit
 
@@ -52,13 +52,21 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
 
 def first_that_passes(visit: Visit) -> Attempt:
     """The changes are guesses, so each is tried alone, and none is kept for a lesser gain."""
-    run, last, base = visit.run, visit.progress.last, visit.progress.base
+    last, base = visit.progress.last, visit.progress.base
     assert last and base
-    for change in last.content.split("\n\n"):
+    passing = _passing(visit, base, last)
+    for _, attempt in passing:
+        attempt.alternative = next((change for change, _ in passing), "")
+        return attempt
+    return base.model_copy(update={"at": last.number, "suspects": []})
+
+
+def _passing(visit: Visit, base: Attempt, reply: Message) -> Iterator[tuple[str, Attempt]]:
+    run = visit.run
+    for change in reply.content.split("\n\n"):
         with suppress(EditRejected):
             files = run.target.edited(base.files, change, False)
             if files and not visit.is_out_of_time and run.target.may_pass(files):
-                attempt = run.target.test(last.number, files, run.task)
+                attempt = run.target.test(reply.number, files, run.task)
                 if attempt.result.trusted:
-                    return attempt
-    return base.model_copy(update={"at": last.number, "suspects": []})
+                    yield change, attempt

@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from command import pairwatch
 from mock_ollama import MockOllama, Status
 from small_project import LIBRARY, RIGHT, fenced, run, write
 
@@ -87,7 +88,7 @@ def test_each_statement_is_shown_after_the_last_and_never_before_its_turn():
     assert "a[23]" in second.before and "a[24]" not in second.before and "a[5]" not in second.before
 
 
-def mend(tmp_path, go_on, size="1.5B", **settings):
+def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
     def reply(request):
         last = request["messages"][-1]
         return go_on(last["content"]) if last["role"] == "assistant" else fenced(RIGHT)
@@ -95,7 +96,7 @@ def mend(tmp_path, go_on, size="1.5B", **settings):
     with MockOllama({"small": reply}, sizes={"small": size}) as server:
         context = {"model": "small", "designer_words": 0, "max_steps": 0, **settings}
         servers = dict.fromkeys(("designer", "programmer", "judge"), server.url)
-        out = run(write(tmp_path / "library", LIBRARY), context, servers=servers)
+        out = run(write(tmp_path / "library", files), context, servers=servers)
     return out, [each.goal for each in read_transcript(out["run_dir"]).messages]
 
 
@@ -104,6 +105,21 @@ def test_only_the_change_that_passes_is_kept(tmp_path):
     assert (out["status"], goals) == ("solved", ["proofread"])
     assert "return 2 + 1;" in out["messages"][0].text
     assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
+
+
+def test_two_changes_that_both_pass_prove_neither(tmp_path):
+    source = LIBRARY["src/maths.c"].replace(
+        "return n + 1;", "int k;\n    k = 1;\n    return n * k;"
+    )
+
+    def go_on(start):
+        return remembering("return n * 2;" if "k = 1;" in start else "k = 2;")(start)
+
+    out, goals = mend(tmp_path, go_on, files=LIBRARY | {"src/maths.c": source})
+    assert (out["status"], goals) == ("unverified", ["proofread"])
+    assert "+    k = 2;" in out["diff"] and "return n * 2;" in out["reason"]
+    assert "Nothing was applied" in pairwatch("resume", out["run_dir"], "--apply").stderr
+    assert (tmp_path / "library/src/maths.c").read_text() == source
 
 
 def test_a_model_with_nothing_to_change_goes_on_to_a_repair(tmp_path):

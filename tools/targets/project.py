@@ -197,6 +197,10 @@ class ProjectTarget(Target):
         if status == "solved":
             made = "these changes" if best.files else "no change"
             return f"{best.result.summary}, with {made}.{warned}"
+        if other := best.alternative:
+            return (
+                f"The tests pass with this change, but also with another instead:\n{other}{warned}"
+            )
         if REPRODUCTION in best.result.passed_names:
             return (
                 f"The tests pass, and so does one that a model wrote, which failed before.{warned}"

@@ -161,6 +161,7 @@ class Attempt(_Event):
     unplaced: str = ""  # Why the reply's edit could not be applied.
     suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
+    alternative: str = ""  # Another guess that passes too, so that the tests prove neither.
 
     @computed_field
     @property
