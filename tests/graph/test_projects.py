@@ -155,6 +155,19 @@ def test_a_run_resumes_from_its_own_copy_and_is_reported(library):
     ]
 
 
+def test_a_declaration_can_be_a_suspect_line(library):
+    declared = """int twice(int n) {
+    const static int one = 2 - 1, *none = 0, both[] = {1, 2};
+    const char word[] = "word";
+    int result = n + one;
+    return result;
+}
+"""
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace(WRONG, declared)})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert "int result = n + one;" in [each.code for each in given.suspects]
+
+
 def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):
     monkeypatch.setattr("pairwatch.tools.projects.testing._PROBED_BYTES", 0)
     makefile = LIBRARY["Makefile"].replace("src/other.o", "src/other.o src/third.o")

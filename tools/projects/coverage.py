@@ -11,6 +11,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
 from ..results import CheckResult, Place
 from ..runners.diagnostics import place_at
 from ..syntax.outline import functions
@@ -49,6 +51,11 @@ _LINE = "({{ static int pw_seen; pw_probe(&pw_seen, {file}, {line}); }})"
 _STEP = "pw_probe(0, {file}, {line})"
 _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
 _DECISIONS = ("if_statement", "while_statement", "for_statement", "switch_statement")
+# What a variable may start as, that can follow a comma. A list, a string or a null pointer cannot.
+_VALUES = [
+    f"{kind}_expression"
+    for kind in ("call", "field", "subscript", "pointer", "cast", "binary", "conditional")
+]
 _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
@@ -127,13 +134,17 @@ def _probed(source: str, file: int, is_test: bool) -> str:
             spans += [(start, start, f"{{ {probe}; "), (end, end, " }")]
             continue
         part = node.child_by_field_name("condition") or node.child_by_field_name("value")
-        if part and (node.type in _DECISIONS or part.type == "call_expression"):
-            is_static = node.parent and source.startswith("static", node.parent.start_byte)
-            if not is_static:
-                spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
+        values = ("call_expression",) if form == _STEP else _VALUES
+        if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
+            spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
     # At one offset, what closes has to come before what opens.
     spans.sort(key=lambda span: span[2] not in (" }", ")"))
     return _RUNTIME + spliced(source, *spans)
+
+
+def _is_static(declarator: Node) -> bool:
+    siblings = declarator.parent.children if declarator.parent else []
+    return any(each.type == "storage_class_specifier" for each in siblings)
 
 
 def _steps(trace: bytes) -> list[_Step]:
