@@ -20,6 +20,7 @@ from ...tools.tasks.loading import task_to_toml
 from ...tools.text import write_atomically
 from ...tools.transcripts import read_transcript
 from ..measuring import run, table
+from . import checking
 from .solving import TOKENS, as_the_run_sees, choose_tasks, is_right
 
 _SLOTS, _LATENCY, _DRAFTS = 4, 2.0, 12
@@ -33,14 +34,17 @@ def measure(
     no_built_in: bool = False,
     seeds: tuple[int, ...] = (1,),
     out: Path = Path("runs/waiting"),
+    students: int = 300,
     mock_only: bool = False,
 ) -> Iterator[str]:
-    """Times drafts ahead on a mock server. Then it runs the built-in tasks and those in the folder
-    on the default model, in turn with the `pairwatch` command AGAINST. It can be stopped and rerun.
-    """
+    """Times drafts ahead on a mock server, and `check` on a class of STUDENTS. Then it runs the
+    built-in tasks and those in the folder on the default model, in turn with the `pairwatch`
+    command AGAINST. It can be stopped and rerun."""
     yield table("On a mock server", _drafts_ahead())
     if mock_only:
         return
+    if students:
+        yield from checking.measure(students=students)
     commands = {"this": [sys.executable, "-m", "pairwatch.cli"]}
     commands |= {"other": [str(against)]} if against else {}
     runs: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}

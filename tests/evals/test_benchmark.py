@@ -91,7 +91,7 @@ def test_the_wait_is_timed_for_each_command_and_judged_by_the_hidden_tests(tmp_p
     with MockOllama({"m": [RIGHT]}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         options = {"against": other, "no_built_in": True, "out": tmp_path / ".out"}
-        mock, clock = waiting.measure(tmp_path, **options)
+        mock, clock = waiting.measure(tmp_path, students=0, **options)
     assert mock.count("| True |") == 2
     assert "| this | 1 of 1 | 0 |" in clock
     assert "| other | 0 of 1 | 1 | 5 |" in clock
