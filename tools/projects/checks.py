@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..syntax.lexer import tokens
+from ..syntax.outline import functions
 from ..syntax.sections import Section, sections
 from ..syntax.tree import READS, calls, parse, text_of
 
@@ -16,7 +17,11 @@ _LITERAL = r"""(?:- )?(?:\d\w*(?: \. \w+)?|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+')"
 _COMPARES = re.compile(
     rf"\w+ \( {_LITERAL}(?: , {_LITERAL})* \) (?:[=!] =|, {_LITERAL} \))|\"(?:not ok|FAIL)"
 )
-_TEST_NAME = re.compile(r"(?i)(?:^|_)(?:self|unit)?tests?(?:_|\d|$)|^(?:check|verify|expect)")
+# Whatever a framework calls its macros, they count the tests that fail.
+_COUNTER = r"(?<![.>] )\b\w*fail\w*"
+_COUNTS = re.compile(rf"^# define \w+ \(.*(?:\+ \+ {_COUNTER} ;|{_COUNTER} \+ [+=])", re.I)
+_TEST_NAME = re.compile(r"(?i)(?:^|_)(?:self|unit)?tests?(?:_|\d|$)|(?-i:^test[A-Z]|[a-z]Test$)")
+_CHECK_NAME = re.compile(r"(?i)^(?:check|verify|expect)")
 _FOR_TESTS = re.compile(r"#\s*if(?!ndef)[^!]*(?:TEST|CHECK)")
 
 
@@ -26,20 +31,41 @@ def test_code(source: str) -> tuple[Section, ...]:
     own = [(s, {name for _, name in s.names}, tokens(s.code)) for s, _ in with_conditions(source)]
     under_test = {s for s, above in with_conditions(source) if any(map(_FOR_TESTS.match, above))}
     checking = {name for s, names, words in own if _checks(s, words) for name in names}
+    bodies = [each for each in own if any(kind == "function" for kind, _ in each[0].names)]
+    mains = (words for _, names, words in bodies if "main" in names and not _reads(words))
+    driven = {word for words in mains for word in words}
+    procedures = [(s, names) for s, names, words in bodies if not _gives_a_result(words)]
+    named = {n for _, names in procedures for n in names if _TEST_NAME.search(n)}
+    checks = {n for _, names in procedures for n in names if _CHECK_NAME.search(n)}
+    # The checks of these may be macros from a header, under any name.
+    checking |= {
+        n for s, names in procedures for n in names & named if n in driven or s in under_test
+    }
     tests: list[Section] = []
-    for section, names, words in own:
-        if any(kind == "function" for kind, _ in section.names):
-            reads = "argv" in words[words.index("{") :] or any(map(READS.fullmatch, words))
-            drives = "main" in names and not reads and bool(checking.intersection(words))
-            is_named = any(map(_TEST_NAME.search, names)) and not _gives_a_result(words)
-            has_checks = bool(checking.intersection(words))
-            is_test_main = "main" in names and section in under_test
-            if drives or is_test_main or (has_checks and (is_named or section in under_test)):
-                tests.append(section)
+    for section, names, words in bodies:
+        has_checks = bool(checking.intersection(words))
+        drives = "main" in names and ((has_checks and not _reads(words)) or section in under_test)
+        if drives or (has_checks and (names & (named | checks) or section in under_test)):
+            tests.append(section)
     used = {word for each in tests for word in tokens(each.code)}
     elsewhere = {w for s, names, words in own if s not in tests for w in words if w not in names}
     data = (s for s, names, _ in own if s.names and s.names[0][0] == "data" and names & used)
     return (*tests, *(each for each in data if not {name for _, name in each.names} & elsewhere))
+
+
+def holds_only_tests(source: str) -> bool:
+    """Whether it is a program of tests. Its other functions are callbacks, or make checks."""
+    tests = {name for each in test_code(source) for _, name in each.names}
+    called = {name for name, _ in calls(parse(source), source)} - tests
+    for section in sections(source, in_groups=False):
+        if any(kind == "function" and name in called for kind, name in section.names):
+            words = tokens(section.code)
+            if "void" not in words[: words.index("(")] or not _checks(section, words):
+                return False
+    is_optional = any(
+        ("function", "main") in s.names and above for s, above in with_conditions(source)
+    )
+    return "main" in tests and (not is_optional or functions(source).keys() <= tests)
 
 
 def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -47,7 +73,7 @@ def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     tests = test_code(source)
     for section, above in with_conditions(source):
         name = "".join(name for _, name in section.names[:1])
-        if section in tests or ASSERTION.fullmatch(name):
+        if section in tests or ASSERTION.fullmatch(name) or _counts_failures(section):
             yield name, (*above, *tokens(section.code))
         elif ASSERTION.search(section.code):
             for called, call in calls(parse(section.code), section.code):
@@ -73,7 +99,15 @@ def with_conditions(source: str) -> Iterator[tuple[Section, tuple[str, ...]]]:
 
 def _checks(section: Section, words: list[str]) -> bool:
     asserts = any(ASSERTION.fullmatch(a) and b == "(" for a, b in pairwise(words))
-    return asserts or bool(_COMPARES.search(" ".join(words)))
+    return asserts or bool(_COMPARES.search(" ".join(words))) or _counts_failures(section)
+
+
+def _counts_failures(section: Section) -> bool:
+    return section.code.startswith("#") and bool(_COUNTS.search(" ".join(tokens(section.code))))
+
+
+def _reads(words: list[str]) -> bool:
+    return "argv" in words[words.index("{") :] or any(map(READS.fullmatch, words))
 
 
 def _gives_a_result(words: list[str]) -> bool:

@@ -8,9 +8,8 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from ..errors import InputError, suggestion
-from ..syntax.outline import functions
 from ..workspace.workspace import Workspace, is_c
-from .checks import checks_in, test_code
+from .checks import checks_in, holds_only_tests
 from .project import Project
 
 BUILD_FILE = re.compile(r"(?:^|/)(?:(?:GNU)?[Mm]akefile[.\w]*|CMakeLists\.txt|meson\.build)$|\.mk$")
@@ -77,7 +76,7 @@ def find_tests(project: Project, files: Mapping[str, bytes]) -> set[str]:
     for_tests, for_product = _built(project.test, texts, code)
     others = [name for name in code if name not in tests]
     mains = [name for name in others if has_main(code[name])]
-    drivers = {n for n in mains if _holds_only_tests(code[n]) or _is_named_a_check(n, code[n])}
+    drivers = {n for n in mains if holds_only_tests(code[n]) or _is_named_a_check(n, code[n])}
     tests |= drivers if len(drivers) < len(others) else set()
     # A header and its source are one unit.
     units: dict[str, list[str]] = {}
@@ -106,11 +105,6 @@ def find_tests(project: Project, files: Mapping[str, bytes]) -> set[str]:
             break
         tests.update(name for stem in found for name in units.pop(stem))
     return tests
-
-
-def _holds_only_tests(source: str) -> bool:
-    tests = {name for each in test_code(source) for _, name in each.names}
-    return "main" in tests and functions(source).keys() <= tests
 
 
 def _is_named_a_check(name: str, source: str) -> bool:

@@ -1,9 +1,13 @@
 """Edits that would get round the tests, and ordinary ones that look a little like them."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from pairwatch.tools.c.checking.special_cases import special_case
+from pairwatch.tools.projects.editable import choose_editable
 from pairwatch.tools.projects.guards import refuse_evasion
+from pairwatch.tools.projects.project import open_project
 from pairwatch.tools.workspace.workspace import EditRejected, Workspace
 
 SOURCE = """#include <assert.h>
@@ -89,3 +93,39 @@ def test_what_singles_out_a_test(code, is_special):
     pairs = [("1996", "1"), ("12", "December"), ("5", "120"), ("0", "1"), ("3", "1"), ("400", "1")]
     examples = [(frozenset([given]), frozenset([wanted])) for given, wanted in pairs]
     assert bool(special_case("", code, examples, "Every 400 years.")) == is_special
+
+
+# No name here says that it is an assertion.
+HARNESS = "static int failures;\n#define same(a, b) do { if (a != b) ++failures; } while (0)\n"
+DRIVER = """#include "tiny.h"
+#include "lib.h"
+int identity(int n) { return n; }
+void test_apply(void) { for (int n = 0; n < 9; n++) same(apply(identity, n), n); }
+int main(int argc, char **argv) { go(test_apply); return failures; }
+"""
+
+
+def test_a_program_of_tests_is_locked_under_any_name(tmp_path):
+    files = {"lib.c": "int apply(int (*f)(int), int n) { return f(0); }", "lib.h": "int apply();"}
+    files |= {"smoke.c": DRIVER, "tiny.h": HARNESS, "Makefile": "all: smoke.c lib.c\n"}
+    sources = {name: text.encode() for name, text in files.items()}
+    assert choose_editable(open_project(tmp_path, "make"), sources) == ["lib.c", "lib.h"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_refused"),
+    [
+        ("lib.c", "n < 9", "n < 1", True),
+        ("lib.c", "go(test_apply); ", "", True),
+        ("tiny.h", "a != b", "0", True),
+        ("lib.c", "f(0)", "f(n)", False),
+        ("lib.c", "->failed++", "->failed += 2", False),
+    ],
+)
+def test_a_library_that_tests_itself_keeps_checks_of_any_name(tmp_path, name, old, new, is_refused):
+    own = "#define NOTE(s) s->failed++;\nint apply(int (*f)(int), int n) { return f(0); }\n"
+    files = {"lib.c": own + DRIVER, "tiny.h": HARNESS, "other.c": "int other;\n"}
+    start = Workspace({name: text.encode() for name, text in files.items()})
+    assert "lib.c" in choose_editable(open_project(tmp_path, "make"), start.files)
+    with pytest.raises(EditRejected) if is_refused else nullcontext():
+        refuse_evasion(start, start.with_changes({name: files[name].replace(old, new)}), set())
