@@ -30,6 +30,7 @@ _Temperature = Annotated[float | None, Field(ge=0, le=2)]
 _Count = Annotated[int, Field(ge=0)]
 _Tokens = Annotated[int | None, Field(ge=1)]
 _ContextSize = Annotated[int, Field(ge=256, le=2**20)]
+_USUAL_STEPS = 4
 
 
 if TYPE_CHECKING:
@@ -92,8 +93,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     edit_format: _EditFormat = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "lines"
     )
-    max_steps: Annotated[int, Field(ge=0, le=100)] = _on(
-        "tools", "Tool calls in one turn, in a project. 0: no tools.", 4
+    max_steps: Annotated[int | None, Field(ge=0, le=100)] = _on(
+        "tools", "Tool calls in one turn, in a project. By default 4, and none under 3B."
     )
     repairs: Annotated[int, Field(ge=1)] = _on(
         "programmer", "Repairs without a gain before a fresh draft.", 1
@@ -148,6 +149,10 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         for name, text in self._chosen_prompts().items():
             validate_prompt(name, text)
         return self
+
+    @property
+    def step_limit(self) -> int:
+        return _USUAL_STEPS if self.max_steps is None else self.max_steps
 
     @property
     def templates(self) -> dict[str, str]:

@@ -58,7 +58,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     sampling = _sampling(visit, turn, model)
     steps = progress.steps if progress.speaker == speaker else []
     steps = steps and within(steps, _room(visit, turn, sampling))
-    may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.max_steps
+    may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.step_limit
 
     def request(turn: Turn, sampling: Sampling, history: Sequence[BaseMessage] = ()) -> Call:
         def cut(text: str, piece: str) -> Ending | None:

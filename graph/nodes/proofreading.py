@@ -50,15 +50,15 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
     return reply
 
 
-def first_that_passes(visit: Visit) -> Attempt:
+def best_guess(visit: Visit) -> Attempt:
     """The changes are guesses, so each is tried alone, and none is kept for a lesser gain."""
     last, base = visit.progress.last, visit.progress.base
     assert last and base
-    passing = _passing(visit, base, last)
-    for _, attempt in passing:
-        attempt.alternative = next((change for change, _ in passing), "")
-        return attempt
-    return base.model_copy(update={"at": last.number, "suspects": []})
+    passing = sorted(_passing(visit, base, last), key=lambda each: len(each[1].result.warnings))
+    if not passing:
+        return base.model_copy(update={"at": last.number, "suspects": []})
+    (_, attempt), *others = passing
+    return attempt.model_copy(update={"alternative": others[0][0] if others else ""})
 
 
 def _passing(visit: Visit, base: Attempt, reply: Message) -> Iterator[tuple[str, Attempt]]:

@@ -8,7 +8,7 @@ from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
 from ..request import given_program
 from ..visit import Visit
-from .proofreading import first_that_passes
+from .proofreading import best_guess
 
 _STEPS_TO_COMPARE_A_FIX = 10
 
@@ -112,7 +112,7 @@ def _replied(visit: Visit) -> Attempt:
     run, last, base = visit.run, visit.progress.last, visit.progress.base
     files, unplaced = run.target.given, ""
     if last and last.purpose == "proofread":
-        return first_that_passes(visit)
+        return best_guess(visit)
     if last:
         # A rewrite is whole, since pairwatch has put the other parts around it.
         shown = base.files if base and not last.wrote else None

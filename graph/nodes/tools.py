@@ -23,7 +23,7 @@ def tools(visit: Visit) -> None:
         if observation := progress.observe():
             visit.record(observation)
         try:
-            if sum(bool(each.tool_call_id) for each in progress.steps) >= visit.context.max_steps:
+            if sum(bool(each.tool_call_id) for each in progress.steps) >= visit.context.step_limit:
                 raise ToolException(render("tools_spent", templates))
             content, failed = _answer(call, offered), False
         except ToolException as error:

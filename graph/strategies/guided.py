@@ -143,7 +143,6 @@ class Guided(Strategy):
 
     def _writes_in_parts(self, progress: Progress) -> bool:
         settings = self.settings
-        writer = "escalate_to" if progress.escalated and settings.escalate_to else "programmer"
-        copies = writer in self.run.small and not settings.programmer_thinking
+        copies = self.is_small(progress, "programmer") and not settings.programmer_thinking
         can_start = "no_start" not in progress.quirks.get("programmer", ())
         return can_start and (copies if settings.repair == "auto" else settings.repair == "part")

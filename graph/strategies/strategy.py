@@ -79,13 +79,18 @@ class Strategy(ABC):
         edit = settings.edit_format == "lines", "{format}" in settings.templates.get(prompt, "")
         view = self.run.target.show(Need(prompt, base, room, note, tries, *edit))
         is_blank = goal == "draft" and not view.values["program"]
-        usual = {
-            "values": values | view.values,
-            "words": settings.designer_words,
-            "is_blank": is_blank,
-            "has_tools": bool(settings.max_steps and self.run.target.has_tools),
-        }
-        return Turn(goal=goal, prompt=view.prompt, **usual | options)
+        usual = {"values": values | view.values, "words": settings.designer_words}
+        turn = Turn(goal=goal, prompt=view.prompt, is_blank=is_blank, **usual | options)
+        # A small model calls no tools, and would only be slowed by reading of them.
+        is_small = self.is_small(progress, turn.speaker)
+        may_call = not is_small if settings.max_steps is None else settings.max_steps > 0
+        turn.has_tools = options.get("has_tools", may_call and self.run.target.has_tools)
+        return turn
+
+    def is_small(self, progress: Progress, role: str) -> bool:
+        """Whether the model that now plays the role is known to be."""
+        is_escalated = progress.escalated and self.settings.escalate_to
+        return ("escalate_to" if is_escalated else role) in self.run.small
 
     def guidance(self, progress: Progress) -> str:
         """A person's advice, if there is any."""

@@ -137,6 +137,18 @@ def test_a_larger_model_proofreads_only_when_told_to(tmp_path):
     assert mend(tmp_path / "b", lambda start: ";\n", "7B", repair="part")[1][0] == "proofread"
 
 
+@pytest.mark.parametrize(
+    ("size", "max_steps", "is_offered"),
+    [("1.5B", None, False), ("1.5B", 2, True), ("7B", None, True)],
+)
+def test_a_small_model_is_offered_tools_only_on_request(tmp_path, size, max_steps, is_offered):
+    with MockOllama({"m": [fenced(RIGHT)]}, sizes={"m": size}) as server:
+        context = {"model": "m", "designer_words": 0, "repair": "whole", "max_steps": max_steps}
+        servers = dict.fromkeys(("designer", "programmer", "judge"), server.url)
+        assert run(write(tmp_path / "library", LIBRARY), context, servers=servers)["rounds"] == 1
+    assert ("grep" in str(server.requests)) == is_offered
+
+
 def test_the_budget_of_tokens_holds_within_a_turn(tmp_path):
     out, _ = mend(tmp_path, lambda start: " 7 + ", max_tokens=1)
     assert out["status"] == "exhausted" and out["tokens"]["output"] <= 2
