@@ -22,12 +22,13 @@ def argument(metavar: str, text: str) -> Any:
 
 _TASKS = "A built-in name, a task file, a folder or zip of tests, a contest package, or a sentence"
 _SANDBOXES = "auto (the default), landlock, bubblewrap, sandbox-exec, wasm (needs no compiler), or"
+_UNCONFINED = "none to run programs with all your rights"
 _MATCHES = "strict (bytes), exact (lines) or tokens (words)"
 _CFLAGS = '"-ansi -pedantic -Werror"'
 Task = Annotated[str, argument("TASK", f"{_TASKS} in quotes.")]
 Json = Annotated[bool, switch("--json", "Print the result as JSON.")]
 Quiet = Annotated[bool, switch("--quiet", "Print only the result, and errors.", "-q")]
-Sandbox = Annotated[str | None, option("NAME", f"{_SANDBOXES} none: with all your rights.")]
+Sandbox = Annotated[str | None, option("NAME", f"{_SANDBOXES} {_UNCONFINED}.")]
 Compiler = Annotated[str | None, option("NAME", "The C compiler. Default: CC, gcc or clang.")]
 Cflags = Annotated[str | None, option("FLAGS", f"The compiler's flags, such as {_CFLAGS}.")]
 Match = Annotated[str | None, option("HOW", f"How outputs are compared: {_MATCHES}.")]
@@ -59,12 +60,12 @@ Trust = Annotated[bool, _setting(None, "Accept all of a pairwatch.toml that is f
 
 _project = partial(option, rich_help_panel="Projects")
 _IF_FAILING = "If the tests pass, do nothing. TASK may be left out."
-Project = Annotated[Path | None, _project("DIR", "Work on a copy of it. TASK is the request.")]
+Project = Annotated[Path | None, _project("DIR", "The folder to copy. TASK is the request.")]
 TestCommand = Annotated[str | None, _project("CMD", "Builds and tests the project.")]
 TestSeconds = Annotated[float | None, _project("S", "For each run of it. Default: 120.")]
 Edit = Annotated[list[str] | None, _project("GLOB", "What may change. Default: C that is no test.")]
-Allow = Annotated[list[str] | None, _project("DIR", "The build may read it. Repeatable.")]
-Read = Annotated[list[str] | None, _project("FILE", "Always show it to the agents. Repeatable.")]
+Allow = Annotated[list[str] | None, _project("DIR", "A folder the build may read. Repeatable.")]
+Read = Annotated[list[str] | None, _project("FILE", "A file to show the agents. Repeatable.")]
 IfFailing = Annotated[bool, _project(None, _IF_FAILING, "--if-failing")]
 Apply = Annotated[bool, _project(None, "On success, write the changes to the project.", "--apply")]
 
