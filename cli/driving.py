@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import typer
@@ -21,21 +20,29 @@ from ..tools.transcripts.run_folder import RunFolder
 from .exits import Exit
 from .live import ConversationView
 from .outcome import deliver
-from .settings import FOR_A_PROJECT, pairs
+from .settings import pairs
 from .terminal import is_interactive, print_json, show_notices, tell
-
-_SECONDS_TO_LEAVE = 3
 
 
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """Ends by raising the exit code."""
     context, resumed = parse_context(settings), flags.get("run_dir")
-    keys = ("out", "sandbox", "compiler", *FOR_A_PROJECT, "project")
-    host: dict[str, Any] = {key: flags[key] for key in keys if flags.get(key)}
-    host["servers"] = pairs(flags["servers"], "--server", "ROLE=URL")
-    saver = InMemorySaver() if context.ask else None  # Only a question pauses the graph.
-    # Naming a model on the command line is permission to use it.
-    graph = build_graph(saver, resume=resumed, allow_downloads=True, allow_api=True, **host)
+    graph = build_graph(
+        InMemorySaver() if context.ask else None,  # Only a question pauses the graph.
+        out=flags.get("out"),
+        resume=resumed,
+        sandbox=flags["sandbox"],
+        compiler=flags["compiler"],
+        servers=pairs(flags["servers"], "--server", "ROLE=URL"),
+        **{
+            key: flags[key]
+            for key in ("project", "test", "edit", "test_seconds", "allow", "read", "if_failing")
+            if flags.get(key)
+        },
+        # Naming a model on the command line is permission to use it.
+        allow_downloads=True,
+        allow_api=True,
+    )
     config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
     with (
@@ -69,22 +76,17 @@ def _ending_on_ctrl_c(view: ConversationView, as_json: bool) -> Iterator[None]:
     That is safe: a run is built to survive a kill, and its server and programs end with it.
     """
 
-    def take_leave() -> None:
-        view.close()
-        if as_json:
-            print_json({"status": "interrupted", "reason": "Ctrl-C.", "run_dir": view.run_dir})
-            sys.stdout.flush()
-        if view.run_dir:
-            tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
-        for name in ("program.c", "changes.diff"):
-            if view.run_dir and (best := Path(view.run_dir, name)).exists():
-                tell(f"The best program so far is {best}")
-
     def on_interrupt(*_: object) -> None:
-        # This thread may be half way through printing, and hold the console's buffer or its lock.
         try:
-            (leaving := Thread(target=take_leave)).start()
-            leaving.join(_SECONDS_TO_LEAVE)
+            view.close()
+            if as_json:
+                print_json({"status": "interrupted", "reason": "Ctrl-C.", "run_dir": view.run_dir})
+                sys.stdout.flush()
+            if view.run_dir:
+                tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
+            for name in ("program.c", "changes.diff"):
+                if view.run_dir and (best := Path(view.run_dir, name)).exists():
+                    tell(f"The best program so far is {best}")
         finally:
             os._exit(Exit.INTERRUPTED)
 

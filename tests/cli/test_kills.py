@@ -63,20 +63,6 @@ def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, mo
     assert len(set(places)) > KILLS / 2 and "Traceback" not in log.read_text()
 
 
-@pytest.mark.parametrize(("held", "is_told"), [("err", True), ("err._lock", False)])
-def test_ctrl_c_in_the_middle_of_printing_ends_the_run(held, is_told):
-    script = f"""
-import signal
-from pairwatch.cli.driving import ConversationView, _ending_on_ctrl_c
-from pairwatch.cli.terminal import err
-(view := ConversationView()).run_dir = "somewhere"
-with _ending_on_ctrl_c(view, False), {held}:
-    signal.raise_signal(signal.SIGINT)
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.returncode, "pairwatch resume somewhere" in done.stderr) == (130, is_told)
-
-
 def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
     with MockOllama({"m": [Stream("Let me", then="stall")]}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)

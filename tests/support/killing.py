@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import suppress
 
 # The workflow, its files, its model calls and the start of each wait on a compiler or a program.
 _WATCHED = re.compile(r"/graph/(?:nodes/)?\w+\.py|run_folder\.py|models/stream\.py")
@@ -23,7 +24,15 @@ def run_until(arguments, log, call=0, signal=0):
     job = ([str(each) for each in arguments], dict(os.environ), log, call, signal, calls)
     process = _SERVER.Process(target=_main, args=job)
     process.start()
-    process.join(_SECONDS)
+    for _ in range(_SECONDS):
+        process.join(1)
+        if process.exitcode is not None:
+            break
+        # A signal that comes as the main thread falls asleep is left pending, and Python 3.11
+        # then keeps a traced thread from going on to wake it. Another signal does.
+        if 0 < call <= calls.value:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal)
     if process.exitcode is None:
         process.kill()
         raise TimeoutError(f"pairwatch {arguments} hung:\n{log.read_text()[-6000:]}")
