@@ -43,7 +43,7 @@ def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, mo
         assert code == 0
         monkeypatch.setenv("TMPDIR", str(scratch))
         # Each run is killed again and again, also while it is being resumed, until it ends.
-        while len(places) < KILLS:
+        while len(places) < KILLS or len(set(places)) <= KILLS / 2:
             out, said, code = tmp_path / f"from-{len(places)}", 0, None
             while code != 0:
                 stored = [file.parent for file in out.glob("*/settings.json")]
@@ -60,7 +60,7 @@ def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, mo
                     places += [len(told)] * bool(code)
             assert story(folder) == story(whole)
             assert (folder / "program.c").read_text() == program("2 * n")
-    assert len(set(places)) > KILLS / 2 and "Traceback" not in log.read_text()
+    assert "Traceback" not in log.read_text()
 
 
 def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
