@@ -1,5 +1,6 @@
 """The policy: passing tests and spent budgets first, then a table from verdict to action."""
 
+from math import inf
 from typing import Literal
 
 from pydantic import BaseModel
@@ -40,13 +41,16 @@ class Decision(BaseModel):
     turn: Turn | None = None  # For an agent.
     role: str = ""  # These three are for an intervention.
     cause: str = ""
-    advice: str = ""  # Or a suggestion that comes with a fix.
-    program: str | None = None  # These two carry a mechanical fix to its test.
-    fixes: list[str] = []
+    advice: str = ""
 
 
 def decide(
-    run: Run, context: Context, seconds: float = 0, can_ask: bool = False, steps_left: int = 10_000
+    run: Run,
+    context: Context,
+    *,
+    seconds: float = 0,
+    can_ask: bool = False,
+    steps_left: float = inf,
 ) -> Decision:
     """A pure function of where the run stands."""
     progress = run.progress
@@ -152,7 +156,7 @@ def is_done(progress: Progress) -> bool:
     return best.result.status == "passed" or progress.rounds >= _ROUNDS_FOR_PROPOSED_TESTS
 
 
-def _spent_budget(progress: Progress, context: Context, seconds: float, steps_left: int) -> str:
+def _spent_budget(progress: Progress, context: Context, seconds: float, steps_left: float) -> str:
     for used, limit, unit in (
         (progress.rounds, context.max_rounds, "round"),
         (progress.output_tokens, context.max_tokens, "token"),

@@ -57,6 +57,11 @@ class Run:
         self.progress.apply(event)
         self.size = self.folder.append(event)
 
+    def part(self, role: str, settings: Settings) -> str:
+        """The setting that names the role's model now."""
+        escalated = self.progress.escalated and settings.escalate_to and role != "judge"
+        return "escalate_to" if escalated else role
+
     def note_model(self, part: str, model: Model) -> None:
         about = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}

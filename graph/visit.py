@@ -32,6 +32,7 @@ from .run import Bookmark
 from .state import State
 
 _Update = dict[str, Any]
+_LEAST_SECONDS = 0.001  # Added to what is left, so that rounding leaves none over.
 # A model's call is reading until its first token comes.
 _PHASES: dict[str, Phase] = {
     **dict.fromkeys(("designer", "programmer", "judge"), "reading"),
@@ -75,13 +76,13 @@ class Visit:
 
     @property
     def seconds_left(self) -> float | None:
-        """None if time has no budget. The extra millisecond keeps rounding from leaving some."""
+        """None if time has no budget."""
         limit = self.context.max_seconds
-        return None if limit is None else max(0.0, limit - self.elapsed) + 0.001
+        return None if limit is None else max(0.0, limit - self.elapsed) + _LEAST_SECONDS
 
     @property
     def is_out_of_time(self) -> bool:
-        return self.context.max_seconds is not None and self.elapsed >= self.context.max_seconds
+        return self.seconds_left == _LEAST_SECONDS
 
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
@@ -92,9 +93,7 @@ class Visit:
         self.emit(event.model_dump(mode="json"))
 
     def part(self, role: str) -> str:
-        """The setting that names the role's model now."""
-        escalated = self.progress.escalated and self.context.escalate_to and role != "judge"
-        return "escalate_to" if escalated else role
+        return self.run.part(role, self.context)
 
     def model(self, role: Role) -> Model:
         """Who plays the role now, with what the run has learnt of it in any role."""

@@ -98,8 +98,7 @@ def build_graph(
     branch("prepare", "designer", "programmer", "tools", "check", "monitor", "finish", decline=END)
     branch("designer", "tools", "check", "monitor", "finish")
     branch("programmer", "tools", "check", "monitor", "finish")
-    builder.add_edge("fix", "check")
-    for source in ("tools", "check", "compare", "judge"):
+    for source in ("tools", "check", "fix", "compare", "judge"):
         builder.add_edge(source, "monitor")
     others = ("fix", "compare", "judge")
     branch("monitor", "designer", "programmer", *others, "finish", ask="human", **_REMEDIES)

@@ -19,7 +19,7 @@ from .overlap import overlap
 from .row import Row, mean
 
 _ROLES = ("designer", "programmer")
-# pairwatch asks the Designer for these, code and all, and the Programmer does not read them.
+# Replies that are only run, and that no agent reads.
 _TESTING = ("proofread", "tests", "reference", "inputs", "reproduce")
 
 

@@ -1,7 +1,6 @@
-"""A turn of proofreading: many short calls that make one reply, and the test of its changes."""
+"""A turn of proofreading: many short calls that make one reply."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 
 from langchain_core.messages import AIMessage
@@ -9,8 +8,7 @@ from langchain_core.messages import AIMessage
 from ...tools.models.call import Call
 from ...tools.models.model import Completion
 from ...tools.projects.proofreading import proofread
-from ...tools.transcripts.events import Attempt, Ending, Message
-from ...tools.workspace.workspace import EditRejected
+from ...tools.transcripts.events import Ending
 from ..visit import Visit
 
 _TOKENS_OF_A_STATEMENT = 40
@@ -48,25 +46,3 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
             changes.append(change)
     reply.text = "\n\n".join(changes) or "I would change none of these lines."
     return reply
-
-
-def best_guess(visit: Visit) -> Attempt:
-    """The changes are guesses, so each is tried alone, and none is kept for a lesser gain."""
-    last, base = visit.progress.last, visit.progress.base
-    assert last and base
-    passing = sorted(_passing(visit, base, last), key=lambda each: len(each[1].result.warnings))
-    if not passing:
-        return base.model_copy(update={"at": last.number, "suspects": []})
-    (_, attempt), *others = passing
-    return attempt.model_copy(update={"alternative": others[0][0] if others else ""})
-
-
-def _passing(visit: Visit, base: Attempt, reply: Message) -> Iterator[tuple[str, Attempt]]:
-    run = visit.run
-    for change in reply.content.split("\n\n"):
-        with suppress(EditRejected):
-            files = run.target.edited(base.files, change, False)
-            if files and not visit.is_out_of_time and run.target.may_pass(files):
-                attempt = run.target.test(reply.number, files, run.task)
-                if attempt.result.trusted:
-                    yield change, attempt

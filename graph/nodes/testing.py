@@ -1,27 +1,26 @@
 """The nodes that build and run code: the tests, the mechanical fixes and the comparison."""
 
-from ...tools.c.autofix.rewrites import WIDENED, wider_integers
-from ...tools.c.autofix.search import Candidate, has_edits_to_try, search
+from math import inf
+
 from ...tools.results import CheckResult
 from ...tools.tester import comparing
 from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
 from ..request import given_program
 from ..visit import Visit
-from .proofreading import best_guess
 
 _STEPS_TO_COMPARE_A_FIX = 10
 
 
 def check(visit: Visit) -> None:
-    """Tests the last reply, what was given, or a fix, which is kept only if it helps."""
+    """Tests the last reply, or else what was given."""
     if visit.decision.status or take_handed_in(visit):
         return
     last = visit.progress.last
     if last and last.purpose == "reproduce":
         visit.record(visit.run.target.reproduce(last.number, last.answer))
-    elif attempt := _fixed(visit) if visit.decision.action == "fix" else _replied(visit):
-        _record(visit, attempt)
+    else:
+        _record(visit, _replied(visit))
 
 
 def take_handed_in(visit: Visit) -> bool:
@@ -48,36 +47,34 @@ def _record(visit: Visit, attempt: Attempt) -> None:
 
 
 def fix(visit: Visit) -> None:
-    """Searches for a fix that needs no model, and hands it on to `check` in the decision."""
-    latest, decision, target = visit.progress.latest, visit.decision, visit.run.target
-    assert latest and latest.program
-    allowed = min(visit.context.search_seconds, visit.seconds_left or float("inf"))
-    if visit.progress.dispute(latest):
-        wider = wider_integers(latest.program)
-        found = Candidate(latest.program, (*latest.fixes,)).rewritten(*wider)
-    else:
-        found = search(latest.program, target.task, target.runner, allowed)
-    decision.program, decision.fixes = found.program, [*found.changes]
-    decision.advice = found.suggestion
+    """Searches for a fix that needs no model, and keeps it only if it helps."""
+    run, latest = visit.run, visit.progress.latest
+    assert latest
+    if take_handed_in(visit):
+        return
+    allowed = min(visit.context.search_seconds, visit.seconds_left or inf)
+    if fixed := run.target.fix(latest, visit.progress.dispute(latest), run.task, allowed):
+        _record(visit, fixed)
 
 
 def wants_fix(visit: Visit) -> bool:
-    """Whether the latest attempt may be fixed: once after its tests, and once for an overflow."""
-    context, latest, target = visit.context, visit.progress.latest, visit.run.target
-    wanted = context.rules.fixes if context.fixes is None else context.fixes
-    if not (wanted and target.can_fix and latest and latest.program):
-        return False
-    progress, before = visit.progress, visit.decision.action
-    if latest.at != progress.messages or latest.handed_in or before == "fix":
+    """Whether the latest attempt may be fixed: once after its tests, and once after a dispute."""
+    context, progress, before = visit.context, visit.progress, visit.decision.action
+    latest, wanted = (
+        progress.latest,
+        context.rules.fixes if context.fixes is None else context.fixes,
+    )
+    if not (wanted and latest and latest.at == progress.messages) or before == "fix":
         return False
     if dispute := progress.dispute(latest):
-        overflows = "overflow:" in dispute.report and "type 'int'" in dispute.report
-        is_untried = before == "compare" and WIDENED not in latest.fixes
-        has_room = visit.state["remaining_steps"] > _STEPS_TO_COMPARE_A_FIX
-        return overflows and is_untried and has_room and any(wider_integers(latest.program))
-    is_unread = progress.read < progress.messages or not progress.last
-    is_new = is_unread and before != "compare" and not (latest.fixes or latest.suggestion)
-    return is_new and has_edits_to_try(latest.program, latest.result, target.task)
+        is_due = before == "compare" and visit.state["remaining_steps"] > _STEPS_TO_COMPARE_A_FIX
+    else:
+        is_unread = progress.read < progress.messages or not progress.last
+        is_due = is_unread and before != "compare" and not (latest.fixes or latest.suggestion)
+    if not is_due or latest.files is None or latest.handed_in:
+        return False
+    copies = context.strategy(visit.run).writes_in_parts(progress)
+    return visit.run.target.may_fix(latest, dispute, copies)
 
 
 def compare(visit: Visit) -> None:
@@ -111,8 +108,9 @@ def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
 def _replied(visit: Visit) -> Attempt:
     run, last, base = visit.run, visit.progress.last, visit.progress.base
     files, unplaced = run.target.given, ""
-    if last and last.purpose == "proofread":
-        return best_guess(visit)
+    if last and base and last.purpose == "proofread":
+        changes = last.content.split("\n\n")
+        return run.target.best_change(last.number, base, changes, visit.seconds_left or inf)
     if last:
         # A rewrite is whole, since pairwatch has put the other parts around it.
         shown = base.files if base and not last.wrote else None
@@ -124,17 +122,3 @@ def _replied(visit: Visit) -> Attempt:
         return run.target.test(visit.progress.messages, files, run.task)
     result = CheckResult(status="no_code", feedback="" if unplaced else "The reply holds no code.")
     return Attempt(at=visit.progress.messages, files=None, result=result, unplaced=unplaced)
-
-
-def _fixed(visit: Visit) -> Attempt | None:
-    run, decision, latest = visit.run, visit.decision, visit.progress.latest
-    if not (latest and run.target.can_fix):
-        return None
-    attempt = run.target.test(latest.at, run.target.files_of(decision.program or ""), run.task)
-    kept_all = attempt.result.passed_names >= latest.result.passed_names
-    # A new warning shows a format that no longer fits its value.
-    is_warned = len(attempt.result.warnings) > len(latest.result.warnings)
-    is_wider = WIDENED in decision.fixes and not is_warned
-    if kept_all and (is_wider or attempt.result.fine_rank > latest.result.fine_rank):
-        return attempt.model_copy(update={"fixes": decision.fixes, "suggestion": decision.advice})
-    return latest.model_copy(update={"suggestion": decision.advice}) if decision.advice else None

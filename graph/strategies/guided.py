@@ -73,9 +73,8 @@ class Guided(Strategy):
         base, target = progress.base, self.run.target
         if not base or base.at or base.result.status != "failed" or target.may_draft:
             return False
-        return self._writes_in_parts(progress) and bool(
-            target.to_proofread(base, progress.proofreadings)
-        )
+        turn = progress.proofreadings
+        return self.writes_in_parts(progress) and bool(target.to_proofread(base, turn))
 
     def _question(self, progress: Progress) -> str:
         """The prompt of what the Designer is to be asked now. It is asked once about each base."""
@@ -93,8 +92,9 @@ class Guided(Strategy):
             return "plan" if self.settings.plan_first and not progress.rounds else ""
         if not self._gap(progress, base):
             # A small model's word on a program mends no more than the failure alone does.
-            is_idle = "designer" in self.run.small and self.run.target.can_fix
-            return "" if is_idle and self.settings.repair == "auto" else "diagnose"
+            return (
+                "" if self.is_small("designer") and self.settings.repair == "auto" else "diagnose"
+            )
         # The usual hint gains a small model nothing, so only one of the user's own is asked for.
         has_hint = self.settings.templates["hint"] != default_prompt("hint")
         is_new = not last or last.purpose != "rewrite"
@@ -127,7 +127,7 @@ class Guided(Strategy):
     def _has_used_its_repairs(self, progress: Progress, base: Attempt) -> bool:
         # An edit that could not be placed gets one more try, with the reason.
         allowed = self.settings.repairs + bool(progress.latest and progress.latest.unplaced)
-        if base.result.status == "compile_error" and not self.run.target.can_fix:
+        if base.result.status == "compile_error" and not base.program:
             allowed += _EXTRA_REPAIRS_OF_A_BUILD
         # A model that has wasted its repairs on one draft gets more only for a compile error.
         wasted = progress.since_gain.futile_repairs if base.result.status == "failed" else 0
@@ -135,14 +135,8 @@ class Guided(Strategy):
 
     def _gap(self, progress: Progress, base: Attempt) -> Gap | None:
         """The part to write again, or None if the program is to be repaired whole."""
-        is_unseen = self._writes_in_parts(progress) and not progress.awaits_change(base)
+        is_unseen = self.writes_in_parts(progress) and not progress.awaits_change(base)
         if not (is_unseen and base.program) or (progress.given and self.settings.repair == "auto"):
             return None
         gaps = likely_gaps(base.program, base.result, [each.line for each in base.suspects])
         return gaps[progress.futile_repairs % len(gaps)] if gaps else None
-
-    def _writes_in_parts(self, progress: Progress) -> bool:
-        settings = self.settings
-        copies = self.is_small(progress, "programmer") and not settings.programmer_thinking
-        can_start = "no_start" not in progress.quirks.get("programmer", ())
-        return can_start and (copies if settings.repair == "auto" else settings.repair == "part")

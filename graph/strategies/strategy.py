@@ -78,19 +78,25 @@ class Strategy(ABC):
         tries, note = progress.since_gain.futile_repairs, progress.note or ""
         edit = settings.edit_format == "lines", "{format}" in settings.templates.get(prompt, "")
         view = self.run.target.show(Need(prompt, base, room, note, tries, *edit))
-        is_blank = goal == "draft" and not view.values["program"]
         usual = {"values": values | view.values, "words": settings.designer_words}
-        turn = Turn(goal=goal, prompt=view.prompt, is_blank=is_blank, **usual | options)
+        usual["is_blank"] = goal == "draft" and not view.values["program"]
+        turn = Turn(goal=goal, prompt=view.prompt, **usual | options)
         # A small model calls no tools, and would only be slowed by reading of them.
-        is_small = self.is_small(progress, turn.speaker)
+        is_small = self.is_small(turn.speaker)
         may_call = not is_small if settings.max_steps is None else settings.max_steps > 0
         turn.has_tools = options.get("has_tools", may_call and self.run.target.has_tools)
         return turn
 
-    def is_small(self, progress: Progress, role: str) -> bool:
+    def is_small(self, role: str) -> bool:
         """Whether the model that now plays the role is known to be."""
-        is_escalated = progress.escalated and self.settings.escalate_to
-        return ("escalate_to" if is_escalated else role) in self.run.small
+        return self.run.part(role, self.settings) in self.run.small
+
+    def writes_in_parts(self, progress: Progress) -> bool:
+        """Whether the Programmer would copy a fault that it was shown, and so is not shown it."""
+        settings = self.settings
+        copies = self.is_small("programmer") and not settings.programmer_thinking
+        can_start = "no_start" not in progress.quirks.get("programmer", ())
+        return can_start and (copies if settings.repair == "auto" else settings.repair == "part")
 
     def guidance(self, progress: Progress) -> str:
         """A person's advice, if there is any."""

@@ -39,7 +39,7 @@ SCENARIOS = {
     "a mechanical fault needs no model": (
         [ASKING],
         {"plan_first": False},
-        "prepare programmer check monitor fix check monitor compare monitor finish",
+        "prepare programmer check monitor fix monitor compare monitor finish",
         "solved",
     ),
     "a pass is tested further": (

@@ -143,6 +143,17 @@ def test_a_strategy_is_found_by_its_entry_point_but_never_by_a_path(tmp_path, mo
     assert "In few lines" in run([RIGHT], protocol="terse").programmer.prompts[0]
 
 
+def test_a_strategy_may_set_any_field_of_its_turn():
+    class Uncut(Strategy):
+        has_designer = False
+
+        def next(self, progress):
+            return self.turn(progress, "draft", "draft", is_blank=False, has_tools=False, words=1)
+
+    ran = run([f"{RIGHT}\nThat is all."], protocol=Uncut)
+    assert ran.events("message")[0].content.endswith("That is all.")
+
+
 def test_a_prompt_that_leaves_out_the_task_is_refused():
     class Forgetful(Strategy):
         prompts: ClassVar = {"mine": "Write a program."}

@@ -5,7 +5,19 @@ from pathlib import Path
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
-from small_project import EXERCISE, HALF, LIBRARY, RIGHT, WRONG, contents, fenced, pair, run, write
+from small_project import (
+    EXERCISE,
+    HALF,
+    LIBRARY,
+    RIGHT,
+    TESTS,
+    WRONG,
+    contents,
+    fenced,
+    pair,
+    run,
+    write,
+)
 
 from pairwatch.evals.report import page
 from pairwatch.evals.study import load_study, run_study
@@ -166,6 +178,24 @@ def test_a_declaration_can_be_a_suspect_line(library):
     write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace(WRONG, declared)})
     [given] = attempts(run(library, pair("", max_rounds=0)))
     assert "int result = n + one;" in [each.code for each in given.suspects]
+
+
+def test_a_macro_that_declares_and_a_long_loop_of_a_test_hide_no_suspect(library):
+    source = "#define DECLARE(x) int x = 1\n" + LIBRARY["src/maths.c"]
+    source = source.replace("return n + 1;", "DECLARE(one);\n    return n + one;")
+    tests = TESTS.replace(
+        '    puts("1..3");', 'for (int i = 0; i < 30000; i++) half(i);\nputs("1..3");'
+    )
+    write(library, {"src/maths.c": source, "tests/run.c": tests})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert "return n + one;" in [each.code for each in given.suspects[:2]]
+
+
+def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
+    checks = "check(half(8) == 4);" * 9 + "check(twice(half(8)) == 8);" * 60
+    write(library, {"tests/run.c": TESTS.replace("check(half(8) == 4);", checks)})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert given.suspects[0].code == "return n + 1;"
 
 
 def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):

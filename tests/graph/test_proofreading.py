@@ -3,12 +3,14 @@
 import asyncio
 import random
 import re
+from pathlib import Path
 
 import pytest
 from command import pairwatch
 from mock_ollama import MockOllama, Status
 from small_project import LIBRARY, RIGHT, fenced, run, write
 
+from pairwatch.tools.projects.guessing import slip_guesses
 from pairwatch.tools.projects.proofreading import proofread, statements
 from pairwatch.tools.results import Place
 from pairwatch.tools.syntax.lexer import tokens
@@ -94,7 +96,7 @@ def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
         return go_on(last["content"]) if last["role"] == "assistant" else fenced(RIGHT)
 
     with MockOllama({"small": reply}, sizes={"small": size}) as server:
-        context = {"model": "small", "designer_words": 0, "max_steps": 0, **settings}
+        context = {"model": "small", "designer_words": 0, "fixes": False, **settings}
         servers = dict.fromkeys(("designer", "programmer", "judge"), server.url)
         out = run(write(tmp_path / "library", files), context, servers=servers)
     return out, [each.goal for each in read_transcript(out["run_dir"]).messages]
@@ -120,6 +122,52 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
     assert "+    k = 2;" in out["diff"] and "return n * 2;" in out["reason"]
     assert "Nothing was applied" in pairwatch("resume", out["run_dir"], "--apply").stderr
     assert (tmp_path / "library/src/maths.c").read_text() == source
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("return n - n;", "return n + n;"),
+        ("return n * 3;", "return n * 2;"),
+        ("return 2 * n + 1;", "return 2 * n;"),
+        ("return -n * 2;", "return n * 2;"),
+        ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
+    ],
+)
+def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
+    source = LIBRARY["src/maths.c"]
+    files = LIBRARY | {"src/maths.c": source.replace("return n + 1;", wrong)}
+    out, goals = mend(tmp_path, None, files=files, fixes=None)
+    assert (out["status"], goals) == ("solved", [])
+    assert out["files"] == {"src/maths.c": source.replace("return n + 1;", right)}
+    *_, fixed = (each for each in read_transcript(out["run_dir"]).events if each.type == "attempt")
+    assert fixed.fixes[0].endswith(right.split("\n")[-1].strip())
+    assert "not ok 3" in (Path(out["run_dir"]) / "logs/0.txt").read_text()
+
+
+def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):
+    source = LIBRARY["src/maths.c"].replace("n + 1", "n * 2 + n - n * 2")
+    out, _ = mend(tmp_path, None, files=LIBRARY | {"src/maths.c": source}, fixes=None)
+    assert out["status"] == "unverified" and "also with another" in out["reason"]
+
+
+@pytest.mark.parametrize(("size", "seconds"), [("7B", 60), ("1.5B", 0)])
+def test_no_slip_is_tried_for_a_larger_model_or_without_time(tmp_path, size, seconds):
+    files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n - n")}
+    out, goals = mend(tmp_path, lambda _: ";\n", size, files, fixes=None, search_seconds=seconds)
+    assert (out["status"], goals[-1]) == ("solved", "repair")
+
+
+def test_whatever_the_code_each_guess_changes_only_a_suspect_line():
+    rng, count = random.Random(0), 0
+    words = re.findall(r"\S+", "a n t a->x a->y MAX 1 010 + - <= ! ++ ( ) [ ] = break")
+    for _ in range(200):
+        source = FUNCTION % (" ".join(rng.choices(words, k=rng.randrange(1, 9))) + ";")
+        rounds = slip_guesses(Workspace({"f.c": source.encode()}), [Place(file="f.c", line=3)])
+        for guess in (each for guesses in rounds for ways in guesses for each in ways):
+            old, new, count = source.split("\n"), guess.workspace.text("f.c").split("\n"), count + 1
+            assert old != new and old[:2] == new[:2] and len(old) == len(new)
+    assert count > 200
 
 
 def test_a_model_with_nothing_to_change_goes_on_to_a_repair(tmp_path):

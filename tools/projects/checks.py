@@ -56,6 +56,8 @@ def test_code(source: str) -> tuple[Section, ...]:
 def holds_only_tests(source: str) -> bool:
     """Whether it is a program of tests. Its other functions are callbacks, or make checks."""
     tests = {name for each in test_code(source) for _, name in each.names}
+    if "main" not in tests:
+        return False
     called = {name for name, _ in calls(parse(source), source)} - tests
     for section in sections(source, in_groups=False):
         if any(kind == "function" and name in called for kind, name in section.names):
@@ -65,7 +67,7 @@ def holds_only_tests(source: str) -> bool:
     is_optional = any(
         ("function", "main") in s.names and above for s, above in with_conditions(source)
     )
-    return "main" in tests and (not is_optional or functions(source).keys() <= tests)
+    return not is_optional or functions(source).keys() <= tests
 
 
 def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -22,8 +22,8 @@ from .checks import test_code
 from .working_copy import WorkingCopy
 
 # It includes nothing, so that the file's own feature macros still come first. A line reports once
-# in each step, and a step is a statement of a test. Steps show among the tests' words
-# too, where those go to /dev/pts.
+# in each step. A step is a statement of a test, the first 300 times that it runs. Steps show among
+# the tests' words too, where those go to /dev/pts.
 _RUNTIME = r"""#ifndef PAIRWATCH_PROBES
 #define PAIRWATCH_PROBES
 extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
@@ -32,24 +32,25 @@ extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__
 extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
 extern char *pw_env(const char *) __asm__("getenv");
 __attribute__((weak)) int pw_step = 1, pw_log = 0;
-static int pw_probe(int *seen, int file, int line) {
+static int pw_probe(int *seen, int is_step, int file, int line) {
     int error = *pw_errno();
     char out[6];
-    if (pw_step > 20000 || (seen && *seen == pw_step)) return 0;
+    if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
     if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
-    if (seen) *seen = pw_step;
-    else if (++pw_step, pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
+    *seen = is_step ? *seen + 1 : pw_step;
+    pw_step += is_step;
+    if (is_step && pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
         pw_print(1, "\001%d.%d\002", pw_pid(), pw_step);
-    pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, !seen, file, line);
+    pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, is_step, file, line);
     *pw_errno() = error;
     return 0;
 }
 #endif
 #line 1
 """
-_LINE = "({{ static int pw_seen; pw_probe(&pw_seen, {file}, {line}); }})"
-_STEP = "pw_probe(0, {file}, {line})"
+_PROBE = "({{ static int pw_seen; pw_probe(&pw_seen, {is_step:d}, {file}, {line}); }})"
 _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
+_BLOCKS = ("compound_statement", "case_statement")
 _DECISIONS = ("if_statement", "while_statement", "for_statement", "switch_statement")
 # What a variable may start as, that can follow a comma. A list, a string or a null pointer cannot.
 _VALUES = [
@@ -63,7 +64,7 @@ _FAILS = re.compile(
     r"(?<!\b0 )\bfail(?:ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert", re.I | re.M
 )
 # A check judges what the last few calls before it have done.
-_STEPS_BEFORE, _MOST_FAILURES, _MOST_LINES = 3, 8, 40
+_STEPS_BEFORE, _MOST_LINES = 3, 40
 
 _Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
 
@@ -91,16 +92,17 @@ def covered_suspects(
     trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
     steps = _steps(b"".join(copy.written("^tmp/trace$").values()))
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
-    ends = _failures(steps, trial.run.output, blamed)[:_MOST_FAILURES]
+    ends = set(_failures(steps, trial.run.output, blamed))
     # Only tests that end at their first failure leave it as the last step.
-    ends = ends or ([*range(len(steps))[-1:]] if trial.run.status else [])
-    failing, taken = list[set[_Line]](), set[int]()
-    for end in ends:
-        own = (n for n in range(end, -1, -1) if steps[n].key[0] == steps[end].key[0])
-        window = [n for n in own if steps[n].covered][:_STEPS_BEFORE]
-        # The nearer a step is to the failure, the more often it counts.
-        failing += (set().union(*(steps[n].covered for n in window[:size])) for size in (1, 2, 3))
-        taken.update(window)
+    ends = ends or ({len(steps) - 1} if trial.run.status else set())
+    failing, taken, recent = list[set[_Line]](), set[int](), dict[int, list[int]]()
+    for at, step in enumerate(steps):
+        window = recent.setdefault(step.key[0], [])
+        window[:] = [at, *window][:_STEPS_BEFORE] if step.covered else window
+        if at in ends:
+            # The nearer a step is to the failure, the more often it counts.
+            failing += (set().union(*(steps[n].covered for n in window[:i])) for i in (1, 2, 3))
+            taken.update(window)
     passing = Counter(
         line for n, each in enumerate(steps) if n not in taken for line in each.covered
     )
@@ -124,17 +126,18 @@ def _probed(source: str, file: int, is_test: bool) -> str:
         )
         if node.has_error or not body <= start < last:
             continue
-        form = _LINE
-        if is_test or name in own:
-            if name != "main" and not _TAKES_NOTHING.search(source[head:body]):
-                continue  # A helper, or a callback, is part of the step that calls it.
-            form = _STEP
-        probe = form.format(file=file, line=node.start_point.row + 1)
+        is_step = is_test or name in own
+        if is_step and name != "main" and not _TAKES_NOTHING.search(source[head:body]):
+            continue  # A helper, or a callback, is part of the step that calls it.
+        probe = _PROBE.format(is_step=is_step, file=file, line=node.start_point.row + 1)
         if node.type in _STATEMENTS:
-            spans += [(start, start, f"{{ {probe}; "), (end, end, " }")]
+            # In braces of its own, a macro that declares a variable would lose it.
+            is_body = node.parent and node.parent.type not in _BLOCKS
+            spans.append((start, start, f"{{ {probe}; " if is_body else f"{probe}; "))
+            spans += [(end, end, " }")] if is_body else []
             continue
         part = node.child_by_field_name("condition") or node.child_by_field_name("value")
-        values = ("call_expression",) if form == _STEP else _VALUES
+        values = ("call_expression",) if is_step else _VALUES
         if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
             spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
     # At one offset, what closes has to come before what opens.

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..bytes_as_text import as_bytes, spelt_out
+from ..c.autofix.rewrites import WIDENED, wider_integers
+from ..c.autofix.search import Candidate, has_edits_to_try, search
 from ..c.checking.checker import check_program
 from ..c.checking.coverage import suspect_lines
 from ..c.checking.special_cases import Example, special_case
@@ -13,7 +15,7 @@ from ..errors import InputError
 from ..results import PROGRAM_FILE, CheckResult, Evidence, Place
 from ..tasks.task import Case, Task
 from ..text import fenced
-from ..transcripts.events import Attempt
+from ..transcripts.events import Attempt, Dispute
 from ..workspace.formats.numbered_lines import numbered
 from ..workspace.splitting import apply_reply
 from ..workspace.workspace import Changes, EditRejected, Workspace
@@ -25,8 +27,6 @@ _RETYPED_CHARACTERS = 2500
 
 class ProgramTarget(Target):
     """A workspace of one file. A reply's several files are joined into it."""
-
-    can_fix = True
 
     @property
     def may_draft(self) -> bool:
@@ -71,6 +71,30 @@ class ProgramTarget(Target):
         if at and result.trusted and task.verifies:
             result = result.doubted(special_case(given, program, _examples(task), task.statement))
         return Attempt(at=at, files=files, result=result)
+
+    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
+        program = _text(attempt.files)
+        if dispute:
+            is_untried = dispute.overflows and WIDENED not in attempt.fixes
+            return is_untried and any(wider_integers(program))
+        return has_edits_to_try(program, attempt.result, self.task)
+
+    def fix(
+        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
+    ) -> Attempt | None:
+        program, before = _text(attempt.files), attempt.result
+        if dispute:
+            found = Candidate(program, (*attempt.fixes,)).rewritten(*wider_integers(program))
+        else:
+            found = search(program, self.task, self.runner, seconds)
+        fixed = self.test(attempt.at, self.files_of(found.program), task)
+        after, advice = fixed.result, {"suggestion": found.suggestion}
+        # A new warning shows a format that no longer fits its value.
+        is_wider = dispute and len(after.warnings) <= len(before.warnings)
+        is_better = is_wider or after.fine_rank > before.fine_rank
+        if is_better and after.passed_names >= before.passed_names:
+            return fixed.model_copy(update=advice | {"fixes": [*found.changes]})
+        return attempt.model_copy(update=advice) if found.suggestion else None
 
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
         return suspect_lines(_text(files), result, task, self.runner)

@@ -3,9 +3,10 @@
 import logging
 import re
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
+from ..projects.guessing import Guess, best_guess, slip_guesses, suspect_places
 from ..projects.project import Project
 from ..projects.proofreading import Statement, statements
 from ..projects.reproducing import reproduction_in
@@ -29,7 +31,7 @@ from ..scratch import scratch_folder
 from ..syntax.outline import functions
 from ..tasks.task import Task
 from ..text import clip, fenced
-from ..transcripts.events import Attempt, Reproduction, RunStatus
+from ..transcripts.events import Attempt, Dispute, Reproduction, RunStatus
 from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
@@ -39,7 +41,7 @@ from .target import Export, Need, Target, View
 
 log = logging.getLogger("pairwatch")
 
-_LINES_A_TURN, _MOST_LINES = 10, 40  # To proofread.
+_LINES_A_TURN = 10  # To proofread.
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
 
 
@@ -116,7 +118,7 @@ class ProjectTarget(Target):
         attempt = self.workspace(files)
         diff = readable_diff(self.original, attempt)
         result = self.baseline.result if files == self.given else self._results.get(diff)
-        result = result or self._tests.result(attempt, self.baseline, f"logs/{at}.txt")
+        result = result or self._tests.result(attempt, self.baseline, f"logs/{at or 'fix'}.txt")
         if all(test.verdict != "timeout" for test in result.tests):
             self._results[diff] = result
         if result.build_error and (tidied := _without_demonstrations(self.original, attempt)):
@@ -128,15 +130,33 @@ class ProjectTarget(Target):
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
         return self._tests.suspects(self.workspace(files), result)
 
+    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
+        """Each try costs a build, so an abler model finds a slip sooner."""
+        is_given = not (attempt.at or self.may_draft)
+        return copies and is_given and attempt.result.status == "failed"
+
+    def fix(
+        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
+    ) -> Attempt | None:
+        workspace = self.workspace(attempt.files)
+        log.info("Trying a change of each operator, number and name in the suspect lines.")
+        guesses = slip_guesses(workspace, suspect_places(attempt, workspace))
+        found = best_guess(guesses, partial(self._passing, attempt.at), seconds)
+        return found and found[1].model_copy(update={"fixes": [f"changed {found[0]}"]})
+
     def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
         workspace = self.workspace(base.files)
-        places = {(p.file, p.line): p for p in (*base.result.places[:3], *base.suspects)}
-        own = [each for each in places.values() if each.file not in workspace.locked][:_MOST_LINES]
-        return [*statements(workspace, own[turn * _LINES_A_TURN :][:_LINES_A_TURN])]
+        places = suspect_places(base, workspace)[turn * _LINES_A_TURN :]
+        return [*statements(workspace, places[:_LINES_A_TURN])]
 
-    def may_pass(self, files: Changes) -> bool:
-        assert self.baseline
-        return self._tests.may_pass(self.workspace(files), self.baseline)
+    def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
+        def guess(change: str) -> Iterator[Guess]:
+            with suppress(EditRejected):
+                if edited := apply_reply(self.workspace(base.files), change):
+                    yield Guess(change, edited)
+
+        found = best_guess([map(guess, changes)], partial(self._passing, at), seconds)
+        return found[1] if found else base.model_copy(update={"at": at, "suspects": []})
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)
@@ -249,6 +269,15 @@ class ProjectTarget(Target):
         return ProjectTests(
             self.project, self._copy, self.original, request, self.runner, self.folder
         )
+
+    def _passing(self, at: int, guess: Workspace) -> Attempt | None:
+        assert self.baseline
+        with suppress(EditRejected):
+            refuse_evasion(self.original, guess, self._tests.files)
+            if self._tests.may_pass(guess, self.baseline):
+                attempt = self.test(at, guess.changes_since(self.original), self.task)
+                return attempt if attempt.result.trusted else None
+        return None
 
     def _make_copy(self) -> None:
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")

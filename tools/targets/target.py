@@ -13,7 +13,7 @@ from ..projects.proofreading import Statement
 from ..results import CheckResult, Place
 from ..runners.runner import Runner
 from ..tasks.task import Task
-from ..transcripts.events import Attempt, Reproduction, RunStatus
+from ..transcripts.events import Attempt, Dispute, Reproduction, RunStatus
 from ..workspace.workspace import Changes
 
 
@@ -55,7 +55,6 @@ class Target(ABC):
     change: str
     find_runner: Callable[[], Runner]
 
-    can_fix = False  # Whether mechanical fixes apply.
     has_tools = False
 
     @cached_property
@@ -96,9 +95,9 @@ class Target(ABC):
         """The most suspect statements that earlier turns have not had."""
         return []
 
-    def may_pass(self, files: Changes) -> bool:
-        """A quick look, before a guess is tested in full."""
-        return True
+    def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
+        """The base with the one change that makes it pass, or else as it is."""
+        raise NotImplementedError
 
     def files_of(self, program: str) -> Changes:
         """The attempt that one program's text stands for."""
@@ -123,6 +122,16 @@ class Target(ABC):
     @abstractmethod
     def test(self, at: int, files: Changes, task: Task) -> Attempt:
         """`task` is its own, with any tests that have been proposed since."""
+
+    @abstractmethod
+    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
+        """Whether `fix` has anything to try. The Programmer may be one that `copies` a fault."""
+
+    @abstractmethod
+    def fix(
+        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
+    ) -> Attempt | None:
+        """A better attempt, if one can be found with no model."""
 
     @abstractmethod
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:

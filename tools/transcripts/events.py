@@ -8,7 +8,7 @@ from ..findings import Action, Finding
 from ..replies import counted_part
 from ..results import PROGRAM_FILE, CheckResult, Place
 from ..stopwatch import Phase
-from ..text import clip, quote
+from ..text import clip, one_line, quote
 from ..versions import FORMAT_VERSION
 from ..workspace.workspace import Changes
 
@@ -145,7 +145,7 @@ def call_line(call: dict[str, Any]) -> str:
     arguments = call.get("args") or {}
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
     words = " ".join(str(each) for each in (call.get("name"), *values) if each is not None)
-    return " ".join(clip(words, 200).split())
+    return one_line(clip(words, 200))
 
 
 class Attempt(_Event):
@@ -194,10 +194,15 @@ class Dispute(BaseModel):
         return self.printed is None or self.witnesses > 1
 
     @property
+    def overflows(self) -> bool:
+        """Whether the report is UBSan's of an `int` that overflows."""
+        return "overflow:" in self.report and "type 'int'" in self.report
+
+    @property
     def summary(self) -> str:
         given = f"on the input {quote(self.input)}, it"
         if self.printed is None:
-            return f"{given} fails: {' '.join(self.report.split()) or 'it crashes.'}"
+            return f"{given} fails: {one_line(self.report) or 'it crashes.'}"
         others = f"{self.witnesses} independent solutions" if self.stands else "another solution"
         return f"{given} prints {quote(self.printed)} and {others} {quote(self.expected)}."
 

@@ -1,0 +1,96 @@
+"""The slips of one token that a statement may hold. Nothing here runs any code."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from ..syntax.outline import functions
+from ..syntax.tree import Span, parse, text_of, walk
+
+# What is typed, and what may have been meant.
+_MEANT = {
+    "<": "<= > >=",
+    "<=": "< >= >",
+    ">": ">= < <=",
+    ">=": "> <= <",
+    "==": "!=",
+    "!=": "==",
+    "&&": "||",
+    "||": "&&",
+    "+": "-",
+    "-": "+",
+    "*": "/",
+    "/": "% *",
+    "%": "/",
+    "&": "|",
+    "|": "&",
+    "<<": ">>",
+    ">>": "<<",
+    "++": "--",
+    "--": "++",
+    "+=": "-= =",
+    "-=": "+=",
+    "|=": "&= =",
+    "&=": "|=",
+    "true": "false",
+    "false": "true",
+    "break": "continue",
+    "continue": "break",
+}
+_OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
+_MOST_NAMES = 4
+_WORDS = ("true", "false", "break_statement", "continue_statement")
+
+
+def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
+    """For each operator and number between the offsets, the ways to mend it, likeliest first."""
+    around = parse(source).descendant_for_byte_range(start, end) or parse(source)
+    for node in walk(around, *_OPERATIONS, *_WORDS):
+        token = node.child_by_field_name("operator") or next(iter(node.children), node)
+        typed = text_of(token, source)
+        if node.type != "unary_expression":
+            yield [(*token.byte_range, meant) for meant in _MEANT.get(typed, "").split()]
+        elif typed in "!-~":
+            yield [(*token.byte_range, "")]
+    for node in walk(around, "number_literal"):
+        yield _numbers(node, text_of(node, source), source)
+
+
+def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
+    """For each name, others of its kind, the nearest first. A variable is one of the function's."""
+    function = next(each for each in functions(source).values() if each.body <= start < each.end)
+    names = [
+        each
+        for each in walk(parse(source), "identifier", "field_identifier")
+        if function.start <= each.start_byte < function.end
+        or _kind(each, source) in ("field_identifier", "constant")
+    ]
+    kinds = {text_of(each, source): _kind(each, source) for each in reversed(names)}
+    for node in names:
+        typed = text_of(node, source)
+        if start <= node.start_byte < end and kinds[typed]:
+            near = sorted(names, key=lambda each: abs(each.start_byte - node.start_byte))
+            others = dict.fromkeys(text_of(each, source) for each in near)
+            alike = [each for each in others if each != typed and kinds[each] == kinds[typed]]
+            yield [(*node.byte_range, meant) for meant in alike[:_MOST_NAMES]]
+
+
+def _kind(first_use: Node, source: str) -> str:
+    """A field, a constant, a variable that holds a value or a pointer; or nothing, if called."""
+    parent = first_use.parent.type if first_use.parent else ""
+    if parent in ("call_expression", "function_declarator"):
+        return ""
+    if parent in ("pointer_declarator", "array_declarator"):
+        return "pointer"
+    return "constant" if text_of(first_use, source).isupper() else first_use.type
+
+
+def _numbers(node: Node, typed: str, source: str) -> list[Span]:
+    """Off by one. A `+ 1` that is one too many goes whole."""
+    if not typed.removeprefix("-").isdecimal() or (typed[0] == "0" and typed != "0"):
+        return []
+    ways = [(*node.byte_range, str(int(typed) + step)) for step in (-1, 1)]
+    sign = node.prev_sibling
+    if typed == "1" and sign and sign.prev_sibling and text_of(sign, source) in ("+", "-"):
+        ways[0] = sign.prev_sibling.end_byte, node.end_byte, ""
+    return ways
