@@ -198,6 +198,19 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     assert given.suspects[0].code == "return n + 1;"
 
 
+@pytest.mark.parametrize("test", ["make check", "make run && ./run 2 > log && ./run > log"])
+def test_a_failure_is_placed_by_its_own_words_or_else_by_its_exit_code(library, test):
+    main = """int main(int count, char **words) {
+        int bad = 0;
+        if (count == 1 && twice(4) != 8) bad = puts("twice gives the wrong result");
+        half(8); half(6); half(4); half(2);
+        return bad > 0;
+    }"""
+    write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + main})
+    [given] = attempts(run(library, pair("", max_rounds=0), test=test))
+    assert given.suspects[0].code == "return n + 1;"
+
+
 def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):
     monkeypatch.setattr("pairwatch.tools.projects.testing._PROBED_BYTES", 0)
     makefile = LIBRARY["Makefile"].replace("src/other.o", "src/other.o src/third.o")

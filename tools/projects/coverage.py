@@ -31,11 +31,14 @@ extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__
     *pw_errno(void) __asm__("__errno_location");
 extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
 extern char *pw_env(const char *) __asm__("getenv");
+extern int pw_on_exit(void (*)(int, void *), void *) __asm__("on_exit") __attribute__((weak));
 __attribute__((weak)) int pw_step = 1, pw_log = 0;
+static void pw_exit(int code, void *none) { pw_print(pw_log, "%d exit %d\n", pw_pid(), code); }
 static int pw_probe(int *seen, int is_step, int file, int line) {
     int error = *pw_errno();
     char out[6];
     if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
+    if (!pw_log && pw_on_exit) pw_on_exit(pw_exit, 0);
     if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
     *seen = is_step ? *seen + 1 : pw_step;
     pw_step += is_step;
@@ -60,11 +63,13 @@ _VALUES = [
 _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
+_EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
 _FAILS = re.compile(
-    r"(?<!\b0 )\bfail(?:ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert", re.I | re.M
+    r"(?<!\b0 )\bfail(?:s|ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert"
+    r"|^(?!.*\b(?:ok|pass)).*\b(?:wrong|mismatch|incorrect|unexpected|error)\b",
+    re.IGNORECASE | re.MULTILINE,
 )
-# A check judges what the last few calls before it have done.
-_STEPS_BEFORE, _MOST_LINES = 3, 40
+_MOST_LINES = 40
 
 _Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
 
@@ -73,9 +78,11 @@ _Line = tuple[int, int]  # A file's place in the list of those with probes, and 
 class _Step:
     """One statement of a test, as it ran once."""
 
-    key: tuple[int, int]  # Its process, and its number there.
+    process: int
+    number: int
     at: _Line
     covered: set[_Line]
+    fails: bool = False
 
 
 def covered_suspects(
@@ -90,26 +97,39 @@ def covered_suspects(
     probed = {name: _probed(attempt.text(name), n, name in tests) for n, name in enumerate(names)}
     environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
     trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
-    steps = _steps(b"".join(copy.written("^tmp/trace$").values()))
+    steps = _steps(trace := b"".join(copy.written("^tmp/trace$").values()))
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
-    ends = set(_failures(steps, trial.run.output, blamed))
-    # Only tests that end at their first failure leave it as the last step.
-    ends = ends or ({len(steps) - 1} if trial.run.status else set())
-    failing, taken, recent = list[set[_Line]](), set[int](), dict[int, list[int]]()
-    for at, step in enumerate(steps):
-        window = recent.setdefault(step.key[0], [])
-        window[:] = [at, *window][:_STEPS_BEFORE] if step.covered else window
-        if at in ends:
-            # The nearer a step is to the failure, the more often it counts.
-            failing += (set().union(*(steps[n].covered for n in window[:i])) for i in (1, 2, 3))
-            taken.update(window)
-    passing = Counter(
-        line for n, each in enumerate(steps) if n not in taken for line in each.covered
-    )
-    bad = Counter(line for each in failing for line in each)
-    scores = {x: count / math.sqrt(len(failing) * (count + passing[x])) for x, count in bad.items()}
+    for step in _failures(steps, trial.run.output, blamed):
+        step.fails = True
+    if trial.run.status and not any(step.fails for step in steps):
+        steps = _by_exit_code(steps, {int(p): int(code) for p, code in _EXIT.findall(trace)})
+    scores = _suspicion(steps)
     worst = sorted(scores, key=lambda line: (-scores[line], line))[:_MOST_LINES]
     return [*filter(None, (place_at(attempt, names[file], line) for file, line in worst))]
+
+
+def _suspicion(steps: list[_Step]) -> dict[_Line, float]:
+    """A check judges all the calls before it, but the nearest most."""
+    runs, blame = Counter(line for step in steps for line in step.covered), dict[_Line, float]()
+    since: dict[int, tuple[int, set[_Line]]] = {}  # Of each process, back from its next failure.
+    for step in reversed(steps):
+        if step.fails:
+            since[step.process] = 1, set()
+        if step.covered and step.process in since:
+            distance, seen = since[step.process]
+            blame |= {line: blame.get(line, 0) + 1 / distance for line in step.covered - seen}
+            seen.update(step.covered)
+            since[step.process] = distance + 1, seen
+    return {line: weight / math.sqrt(runs[line]) for line, weight in blame.items()}
+
+
+def _by_exit_code(steps: list[_Step], codes: dict[int, int]) -> list[_Step]:
+    """A test program that crashed failed at its last step. One that only said so, at any."""
+    for process, last in {step.process: step for step in steps}.items():
+        last.fails = codes.get(process) != 0
+        if codes.get(process):
+            last.covered.update(*(step.covered for step in steps if step.process == process))
+    return [step for step in steps if step.fails or not codes.get(step.process)]
 
 
 def _probed(source: str, file: int, is_test: bool) -> str:
@@ -153,7 +173,7 @@ def _is_static(declarator: Node) -> bool:
 def _steps(trace: bytes) -> list[_Step]:
     steps: dict[tuple[int, int], _Step] = {}
     for process, number, is_step, *line in (map(int, each) for each in _RECORD.findall(trace)):
-        step = steps.setdefault((process, number), _Step((process, number), (-1, 0), set()))
+        step = steps.setdefault((process, number), _Step(process, number, (-1, 0), set()))
         if is_step:
             step.at = line[0], line[1]
         else:
@@ -161,11 +181,11 @@ def _steps(trace: bytes) -> list[_Step]:
     return [*steps.values()]
 
 
-def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> list[int]:
+def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> list[_Step]:
     """The steps that printed a failure; else those at a line that one names."""
-    places = {step.key: n for n, step in enumerate(steps)}
+    known = {(step.process, step.number): step for step in steps}
     _, *parts = _MARK.split(output)
     keys = zip(map(int, parts[::3]), map(int, parts[1::3]), strict=True)
     said = zip(keys, parts[2::3], strict=True)
-    found = [places[key] for key, text in said if key in places and _FAILS.search(text)]
-    return found or [*{step.at: n for n, step in enumerate(steps) if step.at in blamed}.values()]
+    found = [known[key] for key, text in said if key in known and _FAILS.search(text)]
+    return found or [*{step.at: step for step in steps if step.at in blamed}.values()]
