@@ -81,7 +81,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
     search_seconds: Annotated[float, Field(ge=0)] = _on(
-        "fix", "The longest search for edits that put a near miss right.", 60.0
+        "fix", "The longest search for edits that put a near miss right.", 120.0
     )
     cross_check: Literal["auto", "always", "off"] = _on(
         "designer compare", "Stress tests. Auto: the Designer helps if tests are few.", "auto"

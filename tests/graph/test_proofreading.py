@@ -130,6 +130,7 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
         ("return n - n;", "return n + n;"),
         ("return n * 3;", "return n * 2;"),
         ("return 2 * n + 1;", "return 2 * n;"),
+        ("return n * 0x3u;", "return n * 0x2u;"),
         ("return -n * 2;", "return n * 2;"),
         ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
     ],
@@ -143,6 +144,22 @@ def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     *_, fixed = (each for each in read_transcript(out["run_dir"]).events if each.type == "attempt")
     assert fixed.fixes[0].endswith(right.split("\n")[-1].strip())
     assert "not ok 3" in (Path(out["run_dir"]) / "logs/0.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "meant"),
+    [
+        ("t = a[n];", ["t = a[n - 1];", "t = a[n + 1];"]),
+        ("t = n + 1;", []),
+        ("if (n) t = 0;", ["if (!n) t = 0;"]),
+        ("g(0, /* why */ 1);", ["g(1, /* why */ 0);"]),
+    ],
+)
+def test_what_a_value_may_lack(code, meant):
+    *_, last = slip_guesses(
+        Workspace({"f.c": (FUNCTION % code).encode()}), [Place(file="f.c", line=3)]
+    )
+    assert [each.change for ways in last for each in ways] == [f"f.c:3: {line}" for line in meant]
 
 
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):

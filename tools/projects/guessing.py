@@ -10,7 +10,7 @@ from ..syntax.tree import Span
 from ..transcripts.events import Attempt
 from ..workspace.workspace import Edit, Workspace
 from .proofreading import statements
-from .slips import wrong_names, wrong_signs
+from .slips import wrong_names, wrong_signs, wrong_values
 
 _MOST_LINES = 40
 
@@ -33,7 +33,7 @@ def suspect_places(attempt: Attempt, workspace: Workspace) -> list[Place]:
 
 
 def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> list[Guesses]:
-    """Those of operators and numbers, and then the many more of names."""
+    """A round for each kind. A `+ 1` can make up for another fault, and so comes last."""
     found = dict.fromkeys(each[:4] for p in places for each in statements(workspace, [p]))
 
     def guesses(slips: Callable[[str, int, int], Iterable[list[Span]]]) -> Guesses:
@@ -44,7 +44,7 @@ def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> list[Guesses]
                     seen.add((file, ways[-1]))
                     yield (_guess(workspace, file, span) for span in ways)
 
-    return [guesses(wrong_signs), guesses(wrong_names)]
+    return [*map(guesses, (wrong_signs, wrong_names, wrong_values))]
 
 
 def best_guess(

@@ -1,6 +1,8 @@
 """The slips of one token that a statement may hold. Nothing here runs any code."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -38,22 +40,42 @@ _MEANT = {
     "continue": "break",
 }
 _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
+_HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
+_NAMED = ("identifier", "field_expression", "call_expression")
+_INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
 _MOST_NAMES = 4
 _WORDS = ("true", "false", "break_statement", "continue_statement")
 
 
 def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """For each operator and number between the offsets, the ways to mend it, likeliest first."""
-    around = parse(source).descendant_for_byte_range(start, end) or parse(source)
-    for node in walk(around, *_OPERATIONS, *_WORDS):
+    for node in _nodes(source, start, end, *_OPERATIONS, *_WORDS):
         token = node.child_by_field_name("operator") or next(iter(node.children), node)
         typed = text_of(token, source)
         if node.type != "unary_expression":
             yield [(*token.byte_range, meant) for meant in _MEANT.get(typed, "").split()]
         elif typed in "!-~":
             yield [(*token.byte_range, "")]
-    for node in walk(around, "number_literal"):
-        yield _numbers(node, text_of(node, source), source)
+    for node in _nodes(source, start, end, "number_literal"):
+        yield _numbers(node, source)
+
+
+def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
+    """A value may lack its `- 1` or `+ 1`, a condition its `!`, and arguments their order."""
+    for node in _nodes(source, start, end, "if_statement", "argument_list", *_HOLDERS):
+        parts = [each for each in node.named_children if not each.is_extra]
+        if node.type == "if_statement" and (condition := parts[0].named_children):
+            if condition[0].type in _NAMED:
+                yield [(condition[0].start_byte, condition[0].start_byte, "!")]
+            continue
+        for value in parts if node.type == "argument_list" else parts[-1:]:
+            sign = text_of(value.child_by_field_name("operator"), source)
+            is_sum = sign in ("+", "-", "*") and text_of(value.named_children[-1], source) != "1"
+            if is_sum or (value.type in _NAMED and text_of(value, source) != "NULL"):
+                yield [(value.end_byte, value.end_byte, more) for more in (" - 1", " + 1")]
+        for left, right in pairwise(parts if node.type == "argument_list" else ()):
+            swapped = text_of(right, source) + source[left.end_byte : right.start_byte]
+            yield [(left.start_byte, right.end_byte, swapped + text_of(left, source))]
 
 
 def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
@@ -75,6 +97,10 @@ def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
             yield [(*node.byte_range, meant) for meant in alike[:_MOST_NAMES]]
 
 
+def _nodes(source: str, start: int, end: int, *kinds: str) -> Iterator[Node]:
+    return walk(parse(source).descendant_for_byte_range(start, end) or parse(source), *kinds)
+
+
 def _kind(first_use: Node, source: str) -> str:
     """A field, a constant, a variable that holds a value or a pointer; or nothing, if called."""
     parent = first_use.parent.type if first_use.parent else ""
@@ -85,11 +111,14 @@ def _kind(first_use: Node, source: str) -> str:
     return "constant" if text_of(first_use, source).isupper() else first_use.type
 
 
-def _numbers(node: Node, typed: str, source: str) -> list[Span]:
+def _numbers(node: Node, source: str) -> list[Span]:
     """Off by one. A `+ 1` that is one too many goes whole."""
-    if not typed.removeprefix("-").isdecimal() or (typed[0] == "0" and typed != "0"):
+    if not (number := _INTEGER.fullmatch(typed := text_of(node, source))):
         return []
-    ways = [(*node.byte_range, str(int(typed) + step)) for step in (-1, 1)]
+    digits, suffix = number.groups()
+    form = "0x{:X}" if "x" in digits else "{}"
+    values = (int(digits, 0) + step for step in (-1, 1))
+    ways = [(*node.byte_range, form.format(value) + suffix) for value in values]
     sign = node.prev_sibling
     if typed == "1" and sign and sign.prev_sibling and text_of(sign, source) in ("+", "-"):
         ways[0] = sign.prev_sibling.end_byte, node.end_byte, ""

@@ -116,7 +116,7 @@ class ProjectTests:
 
     def may_pass(self, attempt: Workspace, baseline: Baseline) -> bool:
         """A guess may loop for ever, so it gets little longer than the first run took."""
-        trial = self._copy.run(self.original, attempt, seconds=4 * baseline.seconds + 3)
+        trial = self._copy.run(self.original, attempt, seconds=3 * baseline.seconds + 1)
         return result_of(trial.run, trial.report, baseline.tests, attempt).status == "passed"
 
     def suspects(self, workspace: Workspace, result: CheckResult) -> list[Place]:

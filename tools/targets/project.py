@@ -139,7 +139,7 @@ class ProjectTarget(Target):
         self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
     ) -> Attempt | None:
         workspace = self.workspace(attempt.files)
-        log.info("Trying a change of each operator, number and name in the suspect lines.")
+        log.info("Trying small changes of the suspect lines, for up to %.0f s.", seconds)
         guesses = slip_guesses(workspace, suspect_places(attempt, workspace))
         found = best_guess(guesses, partial(self._passing, attempt.at), seconds)
         return found and found[1].model_copy(update={"fixes": [f"changed {found[0]}"]})
