@@ -192,20 +192,29 @@ def test_a_macro_that_declares_and_a_long_loop_of_a_test_hide_no_suspect(library
 
 
 def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
-    checks = "check(half(8) == 4);" * 9 + "check(twice(half(8)) == 8);" * 60
+    checks = "check(half(8) == 4);\n" * 9 + "check(twice(half(8)) == 8);\n" * 60
     write(library, {"tests/run.c": TESTS.replace("check(half(8) == 4);", checks)})
     [given] = attempts(run(library, pair("", max_rounds=0)))
     assert given.suspects[0].code == "return n + 1;"
 
 
-@pytest.mark.parametrize("test", ["make check", "make run && ./run 2 > log && ./run > log"])
-def test_a_failure_is_placed_by_its_own_words_or_else_by_its_exit_code(library, test):
+@pytest.mark.parametrize(
+    ("report", "test"),
+    [
+        ('bad = puts("twice gives the wrong result")', "make check"),
+        ("++failures", "make check"),
+        ("bad = 1", "make run && ./run 2 > log && ./run > log"),
+    ],
+)
+def test_a_failure_is_placed_by_its_words_its_count_or_its_exit_code(library, report, test):
     main = """int main(int count, char **words) {
-        int bad = 0;
-        if (count == 1 && twice(4) != 8) bad = puts("twice gives the wrong result");
+        int bad = 0, failures = 0;
+        if (count == 1 && twice(4) != 8)
+            REPORT;
         half(8); half(6); half(4); half(2);
-        return bad > 0;
-    }"""
+        if (bad + failures) puts("Some tests failed.");
+        return bad + failures > 0;
+    }""".replace("REPORT", report)
     write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + main})
     [given] = attempts(run(library, pair("", max_rounds=0), test=test))
     assert given.suspects[0].code == "return n + 1;"
@@ -233,7 +242,7 @@ def test_a_large_project_fits_a_small_context(library):
     assert (
         "|     return n + 1;" in shown
         and "int step_7_7(" in shown
-        and shown.count("int step_") <= 3
+        and shown.count("int step_") <= 5
     )
     assert max(len(shown), len(context["designer"].prompts[0])) < 8192
 

@@ -130,6 +130,7 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
         ("return n - n;", "return n + n;"),
         ("return n * 3;", "return n * 2;"),
         ("return 2 * n + 1;", "return 2 * n;"),
+        ("return (n = 1) ? 2 : 2 * n;", "return (n == 1) ? 2 : 2 * n;"),
         ("return n * 0x3u;", "return n * 0x2u;"),
         ("return -n * 2;", "return n * 2;"),
         ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
@@ -151,6 +152,7 @@ def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     [
         ("t = a[n];", ["t = a[n - 1];", "t = a[n + 1];"]),
         ("t = n + 1;", []),
+        ("while (n && m < 1) t = 0;", ["while (!n && m < 1) t = 0;"]),
         ("if (n) t = 0;", ["if (!n) t = 0;"]),
         ("g(0, /* why */ 1);", ["g(1, /* why */ 0);"]),
     ],

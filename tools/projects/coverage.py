@@ -66,10 +66,13 @@ _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
 _EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
 _FAILS = re.compile(
     r"(?<!\b0 )\bfail(?:s|ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert"
-    r"|^(?!.*\b(?:ok|pass)).*\b(?:wrong|mismatch|incorrect|unexpected|error)\b",
+    r"|^(?!.*\b(?:ok|pass)).*\b(?:wrong|mismatch|incorrect|(?:un)?expected|error)\b(?! *=)",
     re.IGNORECASE | re.MULTILINE,
 )
-_MOST_LINES = 40
+# A count of the tests that have failed says nothing of where.
+_SUMMARY = re.compile(r"^.*(?:tests? failed|fail\w*: *\d+\b|, \d+ failed).*", re.I | re.M)
+_COUNTS_A_FAILURE = re.compile(r"^\+\+\w*(?:fail|err)|^\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)", re.I)
+_MOST_LINES = 80
 
 _Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
 
@@ -99,7 +102,9 @@ def covered_suspects(
     trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
     steps = _steps(trace := b"".join(copy.written("^tmp/trace$").values()))
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
-    for step in _failures(steps, trial.run.output, blamed):
+    places = {at: place_at(attempt, names[at[0]], at[1]) for at in {step.at for step in steps}}
+    counting = [s for s in steps if (at := places[s.at]) and _COUNTS_A_FAILURE.search(at.code)]
+    for step in counting or _failures(steps, trial.run.output, blamed):
         step.fails = True
     if trial.run.status and not any(step.fails for step in steps):
         steps = _by_exit_code(steps, {int(p): int(code) for p, code in _EXIT.findall(trace)})
@@ -110,7 +115,9 @@ def covered_suspects(
 
 def _suspicion(steps: list[_Step]) -> dict[_Line, float]:
     """A check judges all the calls before it, but the nearest most."""
-    runs, blame = Counter(line for step in steps for line in step.covered), dict[_Line, float]()
+    # A loop that does the same thing many times clears its lines only once.
+    distinct = {(step.at, frozenset(step.covered)) for step in steps}
+    runs, blame = Counter(line for _, lines in distinct for line in lines), dict[_Line, float]()
     since: dict[int, tuple[int, set[_Line]]] = {}  # Of each process, back from its next failure.
     for step in reversed(steps):
         if step.fails:
@@ -187,5 +194,7 @@ def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> list[_Step
     _, *parts = _MARK.split(output)
     keys = zip(map(int, parts[::3]), map(int, parts[1::3]), strict=True)
     said = zip(keys, parts[2::3], strict=True)
-    found = [known[key] for key, text in said if key in known and _FAILS.search(text)]
+    found = [
+        known[key] for key, text in said if key in known and _FAILS.search(_SUMMARY.sub("", text))
+    ]
     return found or [*{step.at: step for step in steps if step.at in blamed}.values()]

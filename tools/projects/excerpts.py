@@ -15,11 +15,11 @@ from .suspects import Symbol, chosen, failed_tests, ranked, symbols_of
 
 # Reading is most of a local model's time, so these hold even where the context has more room.
 _MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 500, 700, 1400, 500
-_CODE_SIZE, _FUNCTION_SIZE = 3600, 1200
+_CODE_SIZE, _FUNCTION_SIZE = 5400, 1350
 # A server reads a prompt once and then has it, so several tries at one place cost little more.
 _TRIES_AT_A_PLACE = 4
 _SMALL_PROJECT = 2000
-_MAX_FUNCTIONS = 6
+_MAX_FUNCTIONS = 8
 
 
 @dataclass(frozen=True)

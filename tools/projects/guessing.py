@@ -1,7 +1,7 @@
 """Changes of one token, each tested alone. None is kept unless all the tests then pass."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ..workspace.workspace import Edit, Workspace
 from .proofreading import statements
 from .slips import wrong_names, wrong_signs, wrong_values
 
-_MOST_LINES = 40
+_LINES_A_ROUND = 20
 
 
 class Guess(NamedTuple):
@@ -29,22 +29,23 @@ Guesses = Iterable[Iterable[Guess]]
 def suspect_places(attempt: Attempt, workspace: Workspace) -> list[Place]:
     """The editable lines that the failure points at, the likeliest first."""
     places = {(p.file, p.line): p for p in (*attempt.result.places[:3], *attempt.suspects)}
-    return [each for each in places.values() if each.file not in workspace.locked][:_MOST_LINES]
+    return [each for each in places.values() if each.file not in workspace.locked]
 
 
-def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> list[Guesses]:
+def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> Iterator[Guesses]:
     """A round for each kind. A `+ 1` can make up for another fault, and so comes last."""
-    found = dict.fromkeys(each[:4] for p in places for each in statements(workspace, [p]))
+    seen = set[tuple[str, Span]]()
 
-    def guesses(slips: Callable[[str, int, int], Iterable[list[Span]]]) -> Guesses:
-        seen = set[tuple[str, Span]]()
-        for file, source, start, end in found:
-            for ways in slips(source, start, end):
-                if ways and start <= ways[-1][0] < end and (file, ways[-1]) not in seen:
-                    seen.add((file, ways[-1]))
-                    yield (_guess(workspace, file, span) for span in ways)
+    def guesses(slips: Callable[[str, int, int], Iterable[list[Span]]], first: int) -> Guesses:
+        for place in places[first : first + _LINES_A_ROUND]:
+            for file, source, start, end, _ in statements(workspace, [place]):
+                for ways in slips(source, start, end):
+                    if ways and start <= ways[-1][0] < end and (file, ways[-1]) not in seen:
+                        seen.add((file, ways[-1]))
+                        yield (_guess(workspace, file, span) for span in ways)
 
-    return [*map(guesses, (wrong_signs, wrong_names, wrong_values))]
+    for first in range(0, len(places), _LINES_A_ROUND):
+        yield from (guesses(kind, first) for kind in (wrong_signs, wrong_names, wrong_values))
 
 
 def best_guess(
@@ -53,9 +54,8 @@ def best_guess(
     """The change that passes, and its attempt. A round is finished, in case another passes too."""
     deadline, passing = time.monotonic() + seconds, list[tuple[str, Attempt]]()
     for guesses in rounds:
-        for ways in guesses:
-            in_time = takewhile(lambda _: time.monotonic() < deadline, ways)
-            attempts = ((change, tried(workspace)) for change, workspace in in_time)
+        for ways in takewhile(lambda _: time.monotonic() < deadline, guesses):
+            attempts = ((change, tried(workspace)) for change, workspace in ways)
             passing += islice(((change, each) for change, each in attempts if each), 1)
         if passing:
             (change, best), *others = sorted(passing, key=lambda each: len(each[1].result.warnings))

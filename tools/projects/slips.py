@@ -41,6 +41,7 @@ _MEANT = {
 }
 _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
+_ASSIGNS = ("expression_statement", "for_statement", "assignment_expression", "comma_expression")
 _NAMED = ("identifier", "field_expression", "call_expression")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
 _MOST_NAMES = 4
@@ -52,7 +53,9 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
     for node in _nodes(source, start, end, *_OPERATIONS, *_WORDS):
         token = node.child_by_field_name("operator") or next(iter(node.children), node)
         typed = text_of(token, source)
-        if node.type != "unary_expression":
+        if typed == "=" and node.parent and node.parent.type not in _ASSIGNS:
+            yield [(*token.byte_range, "==")]
+        elif node.type != "unary_expression":
             yield [(*token.byte_range, meant) for meant in _MEANT.get(typed, "").split()]
         elif typed in "!-~":
             yield [(*token.byte_range, "")]
@@ -62,12 +65,11 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
 
 def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """A value may lack its `- 1` or `+ 1`, a condition its `!`, and arguments their order."""
-    for node in _nodes(source, start, end, "if_statement", "argument_list", *_HOLDERS):
+    for node in _nodes(source, start, end, *_NAMED):
+        if _is_a_condition(node, source):
+            yield [(node.start_byte, node.start_byte, "!")]
+    for node in _nodes(source, start, end, "argument_list", *_HOLDERS):
         parts = [each for each in node.named_children if not each.is_extra]
-        if node.type == "if_statement" and (condition := parts[0].named_children):
-            if condition[0].type in _NAMED:
-                yield [(condition[0].start_byte, condition[0].start_byte, "!")]
-            continue
         for value in parts if node.type == "argument_list" else parts[-1:]:
             sign = text_of(value.child_by_field_name("operator"), source)
             is_sum = sign in ("+", "-", "*") and text_of(value.named_children[-1], source) != "1"
@@ -95,6 +97,15 @@ def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
             others = dict.fromkeys(text_of(each, source) for each in near)
             alike = [each for each in others if each != typed and kinds[each] == kinds[typed]]
             yield [(*node.byte_range, meant) for meant in alike[:_MOST_NAMES]]
+
+
+def _is_a_condition(node: Node, source: str) -> bool:
+    parent = node.parent or node
+    is_whole = (
+        parent.parent is not None and parent.parent.child_by_field_name("condition") == parent
+    )
+    sign = text_of(parent.child_by_field_name("operator"), source)
+    return sign in ("&&", "||") or (is_whole and not sign)
 
 
 def _nodes(source: str, start: int, end: int, *kinds: str) -> Iterator[Node]:

@@ -41,7 +41,7 @@ from .target import Export, Need, Target, View
 
 log = logging.getLogger("pairwatch")
 
-_LINES_A_TURN = 10  # To proofread.
+_LINES_A_TURN, _MOST_LINES = 10, 40  # To proofread.
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
 
 
@@ -146,7 +146,7 @@ class ProjectTarget(Target):
 
     def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
         workspace = self.workspace(base.files)
-        places = suspect_places(base, workspace)[turn * _LINES_A_TURN :]
+        places = suspect_places(base, workspace)[turn * _LINES_A_TURN : _MOST_LINES]
         return [*statements(workspace, places[:_LINES_A_TURN])]
 
     def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
