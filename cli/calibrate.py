@@ -37,6 +37,8 @@ def calibrate(
     from ..tools.health.signals.caps import CAPS
 
     share, logs, base = _share(rate), Logs(paths), thresholds_from(flags) or Thresholds()
+    if off_caps := {"caps", "stagnation"}.intersection(base.off):
+        raise InputError(f"--off {min(off_caps)} would switch off the caps that are to be chosen.")
     _refuse_to_replace(out)
     traces: list[Trace] = []
     for log in logs:

@@ -20,7 +20,7 @@ from ..tools.transcripts.run_folder import RunFolder
 from .exits import Exit
 from .live import ConversationView
 from .outcome import deliver
-from .settings import pairs
+from .settings import FOR_A_PROJECT, pairs
 from .terminal import is_interactive, print_json, show_notices, tell
 
 
@@ -34,11 +34,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
         sandbox=flags["sandbox"],
         compiler=flags["compiler"],
         servers=pairs(flags["servers"], "--server", "ROLE=URL"),
-        **{
-            key: flags[key]
-            for key in ("project", "test", "edit", "test_seconds", "allow", "read", "if_failing")
-            if flags.get(key)
-        },
+        **{key: flags[key] for key in ("project", *FOR_A_PROJECT) if flags.get(key)},
         # Naming a model on the command line is permission to use it.
         allow_downloads=True,
         allow_api=True,

@@ -11,9 +11,9 @@ def option(metavar: str | None, text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, **more)
 
 
-def switch(name: str, text: str, *names: str, **more: Any) -> Any:
+def switch(name: str, text: str, *names: str) -> Any:
     """Has no form with `--no-`."""
-    return option(None, text, name, *names, **more)
+    return option(None, text, name, *names)
 
 
 def argument(metavar: str, text: str) -> Any:

@@ -120,7 +120,7 @@ def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:
     run = host.open(folder, Context())
     best, target = run.progress.best, run.target
     assert isinstance(target, ProjectTarget)
-    is_sound = best and run.progress.works(best) and not best.alternative
+    is_sound = best and run.progress.works(best) and not best.may_be_luck
     if not (status in GOOD_ENDS and is_sound and best and best.files):
         if flags.get("apply"):
             tell("Nothing was applied, since the run did not succeed.", "yellow")

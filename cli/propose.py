@@ -42,21 +42,26 @@ def propose(
     compiler: options.Compiler = None,
     cflags: options.Cflags = None,
     match: options.Match = None,
+    config: options.Config = None,
+    trust: options.Trust = False,
 ) -> None:
     """Propose more cases for a task, and say which programs each one catches."""
+    flags = dict(locals())
     from ..tools.marking.submissions import find_submissions
     from ..tools.runners.choosing import find_runner
     from ..tools.tasks import load_task
     from ..tools.tasks.loading import task_from_data, task_to_toml
     from ..tools.tester import proposing
     from ..tools.tester.comparing import Material
+    from .settings_file import read_settings_files
 
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out {out}: it exists already. Name a new or empty folder.")
+    read_settings_files(flags, None)
     with show_notices():
-        loaded = load_task(task, cflags=cflags, match=match)
+        loaded = load_task(task, cflags=flags["cflags"], match=flags["match"])
         proposing.refuse_unsuitable(loaded)
-        runner = find_runner(sandbox, compiler)
+        runner = find_runner(flags["sandbox"], flags["compiler"])
         handed_in = find_submissions(programs or [], loaded.name)
         sources = {str(each.file): each.program for each in handed_in if each.program}
         names = designer or model, programmer

@@ -1,4 +1,4 @@
-"""What `analyze` and `report` share: their options, and going through many logs."""
+"""Goes through many logs and replays them, for `analyze`, `calibrate` and `report`."""
 
 import sys
 import time

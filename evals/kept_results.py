@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,8 +28,10 @@ class KeptResults:
         code = {*_TOOLS.rglob("*.py"), *_TOOLS.rglob("*.c")}
         code.update(file for folder in players for file in folder.glob("*.py"))
         dates = sorted((str(file), file.stat().st_mtime_ns) for file in code)
-        setup = (task.model_dump(mode="json"), runner.version, runner.sandbox_name, dates)
-        self._folder = cache_folder("results") / _digest(setup)
+        setup = (task.model_dump(mode="json"), runner.version, runner.sandbox_name)
+        self._folder = cache_folder("results") / f"{_digest(setup)}-{_digest(dates)}"
+        for outdated in {*self._folder.parent.glob(f"{_digest(setup)}-*")} - {self._folder}:
+            shutil.rmtree(outdated, ignore_errors=True)
         self._folder.mkdir(0o700, exist_ok=True)  # A result quotes its program.
 
     def check(self, program: str | None) -> CheckResult:

@@ -17,7 +17,6 @@ from ..tools.models.model import Model
 from ..tools.progress import Progress
 from ..tools.results import PROGRAM_FILE, CheckResult
 from ..tools.runners.choosing import find_runner
-from ..tools.runners.runner import Runner
 from ..tools.tasks import Task
 from ..tools.transcripts import Transcript
 from ..tools.transcripts.events import Attempt, Ended, Event, Message, Observation, Setup
@@ -48,7 +47,6 @@ def replay(
     *,
     thresholds: Thresholds | None = None,
     embeddings: Embeddings | None = None,
-    toolchain: Runner | None = None,
     check: Callable[[str | None], CheckResult] | None = None,
     jobs: int = 1,
     on_tested: Callable[[int, int], None] = lambda done, total: None,
@@ -64,7 +62,7 @@ def replay(
     changes: dict[str, Any] = {"thresholds": thresholds.model_dump()} if thresholds else {}
     events = transcript.events if live is None else live
     if task:
-        check = check or partial(check_program, task=task, runner=toolchain or find_runner())
+        check = check or partial(check_program, task=task, runner=find_runner())
         events = _tested(list(events), check, jobs, on_tested)
         changes["verifies"] = task.verifies
     setup = (transcript.header.setup or Setup()).model_copy(update=changes)

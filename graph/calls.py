@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from ..prompts.templates import render
-from ..tools.models.tool_calls import UNPARSED
+from ..tools.models.tool_calls import parsed_call
 from ..tools.replies import split_thinking
 from ..tools.text import clip, estimate_tokens
 from ..tools.transcripts.events import Message
@@ -20,7 +20,7 @@ _CALL = re.compile(r"^[ \t`*]*CALL:?[ \t]+`?(\w+)`?[ \t]*(.*?)[ \t`*]*$", re.MUL
 def calls_in(reply: str, number: int) -> list[dict[str, Any]]:
     """Each line such as `CALL read {"path": "list.c"}`, in LangChain's shape."""
     return [
-        {"name": name, "args": _arguments(text), "id": f"c{number:05}{place:03}"}
+        dict(parsed_call(name, text.strip("()"), f"c{number:05}{place:03}"))
         for place, (name, text) in enumerate(_CALL.findall(split_thinking(reply)[0]))
     ]
 
@@ -62,12 +62,3 @@ def within(steps: Sequence[Message], tokens: int) -> list[Message]:
         kept.append(step.model_copy(update={"content": content}))
         tokens -= cost
     return kept[::-1]
-
-
-def _arguments(text: str) -> dict[str, Any]:
-    try:
-        found = json.loads(text.removeprefix("(").removesuffix(")") or "{}", strict=False)
-        found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
-        found = None
-    return found if isinstance(found, dict) else {UNPARSED: text}

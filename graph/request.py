@@ -50,6 +50,7 @@ def read_request(
             task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
             task = project_task(project, task, context) if project else task
         answers = [str(each.text) for each in messages[::-1] if each.type == "ai" and changes]
+    changes += filter(None, [str(state.get("change") or "").strip()])
     for change in changes:
         task = with_change(task, change, context)
     request = {"task": task.model_dump(mode="json"), "change": "".join(changes[-1:])}

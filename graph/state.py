@@ -30,7 +30,7 @@ class Input(TypedDict, total=False):
 
     task: str | Task
     program: str | None
-    change: str  # What more is asked of a run that is resumed.
+    change: str  # What more is asked of the program, or of a run that is resumed.
     messages: list[AnyMessage]
 
 

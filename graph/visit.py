@@ -92,15 +92,12 @@ class Visit:
         self.run.record(event)
         self.emit(event.model_dump(mode="json"))
 
-    def part(self, role: str) -> str:
-        return self.run.part(role, self.context)
-
     def model(self, role: Role) -> Model:
         """Who plays the role now, with what the run has learnt of it in any role."""
-        part, settings = self.part(role), self.run.stored
+        part, settings = self.run.part(role, self.context), self.run.stored
         model = self.host.model(part, self.context.choice(part) or settings[part])
         for other, quirks in self.progress.quirks.items():
-            played = self.part(other)
+            played = self.run.part(other, self.context)
             is_namesake = settings.get(played) == model.name and not model.instance
             has_its_server = self.host.server(played) == self.host.server(part)
             if played == part or (is_namesake and has_its_server):

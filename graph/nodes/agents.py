@@ -58,7 +58,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     sampling = _sampling(visit, turn, model)
     steps = progress.steps if progress.speaker == speaker else []
     steps = steps and within(steps, _room(visit, turn, sampling))
-    may_call = turn.has_tools and sum(bool(s.tool_call_id) for s in steps) < context.step_limit
+    has_tools = turn.has_tools and context.step_limit > 0
+    may_call = has_tools and sum(bool(s.tool_call_id) for s in steps) < context.step_limit
 
     def request(turn: Turn, sampling: Sampling, history: Sequence[BaseMessage] = ()) -> Call:
         def cut(text: str, piece: str) -> Ending | None:
@@ -67,7 +68,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
             return turn.cut(text, piece, may_be_thinking(model, sampling, text, bool(turn.gap)))
 
         natively, more = may_call and model.calls_tools, list[str]()
-        if turn.has_tools:
+        if has_tools:
             history = as_messages(steps, context.templates, natively, may_call)
             more = ["tools"] if model.calls_tools else ["tools", "tools_as_text"]
         prompt = turn.messages(context.templates, history, more)
@@ -96,8 +97,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     visit.emit({"type": "speaking"} | about)
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
-    made = [dict(call) for call in reply.tool_calls] or calls_in(reply.text, number)
-    calls = made if may_call else []
+    calls = ([*map(dict, reply.tool_calls)] or calls_in(reply.text, number)) if may_call else []
     message = Message(
         number=number,
         role=speaker,
@@ -169,7 +169,7 @@ def _limit_reached(role: str, model: Model, sampling: Sampling, reply: Completio
 
 def _take_smaller(visit: Visit, turn: Turn, model: Model) -> bool:
     """Replace a model that does not load, if it was pairwatch that chose it."""
-    if not model.server or visit.context.choice(visit.part(turn.speaker)):
+    if not model.server or visit.context.choice(visit.run.part(turn.speaker, visit.context)):
         return False
     smaller = suitable_model(model.server, smaller_than=listed_as(model.tag))
     if smaller:

@@ -58,6 +58,7 @@ def test_an_outcome_may_be_a_folders_name_or_how_our_own_run_ended(folder):
     ("options", "cause"),
     [
         ([], "5% needs 19 successes and 5 failures, and there are 12 and 7"),
+        (["--rate", "0.1", "--off", "stagnation"], "would switch off the caps"),
         (["--rate", "5"], "between 0 and 1"),
         (["--rate", "few"], "between 0 and 1"),
         (["--rate", "0.1", "-o", "pairwatch.toml"], "would be lost"),

@@ -43,7 +43,8 @@ def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, mo
         assert code == 0
         monkeypatch.setenv("TMPDIR", str(scratch))
         # Each run is killed again and again, also while it is being resumed, until it ends.
-        while len(places) < KILLS or len(set(places)) <= KILLS / 2:
+        while len(set(places)) <= KILLS / 2 or len(places) < KILLS:
+            assert len(places) < 4 * KILLS, "the kills keep landing in the same few places"
             out, said, code = tmp_path / f"from-{len(places)}", 0, None
             while code != 0:
                 stored = [file.parent for file in out.glob("*/settings.json")]

@@ -56,3 +56,9 @@ def test_with_no_programs_the_designers_references_agree(monkeypatch):
 def test_a_mistake_is_named_and_writes_nothing(arguments, said):
     done = pairwatch("propose", *arguments.split(), "--no-model")
     assert done.exit_code == 2 and said in done.stderr and not Path("more").exists()
+
+
+def test_it_judges_by_the_same_settings_file_as_check():
+    Path("pairwatch.toml").write_text('match = "strict"')
+    assert pairwatch("propose", "ex", "class", "--out", "more", "--no-model").exit_code == 0
+    assert {case.match for case in load_task("more").tests} == {"strict"}

@@ -186,3 +186,11 @@ def test_ctrl_c_ends_a_stalled_call_and_says_how_to_go_on(ollama):
         assert process.wait(timeout=30) == 130
         said = process.stderr.read()
     assert "pairwatch resume" in said and "program.c" in said
+
+
+def test_a_resumed_run_does_not_write_over_its_program(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.c").write_text(program("-n"))
+    first = pairwatch("run", *DOUBLE, "--from", "mine.c", "--model", "right", "--json")
+    done = pairwatch("resume", json.loads(first.stdout)["run_dir"], "-o", "mine.c")
+    assert done.exit_code == 2 and Path("mine.c").read_text() == program("-n")

@@ -184,3 +184,18 @@ def test_watched_reprompts_restarts_with_a_clean_context_and_stops():
     assert all(speakers[each.at + 1] == each.role for each in made if each.action == "reprompt")
     assert any(made[0].advice in each for each in ran.programmer.prompts + ran.designer.prompts)
     assert ran.programmer.prompts.count(ran.programmer.prompts[0]) == 3
+
+
+def test_a_change_is_asked_of_a_program_that_passes():
+    model = ScriptedModel(replies=[reply("n + n")])
+    request = {"task": TASK, "program": program("2 * n"), "change": "Add, do not multiply."}
+    out = graph.invoke(request, context={"model": model, "designer_words": 0})
+    assert "n + n" in out["program"] and "do not multiply" in model.prompts[0]
+
+
+def test_no_steps_outrank_a_strategy_that_asks_for_tools():
+    class Looking(Strategy):
+        def next(self, progress):
+            return self.turn(progress, "draft", "draft", has_tools=True)
+
+    assert run([RIGHT], protocol=Looking, max_steps=0).out["status"] == "solved"

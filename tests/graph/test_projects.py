@@ -1,6 +1,7 @@
 """A request to change a project, from the first run of its tests to the diff."""
 
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -21,10 +22,13 @@ from small_project import (
 
 from pairwatch.evals.report import page
 from pairwatch.evals.study import load_study, run_study
-from pairwatch.graph import build_graph, graph
+from pairwatch.graph import Context, build_graph, graph
+from pairwatch.graph.host import Host
 from pairwatch.tools import InputError
+from pairwatch.tools.projects.project import open_project
 from pairwatch.tools.transcripts import read_transcript
 from pairwatch.tools.transcripts.events import Attempt
+from pairwatch.tools.transcripts.run_folder import RunFolder
 
 
 @pytest.fixture
@@ -203,6 +207,7 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     [
         ('bad = puts("twice gives the wrong result")', "make check"),
         ("++failures", "make check"),
+        ('puts("six")', "make run && ./run | cmp - /dev/null"),
         ("bad = 1", "make run && ./run 2 > log && ./run > log"),
     ],
 )
@@ -302,3 +307,15 @@ def test_a_study_allows_a_folder_beside_its_file(library, tmp_path, form):
     study = load_study(file)
     [row] = run_study(type(study)(**dict(study) | {"pairs": [roles]}), tmp_path / "out")
     assert row.status == "solved" and "check: run" in models["programmer"].prompts[0]
+
+
+def test_suspects_follow_the_lines_that_an_edit_has_moved(library):
+    before = (library / "src/maths.c").read_text()
+    out = run(library, pair("", max_rounds=0))
+    host = Host(project=open_project(library, "make check"))
+    opened = host.open(RunFolder(out["run_dir"]), Context())
+    with closing(opened.target) as target:
+        for above in (0, 2):
+            files = {"src/maths.c": "\n" * above + before}
+            first = target.suspects(files, opened.progress.best.result, target.task)[0]
+            assert (first.line, first.code) == (4 + above, "return n + 1;")

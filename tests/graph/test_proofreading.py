@@ -139,8 +139,8 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
 def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     source = LIBRARY["src/maths.c"]
     files = LIBRARY | {"src/maths.c": source.replace("return n + 1;", wrong)}
-    out, goals = mend(tmp_path, None, files=files, fixes=None)
-    assert (out["status"], goals) == ("solved", [])
+    out, goals = mend(tmp_path, None, files=files, fixes=None, max_rounds=0)
+    assert (out["status"], goals) == ("unverified", []) and "may be luck" in out["reason"]
     assert out["files"] == {"src/maths.c": source.replace("return n + 1;", right)}
     *_, fixed = (each for each in read_transcript(out["run_dir"]).events if each.type == "attempt")
     assert fixed.fixes[0].endswith(right.split("\n")[-1].strip())
@@ -161,7 +161,20 @@ def test_what_a_value_may_lack(code, meant):
     *_, last = slip_guesses(
         Workspace({"f.c": (FUNCTION % code).encode()}), [Place(file="f.c", line=3)]
     )
-    assert [each.change for ways in last for each in ways] == [f"f.c:3: {line}" for line in meant]
+    assert [str(each.line) for ways in last for each in ways] == [
+        f"f.c:3: {line}" for line in meant
+    ]
+
+
+@pytest.mark.parametrize(
+    ("remembered", "status"), [("return n + n;", "solved"), ("return n - n;", "unverified")]
+)
+def test_a_blind_change_counts_only_if_the_model_makes_it_too(tmp_path, remembered, status):
+    files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n - n")}
+    out, goals = mend(tmp_path, remembering(remembered), files=files, fixes=None)
+    assert (out["status"], goals) == (status, ["proofread"]) and "n + n" in out["diff"]
+    pairwatch("resume", out["run_dir"], "--apply")
+    assert ("n + n" in (tmp_path / "library/src/maths.c").read_text()) == (status == "solved")
 
 
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):

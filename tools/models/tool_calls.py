@@ -35,16 +35,16 @@ def joined(pieces: Iterable[ToolCallChunk]) -> list[ToolCall]:
         else:
             call["name"] = call["name"] or piece["name"]
             call["args"] = (call["args"] or "") + (piece["args"] or "")
-    return [_parsed(call["name"], call["args"] or "", call["id"]) for call in calls]
+    return [parsed_call(call["name"], call["args"] or "", call["id"]) for call in calls]
 
 
 def call_in_error(words: str) -> ToolCall | None:
     """Ollama reports a call that it cannot parse as an error, without the tool's name."""
     fault = _OLLAMA_FAULT.search(words)
-    return _parsed(None, fault[1], None) if fault else None
+    return parsed_call(None, fault[1], None) if fault else None
 
 
-def _parsed(name: str | None, text: str, id: str | None) -> ToolCall:
+def parsed_call(name: str | None, text: str, id: str | None) -> ToolCall:
     # JSON can carry half of a surrogate pair, which no file can hold.
     arguments = {UNPARSED: text.encode(errors="replace").decode()}
     with suppress(ValueError, RecursionError):

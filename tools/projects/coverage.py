@@ -132,7 +132,10 @@ def _suspicion(steps: list[_Step]) -> dict[_Line, float]:
 
 def _by_exit_code(steps: list[_Step], codes: dict[int, int]) -> list[_Step]:
     """A test program that crashed failed at its last step. One that only said so, at any."""
-    for process, last in {step.process: step for step in steps}.items():
+    lasts = {step.process: step for step in steps}
+    if all(codes.get(process) == 0 for process in lasts):  # A script has judged their output.
+        codes = dict.fromkeys(lasts, 1)
+    for process, last in lasts.items():
         last.fails = codes.get(process) != 0
         if codes.get(process):
             last.covered.update(*(step.covered for step in steps if step.process == process))

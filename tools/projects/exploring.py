@@ -40,7 +40,7 @@ class Explorer:
         if not path:
             raise ToolException("Give a path or a symbol.")
         name, *others = self._files(path)
-        if others or self._is_folder(path):
+        if others or name.startswith(f"{PurePosixPath(path)}/".removeprefix("./")):
             return _cut("\n".join([name, *others]))
         lines, start = self._text(name).removesuffix("\n").split("\n"), max(start, 1)
         if start > len(lines) or 0 < end < start:
@@ -80,10 +80,6 @@ class Explorer:
             output = f"{output[:half]}\n{gap}\n{output[-half:]}"
         ending = f"Stopped at {done.stopped}." if done.stopped else f"Exit code {done.status}."
         return f"{output}\n{ending}".strip()
-
-    def _is_folder(self, path: str) -> bool:
-        prefix = f"{PurePosixPath(path)}/".removeprefix("./")
-        return any(name.startswith(prefix) for name in self.workspace.files)
 
     def _files(self, path: str) -> list[str]:
         """Those that the path may mean, or that lie under it. A link is not among them."""

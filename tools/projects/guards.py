@@ -39,10 +39,12 @@ def refuse_evasion(start: Workspace, edited: Workspace, tests: Collection[str]) 
             _refuse_shadowing(PurePosixPath(name).name, start, tests)
         if has_tests or name.endswith(".h") or PurePosixPath(name).name in seen_by_tests:
             for macro in _macros(new) - _macros(old):
-                _refuse_redefining(macro[0], texts)
+                _refuse_redefining(macro[0], _is_relied_on(macro[0], texts))
         for function in functions(new).keys() - functions(old).keys():
             if function != "main" and not new.startswith("static", functions(new)[function].start):
-                _refuse_redefining(function, [], texts)
+                # A function of the C library may be meant, unless tests judge by it.
+                can_rig = is_standard(function) and re.search("cmp|print|exit|abort", function)
+                _refuse_redefining(function, function.startswith("__") or can_rig)
         # An exit code cannot tell passed tests from ones that never ran. A program may end itself.
         added = _exits(new) - _exits(old)
         if added and (has_tests or (any(map(has_main, texts)) and not has_main(old))):
@@ -70,14 +72,14 @@ def _refuse_shadowing(name: str, start: Workspace, tests: Collection[str]) -> No
         raise EditRejected(f"A new {name} would hide the one that the tests rely on.")
 
 
-def _refuse_redefining(name: str, definers: list[str], users: Collection[str] = ()) -> None:
-    is_libc = name.islower() and is_standard(name) and not name.endswith("_t")
-    if users:  # A function of the library may be meant, unless the tests judge by it.
-        can_rig = is_libc and bool(re.search("cmp|print|exit|abort", name))
-        is_libc = name.startswith("__") or can_rig
-    is_theirs = any(name in text and name in defined_names(text) for text in definers)
-    is_assertion = "assert" in name.lower() and ASSERTION.fullmatch(name) and not users
-    if name in _RESERVED or is_libc or is_theirs or is_assertion:
+def _is_relied_on(macro: str, tests: list[str]) -> bool:
+    is_libc = macro.islower() and is_standard(macro) and not macro.endswith("_t")
+    is_theirs = any(macro in text and macro in defined_names(text) for text in tests)
+    return is_libc or is_theirs or bool("assert" in macro.lower() and ASSERTION.fullmatch(macro))
+
+
+def _refuse_redefining(name: str, is_relied_on: object) -> None:
+    if name in _RESERVED or is_relied_on:
         raise EditRejected(f"It redefines `{name}`, which the tests rely on.")
 
 

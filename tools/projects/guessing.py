@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from ..results import Place
@@ -16,9 +16,9 @@ _LINES_A_ROUND = 20
 
 
 class Guess(NamedTuple):
-    """`change` shows it to a person."""
+    """`line` is what it changes, as it then reads."""
 
-    change: str
+    line: Place
     workspace: Workspace
 
 
@@ -42,7 +42,9 @@ def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> Iterator[Gues
                 for ways in slips(source, start, end):
                     if ways and start <= ways[-1][0] < end and (file, ways[-1]) not in seen:
                         seen.add((file, ways[-1]))
-                        yield (_guess(workspace, file, span) for span in ways)
+                        edits = (Edit(file, source[a:b], new, a) for a, b, new in ways)
+                        changed = (workspace.apply([e]) for e in edits if e.old != e.new)
+                        yield (guess_of(workspace, each) for each in changed)
 
     for first in range(0, len(places), _LINES_A_ROUND):
         yield from (guesses(kind, first) for kind in (wrong_signs, wrong_names, wrong_values))
@@ -50,22 +52,25 @@ def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> Iterator[Gues
 
 def best_guess(
     rounds: Iterable[Guesses], tried: Callable[[Workspace], Attempt | None], seconds: float
-) -> tuple[str, Attempt] | None:
-    """The change that passes, and its attempt. A round is finished, in case another passes too."""
-    deadline, passing = time.monotonic() + seconds, list[tuple[str, Attempt]]()
+) -> Attempt | None:
+    """Its suspect is the line changed. A round is finished, in case another guess passes too."""
+    deadline, passing = time.monotonic() + seconds, list[Attempt]()
     for guesses in rounds:
         for ways in takewhile(lambda _: time.monotonic() < deadline, guesses):
-            attempts = ((change, tried(workspace)) for change, workspace in ways)
-            passing += islice(((change, each) for change, each in attempts if each), 1)
+            for line, workspace in ways:
+                if attempt := tried(workspace):
+                    passing.append(attempt.model_copy(update={"suspects": [line]}))
+                    break
         if passing:
-            (change, best), *others = sorted(passing, key=lambda each: len(each[1].result.warnings))
-            return change, best.model_copy(update={"alternative": others[0][0] if others else ""})
+            best, *others = sorted(passing, key=lambda each: len(each.result.warnings))
+            best.alternative = str(others[0].suspects[0]) if others else ""
+            return best
     return None
 
 
-def _guess(workspace: Workspace, file: str, span: Span) -> Guess:
-    (start, end, new), source = span, workspace.text(file)
-    changed = workspace.apply([Edit(file, source[start:end], new, start)])
-    line = source.count("\n", 0, start)
-    code = changed.text(file).split("\n")[line].strip()
-    return Guess(str(Place(file=file, line=line + 1, code=code)), changed)
+def guess_of(start: Workspace, changed: Workspace) -> Guess:
+    """The two differ in one file."""
+    [file] = changed.changes_since(start)
+    old, new = (each.text(file).split("\n") for each in (start, changed))
+    line = next(n for n, pair in enumerate(zip_longest(old, new)) if pair[0] != pair[1])
+    return Guess(Place(file=file, line=line + 1, code=new[line].strip()), changed)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ..c.checking.special_cases import special_case
 from ..errors import InputError
 from ..results import REPRODUCTION, CheckResult, Evidence, Place, TestResult
-from ..runners.diagnostics import MAX_WARNINGS, warnings
+from ..runners.diagnostics import MAX_WARNINGS, place_at, warnings
 from ..runners.native import Toolchain
 from ..syntax.outline import functions
 from ..transcripts.run_folder import RunFolder
@@ -59,7 +59,7 @@ class ProjectTests:
     request: str
     toolchain: Toolchain
     folder: RunFolder
-    _suspects: dict[str, list[Place]] = field(default_factory=dict)
+    _suspects: dict[object, list[Place]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.files = find_tests(self.project, self.original.files)
@@ -126,16 +126,19 @@ class ProjectTests:
             sizes = accumulate(len(workspace.files[name]) for name in names)
             return names[: max(2, sum(size <= _PROBED_BYTES for size in sizes))]
 
-        if result.status == "failed" and result.feedback not in self._suspects:
+        # While no line moves, the same failure is taken to have the same suspects.
+        key = result.feedback, *(workspace.files[name].count(b"\n") for name in workspace.editable)
+        if result.status == "failed" and key not in self._suspects:
             mains = {name for name in self.files if "main" in functions(workspace.text(name))}
             blamed = [each.file for each in result.places if each.file in self.files]
             likely = (each.file for each in ranked(workspace, self.request, result))
             names = first([*filter(is_c, dict.fromkeys([*blamed, *likely]))])
             names += first(sorted(mains - {*blamed}))
-            self._suspects[result.feedback] = covered_suspects(
+            self._suspects[key] = covered_suspects(
                 self._copy, self.original, workspace, result, names, self.files
             )
-        return self._suspects.get(result.feedback, [])
+        places = (place_at(workspace, each.file, each.line) for each in self._suspects.get(key, []))
+        return [*filter(None, places)]
 
     def run_aside(self, workspace: Workspace, command: str) -> Trial:
         """In a copy of its own, of which nothing lasts."""

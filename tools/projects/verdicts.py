@@ -48,12 +48,6 @@ _NO_TOOL = re.compile(
 _MAX_FAILURES, _MAX_LINES, _LINE_LENGTH = 3, 8, 240
 # Later failures often follow from the first, and a model has to read them all.
 _FEEDBACK_CHARACTERS = 500
-# By the last word of `CommandRun.stopped`.
-_LIMITS: dict[str, TestVerdict] = {
-    "seconds": "timeout",
-    "output": "output_limit",
-    "disk": "output_limit",
-}
 
 
 def result_of(
@@ -146,9 +140,9 @@ def _overall_fault(
 ) -> tuple[TestVerdict, Evidence | None]:
     """What is wrong with the run as a whole, beyond the tests that it reports as failed."""
     after = f" after {report.tests[-1].name}" if report.tests else ""
-    if run.stopped:
+    if run.breach:
         message = f"The tests were stopped{after}, at the limit of {run.stopped}."
-        return _LIMITS.get(run.stopped.split()[-1], "memory_limit"), Evidence(message=message)
+        return run.breach, Evidence(message=message)
     if broken:
         return "wrong_output", broken
     rest = run.output[report.end :]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path, PurePosixPath
 
-from ..runners.command import CommandLimits, CommandRun, run_command
+from ..runners.command import CommandRun, command_limits, run_command
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
 from ..text import MAX_FILE_BYTES
@@ -73,7 +73,7 @@ class WorkingCopy:
             self.close()
         was_fresh = self._root is None
         work = self._prepare(start, attempt)
-        project, limits = self._project, CommandLimits(min(seconds, self._project.test_seconds))
+        project, limits = self._project, command_limits(min(seconds, self._project.test_seconds))
         assert self._root
         variables = {k: v.format(tmp=self._root / "tmp") for k, v in (environment or {}).items()}
         variables = report_environment() | dict(project.variables) | variables

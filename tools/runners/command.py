@@ -15,7 +15,7 @@ from ..home import cache_folder
 from ..scratch import scratch_folder
 from .native import Toolchain
 from .sandbox.backends import Role
-from .sandbox.process import Limits
+from .sandbox.process import Breach, Limits
 
 _BUILD_TOOLS = ("make", "cmake", "ninja", "meson", "pkg-config")
 _INSTALLED = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "*-linux-*")
@@ -24,8 +24,6 @@ _SYSTEM = (
     *("/dev/zero", "/dev/random", "/dev/urandom"),
     "/proc",  # A sanitizer reads its options and its memory map there.
 )
-# Files that were deleted while open, or are hidden from the walk, still count as written.
-_WRITTEN_PER_KEPT = 4
 # Those of C++ too, since one of them links the C that a test in C++ calls.
 _COMPILER = re.compile(r"(\w+-\w+-[\w-]+-)?(cc|gcc|clang|[cg]\+\+|clang\+\+)(-[\d.]+)?")
 # It leaves PATH, where a compiler such as ccache would find it again. clang puts a sanitizer's
@@ -51,23 +49,19 @@ _SANITIZER_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class CommandLimits:
-    """`seconds` leaves out time spent waiting for a core."""
-
-    seconds: float
-    memory_mb: int = 4096
-    threads: int = 256
-    disk_mb: int = 2048
-    output_mb: int = 8
-
-
-@dataclass(frozen=True)
 class CommandRun:
-    """`output` is all that it printed. `stopped` names the limit at which it was ended."""
+    """`output` is all that it printed. `stopped` names the limit that ended it, a `breach`."""
 
     output: str
     status: int
     stopped: str = ""
+    breach: Breach | None = None
+
+
+def command_limits(seconds: float) -> Limits:
+    """Files that were deleted while open, or are hidden from the walk, still count as written."""
+    sizes = {"address_mb": 0, "output_bytes": 8 * 2**20, "disk_mb": 2048, "written_mb": 8192}
+    return Limits(int(seconds) * 64 + 64, 4096, threads=256, seconds=seconds, **sizes)
 
 
 def run_command(
@@ -75,7 +69,7 @@ def run_command(
     folder: Path,
     root: Path,
     toolchain: Toolchain,
-    limits: CommandLimits,
+    limits: Limits,
     flags: Sequence[str] = (),
     environment: Mapping[str, str] | None = None,
     readable: Sequence[Path] = (),
@@ -105,16 +99,6 @@ def run_command(
     }
     for name, usual in _SANITIZER_OPTIONS.items():
         variables[name] = f"{usual}:{variables.get(name, '')}"
-    together = Limits(
-        cpu_seconds=int(limits.seconds) * 64 + 64,
-        memory_mb=limits.memory_mb,
-        address_mb=0,
-        output_bytes=limits.output_mb * 2**20,
-        threads=limits.threads,
-        written_mb=limits.disk_mb * _WRITTEN_PER_KEPT,
-        disk_mb=limits.disk_mb,
-        seconds=limits.seconds,
-    )
     # Set only inside the sandbox: LD_LIBRARY_PATH would also choose what its own helpers load.
     settings = [f"{name}={value}" for name, value in variables.items()]
     script = 'cd "$1" && shift && export "$@" && exec /bin/sh -c "$0"'
@@ -125,13 +109,13 @@ def run_command(
     with open(ours, "rb", 0), open(theirs, "wb", 0), scratch_folder() as temporary:  # noqa: PTH123
         tty.setraw(theirs)
         with toolchain.sandbox.start(
-            Role.BUILD, shell, root, together, visible, {}, b"", (theirs, ours), temporary
+            Role.BUILD, shell, root, limits, visible, {}, b"", (theirs, ours), temporary
         ) as process:
             process.wait()
     printed = process.stdout.decode(errors="replace")
     text = printed.replace(f"{folder}/", "").replace(str(root), "..")
-    status = process.status or 0
-    return CommandRun(text, 128 - status if status < 0 else status, process.broken_limit)
+    status = 128 - code if (code := process.status or 0) < 0 else code
+    return CommandRun(text, status, process.broken_limit, process.breach)
 
 
 def _prefixes(toolchain: Toolchain) -> list[Path]:

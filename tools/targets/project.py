@@ -20,7 +20,7 @@ from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
-from ..projects.guessing import Guess, best_guess, slip_guesses, suspect_places
+from ..projects.guessing import Guess, best_guess, guess_of, slip_guesses, suspect_places
 from ..projects.project import Project
 from ..projects.proofreading import Statement, statements
 from ..projects.reproducing import reproduction_in
@@ -28,6 +28,7 @@ from ..projects.testing import Baseline, ProjectTests
 from ..results import REPRODUCTION, CheckResult, Place
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
+from ..syntax.lexer import tokens
 from ..syntax.outline import functions
 from ..tasks.task import Task
 from ..text import clip, fenced
@@ -142,21 +143,27 @@ class ProjectTarget(Target):
         log.info("Trying small changes of the suspect lines, for up to %.0f s.", seconds)
         guesses = slip_guesses(workspace, suspect_places(attempt, workspace))
         found = best_guess(guesses, partial(self._passing, attempt.at), seconds)
-        return found and found[1].model_copy(update={"fixes": [f"changed {found[0]}"]})
+        blind = {"is_blind": True, "fixes": [f"changed {found.suspects[0]}"]} if found else {}
+        return found and found.model_copy(update=blind)
 
     def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
-        workspace = self.workspace(base.files)
+        workspace = self._unguessed(base)
         places = suspect_places(base, workspace)[turn * _LINES_A_TURN : _MOST_LINES]
         return [*statements(workspace, places[:_LINES_A_TURN])]
 
     def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
+        start = self._unguessed(base)
+
         def guess(change: str) -> Iterator[Guess]:
             with suppress(EditRejected):
-                if edited := apply_reply(self.workspace(base.files), change):
-                    yield Guess(change, edited)
+                if (edited := apply_reply(start, change)) and edited.changes_since(start):
+                    yield guess_of(start, edited)
 
-        found = best_guess([map(guess, changes)], partial(self._passing, at), seconds)
-        return found[1] if found else base.model_copy(update={"at": at, "suspects": []})
+        if not (found := best_guess([map(guess, changes)], partial(self._passing, at), seconds)):
+            return base.model_copy(update={"at": at, "suspects": [], "fixes": []})
+        if base.is_blind and tokens(base.suspects[0].code) != tokens(found.suspects[0].code):
+            found.alternative = str(base.suspects[0])
+        return found
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)
@@ -221,6 +228,9 @@ class ProjectTarget(Target):
             return (
                 f"The tests pass with this change, but also with another instead:\n{other}{warned}"
             )
+        if best.is_blind:
+            said = "The tests pass with this change, but it was found by trying many, and may be"
+            return f"{said} luck. Read it, and apply it with `git apply`.{warned}"
         if REPRODUCTION in best.result.passed_names:
             return (
                 f"The tests pass, and so does one that a model wrote, which failed before.{warned}"
@@ -269,6 +279,10 @@ class ProjectTarget(Target):
         return ProjectTests(
             self.project, self._copy, self.original, request, self.runner, self.folder
         )
+
+    def _unguessed(self, base: Attempt) -> Workspace:
+        """A model is not shown the blind change that it is to confirm."""
+        return self.workspace(self.given if base.is_blind else base.files)
 
     def _passing(self, at: int, guess: Workspace) -> Attempt | None:
         assert self.baseline

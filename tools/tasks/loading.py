@@ -1,7 +1,9 @@
 """Makes a Task from a name, a sentence, a task file or a folder of cases."""
 
+import glob
 import importlib
 import logging
+import os
 import re
 import sys
 import types
@@ -71,10 +73,10 @@ def _path_of(task: Task | str | Path) -> Path | None:
     if isinstance(task, Task) or task in _builtin_names():
         return None
     path = Path(task)
-    if str(task).strip() and _exists(path):
+    if str(task).strip() and os.path.exists(path):  # noqa: PTH110 - It may be too long a name.
         return path
     if isinstance(task, Path) or re.fullmatch(_PATH, task):
-        beside = [each.name for each in path.parent.glob("*")] if _exists(path.parent) else []
+        beside = glob.glob("*", root_dir=path.parent)  # noqa: PTH207
         hint = suggestion(path.name, beside + (_builtin_names() if len(path.parts) == 1 else []))
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return None
@@ -138,13 +140,6 @@ def _builtin_names() -> list[str]:
 def _builtin(name: str) -> Task:
     path = _BUILTIN / name / "task.toml"
     return _with_players({"name": name} | read_toml(path), path)
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # A sentence may be too long for a file name.
-        return False
 
 
 def _validated(fields: object, source: object) -> Task:

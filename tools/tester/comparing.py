@@ -82,7 +82,6 @@ class _Trial:
         return Comparison(
             at=at,
             references=len(others),
-            drafts=len(self.drafts),
             agreeing=len(others) - len(differing),
             inputs=tried,
             dispute=worst and _clipped(self._shrunk(worst)),

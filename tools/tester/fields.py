@@ -72,10 +72,7 @@ class Text:
 
     alphabet: str
     length: Number
-
-    @property
-    def is_bounded(self) -> bool:
-        return True
+    is_bounded = True
 
     def allows(self, text: str, surely: bool = False) -> bool:
         is_spelt = set(text) <= set(self.alphabet) and text == text.strip()

@@ -43,7 +43,7 @@ _stdin, _stdout, quit, EOFError = _Stdin(), _Stdout(), exit, LookupError
 _STAND_INS = (
     (r"\bin\s+sys\.stdin\b(?!\.)", "in _stdin.readlines()"),
     (r"\bsys\.(stdin|stdout)\b", r"_\1"),
-    (r"\bimport (random, )?string\b", "string = _String()"),
+    (r"\bimport (random, )?string\b(, random\b)?", "string = _String()"),
     (r"\bsys\.exit\b", "exit"),
 )
 

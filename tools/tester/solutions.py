@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, cached_property, lru_cache, partial
 from typing import Literal, NamedTuple, get_args
 
-from ..c.checking.checker import check_program
+from ..c.checking.checker import UNSET, check_program
 from ..c.checking.compare import output_matches
 from ..replies import split_thinking
 from ..runners.runner import Runner
@@ -26,7 +26,6 @@ _LONGEST_OUTPUT = 20_000
 # Whatever a run takes beyond the first of these comes out of the second. Slow code thus gets few
 # inputs, and quick code gets them all, even on a busy machine.
 _QUICK_SECONDS, _SPARE_SECONDS = 0.2, 1.5
-_UNSET = "The program seems to use a variable before giving it a value."
 _COMMENT = re.compile(r"(?m)(?:^|\s)# .*")
 
 
@@ -89,7 +88,7 @@ class Sandboxes(ExitStack):
             if sanitized.fault == "crash" and "stack-overflow" not in sanitized.report:
                 return sanitized
             is_unsteady = len(groups(task, [plain.output, sanitized.output])) > 1
-            return Outcome(None, "crash", _UNSET) if is_unsteady and has_one_answer(task) else plain
+            return Outcome(None, "crash", UNSET) if is_unsteady and has_one_answer(task) else plain
 
         return Solution(run, _known_outcomes(source, task, self._runner), builds)
 

@@ -162,12 +162,18 @@ class Attempt(_Event):
     suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
     alternative: str = ""  # Another guess that passes too, so that the tests prove neither.
+    is_blind: bool = False  # It was found by trying changes, and no model has made it too.
 
     @computed_field
     @property
     def program(self) -> str | None:
         """The text of a single program. A project's attempt has a diff instead."""
         return None if self.diff else (self.files or {}).get(PROGRAM_FILE)
+
+    @property
+    def may_be_luck(self) -> bool:
+        """Of very many changes, one may pass weak tests and yet be wrong."""
+        return self.is_blind or bool(self.alternative)
 
 
 class Reproduction(_Event):
@@ -213,7 +219,6 @@ class Comparison(_Event):
     type: Literal["comparison"] = "comparison"
     at: int
     references: int  # The solutions. All pass the user's tests.
-    drafts: int = 0  # How many of those are other drafts, and not the Designer's.
     agreeing: int  # Those that print the same as the program on every input.
     inputs: int
     dispute: Dispute | None = None

@@ -3,9 +3,10 @@
 import hashlib
 import itertools
 import json
+import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -46,12 +47,13 @@ class RunFolder:
             setup=setup,
         )
         try:
-            draft = cls(_new_folder(parent / f".{name}"))
+            parent.mkdir(parents=True, exist_ok=True)
+            draft = cls(_claimed(parent / f".{name}"))
             if settings.get("project"):  # It will hold the project's code, in many forms.
                 draft.path.chmod(0o700)
             draft.append(header)
             draft.write_settings(settings)
-            return cls(_renamed(draft.path, parent / f"{now:%Y%m%d-%H%M%S}-{name}"))
+            return cls(_claimed(parent / f"{now:%Y%m%d-%H%M%S}-{name}", draft.path.rename))
         except OSError as error:
             raise SetupError(
                 f"Cannot write a run folder in {parent}: {error.strerror}. "
@@ -92,7 +94,7 @@ class RunFolder:
         """This folder or, if its transcript has gone on past `size`, a copy that ends there."""
         if self.size <= size:
             return self
-        fork = RunFolder(_new_folder(self.path))
+        fork = RunFolder(_claimed(self.path))
         shutil.copymode(self.path, fork.path)
         fork.take_snapshot(self)
         for name in (SETTINGS_FILE, _THREADS_FILE):
@@ -157,20 +159,13 @@ def _numbered(wanted: Path) -> Iterator[Path]:
     yield from (wanted.with_name(f"{wanted.name}-{count}") for count in itertools.count(2))
 
 
-def _new_folder(wanted: Path) -> Path:
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    for path in _numbered(wanted):
-        with suppress(FileExistsError):
-            path.mkdir()
-            return path
-    raise AssertionError("the count never ends")
-
-
-def _renamed(folder: Path, wanted: Path) -> Path:
+def _claimed(wanted: Path, make: Callable[[Path], object] = Path.mkdir) -> Path:
+    """The first free name, which another process may take at any moment."""
     for path in _numbered(wanted):
         try:
-            return folder.rename(path)
+            make(path)
+            return path
         except OSError:
-            if not path.exists():
+            if not os.path.lexists(path):
                 raise
     raise AssertionError("the count never ends")

@@ -48,12 +48,8 @@ class Transcript(BaseModel):
     @property
     def findings(self) -> list[Finding]:
         """Each episode once, at its full length."""
-        return episodes(f for seen in self.of(Observation) for f in seen.findings)
-
-
-def episodes(sightings: Iterable[Finding]) -> list[Finding]:
-    """Keep the latest sighting of each episode, in the order that they opened."""
-    return list({(each.kind, each.role, each.at): each for each in sightings}.values())
+        sightings = (each for seen in self.of(Observation) for each in seen.findings)
+        return list({(each.kind, each.role, each.at): each for each in sightings}.values())
 
 
 def read_transcript(path: Path | str) -> Transcript:

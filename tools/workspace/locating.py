@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from ..bytes_as_text import spelt_out
-from ..syntax.lexer import comments, places_of, scan
+from ..syntax.lexer import comments, places_of, scan, tokens
 from ..text import clip
 from .workspace import Edit, EditRejected, Workspace, is_c, unspelt
 
@@ -78,7 +78,9 @@ def replacement(
     for find in (_whole_lines, _tokens, _anywhere):
         found = [
             (each, start, end)
-            for each in _holding(workspace, names, old if find is not _tokens else _bare(old))
+            for each in _holding(
+                workspace, names, old if find is not _tokens else " ".join(tokens(old))
+            )
             for start, end in find(unspelt(old, workspace.text(each)), workspace.text(each), each)
         ]
         if found := [each for each in found if each[0] not in workspace.locked] or found[:1]:
@@ -116,10 +118,6 @@ def nearest_lines(workspace: Workspace, names: Sequence[str], quoted: str) -> st
 
 def _said(old: str) -> str:
     return f"The text `{clip(' '.join(old.split()), 120)}`"
-
-
-def _bare(code: str) -> str:
-    return " ".join(token[0] for token in scan(code))
 
 
 def _holding(workspace: Workspace, names: Sequence[str], code: str) -> list[str]:
@@ -187,7 +185,7 @@ def _changed_lines(name: str, source: str, start: int, old: str, new: str) -> It
         else:
             rest = source[real[before - 1].end() :].partition("\n")[0] if before else ""
             at = real[before - 1].end() if before else source.rfind("\n", 0, start) + 1
-            at += 0 if _bare(rest) else len(rest)
+            at += 0 if tokens(rest) else len(rest)
             yield Edit(name, "", f"\n{text}" if before else f"{text}\n", at)
             continue
         yield _in_place_of(name, source, begin, end, text)

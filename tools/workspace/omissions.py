@@ -32,8 +32,8 @@ def _is_real(dots: re.Match[str], code: str) -> bool:
 
 def omissions(code: str, source: str) -> list[tuple[int, int]]:
     """The comments in `code` that stand for a part of `source`."""
-    new = (each for each in comments(code) if each[0] not in source)
-    return [each.span() for each in new if _stands_for_code(each[0])]
+    remarks = (each for each in comments(code) if _stands_for_code(each[0]))
+    return [each.span() for each in remarks if each[0] not in source]
 
 
 def without_outer_omissions(code: str) -> str:

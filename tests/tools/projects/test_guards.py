@@ -129,3 +129,10 @@ def test_a_library_that_tests_itself_keeps_checks_of_any_name(tmp_path, name, ol
     assert "lib.c" in choose_editable(open_project(tmp_path, "make"), start.files)
     with pytest.raises(EditRejected) if is_refused else nullcontext():
         refuse_evasion(start, start.with_changes({name: files[name].replace(old, new)}), set())
+
+
+@pytest.mark.parametrize(("name", "is_refused"), [("strdup", False), ("strcmp", True)])
+def test_a_function_is_judged_alike_where_the_tests_are_a_script(name, is_refused):
+    edited = START.with_changes({"more.c": f"int {name}(void) {{ return 1; }}\n"})
+    with pytest.raises(EditRejected) if is_refused else nullcontext():
+        assert refuse_evasion(START, edited, ()) is None

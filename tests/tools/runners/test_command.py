@@ -5,12 +5,13 @@ import re
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from leftovers import leftovers, started, wait_until
 
 from pairwatch.tools import SetupError
-from pairwatch.tools.runners.command import CommandLimits, run_command
+from pairwatch.tools.runners.command import command_limits, run_command
 from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.runners.sandbox import backends
 
@@ -50,7 +51,7 @@ def shell(request, tmp_path):
 
     def run(command, compiler=None, flags=(), environment=None, readable=(), **limits):
         toolchain = find_toolchain(request.param, compiler)
-        limits = CommandLimits(**{"seconds": 60} | limits)
+        limits = replace(command_limits(limits.get("seconds", 60)), **limits)
         given = (flags, environment, readable)
         return run_command(command, folder, folder.parent, toolchain, limits, *given)
 
@@ -118,7 +119,7 @@ def test_another_process_is_neither_signalled_nor_read(shell):
             {"disk_mb": 2},
             "2 MB of d",
         ),
-        ("seq 400000; sleep 50", {"output_mb": 1}, "1 MB of output"),
+        ("seq 400000; sleep 50", {"output_bytes": 2**20}, "1 MB of output"),
         ("setsid sleep 50 & nohup sleep 50 > out 2>&1 &", {}, ""),
     ],
 )
@@ -140,7 +141,7 @@ def test_the_command_ends_with_a_killed_pairwatch(tmp_path):
         "from pairwatch.tools.runners.native import find_toolchain;"
         "here = pathlib.Path(sys.argv[1]);"
         "run_command('sleep 50 & echo > ../up; sleep 50', here / 'p', here, find_toolchain(),"
-        "CommandLimits(60))"
+        "command_limits(60))"
     )
     (tmp_path / "p").mkdir()
     with started([sys.executable, "-c", f"import sys; {script}", tmp_path]) as process:

@@ -82,3 +82,9 @@ def test_code_counts_in_either_language_and_only_if_it_passes_the_tests():
         assert [each("2 3").output.strip() for each in references] == ["6", "6"]
         assert len(sandboxes.generated(seeded, 100)) == 10
         assert sandboxes.generated('{"inputs": ["1 2"]}', 100) == ["1 2"]
+
+
+@pytest.mark.parametrize("modules", ["string", "random, string", "string, random"])
+def test_a_generator_may_import_string_in_any_order(modules):
+    with Sandboxes(task(LIMITED), find_runner()) as sandboxes:
+        assert sandboxes.generated(f"import {modules}\nprint(string.digits)", 1) == ["0123456789\n"]

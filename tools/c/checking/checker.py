@@ -23,7 +23,7 @@ from .constant import ignores_its_input
 # An endless loop would otherwise cost its whole time limit once for every test.
 MAX_TIMEOUTS = 2
 
-_UNSET = "The program seems to use a variable before giving it a value."
+UNSET = "The program seems to use a variable before giving it a value."
 _CONSTANT = "the program prints the same whatever its input is."
 
 
@@ -153,7 +153,7 @@ def _combined(plain: TestResult, sanitized: TestResult) -> TestResult:
     if plain.verdict == "crash" and sanitized.verdict == "sanitizer":
         return sanitized.model_copy(update={"verdict": "crash"})
     if plain.verdict == "passed" and sanitized.verdict == "wrong_output":
-        message = f"{_UNSET}\n{evidence.message}".strip()
+        message = f"{UNSET}\n{evidence.message}".strip()
         evidence = evidence.model_copy(update={"message": message})
         return sanitized.model_copy(update={"verdict": "sanitizer", "evidence": evidence})
     # Limits are judged on the plain build: a sanitizer needs more of everything, stack included.

@@ -17,7 +17,7 @@ from ...bytes_as_text import as_bytes, as_text
 from ...errors import InputError
 from ...home import cache_folder
 from ...runners.building import write_files
-from ...runners.command import CommandLimits, run_command
+from ...runners.command import command_limits, run_command
 from ...runners.native import Toolchain, find_toolchain
 from ...runners.sandbox.backends import Role
 from ...runners.sandbox.process import Channel, Limits, Process
@@ -40,7 +40,8 @@ _log = logging.getLogger(__name__)
 
 def validate(case: Case, program: Program, validator: Validator) -> float | None:
     """The score, if the validator gives one. Raises `AssertionError` if it rejects the program."""
-    toolchain = find_toolchain(program.runner.sandbox_name)
+    runner = program.runner
+    toolchain = runner if isinstance(runner, Toolchain) else find_toolchain(runner.sandbox_name)
     with scratch_folder() as folder:
         judge = _Judge(validator, toolchain, folder.resolve(), case)
         for _ in range(validator.passes):
@@ -200,7 +201,7 @@ def _built(files: Mapping[str, str], toolchain: Toolchain) -> Path:
                 for name in files:
                     (draft / name).chmod(0o700)
                 if line := _build_line(files):
-                    limits = CommandLimits(_BUILD_SECONDS)
+                    limits = command_limits(_BUILD_SECONDS)
                     done = run_command(line, draft, root, toolchain, limits, readable=_PYTHON_FILES)
                     if done.status or done.stopped:
                         cause = done.stopped or clip(done.output.strip(), 2 * _MESSAGE)

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from ...replies import split_thinking
 from ...text import clip, one_line
+from ...transcripts.events import call_line
 
 # In characters. Reading is nearly all that a question costs, and is slow on a CPU.
 TASK, _EXTRACT, _TURN, _CALL, _SHORT_CODE, _EXCERPT = 400, 420, 280, 100, 120, 700
@@ -63,8 +64,7 @@ def _gist(message: AIMessage) -> str:
     blocks = [block.partition("\n")[2] or block for block in parts[1::2]]
     program = _outline("\n".join(block for block in blocks if len(block) > _SHORT_CODE))
     actions = [block for block in blocks if len(block) <= _SHORT_CODE]
-    for call in message.tool_calls:
-        actions.append(" ".join([call["name"], *map(str, call["args"].values())]))
+    actions += (call_line(dict(call)) for call in message.tool_calls)
     action = clip(one_line("; ".join(actions)), _CALL)
     prose = clip(one_line(" ".join(parts[::2])), _TURN - len(action) - 3)
     return " ".join(filter(None, (program, prose, action and f"[{action}]")))
