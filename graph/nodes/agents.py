@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from ...tools.models.call import Call
+from ...tools.models.chat import SILENCE_SECONDS
 from ...tools.models.choosing import suitable_model
 from ...tools.models.faults import CannotLoad, PromptTooLong, StartRefused, Transient
 from ...tools.models.model import TOKENS_AROUND_A_MESSAGE, Completion, Model, Sampling
@@ -92,6 +93,9 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
             visit.run.ahead.send(early, but=call)
         return await visit.run.ahead.complete(replace(call, watch=show))
 
+    if model.server and not model.replies:  # A stored reply needs no model.
+        patience = visit.seconds_left or SILENCE_SECONDS
+        await asyncio.to_thread(model.server.load, model.tag, sampling.context_size, patience)
     number = visit.progress.messages + 1
     about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
     visit.emit({"type": "speaking"} | about)

@@ -207,7 +207,6 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     [
         ('bad = puts("twice gives the wrong result")', "make check"),
         ("++failures", "make check"),
-        ('puts("six")', "make run && ./run | cmp - /dev/null"),
         ("bad = 1", "make run && ./run 2 > log && ./run > log"),
     ],
 )
@@ -223,6 +222,15 @@ def test_a_failure_is_placed_by_its_words_its_count_or_its_exit_code(library, re
     write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + main})
     [given] = attempts(run(library, pair("", max_rounds=0), test=test))
     assert given.suspects[0].code == "return n + 1;"
+
+
+def test_where_a_script_judges_the_output_the_last_line_run_is_the_first_suspect(library):
+    main = 'int main(void) {\n half(8);\n printf("%d", twice(4));\n}\n'
+    write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + main, "expected": "8"})
+    [given] = attempts(
+        run(library, pair("", max_rounds=0), test="make run; ./run | cmp - expected")
+    )
+    assert [each.code for each in given.suspects] == ["return n + 1;", "return n / 2;"]
 
 
 def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):

@@ -131,6 +131,7 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
         ("return n * 3;", "return n * 2;"),
         ("return 2 * n + 1;", "return 2 * n;"),
         ("return (n = 1) ? 2 : 2 * n;", "return (n == 1) ? 2 : 2 * n;"),
+        ("int t = n;\n    t = n;\n    return t;", "int t = n;\n    t += n;\n    return t;"),
         ("return n * 0x3u;", "return n * 0x2u;"),
         ("return -n * 2;", "return n * 2;"),
         ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
@@ -143,7 +144,7 @@ def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     assert (out["status"], goals) == ("unverified", []) and "may be luck" in out["reason"]
     assert out["files"] == {"src/maths.c": source.replace("return n + 1;", right)}
     *_, fixed = (each for each in read_transcript(out["run_dir"]).events if each.type == "attempt")
-    assert fixed.fixes[0].endswith(right.split("\n")[-1].strip())
+    assert fixed.fixes[0].partition(": ")[2] in right
     assert "not ok 3" in (Path(out["run_dir"]) / "logs/0.txt").read_text()
 
 
@@ -152,6 +153,7 @@ def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     [
         ("t = a[n];", ["t = a[n - 1];", "t = a[n + 1];"]),
         ("t = n + 1;", []),
+        ("t = 0 < m;", ["t = 0 < m - 1;", "t = 0 < m + 1;"]),
         ("while (n && m < 1) t = 0;", ["while (!n && m < 1) t = 0;"]),
         ("if (n) t = 0;", ["if (!n) t = 0;"]),
         ("g(0, /* why */ 1);", ["g(1, /* why */ 0);"]),
@@ -175,6 +177,17 @@ def test_a_blind_change_counts_only_if_the_model_makes_it_too(tmp_path, remember
     assert (out["status"], goals) == (status, ["proofread"]) and "n + n" in out["diff"]
     pairwatch("resume", out["run_dir"], "--apply")
     assert ("n + n" in (tmp_path / "library/src/maths.c").read_text()) == (status == "solved")
+
+
+def test_a_step_may_belong_on_the_other_side():
+    signs, *_ = slip_guesses(
+        Workspace({"f.c": (FUNCTION % "t = n++;").encode()}), [Place(file="f.c", line=3)]
+    )
+    assert [each.line.code for ways in signs for each in ways] == [
+        "t += n++;",
+        "t = n--;",
+        "t = ++n;",
+    ]
 
 
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):

@@ -14,6 +14,7 @@ import httpx
 import ollama
 
 from ..errors import SetupError
+from ..stopwatch import timed
 from . import embedded
 from .address import DEFAULT_URL, server_url, without_password
 
@@ -43,7 +44,7 @@ class OllamaServer:
         self.url, self.address = url, without_password(url)
         self.started = started  # By pairwatch, so that it ends with this process.
         self._details: dict[str, dict[str, Any]] = {}
-        self._is_checked = False
+        self._is_checked, self._loaded = False, ("", 0)
 
     @property
     def has_died(self) -> bool:
@@ -115,6 +116,14 @@ class OllamaServer:
         if tag not in self._details:
             self._details[tag] = self._ask("/api/show", model=tag)
         return self._details[tag]
+
+    def load(self, tag: str, context_size: int, seconds: float) -> None:
+        """Only so that the wait can be timed apart. A fault is left for the call that follows."""
+        if self.started and self._loaded != (tag, context_size):
+            self._loaded = tag, context_size
+            log.info("Loading %s.", tag)
+            with suppress(SetupError), self.client(seconds) as client, timed("loading"):
+                client.generate(tag, options={"num_ctx": context_size})
 
     def gpu_shares(self) -> dict[str, float]:
         loaded = self._ask("/api/ps").get("models") or []

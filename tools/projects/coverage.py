@@ -65,12 +65,12 @@ _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
 _EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
 _FAILS = re.compile(
-    r"(?<!\b0 )\bfail(?:s|ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert"
+    r"(?<!\b0 )\bfail(?:s|ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert|[✖✗✘]"
     r"|^(?!.*\b(?:ok|pass)).*\b(?:wrong|mismatch|incorrect|(?:un)?expected|error)\b(?! *=)",
     re.IGNORECASE | re.MULTILINE,
 )
-# A count of the tests that have failed says nothing of where.
-_SUMMARY = re.compile(r"^.*(?:tests? failed|fail\w*: *\d+\b|, \d+ failed).*", re.I | re.M)
+# A count of the tests that have failed, or make's last word, says nothing of where.
+_SUMMARY = re.compile(r"^.*(?:make\S*: |tests? failed|fail\w*: *\d+\b|, \d+ failed).*", re.I | re.M)
 _COUNTS_A_FAILURE = re.compile(r"^\+\+\w*(?:fail|err)|^\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)", re.I)
 _MOST_LINES = 80
 
@@ -106,10 +106,11 @@ def covered_suspects(
     counting = [s for s in steps if (at := places[s.at]) and _COUNTS_A_FAILURE.search(at.code)]
     for step in counting or _failures(steps, trial.run.output, blamed):
         step.fails = True
+    last_run = {line: at for at, step in enumerate(steps) for line in step.covered}
     if trial.run.status and not any(step.fails for step in steps):
         steps = _by_exit_code(steps, {int(p): int(code) for p, code in _EXIT.findall(trace)})
     scores = _suspicion(steps)
-    worst = sorted(scores, key=lambda line: (-scores[line], line))[:_MOST_LINES]
+    worst = sorted(scores, key=lambda line: (-scores[line], -last_run[line], line))[:_MOST_LINES]
     return [*filter(None, (place_at(attempt, names[file], line) for file, line in worst))]
 
 

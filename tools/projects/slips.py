@@ -30,10 +30,13 @@ _MEANT = {
     ">>": "<<",
     "++": "--",
     "--": "++",
+    "=": "+=",
     "+=": "-= =",
     "-=": "+=",
     "|=": "&= =",
     "&=": "|=",
+    "if": "while",
+    "while": "if",
     "true": "false",
     "false": "true",
     "break": "continue",
@@ -41,11 +44,11 @@ _MEANT = {
 }
 _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
-_ASSIGNS = ("expression_statement", "for_statement", "assignment_expression", "comma_expression")
+_UNUSED = ("expression_statement", "for_statement", "comma_expression")  # These drop a value.
 _NAMED = ("identifier", "field_expression", "call_expression")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
 _MOST_NAMES = 4
-_WORDS = ("true", "false", "break_statement", "continue_statement")
+_WORDS = ["true", "false", *(f"{word}_statement" for word in ("break", "continue", "if", "while"))]
 
 
 def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
@@ -53,12 +56,15 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
     for node in _nodes(source, start, end, *_OPERATIONS, *_WORDS):
         token = node.child_by_field_name("operator") or next(iter(node.children), node)
         typed = text_of(token, source)
-        if typed == "=" and node.parent and node.parent.type not in _ASSIGNS:
-            yield [(*token.byte_range, "==")]
-        elif node.type != "unary_expression":
-            yield [(*token.byte_range, meant) for meant in _MEANT.get(typed, "").split()]
-        elif typed in "!-~":
-            yield [(*token.byte_range, "")]
+        meant = _MEANT.get(typed, "").split()
+        is_used = node.parent is not None and node.parent.type not in _UNUSED
+        if typed == "=" and is_used:
+            meant = ["=="]
+        elif node.type == "unary_expression":
+            meant = {"!": ["", "~"], "~": ["", "!"], "-": [""]}.get(typed, [])
+        yield [(*token.byte_range, each) for each in meant]
+        if node.type == "update_expression" and is_used:
+            yield [(*node.byte_range, "".join(text_of(n, source) for n in node.children[::-1]))]
     for node in _nodes(source, start, end, "number_literal"):
         yield _numbers(node, source)
 
@@ -68,10 +74,12 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
     for node in _nodes(source, start, end, *_NAMED):
         if _is_a_condition(node, source):
             yield [(node.start_byte, node.start_byte, "!")]
-    for node in _nodes(source, start, end, "argument_list", *_HOLDERS):
+    for node in _nodes(source, start, end, "argument_list", "binary_expression", *_HOLDERS):
         parts = [each for each in node.named_children if not each.is_extra]
+        if node.type == "binary_expression" and _sign(node, source) not in ("<", ">", "=="):
+            continue
         for value in parts if node.type == "argument_list" else parts[-1:]:
-            sign = text_of(value.child_by_field_name("operator"), source)
+            sign = _sign(value, source)
             is_sum = sign in ("+", "-", "*") and text_of(value.named_children[-1], source) != "1"
             if is_sum or (value.type in _NAMED and text_of(value, source) != "NULL"):
                 yield [(value.end_byte, value.end_byte, more) for more in (" - 1", " + 1")]
@@ -104,12 +112,16 @@ def _is_a_condition(node: Node, source: str) -> bool:
     is_whole = (
         parent.parent is not None and parent.parent.child_by_field_name("condition") == parent
     )
-    sign = text_of(parent.child_by_field_name("operator"), source)
-    return sign in ("&&", "||") or (is_whole and not sign)
+    return (sign := _sign(parent, source)) in ("&&", "||") or (is_whole and not sign)
+
+
+def _sign(node: Node, source: str) -> str:
+    return text_of(node.child_by_field_name("operator"), source)
 
 
 def _nodes(source: str, start: int, end: int, *kinds: str) -> Iterator[Node]:
-    return walk(parse(source).descendant_for_byte_range(start, end) or parse(source), *kinds)
+    around = parse(source).descendant_for_byte_range(start, end) or parse(source)
+    return (each for each in walk(around, *kinds) if not each.has_error)
 
 
 def _kind(first_use: Node, source: str) -> str:
