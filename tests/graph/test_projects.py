@@ -233,6 +233,36 @@ def test_where_a_script_judges_the_output_the_last_line_run_is_the_first_suspect
     assert [each.code for each in given.suspects] == ["return n + 1;", "return n / 2;"]
 
 
+def test_tests_with_a_macro_for_a_head_are_told_apart(library):
+    tests = """#define TEST(suite, name) __attribute__((constructor)) static void name(void)
+    #define SAY(c) puts((c) ? "    ok 1 - no error expected" : (bad = 1, "    not ok 2"))
+    static int bad;
+    TEST(maths, a) {
+        SAY(twice(4) == 8);
+    }
+    TEST(maths, b) {
+        SAY(half(8) == 4);
+    }
+    int main(void) { return bad; }"""
+    write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + tests})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert [each.code for each in given.suspects] == ["return n + 1;"]
+
+
+def test_a_function_that_probes_would_break_is_left_without(library):
+    odd = "int odd(void) {\n    KEPT_INT k = 1 + 1;\n    return k;\n}\n"
+    write(library, {"src/maths.c": "#define KEPT_INT static int\n" + LIBRARY["src/maths.c"] + odd})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert given.suspects[0].code == "return n + 1;"
+
+
+def test_the_condition_at_the_foot_of_a_loop_can_be_a_suspect_line(library):
+    looping = "int t = 0;\n    do t++;\n    while (t <= n);\n    return t;"
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", looping)})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert "while (t <= n);" in [each.code for each in given.suspects]
+
+
 def test_probes_build_only_the_likeliest_files_again(library, tmp_path, monkeypatch):
     monkeypatch.setattr("pairwatch.tools.projects.testing._PROBED_BYTES", 0)
     makefile = LIBRARY["Makefile"].replace("src/other.o", "src/other.o src/third.o")

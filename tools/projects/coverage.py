@@ -1,91 +1,34 @@
-"""Ranks lines by which of a project's checks run them: the failing ones, and not the others.
-
-gcov counts for a whole process, and loses its counts in a crash. Most test programs make all their
-checks in one process and abort at the first that fails, so the sources get probes instead.
-"""
+"""Ranks lines by which of a project's checks run them: the failing ones, and not the others."""
 
 import math
 import re
-from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-
-from tree_sitter import Node
+from pathlib import PurePosixPath
 
 from ..results import CheckResult, Place
-from ..runners.diagnostics import place_at
-from ..syntax.outline import functions
-from ..syntax.tree import parse, spliced, walk
+from ..runners.diagnostics import COMPILE_ERROR, place_at
 from ..workspace.workspace import Workspace
-from .checks import test_code
-from .working_copy import WorkingCopy
+from .probes import Line, Step, exit_codes, probed, read_steps
+from .working_copy import Trial, WorkingCopy
 
-# It includes nothing, so that the file's own feature macros still come first. A line reports once
-# in each step. A step is a statement of a test, the first 300 times that it runs. Steps show among
-# the tests' words too, where those go to /dev/pts.
-_RUNTIME = r"""#ifndef PAIRWATCH_PROBES
-#define PAIRWATCH_PROBES
-extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
-    pw_print(int, const char *, ...) __asm__("dprintf"),
-    *pw_errno(void) __asm__("__errno_location");
-extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
-extern char *pw_env(const char *) __asm__("getenv");
-extern int pw_on_exit(void (*)(int, void *), void *) __asm__("on_exit") __attribute__((weak));
-__attribute__((weak)) int pw_step = 1, pw_log = 0;
-static void pw_exit(int code, void *none) { pw_print(pw_log, "%d exit %d\n", pw_pid(), code); }
-static int pw_probe(int *seen, int is_step, int file, int line) {
-    int error = *pw_errno();
-    char out[6];
-    if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
-    if (!pw_log && pw_on_exit) pw_on_exit(pw_exit, 0);
-    if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
-    *seen = is_step ? *seen + 1 : pw_step;
-    pw_step += is_step;
-    if (is_step && pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
-        pw_print(1, "\001%d.%d\002", pw_pid(), pw_step);
-    pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, is_step, file, line);
-    *pw_errno() = error;
-    return 0;
-}
-#endif
-#line 1
-"""
-_PROBE = "({{ static int pw_seen; pw_probe(&pw_seen, {is_step:d}, {file}, {line}); }})"
-_STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
-_BLOCKS = ("compound_statement", "case_statement")
-_DECISIONS = ("if_statement", "while_statement", "for_statement", "switch_statement")
-# What a variable may start as, that can follow a comma. A list, a string or a null pointer cannot.
-_VALUES = [
-    f"{kind}_expression"
-    for kind in ("call", "field", "subscript", "pointer", "cast", "binary", "conditional")
-]
-_TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
-_RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
-_MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
-_EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
-_FAILS = re.compile(
-    r"(?<!\b0 )\bfail(?:s|ed|ure)?\b(?!: 0)|^not ok|\.[ch]:\d+.*!=|assert|[✖✗✘]"
-    r"|^(?!.*\b(?:ok|pass)).*\b(?:wrong|mismatch|incorrect|(?:un)?expected|error)\b(?! *=)",
+# How a check says that it has failed: plainly, or else in words that a test's name may have too.
+_FAILS = (
+    re.compile(r"^\s*not ok\b|\bFAIL|[✖✗✘]|\.[ch]:\d+.*(?:!=|(?i:assert|fail))", re.MULTILINE),
+    re.compile(
+        r"(?i)\b(?:fail(?:s|ed|ure)?|wrong|mismatch|incorrect|(?:un)?expected|error)\b(?! *=)"
+    ),
+)
+# A pass, a count of the tests that have failed, and make's last word say nothing of where.
+_NO_FAILURE = re.compile(
+    r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:\b(?:ok|pass(?:ed)?)\W*$|tests? failed"
+    r"|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )
-# A count of the tests that have failed, or make's last word, says nothing of where.
-_SUMMARY = re.compile(r"^.*(?:make\S*: |tests? failed|fail\w*: *\d+\b|, \d+ failed).*", re.I | re.M)
-_COUNTS_A_FAILURE = re.compile(r"^\+\+\w*(?:fail|err)|^\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)", re.I)
+_COUNTS_A_FAILURE = re.compile(
+    r"\+\+\w*(?:fail|err)|\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)|fail(?:ed)? = (?:1|true);", re.I
+)
 _MOST_LINES = 80
-
-_Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
-
-
-@dataclass
-class _Step:
-    """One statement of a test, as it ran once."""
-
-    process: int
-    number: int
-    at: _Line
-    covered: set[_Line]
-    fails: bool = False
 
 
 def covered_suspects(
@@ -97,29 +40,39 @@ def covered_suspects(
     tests: Collection[str],
 ) -> list[Place]:
     """The worst lines of the files `names` by Ochiai's measure. Those in `tests` give the steps."""
-    probed = {name: _probed(attempt.text(name), n, name in tests) for n, name in enumerate(names)}
-    environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
-    trial = copy.run(start, attempt.with_changes(probed), ["-w"], environment)
-    steps = _steps(trace := b"".join(copy.written("^tmp/trace$").values()))
+
+    def run(errors: str = "") -> tuple[Trial, bytes]:
+        texts = {
+            name: probed(attempt.text(name), at, name in tests, _lines_of(name, errors))
+            for at, name in enumerate(names)
+        }
+        environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+        trial = copy.run(start, attempt.with_changes(texts), ["-w"], environment)
+        return trial, b"".join(copy.written("^tmp/trace$").values())
+
+    trial, trace = run()
+    if not trace and COMPILE_ERROR.search(trial.run.output):  # A macro has misled the parser.
+        trial, trace = run(trial.run.output)
+    steps = read_steps(trace, trial.run.output)
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
     places = {at: place_at(attempt, names[at[0]], at[1]) for at in {step.at for step in steps}}
-    counting = [s for s in steps if (at := places[s.at]) and _COUNTS_A_FAILURE.search(at.code)]
-    for step in counting or _failures(steps, trial.run.output, blamed):
+    counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}
+    for step in _failures(steps, counting, blamed):
         step.fails = True
     last_run = {line: at for at, step in enumerate(steps) for line in step.covered}
     if trial.run.status and not any(step.fails for step in steps):
-        steps = _by_exit_code(steps, {int(p): int(code) for p, code in _EXIT.findall(trace)})
+        steps = _by_exit_code(steps, exit_codes(trace))
     scores = _suspicion(steps)
     worst = sorted(scores, key=lambda line: (-scores[line], -last_run[line], line))[:_MOST_LINES]
     return [*filter(None, (place_at(attempt, names[file], line) for file, line in worst))]
 
 
-def _suspicion(steps: list[_Step]) -> dict[_Line, float]:
+def _suspicion(steps: list[Step]) -> dict[Line, float]:
     """A check judges all the calls before it, but the nearest most."""
     # A loop that does the same thing many times clears its lines only once.
     distinct = {(step.at, frozenset(step.covered)) for step in steps}
-    runs, blame = Counter(line for _, lines in distinct for line in lines), dict[_Line, float]()
-    since: dict[int, tuple[int, set[_Line]]] = {}  # Of each process, back from its next failure.
+    runs, blame = Counter(line for _, lines in distinct for line in lines), dict[Line, float]()
+    since: dict[int, tuple[int, set[Line]]] = {}  # Of each process, back from its next failure.
     for step in reversed(steps):
         if step.fails:
             since[step.process] = 1, set()
@@ -131,7 +84,7 @@ def _suspicion(steps: list[_Step]) -> dict[_Line, float]:
     return {line: weight / math.sqrt(runs[line]) for line, weight in blame.items()}
 
 
-def _by_exit_code(steps: list[_Step], codes: dict[int, int]) -> list[_Step]:
+def _by_exit_code(steps: list[Step], codes: dict[int, int]) -> list[Step]:
     """A test program that crashed failed at its last step. One that only said so, at any."""
     lasts = {step.process: step for step in steps}
     if all(codes.get(process) == 0 for process in lasts):  # A script has judged their output.
@@ -143,62 +96,14 @@ def _by_exit_code(steps: list[_Step], codes: dict[int, int]) -> list[_Step]:
     return [step for step in steps if step.fails or not codes.get(step.process)]
 
 
-def _probed(source: str, file: int, is_test: bool) -> str:
-    """Line numbers stay as they are."""
-    own = {name for each in test_code(source) for _, name in each.names}
-    bodies = sorted(
-        (each.body, each.end, each.start, name) for name, each in functions(source).items()
-    )
-    spans = []
-    for node in walk(parse(source), *_STATEMENTS, *_DECISIONS, "init_declarator"):
-        start, end = node.start_byte, node.end_byte
-        body, last, head, name = (
-            bodies[bisect(bodies, (start + 1,)) - 1] if bodies else (0, 0, 0, "")
-        )
-        if node.has_error or not body <= start < last:
-            continue
-        is_step = is_test or name in own
-        if is_step and name != "main" and not _TAKES_NOTHING.search(source[head:body]):
-            continue  # A helper, or a callback, is part of the step that calls it.
-        probe = _PROBE.format(is_step=is_step, file=file, line=node.start_point.row + 1)
-        if node.type in _STATEMENTS:
-            # In braces of its own, a macro that declares a variable would lose it.
-            is_body = node.parent and node.parent.type not in _BLOCKS
-            spans.append((start, start, f"{{ {probe}; " if is_body else f"{probe}; "))
-            spans += [(end, end, " }")] if is_body else []
-            continue
-        part = node.child_by_field_name("condition") or node.child_by_field_name("value")
-        values = ("call_expression",) if is_step else _VALUES
-        if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
-            spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
-    # At one offset, what closes has to come before what opens.
-    spans.sort(key=lambda span: span[2] not in (" }", ")"))
-    return _RUNTIME + spliced(source, *spans)
+def _failures(steps: list[Step], counting: set[Line], blamed: set[Line]) -> list[Step]:
+    """Those that count a failure or print one; else those at a line that a failure names."""
+    said = [(step, _NO_FAILURE.sub("", step.printed)) for step in steps]
+    plain, vague = ([step for step, text in said if words.search(text)] for words in _FAILS)
+    named = [*{step.at: step for step in steps if step.at in blamed}.values()]
+    found = [step for step in steps if step.at in counting] + plain or vague or named
+    return [step for step in found if step is not steps[-1]] or found  # The last may only sum up.
 
 
-def _is_static(declarator: Node) -> bool:
-    siblings = declarator.parent.children if declarator.parent else []
-    return any(each.type == "storage_class_specifier" for each in siblings)
-
-
-def _steps(trace: bytes) -> list[_Step]:
-    steps: dict[tuple[int, int], _Step] = {}
-    for process, number, is_step, *line in (map(int, each) for each in _RECORD.findall(trace)):
-        step = steps.setdefault((process, number), _Step(process, number, (-1, 0), set()))
-        if is_step:
-            step.at = line[0], line[1]
-        else:
-            step.covered.add((line[0], line[1]))
-    return [*steps.values()]
-
-
-def _failures(steps: list[_Step], output: str, blamed: set[_Line]) -> list[_Step]:
-    """The steps that printed a failure; else those at a line that one names."""
-    known = {(step.process, step.number): step for step in steps}
-    _, *parts = _MARK.split(output)
-    keys = zip(map(int, parts[::3]), map(int, parts[1::3]), strict=True)
-    said = zip(keys, parts[2::3], strict=True)
-    found = [
-        known[key] for key, text in said if key in known and _FAILS.search(_SUMMARY.sub("", text))
-    ]
-    return found or [*{step.at: step for step in steps if step.at in blamed}.values()]
+def _lines_of(name: str, errors: str) -> list[int]:
+    return [*map(int, re.findall(rf"\b{re.escape(PurePosixPath(name).name)}:(\d+):", errors))]

@@ -81,10 +81,10 @@ class Showing:
         return "\n\n".join(_fenced(name, text) for name, text in texts.items())
 
     def _pages(self, size: int) -> list[dict[Symbol, str]]:
-        """The likeliest functions, as many on each page as fit."""
+        """The likeliest functions, as many on each page as fit. The first may be twice as long."""
         pages: list[dict[Symbol, str]] = [{}]
         for each in self._suspects[: 2 * _MAX_FUNCTIONS]:
-            text = self._excerpt(each, min(size, _FUNCTION_SIZE))
+            text = self._excerpt(each, min(size, _FUNCTION_SIZE * (1 if pages[0] else 2)))
             unfilled = (page for page in pages if len(page) < _MAX_FUNCTIONS)
             fits = (page for page in unfilled if sum(map(len, [text, *page.values()])) <= size)
             if (page := next(fits, None)) is None:

@@ -16,10 +16,11 @@ _NAMES = ("identifier", "type_identifier")
 _TAGGED = ("struct_specifier", "union_specifier", "enum_specifier")
 _GROUPS = ("ERROR", "preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif")
 # What a parser without a preprocessor trips on: the wrapper for C++, whose closing brace is then
-# passed by, and a macro between a function's type and its name.
+# passed by, and a macro between a type and the name of a function or a parameter.
 _UNPARSABLE = re.compile(
     r'(extern\s*"C"\s*\{)'
     r"|\b(?:void|char|int|long|float|double|bool|\w+_t)[ \t]+([A-Z_][A-Z_\d]+)(?=[ \t]+\w+\()"
+    r"|\*[ \t]*((?!sizeof)[A-Za-z_]\w*)(?=[ \t]+\w+[,)])"
 )
 _OTHER_BRANCH = re.compile(
     r"^[ \t]*#[ \t]*el(?:se|if).*((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*)", re.M

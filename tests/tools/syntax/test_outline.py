@@ -30,3 +30,10 @@ def test_names_are_defined_or_missing():
     )
     assert defined_names(source) == {"TWICE", "node", "Node", "RED", "table", "top", "f"}
     assert missing_names(source) == {"scale", "later", "SIZE", "sort", "order"}
+
+
+def test_a_macro_that_qualifies_a_parameter_hides_no_function():
+    source = "text *join(text *my_restrict to, const text *my_restrict from) {\n return to;\n}\n"
+    assert [(each.name, each.end) for each in functions(source).values()] == [
+        ("join", len(source) - 1)
+    ]

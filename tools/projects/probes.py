@@ -1,0 +1,143 @@
+"""Puts probes in a project's sources, and reads which lines each statement of a test has run.
+
+gcov counts for a whole process, and loses its counts in a crash. Most test programs make all their
+checks in one process and abort at the first that fails, so it cannot tell those checks apart.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from ..syntax.outline import functions, parsable
+from ..syntax.tree import parse, spliced, walk
+from .checks import test_code
+
+# It includes nothing, so that the file's own feature macros still come first. A line reports once
+# in each step. A step is a statement of a test, the first 300 times that it runs. Steps show among
+# the tests' words too, where those go to /dev/pts.
+_RUNTIME = r"""#ifndef PAIRWATCH_PROBES
+#define PAIRWATCH_PROBES
+extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
+    pw_print(int, const char *, ...) __asm__("dprintf"),
+    *pw_errno(void) __asm__("__errno_location");
+extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
+extern char *pw_env(const char *) __asm__("getenv");
+extern int pw_on_exit(void (*)(int, void *), void *) __asm__("on_exit") __attribute__((weak));
+__attribute__((weak)) int pw_step = 1, pw_log = 0;
+static void pw_exit(int code, void *none) { pw_print(pw_log, "%d exit %d\n", pw_pid(), code); }
+static int pw_probe(int *seen, int is_step, int file, int line) {
+    int error = *pw_errno();
+    char out[6];
+    if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
+    if (!pw_log && pw_on_exit) pw_on_exit(pw_exit, 0);
+    if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
+    *seen = is_step ? *seen + 1 : pw_step;
+    pw_step += is_step;
+    if (is_step && pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
+        pw_print(1, "\001%d.%d\002", pw_pid(), pw_step);
+    pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, is_step, file, line);
+    *pw_errno() = error;
+    return 0;
+}
+#endif
+#line 1
+"""
+_PROBE = "({{ static int pw_seen; pw_probe(&pw_seen, {is_step:d}, {file}, {line}); }})"
+_STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
+_BLOCKS = ("compound_statement", "case_statement")
+_DECISIONS = [f"{kind}_statement" for kind in ("if", "while", "do", "for", "switch")]
+# What a variable may start as, that can follow a comma. A list, a string or a null pointer cannot.
+_VALUES = [
+    f"{kind}_expression"
+    for kind in ("call", "field", "subscript", "pointer", "cast", "binary", "conditional")
+]
+_TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
+_RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
+_MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
+_EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define(?:.*\\\n)*.*", re.MULTILINE)
+
+Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
+
+
+@dataclass
+class Step:
+    """One statement of a test, as it ran once."""
+
+    at: Line
+    process: int
+    covered: set[Line]
+    printed: str = ""
+    fails: bool = False
+
+
+def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) -> str:
+    """Line numbers stay as they are. A function that holds a line in `spared` is left alone."""
+    own = {name for each in test_code(source) for _, name in each.names}
+    bodies = sorted(functions(source).values(), key=lambda each: each.body)
+    lines = [0, *(each.end() for each in re.finditer("\n", source))]
+    avoided = [lines[line - 1] for line in spared if 0 < line <= len(lines)]
+    code, spans = _DEFINITION.sub(lambda macro: re.sub(".", " ", macro[0]), source), []
+    for node in walk(parse(parsable(code)), *_STATEMENTS, *_DECISIONS, "init_declarator"):
+        start, end = node.start_byte, node.end_byte
+        before = bodies[: bisect(bodies, start, key=lambda each: each.body)][-1:]
+        function = next((each for each in before if start < each.end), None)
+        is_step = is_test or bool(function and function.name in own)
+        if function:
+            # A helper, or a callback, is part of the step that calls it.
+            head = source[function.start : function.body]
+            is_helper = is_step and function.name != "main" and not _TAKES_NOTHING.search(head)
+            is_left = is_helper or any(function.start <= at < function.end for at in avoided)
+        else:  # A framework's macro may stand for the head of a test.
+            is_left = not (is_test and _is_in_a_block(node)) or bool(avoided)
+        if is_left or node.has_error:
+            continue
+        part = node.child_by_field_name("condition") or node.child_by_field_name("value")
+        first = part if part and node.type == "do_statement" else node
+        probe = _PROBE.format(is_step=is_step, file=file, line=first.start_point.row + 1)
+        if node.type in _STATEMENTS:
+            # In braces of its own, a macro that declares a variable would lose it.
+            is_body = node.parent and node.parent.type not in _BLOCKS
+            spans.append((start, start, f"{{ {probe}; " if is_body else f"{probe}; "))
+            spans += [(end, end, " }")] if is_body else []
+            continue
+        values = ("call_expression",) if is_step else _VALUES
+        if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
+            spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
+    # At one offset, what closes has to come before what opens.
+    spans.sort(key=lambda span: span[2] not in (" }", ")"))
+    return _RUNTIME + spliced(source, *spans)
+
+
+def _is_static(declarator: Node) -> bool:
+    siblings = declarator.parent.children if declarator.parent else []
+    return any(each.type == "storage_class_specifier" for each in siblings)
+
+
+def _is_in_a_block(node: Node | None) -> bool:
+    while node and node.type != "compound_statement":
+        node = node.parent
+    return node is not None
+
+
+def read_steps(trace: bytes, output: str) -> list[Step]:
+    steps: dict[tuple[int, int], Step] = {}
+    for process, number, is_step, *line in (map(int, each) for each in _RECORD.findall(trace)):
+        step = steps.setdefault((process, number), Step((-1, 0), process, set()))
+        if is_step:
+            step.at = line[0], line[1]
+        else:
+            step.covered.add((line[0], line[1]))
+    _, *parts = _MARK.split(output)
+    for process, number, printed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if step := steps.get((int(process), int(number))):
+            step.printed = printed
+    return [*steps.values()]
+
+
+def exit_codes(trace: bytes) -> dict[int, int]:
+    """By process. One that has crashed has none."""
+    return {int(process): int(code) for process, code in _EXIT.findall(trace)}
