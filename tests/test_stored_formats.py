@@ -67,6 +67,15 @@ def test_a_projects_run_is_reported_and_goes_on_from_its_best_changes():
     assert b"2 * n;\r\n" in mended and b"n / 2; /* \xe9 */\r\n" in mended
 
 
+def test_a_run_of_version_3_opens_whole_and_goes_on():
+    events = read_transcript("project-v3").events
+    stored = lines("project-v3/transcript.jsonl")[1:]
+    assert holds([event.model_dump(mode="json") for event in events], stored)
+    shutil.copytree("project-v3/original", "library")
+    out = build_graph(resume="project-v3").invoke({}, context=pair(fenced(MENDED), max_rounds=2))
+    assert out["status"] == "solved" and "n / 2; /* é */\r\n" in out["files"]["src/maths.c"]
+
+
 def test_a_run_opens_whole_and_resumes(v):
     stored, events = (
         lines(f"run-{v}/transcript.jsonl")[1:],
