@@ -121,7 +121,7 @@ class OllamaServer:
         """Only so that the wait can be timed apart. A fault is left for the call that follows."""
         if self.started and self._loaded != (tag, context_size):
             self._loaded = tag, context_size
-            log.info("Loading %s.", tag)
+            log.info("Loading the model.")
             with suppress(SetupError), self.client(seconds) as client, timed("loading"):
                 client.generate(tag, options={"num_ctx": context_size})
 

@@ -177,7 +177,7 @@ def test_our_own_server_is_started_again_when_it_dies_during_a_reply(ollama, mon
             embedded._stop(embedded._keepers[doomed.url])
     embedded._stop(embedded._keepers[server.find_server().url])
     assert events[-1]["status"] != "error" and sum(each.get("first", 0) for each in events) == 2
-    assert sum(each.message.startswith("Loading hf") for each in caplog.records) == 2
+    assert sum(each.message == "Loading the model." for each in caplog.records) == 2
 
 
 def test_the_server_ends_with_its_parent_even_after_kill_9(ollama):
