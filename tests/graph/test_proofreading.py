@@ -190,6 +190,15 @@ def test_a_step_may_belong_on_the_other_side():
     ]
 
 
+@pytest.mark.parametrize(("flags", "status"), [("", "unverified"), ("-Wall", "exhausted")])
+def test_a_guess_that_draws_a_new_warning_is_not_kept(tmp_path, flags, status):
+    body = "int k = 2, m = 7, *p = &k;\n    (void)p;\n    return n * m;"
+    files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
+    files["Makefile"] = f"CFLAGS = {flags}\n{LIBRARY['Makefile']}"
+    out, _ = mend(tmp_path, None, files=LIBRARY | files, fixes=None, max_rounds=0)
+    assert out["status"] == status
+
+
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):
     source = LIBRARY["src/maths.c"].replace("n + 1", "n * 2 + n - n * 2")
     out, _ = mend(tmp_path, None, files=LIBRARY | {"src/maths.c": source}, fixes=None)

@@ -62,7 +62,7 @@ def best_guess(
                     passing.append(attempt.model_copy(update={"suspects": [line]}))
                     break
         if passing:
-            best, *others = sorted(passing, key=lambda each: len(each.result.warnings))
+            best, *others = passing
             best.alternative = str(others[0].suspects[0]) if others else ""
             return best
     return None

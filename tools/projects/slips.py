@@ -60,6 +60,8 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
         is_used = node.parent is not None and node.parent.type not in _UNUSED
         if typed == "=" and is_used:
             meant = ["=="]
+        elif typed == "=" and node.children[-1].type.endswith("_literal"):
+            meant = []  # A `+= 0` would only take the statement out.
         elif node.type == "unary_expression":
             meant = {"!": ["", "~"], "~": ["", "!"], "-": [""]}.get(typed, [])
         yield [(*token.byte_range, each) for each in meant]
