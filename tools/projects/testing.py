@@ -117,7 +117,8 @@ class ProjectTests:
     def may_pass(self, attempt: Workspace, baseline: Baseline) -> bool:
         """A guess may loop for ever, so it gets little longer than the first run took."""
         trial = self._copy.run(self.original, attempt, seconds=3 * baseline.seconds + 1)
-        return result_of(trial.run, trial.report, baseline.tests, attempt).status == "passed"
+        result = result_of(trial.run, trial.report, baseline.tests, attempt)
+        return result.status == "passed" and not self._new_warnings(trial, attempt)
 
     def suspects(self, workspace: Workspace, result: CheckResult) -> list[Place]:
         """Only the likeliest files get probes, so that a large project is not built again."""

@@ -290,7 +290,7 @@ class ProjectTarget(Target):
             refuse_evasion(self.original, guess, self._tests.files)
             if self._tests.may_pass(guess, self.baseline):
                 attempt = self.test(at, guess.changes_since(self.original), self.task)
-                return attempt if attempt.result.trusted and not attempt.result.warnings else None
+                return attempt if attempt.result.trusted else None
         return None
 
     def _make_copy(self) -> None:

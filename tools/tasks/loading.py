@@ -122,12 +122,12 @@ def load_players(stored: dict[str, Any], source: Path) -> None:
 
 
 def task_to_toml(task: Task) -> str:
-    """The text of a task file, for a task whose tests are all cases."""
-    fields = task.model_dump(mode="json", exclude_defaults=True)
-    stored = fields.pop("tests", [])
-    # An empty output is a default too, but leaving it out would mean that any will do.
-    tests = [t if t.get("any_output") else t | {"output": t.get("output", "")} for t in stored]
-    tables = ["[[tests]]\n" + re.sub(r"(?m)^\[", "[tests.", tomli_w.dumps(t)) for t in tests]
+    """The text of a task file."""
+    fields, tables = task.model_dump(mode="json", exclude_defaults=True), list[str]()
+    for test, stored in zip(task.tests, fields.pop("tests", []), strict=True):
+        # An empty output is a default too, but leaving it out would mean that any will do.
+        stored |= {"output": test.output} if isinstance(test, Case) and not test.any_output else {}
+        tables.append("[[tests]]\n" + re.sub(r"(?m)^\[+", r"\g<0>tests.", tomli_w.dumps(stored)))
     return "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
 
 

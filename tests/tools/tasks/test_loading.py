@@ -4,7 +4,7 @@ import pytest
 
 from pairwatch.tools.c.checking.checker import check
 from pairwatch.tools.errors import InputError
-from pairwatch.tools.tasks import Case, Dialogue, Task, load_task
+from pairwatch.tools.tasks import Case, Dialogue, Task, builtin_tasks, load_task
 from pairwatch.tools.tasks.loading import task_from_data, task_to_toml
 
 STATEMENT = 'statement = "Print the café\'s bill."\n'
@@ -153,3 +153,9 @@ def test_a_folder_holds_up_to_1000_cases(tmp_path):
     assert len(load_task(tmp_path).tests) == 1000
     with pytest.raises(InputError, match=r"it holds 1,001 cases\. The limit is 1,000"):
         load_task(folder_with(tmp_path, {"more.in": "1", "more.out": "1"}))
+
+
+@pytest.mark.parametrize("task", builtin_tasks(), ids=lambda task: task.name)
+def test_a_task_of_any_kind_is_read_back_from_its_file(task, tmp_path):
+    (path := tmp_path / "task.toml").write_text(task_to_toml(task))
+    assert load_task(path).model_dump(mode="json") == task.model_dump(mode="json")
