@@ -50,9 +50,8 @@ def resume(
         raise InputError("--change needs some words.")
     # The run does not store where its program came from, but such a file is known by its text.
     given = (stored.get("given") or {}).values()
-    sources = (
-        [output] if output and output.is_file() and unmarked(read_bytes(output)) in given else []
-    )
+    is_there = output and given and output.is_file()
+    sources = [output] if output and is_there and unmarked(read_bytes(output)) in given else []
     check_output(output, stored.get("project", {}).get("folder"), sources)
     if apply and not stored.get("project"):
         raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ..tools.tasks import Player, Task
 from ..tools.text import write_atomically
 
 _TOOLS = Path(inspect.getfile(CheckResult)).parent
+_IDLE_SECONDS = 24 * 3600  # Until then, another install may still be writing its own results.
 
 
 class KeptResults:
@@ -30,8 +32,10 @@ class KeptResults:
         dates = sorted((str(file), file.stat().st_mtime_ns) for file in code)
         setup = (task.model_dump(mode="json"), runner.version, runner.sandbox_name)
         self._folder = cache_folder("results") / f"{_digest(setup)}-{_digest(dates)}"
-        for outdated in {*self._folder.parent.glob(f"{_digest(setup)}-*")} - {self._folder}:
-            shutil.rmtree(outdated, ignore_errors=True)
+        for other in {*self._folder.parent.glob(f"{_digest(setup)}-*")} - {self._folder}:
+            with suppress(OSError):
+                if time.time() - other.stat().st_mtime > _IDLE_SECONDS:
+                    shutil.rmtree(other)
         self._folder.mkdir(0o700, exist_ok=True)  # A result quotes its program.
 
     def check(self, program: str | None) -> CheckResult:

@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -8,7 +10,10 @@ from sample_logs import FIXED, recorded_run, save, save_run, save_workbook
 from typer.testing import CliRunner
 
 from pairwatch.cli.app import app
+from pairwatch.evals.kept_results import KeptResults
 from pairwatch.tools.c.checking.checker import check_program
+from pairwatch.tools.runners.choosing import find_runner
+from pairwatch.tools.tasks import load_task
 
 
 def report(*arguments):
@@ -110,6 +115,17 @@ def test_a_long_analysis_logs_its_progress_and_keeps_what_it_has_tested(tmp_path
     assert "log.xlsx: 1 of 2 tested" in analyse(3).stderr and not rows.exists()
     assert analyse(3).exit_code == 0 and (len(tested), table(rows)[0]["solved"]) == (3, "True")
     assert analyse(4).exit_code == 0 and (len(tested), table(rows)[0]["solved"]) == (5, "False")
+
+
+def test_results_kept_by_other_code_go_only_once_they_are_idle(tmp_path, monkeypatch):
+    monkeypatch.setenv("PAIRWATCH_HOME", str(tmp_path))
+    setup = load_task("sum-two"), find_runner()
+    stem = str(KeptResults(*setup)._folder).rpartition("-")[0]
+    for name in ("busy", "idle"):
+        Path(f"{stem}-{name}").mkdir()
+    os.utime(f"{stem}-idle", (0, 0))
+    KeptResults(*setup)
+    assert Path(f"{stem}-busy").exists() and not Path(f"{stem}-idle").exists()
 
 
 def test_a_bad_log_is_left_out(tmp_path):

@@ -39,7 +39,7 @@ def covered_suspects(
     names: Sequence[str],
     tests: Collection[str],
 ) -> list[Place]:
-    """The worst lines of the files `names` by Ochiai's measure. Those in `tests` give the steps."""
+    """The worst lines of the files `names`. Those in `tests` give the steps."""
 
     def run(errors: str = "") -> tuple[Trial, bytes]:
         texts = {
@@ -68,7 +68,7 @@ def covered_suspects(
 
 
 def _suspicion(steps: list[Step]) -> dict[Line, float]:
-    """A check judges all the calls before it, but the nearest most."""
+    """Ochiai's measure, in which a check blames all the calls before it, but the nearest most."""
     # A loop that does the same thing many times clears its lines only once.
     distinct = {(step.at, frozenset(step.covered)) for step in steps}
     runs, blame = Counter(line for _, lines in distinct for line in lines), dict[Line, float]()

@@ -15,7 +15,7 @@ from .project import Project
 BUILD_FILE = re.compile(r"(?:^|/)(?:(?:GNU)?[Mm]akefile[.\w]*|CMakeLists\.txt|meson\.build)$|\.mk$")
 
 _TEST_PLACE = re.compile(
-    r"(?:^|/)(?:t|test[^/]*|specs?|[^/]*[_-]tests?|unittests?)/"
+    r"(?:^|/)(?:t|test[^/]*|specs?|[^/]*[_-]tests?|unittests?)/|(?:^|/)t\d*\.c$"
     r"|(?:^|[/_.-])(?:(?:unit|run|self)?tests?|spec)(?:[_.\d-][^/]*)$"
     r"|(?-i:[a-z]Tests?\.[ch]$|(?:^|/)Test[A-Z])",
     re.IGNORECASE,

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..results import Place
@@ -69,8 +69,8 @@ def best_guess(
 
 
 def guess_of(start: Workspace, changed: Workspace) -> Guess:
-    """The two differ in one file."""
-    [file] = changed.changes_since(start)
+    """Named by the first line that differs."""
+    file = min(changed.changes_since(start))
     old, new = (each.text(file).split("\n") for each in (start, changed))
-    line = next(n for n, pair in enumerate(zip_longest(old, new)) if pair[0] != pair[1])
+    line = next((n for n, text in enumerate(new) if old[n : n + 1] != [text]), len(new) - 1)
     return Guess(Place(file=file, line=line + 1, code=new[line].strip()), changed)

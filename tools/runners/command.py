@@ -115,7 +115,8 @@ def run_command(
     printed = process.stdout.decode(errors="replace")
     text = printed.replace(f"{folder}/", "").replace(str(root), "..")
     status = 128 - code if (code := process.status or 0) < 0 else code
-    return CommandRun(text, status, process.broken_limit, process.breach)
+    breach = process.breach if process.broken_limit else None  # A bare signal may be anyone's.
+    return CommandRun(text, status, process.broken_limit, breach)
 
 
 def _prefixes(toolchain: Toolchain) -> list[Path]:

@@ -156,8 +156,9 @@ class ProjectTarget(Target):
 
         def guess(change: str) -> Iterator[Guess]:
             with suppress(EditRejected):
-                if (edited := apply_reply(start, change)) and edited.changes_since(start):
-                    yield guess_of(start, edited)
+                files = self.edited(start.changes_since(self.original), change, False)
+                if files is not None and self.workspace(files).changes_since(start):
+                    yield guess_of(start, self.workspace(files))
 
         if not (found := best_guess([map(guess, changes)], partial(self._passing, at), seconds)):
             return base.model_copy(update={"at": at, "suspects": [], "fixes": []})

@@ -60,6 +60,7 @@ def editable(tmp_path, files, *edit):
     ("files", "own"),
     [
         (dict.fromkeys(["a.c", "contest.c", "t/a.c", "spec/b.h", "a_test.c", "test.c"], ""), 2),
+        (dict.fromkeys(["a.c", "t1a.c", "t.c", "src/t2.c"], ""), 2),
         ({"a.h": "", "tests/a.c": '#include "../a.h"'}, 1),
         (
             {

@@ -59,6 +59,11 @@ def shell(request, tmp_path):
     return run
 
 
+def test_a_command_that_kills_itself_has_broken_no_limit(shell):
+    done = shell("kill -9 $$")
+    assert (done.status, done.breach, done.stopped) == (137, None, "")
+
+
 def test_a_build_can_do_what_builds_do(shell):
     (shell.folder / "a.c").write_text('int puts(const char *); int main(void) { puts("built"); }')
     done = shell(
