@@ -52,7 +52,8 @@ def measure(
         clean, download = handed_in or folder / "clean", handed_in or folder / "download.zip"
         task, rows = (task or folder / "task").resolve(), list[dict[str, object]]()
         # An installed package has its bytecode, and a second use finds the sandbox built.
-        _check(min(clean.iterdir()), task, cflags, True, folder)
+        write_class(folder / "few", 6)
+        _check(folder / "few/download.zip", task, cflags, True, folder)
         for sanitizers in (True, False):
             ours = partial(_check, download, task, cflags, sanitizers, folder)
             theirs = partial(_loop, clean, task, cflags, sanitizers)

@@ -217,6 +217,8 @@ static void allow_tracing(void) {
 }
 
 static void restrict_calls(void) {
+    /* The kernel would otherwise work out each call's answer ahead, for longer than most runs take. */
+    add(LOAD, 0, 0, ARGUMENTS_AT);
     add(LOAD, 0, 0, ARCH_AT);
 #ifdef __x86_64__
     add(IF_EQUAL, 1, 0, 0xc000003e);

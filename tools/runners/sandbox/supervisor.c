@@ -22,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LISTENER = 100 };
+enum { LISTENER = 60 }; /* Past 63, the shared table of descriptors has to grow, which is slow. */
 static volatile sig_atomic_t told_to_end;
 static pid_t group;
 static const char *flags;
@@ -177,13 +177,15 @@ static void give_unnamed_file(struct call *call, struct answer *answer) {
     close(file);
 }
 
-static void vet_call(void) {
+/* Whether more calls can come. */
+static int vet_call(void) {
     static int helpers;
     struct call call = {0};
     /* The listener also looks readable once all its processes have gone, and reading then blocks. */
     struct pollfd listener = {LISTENER, POLLIN};
-    if (poll(&listener, 1, 0) < 1 || !(listener.revents & POLLIN)) return;
-    if (ioctl(LISTENER, _IOWR('!', 0, struct call), &call)) return;
+    if (poll(&listener, 1, 0) < 1 || !(listener.revents & POLLIN))
+        return !(listener.revents & POLLHUP);
+    if (ioctl(LISTENER, _IOWR('!', 0, struct call), &call)) return 1;
     struct answer answer = {.id = call.id};
     pid_t target = call.args[0];
     if (call.number == SYS_clone) {
@@ -203,12 +205,13 @@ static void vet_call(void) {
     else
         answer.go_on = 1;
     ioctl(LISTENER, _IOWR('!', 1, struct answer), &answer);
+    return 1;
 }
 #else
 static void adopt_orphans(pid_t parent) {}
 static pid_t start_child(void) { return fork(); }
 static void hand_over_calls(void) { errno = ENOSYS, die("this needs Linux"); }
-static void vet_call(void) {}
+static int vet_call(void) { return 0; }
 #endif
 
 int main(int argc, char **argv) {
@@ -235,7 +238,7 @@ int main(int argc, char **argv) {
         fd_set waiting;
         FD_ZERO(&waiting);
         if (vets) FD_SET(LISTENER, &waiting);
-        if (pselect(LISTENER + 1, &waiting, NULL, NULL, NULL, &usual) > 0) vet_call();
+        if (pselect(LISTENER + 1, &waiting, NULL, NULL, NULL, &usual) > 0) vets = vet_call();
         /* Signals stay blocked if a call was waiting, so a stream of calls could hide them. */
         sigprocmask(SIG_SETMASK, &usual, NULL), sigprocmask(SIG_BLOCK, &held, NULL);
         for (pid_t pid; (pid = waitpid(-1, &other, WNOHANG)) > 0;)
