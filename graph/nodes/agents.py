@@ -87,10 +87,11 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
             visit.emit({"type": "text", "text": opening * first + piece, "first": first})
             return call.watch(text, piece)
 
-        count = min(context.parallel, context.max_rounds - progress.rounds)
-        if count > 1 and not steps and (again := context.strategy(visit.run).again(progress, turn)):
-            early = [request(again, _sampling(visit, again, model, n)) for n in range(1, count)]
-            visit.run.ahead.send(early, but=call)
+        may_send = context.parallel > 1 and not steps and speaker == "programmer"
+        if may_send and (again := context.strategy(visit.run).again(progress, turn)):
+            first, left = int(again.prompt == turn.prompt), context.max_rounds - progress.rounds - 1
+            samplings = (_sampling(visit, again, model, first + n) for n in range(left))
+            visit.run.ahead.send((request(again, s) for s in samplings), call, context.parallel - 1)
         return await visit.run.ahead.complete(replace(call, watch=show))
 
     if model.server and not model.replies:  # A stored reply needs no model.

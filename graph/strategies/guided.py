@@ -64,6 +64,13 @@ class Guided(Strategy):
             return self.turn(progress, "draft", "draft")
         return None
 
+    def again(self, progress: Progress, turn: Turn) -> Turn | None:
+        """A repair that gains nothing is followed by fresh drafts."""
+        is_a_repair = turn.goal in ("repair", "rewrite") and not progress.looks_right
+        if is_a_repair and self.run.target.may_draft:
+            turn = self.turn(progress, "draft", "draft")
+        return super().again(progress, turn)
+
     def _wants_reproduction(self, progress: Progress) -> bool:
         """One that does not build gets a second try."""
         tried = [each.result.status for each in progress.reproductions]

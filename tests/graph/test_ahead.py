@@ -2,9 +2,11 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 from doubling import TASK
+from leftovers import wait_until
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.graph import build_graph
@@ -66,6 +68,23 @@ def test_as_many_requests_are_open_as_allowed_and_none_is_sent_twice(is_async):
         out = asyncio.run(graph.ainvoke(**arguments)) if is_async else graph.invoke(**arguments)
     assert (out["rounds"], len(server.requests)) == (6, 6)
     assert "unused" not in out["tokens"]
+
+
+def test_a_repair_leaves_no_slot_idle_that_a_later_draft_could_use():
+    first, seen_during_the_repair = seeds(max_rounds=1)[0], []
+
+    def reply(request):
+        if request["options"]["seed"] == first:  # The early draft is to be done by the repair.
+            wait_until(lambda: len(server.requests) == 2)
+            time.sleep(1)
+        if "not right yet" in str(request["messages"]):
+            wait_until(lambda: len(server.requests) >= 4, seconds=20)
+            seen_during_the_repair.append(len(server.requests))
+        return by_seed(request)
+
+    with MockOllama({"m": reply}) as server:
+        run(server, parallel=2, protocol="guided", designer_words=0, max_rounds=4)
+    assert seen_during_the_repair == [4]  # The first draft, the repair, and two more drafts.
 
 
 def test_a_draft_that_is_not_needed_is_cancelled_and_counted_apart():

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -27,9 +27,15 @@ class Ahead:
         self._requests: dict[str, _Request] = {}
         self._unused = 0
 
-    def send(self, calls: Sequence[Call], but: Call) -> None:
-        """These take the place of any others, apart from the call whose turn it is."""
-        wanted = {_key(call): call for call in calls}
+    def send(self, calls: Iterable[Call], but: Call, slots: int) -> None:
+        """As many as fill the slots take the place of any others, but the call whose turn it is."""
+        wanted = dict[str, Call]()
+        for call in calls:
+            known = self._requests.get(key := _key(call))
+            slots -= not (known and known.task.done())
+            if slots < 0:
+                break
+            wanted[key] = call
         for key in self._requests.keys() - wanted.keys() - {_key(but)}:
             self._drop(self._requests.pop(key))
         for key, call in wanted.items():
