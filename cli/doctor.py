@@ -103,7 +103,8 @@ def _device() -> str:
             return "the GPU: the first run installs Ollama's CUDA build"
         return "the CPU: there is no NVIDIA driver. For another GPU, install Ollama yourself"
     if (found := server.find_server()).started:
-        return embedded.device()
+        engine = "; llama.cpp runs the models that pairwatch imports"
+        return embedded.device() + (engine if embedded.has_engine(found.url) else "")
     places = {0.0: "on the CPU", 1.0: "on the GPU"}
     shares = (f"{m} {places.get(s, f'{s:.0%} on the GPU')}" for m, s in found.gpu_shares().items())
     return ", ".join(shares) or "unknown until the server has loaded a model"

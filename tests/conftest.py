@@ -22,6 +22,7 @@ def own_environment(tmp_path_factory):
                 patch.delenv(name)
         refusing.bind(("127.0.0.1", 0))
         patch.setenv("OLLAMA_HOST", f"127.0.0.1:{refusing.getsockname()[1]}")
+        patch.setenv("PAIRWATCH_ENGINE", "ollama")  # Only its own tests wait for it to compile.
         patch.setenv("PAIRWATCH_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

@@ -1,6 +1,7 @@
 """Measures the wait for a right program by the clock, as a user of the command line has it."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -49,6 +50,8 @@ def measure(
     commands |= {"other": [str(against)]} if against else {}
     runs: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}
     tasks = choose_tasks(folder, not no_built_in).values()
+    for name, command in commands.items():
+        _run(command, "sum-two", 0, 1, out / name)  # What is installed once is not timed.
     for seed, task, name in product(seeds, tasks, commands):
         runs[name].append(_timed(commands[name], task, seed, out / name))
     yield table("By the clock", (_totals(*each) for each in runs.items()))
@@ -60,14 +63,24 @@ def _timed(command: list[str], task: Task, seed: int, out: Path) -> dict[str, An
     if not kept.exists():
         out.mkdir(parents=True, exist_ok=True)
         (file := out / f"{task.name}.toml").write_text(task_to_toml(as_the_run_sees(task)))
-        options = ["--seed", str(seed), "--max-tokens", str(TOKENS), "--out", str(out), "--json"]
-        started = time.monotonic()
-        done = subprocess.run([*command, "run", file, *options], capture_output=True, text=True)
-        result = json.loads(done.stdout or "{}") | {"seconds": time.monotonic() - started}
-        if result.get("status", "error") == "error":
-            raise SetupError(f"{task.name}: {result.get('reason') or done.stderr[-300:]}")
+        result = _run(command, str(file), seed, TOKENS, out)
         write_atomically({kept: json.dumps(result | {"right": is_right(result["program"], task)})})
     return json.loads(kept.read_text())
+
+
+def _run(command: list[str], task: str, seed: int, tokens: int, out: Path) -> dict[str, Any]:
+    """Each command has its own cache, since it chooses its own engine and weights."""
+    options = ["--seed", str(seed), "--max-tokens", str(tokens), "--out", str(out), "--json"]
+    own = {"PAIRWATCH_HOME": out / "cache", "PYTHONPYCACHEPREFIX": out / "bytecode"}
+    environment = os.environ | {name: str(path.absolute()) for name, path in own.items()}
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
+    started = time.monotonic()
+    done = subprocess.run([*command, "run", task, *options], env=environment, capture_output=True)
+    result = json.loads(done.stdout or "{}") | {"seconds": time.monotonic() - started}
+    if result.get("status", "error") == "error":
+        said = result.get("reason") or done.stderr[-300:].decode(errors="replace")
+        raise SetupError(f"{task}: {said}")
+    return result
 
 
 def _totals(name: str, runs: list[dict[str, Any]]) -> dict[str, object]:
@@ -76,6 +89,7 @@ def _totals(name: str, runs: list[dict[str, Any]]) -> dict[str, object]:
         "Command": name,
         "Right": f"{right} of {len(runs)}",
         "Wrong, yet `solved`": sum(r["status"] == "solved" and not r["right"] for r in runs),
+        "Right, yet `unverified`": sum(r["status"] == "unverified" and r["right"] for r in runs),
         "Tokens written": sum(each["tokens"]["output"] for each in runs),
         "Seconds": f"{seconds:.0f}",
         "Seconds for each right one": f"{seconds / right:.0f}" if right else None,

@@ -94,4 +94,4 @@ def test_the_wait_is_timed_for_each_command_and_judged_by_the_hidden_tests(tmp_p
         mock, clock = waiting.measure(tmp_path, students=0, **options)
     assert mock.count("| True |") == 2
     assert "| this | 1 of 1 | 0 |" in clock
-    assert "| other | 0 of 1 | 1 | 5 |" in clock
+    assert "| other | 0 of 1 | 1 | 0 | 5 |" in clock

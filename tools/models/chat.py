@@ -84,7 +84,7 @@ def chat_model(call: Call, own: Chat | None, connection: Connection, bound: dict
         return connection.chat(
             think_option(model, sampling) if model.can_think else None,
             model=model.tag,
-            base_url=model.server.url,
+            base_url=model.server.chat_url(model.tag),
             num_ctx=sampling.context_size,
             num_predict=sampling.reply_tokens,
             temperature=sampling.temperature,

@@ -18,6 +18,7 @@ from typing import Any
 import httpx
 from filelock import FileLock, Timeout
 
+from ..engine import starting
 from ..errors import SetupError
 from ..home import cache_folder
 
@@ -29,6 +30,7 @@ _BINARIES = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")
 _START_SECONDS, _DISCOVERY_SECONDS = 60, 5
 _KEEPER = Path(__file__).with_name("keeper.py")
 _keepers: dict[str, subprocess.Popen[bytes]] = {}
+_on_the_cpu: set[str] = set()  # The addresses at which our own CPU build runs.
 
 
 def store_lock() -> FileLock:
@@ -54,6 +56,11 @@ def answers(url: str) -> bool:
 def is_ours(url: str) -> bool:
     """Whether `start` gave this address, which means nothing to another process."""
     return url in _keepers
+
+
+def has_engine(url: str) -> bool:
+    """Whether pairwatch's own engine may run this server's models in its place."""
+    return url in _on_the_cpu and starting.is_wanted()
 
 
 def is_running(url: str) -> bool:
@@ -84,6 +91,8 @@ def start() -> str:
     binary = Path(shutil.which("ollama") or _best_build())
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
+    if binary.is_relative_to(home / "install"):
+        _on_the_cpu.add(f"http://{address}")
     environment = {**os.environ, "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
     with contextlib.ExitStack() as stack:
         # A starting server deletes the files that no model uses yet, such as another run's import.

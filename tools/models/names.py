@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from ..engine import starting
 from ..errors import SetupError, suggestion
 from . import hub, quirks
 from .chat import provided_model, provider_of
@@ -102,6 +103,8 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
     if listed[key].get("remote_host") and not allow_api:
         raise SetupError(f"{name} runs in a cloud. {_ALLOW_API}")
     server.warn_if_old()
+    if server.engine_weights(tag):
+        starting.prepared()
     can_think, details = "thinking" in server.capabilities(tag), server.details(tag)
     template = details.get("template") or ""
     # gpt-oss has no switch, only a level.

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import httpx
 import ollama
 
+from ..engine import starting
 from ..errors import SetupError
 from ..stopwatch import timed
 from . import embedded
@@ -22,6 +24,7 @@ log = logging.getLogger("pairwatch")
 
 ANSWER_SECONDS = 30
 _REFUSES_LONG_PROMPTS = (0, 12, 6)
+_SPLITTER = "tokenizer.ggml.pre"
 _WSL_ADVICE = (
     " Under WSL2, an Ollama that runs on Windows is at 127.0.0.1 only with "
     "networkingMode=mirrored in .wslconfig. Otherwise, start it with OLLAMA_HOST=0.0.0.0, and set "
@@ -117,12 +120,30 @@ class OllamaServer:
             self._details[tag] = self._ask("/api/show", model=tag)
         return self._details[tag]
 
+    def engine_weights(self, tag: str) -> Path | None:
+        """The file of a model that is for our own engine: a plain one that pairwatch imported."""
+        is_ours = embedded.has_engine(self.url) and tag.startswith(("hf-", "gguf-"))
+        if not is_ours or self.capabilities(tag) != ["completion"]:
+            return None
+        files = re.findall(r"(?m)^FROM (/.*)", self.details(tag).get("modelfile") or "")
+        return Path(files[0]) if len(files) == 1 else None
+
+    def chat_url(self, tag: str) -> str:
+        """Where the model answers."""
+        if not (weights := self.engine_weights(tag)):
+            return self.url
+        # Where Ollama's import does not know how a model splits text, it names a way that parts
+        # each sign from the space before it. No model has seen code like that.
+        is_unknown = (self.details(tag).get("model_info") or {}).get(_SPLITTER) == "default"
+        return starting.url_for(weights, "gpt-2" if is_unknown else "") or self.url
+
+    @timed("loading")
     def load(self, tag: str, context_size: int, seconds: float) -> None:
         """Only so that the wait can be timed apart. A fault is left for the call that follows."""
-        if self.started and self._loaded != (tag, context_size):
+        if self.chat_url(tag) == self.url and self.started and self._loaded != (tag, context_size):
             self._loaded = tag, context_size
             log.info("Loading the model.")
-            with suppress(SetupError), self.client(seconds) as client, timed("loading"):
+            with suppress(SetupError), self.client(seconds) as client:
                 client.generate(tag, options={"num_ctx": context_size})
 
     def gpu_shares(self) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""Serves one GGUF file by Ollama's protocol. It runs in an environment without pairwatch."""

@@ -1,0 +1,50 @@
+"""Speculative decoding's guesses: what followed the latest tokens when they were last seen."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+# By the number of tokens that match: the weight of the chance that something new follows.
+_DOUBTS = {12: 0.1, 6: 0.25, 4: 0.4, 3: 0.6, 2: 1.0, 1: 2.0}
+# The time of a step, by the number of guesses that it checks. A longer step saves no more.
+_COSTS = (1.0, 1.55, 2.1, 2.3)
+_FADING = 0.7  # What followed most lately is the likeliest to follow again.
+_MOST_CONTEXTS = 200_000
+
+
+class Guesser:
+    def __init__(self) -> None:
+        self._followers: dict[tuple[int, ...], dict[int, float]] = {}
+
+    def learn(self, tokens: Sequence[int], start: int = 1) -> None:
+        """Takes note of each token from `start` on."""
+        if len(self._followers) > _MOST_CONTEXTS:
+            self._followers.clear()
+        for at in range(start, len(tokens)):
+            for size in (size for size in _DOUBTS if size <= at):
+                seen = self._followers.setdefault(tuple(tokens[at - size : at]), {})
+                for token in seen:
+                    seen[token] *= _FADING
+                seen[tokens[at]] = seen.get(tokens[at], 0) + 1
+
+    def guess(self, tokens: Sequence[int]) -> list[int]:
+        """As many next tokens as are expected to give the most for their cost, often none."""
+        latest = deque(tokens[-max(_DOUBTS) :], max(_DOUBTS))
+        guesses, chance, expected, rates = list[int](), 1.0, 1.0, [1 / _COSTS[0]]
+        for cost in _COSTS[1:]:
+            if not (found := self._likeliest(latest)):
+                break
+            guesses.append(found[0])
+            latest.append(found[0])
+            chance *= found[1]
+            expected += chance
+            rates.append(expected / cost)
+        return guesses[: rates.index(max(rates))]
+
+    def _likeliest(self, latest: Iterable[int]) -> tuple[int, float] | None:
+        """The next token and its chance, by the longest match."""
+        context = tuple(latest)
+        for size, doubt in _DOUBTS.items():
+            if size <= len(context) and (seen := self._followers.get(context[-size:])):
+                token = max(seen, key=seen.__getitem__)
+                return token, seen[token] / (sum(seen.values()) + doubt)
+        return None

@@ -1,0 +1,90 @@
+"""Keeps a process of the engine for each model in use. None can outlive this one."""
+
+import logging
+import os
+import shutil
+import sys
+import threading
+from contextlib import suppress
+from functools import cache
+from math import ceil
+from pathlib import Path
+from subprocess import PIPE, Popen
+
+import psutil
+
+from ..errors import InputError, SetupError
+from ..home import cache_folder
+from ..workers import cores
+from .installing import install, installed
+
+log = logging.getLogger("pairwatch")
+
+_ENGINES = ("auto", "ollama")
+_ROOM = 3  # In sizes of the file: it is read, laid out anew for the CPU, and given a context.
+_running: dict[Path, tuple[Popen[bytes], str]] = {}  # The one last used comes last.
+_refused: set[Path] = set()
+_lock = threading.Lock()
+
+
+def is_wanted() -> bool:
+    """Whether it is to be used on a machine with no GPU."""
+    if (choice := os.environ.get("PAIRWATCH_ENGINE") or "auto") not in _ENGINES:
+        raise InputError(f"PAIRWATCH_ENGINE is '{choice}'. Use {' or '.join(_ENGINES)}.")
+    is_possible = sys.platform == "linux" and bool(shutil.which("c++") or installed())
+    return choice == "auto" and is_possible
+
+
+@cache
+def prepared() -> Path | None:
+    """Its Python, or None if it cannot be had."""
+    try:
+        return install()
+    except SetupError as error:
+        log.warning("%s Using Ollama, which is slower; PAIRWATCH_ENGINE=ollama skips this.", error)
+        return None
+
+
+def url_for(weights: Path, splitter: str) -> str | None:
+    """Loads the model if need be. None if the engine cannot run it."""
+    with _lock:
+        if weights in _refused or not (python := prepared()):
+            return None
+        known = _running.pop(weights, None)
+        if known and known[0].poll() is not None:
+            _stop(known[0])
+            known = None
+        if found := known or _start(python, weights, splitter):
+            _running[weights] = found
+        return found and found[1]
+
+
+def _start(python: Path, weights: Path, splitter: str) -> tuple[Popen[bytes], str] | None:
+    while _running and psutil.virtual_memory().available < _ROOM * weights.stat().st_size:
+        _stop(_running.pop(next(iter(_running)))[0])
+    log.info("Loading the model.")
+    command = [python, "-E", "-s", "-B", "-m", "program", weights, str(_threads()), splitter]
+    with (kept := cache_folder("engine") / "engine.log").open("wb") as said:
+        here = Path(__file__).parent
+        process = Popen(command, cwd=here, stdin=PIPE, stdout=PIPE, stderr=said, process_group=0)
+    if port := process.stdout and process.stdout.readline().strip():
+        return process, f"http://127.0.0.1:{int(port)}"
+    _stop(process)
+    _refused.add(weights)
+    log.warning("llama.cpp does not run this model (see %s), so Ollama will.", kept)
+    return None
+
+
+def _stop(process: Popen[bytes]) -> None:
+    process.communicate()  # This closes its input.
+
+
+def _threads() -> int:
+    """One for each real core that may be used. More would wait on each other."""
+    if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(chosen):
+        return int(chosen)
+    usable = min(cores(), psutil.cpu_count(logical=False) or cores())
+    with suppress(OSError, ValueError):  # A container's share, unless that is "max".
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        usable = min(usable, ceil(quota / period))
+    return usable
