@@ -65,7 +65,9 @@ class Run:
     def note_model(self, part: str, model: Model) -> None:
         about = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}
-        about |= {"server_version": model.server.version()} if model.server else {}
+        if server := model.server:
+            engine = " with llama.cpp" if server.engine_weights(model.tag) else ""
+            about["server_version"] = server.version() + engine
         self.stored[part], self.stored["models"][part] = model.name, about
         if model.billions and model.billions < SMALL_BELOW:
             self.small.append(part)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
+from itertools import count, islice
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -62,7 +63,9 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
     has_tools = turn.has_tools and context.step_limit > 0
     may_call = has_tools and sum(bool(s.tool_call_id) for s in steps) < context.step_limit
 
-    def request(turn: Turn, sampling: Sampling, history: Sequence[BaseMessage] = ()) -> Call:
+    def request(
+        turn: Turn, model: Model, sampling: Sampling, history: Sequence[BaseMessage] = ()
+    ) -> Call:
         def cut(text: str, piece: str) -> Ending | None:
             if not context.rules.cuts_replies:
                 return None
@@ -77,7 +80,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         return Call(model, prompt, sampling, visit.seconds_left, cut, (), tools)
 
     async def ask(history: Sequence[BaseMessage]) -> Completion:
-        call = request(turn, sampling, history)
+        call = request(turn, model, sampling, history)
         if turn.goal == "proofread":
             return await proofreading(visit, call)
 
@@ -87,11 +90,13 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
             visit.emit({"type": "text", "text": opening * first + piece, "first": first})
             return call.watch(text, piece)
 
-        may_send = context.parallel > 1 and not steps and speaker == "programmer"
+        may_send = context.parallel > 1 and not steps
         if may_send and (again := context.strategy(visit.run).again(progress, turn)):
-            first, left = int(again.prompt == turn.prompt), context.max_rounds - progress.rounds - 1
-            samplings = (_sampling(visit, again, model, first + n) for n in range(left))
-            visit.run.ahead.send((request(again, s) for s in samplings), call, context.parallel - 1)
+            its = await asyncio.to_thread(visit.model, again.speaker)
+            left = context.max_rounds - progress.rounds - (speaker == "programmer")
+            later = islice(count(again.prompt == turn.prompt), max(left, 0))
+            early = (request(again, its, _sampling(visit, again, its, n)) for n in later)
+            visit.run.ahead.send(early, call, context.parallel - 1)
         return await visit.run.ahead.complete(replace(call, watch=show))
 
     if model.server and not model.replies:  # A stored reply needs no model.

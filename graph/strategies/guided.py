@@ -66,8 +66,8 @@ class Guided(Strategy):
 
     def again(self, progress: Progress, turn: Turn) -> Turn | None:
         """A repair that gains nothing is followed by fresh drafts."""
-        is_a_repair = turn.goal in ("repair", "rewrite") and not progress.looks_right
-        if is_a_repair and self.run.target.may_draft:
+        is_mending = turn.goal in ("note", "repair", "rewrite") and not progress.looks_right
+        if is_mending and progress.base and self.run.target.may_draft:
             turn = self.turn(progress, "draft", "draft")
         return super().again(progress, turn)
 

@@ -26,15 +26,16 @@ class Chat(BaseHTTPRequestHandler):
         with self.turn, suppress(ConnectionError):
             try:
                 prompt = self.decoder.prompt(request["messages"])
-                if len(prompt) >= request["options"]["num_ctx"]:
+                size = min(request["options"]["num_ctx"], self.decoder.longest_context)
+                if len(prompt) >= size:
                     raise ValueError("the input length exceeds the context length")
             except Exception as error:  # A template is a stranger's program.
                 return self._send(400, iter([{"error": str(error)}]))
-            self._send(200, self._parts(prompt, request))
+            self._send(200, self._parts(prompt, size - len(prompt), request))
 
-    def _parts(self, prompt: list[int], request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _parts(self, prompt: list[int], room: int, request: Any) -> Iterator[dict[str, Any]]:
         options = {key: value for key, value in request["options"].items() if value is not None}
-        limit = min(options["num_predict"], options["num_ctx"] - len(prompt))
+        limit = min(options["num_predict"], room)
         decode, count = codecs.getincrementaldecoder("utf-8")("replace").decode, 0
         reply = self.decoder.reply(prompt, options, request.get("format"), self._is_open)
         with closing(reply):

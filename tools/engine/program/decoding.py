@@ -34,6 +34,7 @@ class Decoder:
         end = model.token_get_text(model.token_eos())
         self._lay_out = llama_chat_format.Jinja2ChatFormatter(template, end, bos_token="")
         self._memory, self._guesser = Memory(model, threads), Guesser()
+        self.longest_context: int = model.n_ctx_train()
         self.recalled = 0  # The tokens of the last prompt that did not have to be read.
         self._guesser.learn(model.tokenize(_PRIMER.read_bytes(), False, False))
 

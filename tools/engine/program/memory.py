@@ -65,8 +65,9 @@ class Memory:
 
     def _restore(self, kept: _Kept) -> None:
         self.forget_from(0)
-        if llama_cpp.llama_state_seq_set_data(self.context.ctx, kept.state, len(kept.state), 0):
-            self.tokens += kept.tokens
+        if not llama_cpp.llama_state_seq_set_data(self.context.ctx, kept.state, len(kept.state), 0):
+            raise RuntimeError("A saved context could not be restored.")
+        self.tokens += kept.tokens
 
     def _new_context(self, size: int) -> Any:
         wanted = llama_cpp.llama_context_default_params()
