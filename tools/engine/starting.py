@@ -11,8 +11,6 @@ from math import ceil
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-import psutil
-
 from ..errors import InputError, SetupError
 from ..home import cache_folder
 from ..workers import cores
@@ -60,10 +58,13 @@ def url_for(weights: Path, splitter: str) -> str | None:
 
 
 def _start(python: Path, weights: Path, splitter: str) -> tuple[Popen[bytes], str] | None:
+    import psutil  # Commands that call no model need not load it.
+
     while _running and psutil.virtual_memory().available < _ROOM * weights.stat().st_size:
         _stop(_running.pop(next(iter(_running)))[0])
     log.info("Loading the model.")
-    command = [python, "-E", "-s", "-B", "-m", "program", weights, str(_threads()), splitter]
+    threads = _threads(psutil.cpu_count(logical=False))
+    command = [python, "-E", "-s", "-B", "-m", "program", weights, str(threads), splitter]
     with (kept := cache_folder("engine") / "engine.log").open("wb") as said:
         here = Path(__file__).parent
         process = Popen(command, cwd=here, stdin=PIPE, stdout=PIPE, stderr=said, process_group=0)
@@ -79,11 +80,11 @@ def _stop(process: Popen[bytes]) -> None:
     process.communicate()  # This closes its input.
 
 
-def _threads() -> int:
+def _threads(real_cores: int | None) -> int:
     """One for each real core that may be used. More would wait on each other."""
     if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(chosen):
         return int(chosen)
-    usable = min(cores(), psutil.cpu_count(logical=False) or cores())
+    usable = min(cores(), real_cores or cores())
     with suppress(OSError, ValueError):  # A container's share, unless that is "max".
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         usable = min(usable, ceil(quota / period))

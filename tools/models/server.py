@@ -27,8 +27,9 @@ _REFUSES_LONG_PROMPTS = (0, 12, 6)
 _SPLITTER = "tokenizer.ggml.pre"
 _WSL_ADVICE = (
     " Under WSL2, an Ollama that runs on Windows is at 127.0.0.1 only with "
-    "networkingMode=mirrored in .wslconfig. Otherwise, start it with OLLAMA_HOST=0.0.0.0, and set "
-    "OLLAMA_HOST here to the address that `ip route show default` gives."
+    "networkingMode=mirrored in .wslconfig. Otherwise, start it with OLLAMA_HOST=0.0.0.0, which "
+    "opens it to your network too, and set OLLAMA_HOST here to the address that "
+    "`ip route show default` gives."
 )
 _STARTING = threading.Lock()
 # Shared, because making one is nearly all the cost of making a client.
