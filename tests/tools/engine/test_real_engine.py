@@ -75,10 +75,11 @@ def test_a_wrong_guess_leaves_no_trace(model):
     assert ask(model, counting, 9).text == " 6, 7, 8,"
 
 
-def test_a_seed_decides_the_reply(model):
+def test_a_seed_decides_the_draw(model):
+    """Only a first token is exact: later ones are rounded differently beside different guesses."""
     prompt = [HumanMessage("Name some animals.")]
-    one, again, other = (ask(model, prompt, 6, temperature=2, seed=n).text for n in (1, 1, 2))
-    assert one == again != other
+    drawn = [ask(model, prompt, 1, temperature=2, seed=n).text for n in [*range(6)] * 2]
+    assert drawn[:6] == drawn[6:] and len(set(drawn)) > 1
 
 
 def test_a_schema_is_kept_and_the_choices_are_given(model):
@@ -105,6 +106,23 @@ def test_one_role_does_not_evict_the_prompt_of_another(model):
     first, _, again = (counts(url, model, f"{role} speaks. " * 20) for role in ("A", "Judge", "A"))
     assert first["prompt_eval_cached_count"] < first["prompt_eval_count"] / 2
     assert again["prompt_eval_cached_count"] == again["prompt_eval_count"] - 1
+
+
+def test_replies_that_are_written_together_keep_apart_and_a_short_one_does_not_wait(model):
+    async def ask_all():
+        return await asyncio.gather(*map(count_on, (10, 20, 30, 40, 50), (40, 4, 4, 4, 4)))
+
+    async def count_on(start, tokens):
+        said = "".join(f" {start + step}," for step in range(5))
+        prompt = [HumanMessage(f"Count from {start} to 99."), AIMessage(said)]
+        await asyncio.sleep(start > 10 and 0.1)
+        sampling = Sampling(tokens, temperature=0, repeat_penalty=1.0)
+        ended.append((await stream.complete(model, prompt, sampling)).text)
+
+    ended = []
+    asyncio.run(ask_all())
+    assert sorted(ended[:4]) == [" 25,", " 35,", " 45,", " 55,"]
+    assert ended[4] == "".join(f" {number}," for number in range(15, 25))
 
 
 def test_code_is_split_as_the_model_knows_it(model):

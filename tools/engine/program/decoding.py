@@ -1,113 +1,86 @@
-"""Turns a conversation into tokens, and writes the reply to it."""
+"""Writes the open replies together, a token each at a step. A lone one is sped up by guesses."""
 
-import ctypes
-import json
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import llama_cpp  # pyright: ignore[reportMissingImports]
-import numpy
-from llama_cpp import _internals, llama_chat_format  # pyright: ignore[reportMissingImports]
+from queue import SimpleQueue
+from typing import Any, NamedTuple, NoReturn
 
 from .guessing import Guesser
-from .memory import BATCH, Memory
+from .memory import BATCH, SLOTS, Memory
+from .model import Model
 
-# Ollama's, so that a setting means the same on both engines.
-_USUAL = {"temperature": 0.8, "top_k": 40, "top_p": 0.9, "repeat_penalty": 1.1, "seed": -1}
-_PENALISED_TOKENS, _LONGEST_TOKEN = 64, 1024
 _PRIMER = Path(__file__).with_name("primer.txt")
-_SPLITTER = b"tokenizer.ggml.pre"
+
+
+class Piece(NamedTuple):
+    text: bytes
+    choices: list[tuple[bytes, float]]
+
+
+@dataclass
+class Reply:
+    """`tokens` start as the prompt, and grow to `limit` at most. None follows the last piece."""
+
+    tokens: list[int]
+    limit: int
+    sampler: Any
+    choices: int  # How many of the likeliest tokens to give with each piece.
+    is_wanted: Callable[[], bool]
+    pieces: SimpleQueue[Piece | None] = field(default_factory=SimpleQueue)
+    recalled: int = 0  # The tokens of the prompt that did not have to be read.
+    is_whole: bool = False
 
 
 class Decoder:
-    """Raises ValueError for a model that it cannot run."""
+    def __init__(self, model: Model, threads: int) -> None:
+        self.waiting, self._open = SimpleQueue[Reply](), dict[int, Reply]()
+        self._model, self._memory, self._guesser = model, Memory(model.loaded, threads), Guesser()
+        self._guesser.learn(model.loaded.tokenize(_PRIMER.read_bytes(), False, False))
 
-    def __init__(self, file: str, threads: int, splitter: str) -> None:
-        model = self._model = _load(file, splitter)
-        is_recurrent = (llama_cpp.llama_model_is_recurrent, llama_cpp.llama_model_is_hybrid)
-        if any(test(model.model) for test in is_recurrent):
-            raise ValueError("A recurrent model cannot take back a wrong guess.")
-        if not (template := model.metadata().get("tokenizer.chat_template")):
-            raise ValueError("The file has no chat template.")
-        end = model.token_get_text(model.token_eos())
-        self._lay_out = llama_chat_format.Jinja2ChatFormatter(template, end, bos_token="")
-        self._memory, self._guesser = Memory(model, threads), Guesser()
-        self.longest_context: int = model.n_ctx_train()
-        self.recalled = 0  # The tokens of the last prompt that did not have to be read.
-        self._guesser.learn(model.tokenize(_PRIMER.read_bytes(), False, False))
+    def run(self) -> NoReturn:
+        """A prompt is read before the next is taken in, which may then share it."""
+        while True:
+            for slot, reply in [*self._open.items()]:
+                if reply.is_whole or not reply.is_wanted():
+                    self._open.pop(slot).pieces.put(None)
+            if slots := [slot for slot in self._open if self._unread(slot)]:
+                self._memory.read({slots[0]: self._unread(slots[0])[:BATCH]}, predicts=False)
+            elif not self._open or (len(self._open) < SLOTS and not self.waiting.empty()):
+                self._take_in(self.waiting.get())
+            else:
+                self._step()
 
-    def prompt(self, messages: Sequence[Mapping[str, str]]) -> list[int]:
-        """A last message from the assistant is left open, for the model to continue."""
-        said = [{"role": each["role"], "content": each.get("content", "")} for each in messages]
-        start = said.pop()["content"] if said[-1]["role"] == "assistant" else ""
-        text = self._lay_out(messages=said, enable_thinking=False).prompt + start
-        return self._model.tokenize(text.encode(errors="replace"), True, True)
+    def _unread(self, slot: int) -> list[int]:
+        """The last token is left for the step that predicts from it."""
+        return self._open[slot].tokens[len(self._memory.slots[slot]) : -1]
 
-    def reply(
-        self,
-        prompt: list[int],
-        options: Mapping[str, Any],
-        schema: Any,
-        is_wanted: Callable[[], bool],
-    ) -> Generator[tuple[bytes, int], None, None]:
-        """Each token's text, and the row for `choices`. Guesses change only how soon they come."""
-        memory, tokens = self._memory, [*prompt]
-        memory.recall(prompt)
-        self.recalled = len(memory.tokens)
-        self._guesser.learn(prompt, max(self.recalled, 1))
-        while len(memory.tokens) < len(prompt) and is_wanted():
-            memory.read(prompt[len(memory.tokens) :][:BATCH], each_predicts=False)
-        rows: list[tuple[int, int | None]] = [(-1, None)]
-        with closing(self._sampler(prompt, {**_USUAL, **options}, schema)) as sampler:
-            while is_wanted():
-                for row, guess in rows:
-                    token = sampler.sample(memory.context, row)
-                    if llama_cpp.llama_vocab_is_eog(self._model.vocab, token):
-                        return
-                    tokens.append(token)
-                    self._guesser.learn(tokens, len(tokens) - 1)
-                    yield self._text(token), row
-                    if token != guess:
-                        break
-                memory.forget_from(len(tokens) - 1)
-                guesses = self._guesser.guess(tokens)
-                memory.read([tokens[-1], *guesses], each_predicts=True)
-                rows = [*enumerate([*guesses, None])]
+    def _take_in(self, reply: Reply) -> None:
+        slot = min(set(range(SLOTS)) - self._open.keys())
+        self._memory.recall(slot, reply.tokens)
+        self._open[slot], reply.recalled = reply, len(self._memory.slots[slot])
+        self._guesser.learn(reply.tokens, max(reply.recalled, 1))
 
-    def choices(self, row: int, number: int) -> list[tuple[bytes, float]]:
-        """The likeliest tokens in the latest one's place, each with the logarithm of its chance."""
-        found = self._memory.context.get_logits_ith(row)
-        logits = numpy.ctypeslib.as_array(found, (self._model.n_vocab(),)).astype(float)
-        logits -= numpy.logaddexp.reduce(logits)
-        return [(self._text(int(e)), float(logits[e])) for e in numpy.argsort(-logits)[:number]]
+    def _step(self) -> None:
+        more = {slot: reply.tokens[-1:] for slot, reply in sorted(self._open.items())}
+        if len(more) == 1:
+            [(slot, reply)] = self._open.items()
+            more[slot] += self._guesser.guess(reply.tokens)[: reply.limit - len(reply.tokens) - 1]
+        self._memory.read(more, predicts=True)
+        for row, (slot, tokens) in enumerate(more.items()):
+            self._write(reply := self._open[slot], row, tokens[1:])
+            self._memory.forget_from(slot, len(reply.tokens) - 1)
 
-    def _text(self, token: int) -> bytes:
-        piece, vocabulary = ctypes.create_string_buffer(_LONGEST_TOKEN), self._model.vocab
-        size = llama_cpp.llama_token_to_piece(vocabulary, token, piece, len(piece), 0, False)
-        return piece.raw[: max(size, 0)]
-
-    def _sampler(self, prompt: list[int], options: Mapping[str, Any], schema: Any) -> Any:
-        sampler, size = _internals.LlamaSampler(), self._model.n_vocab()
-        sampler.add_penalties(size, _PENALISED_TOKENS, options["repeat_penalty"], 0, 0)
-        for token in prompt[-_PENALISED_TOKENS:]:
-            sampler.accept(token)
-        if schema:
-            grammar = llama_cpp.LlamaGrammar.from_json_schema(json.dumps(schema))
-            sampler.add_grammar(self._model, grammar)
-        sampler.add_top_k(options["top_k"])
-        sampler.add_top_p(options["top_p"])
-        sampler.add_temp(options["temperature"])
-        sampler.add_dist(options["seed"] % 2**32)  # The largest stands for a random one.
-        return sampler
-
-
-def _load(file: str, splitter: str) -> Any:
-    wanted = llama_cpp.llama_model_default_params()
-    overrides = (llama_cpp.llama_model_kv_override * 2)()  # An empty one ends the list.
-    if splitter:
-        overrides[0].key, overrides[0].tag = _SPLITTER, llama_cpp.LLAMA_KV_OVERRIDE_TYPE_STR
-        overrides[0].value.val_str = splitter.encode()
-        wanted.kv_overrides = overrides
-    return _internals.LlamaModel(path_model=file, params=wanted)
+    def _write(self, reply: Reply, first_row: int, guesses: Sequence[int]) -> None:
+        """The next token, and one more for each guess that proves right."""
+        model, context = self._model, self._memory.context
+        for row, guess in enumerate([*guesses, None], first_row):
+            token = reply.sampler.sample(context, row)
+            reply.tokens.append(token)
+            reply.is_whole = model.is_end(token) or len(reply.tokens) >= reply.limit
+            if not model.is_end(token):
+                self._guesser.learn(reply.tokens, len(reply.tokens) - 1)
+                choices = model.choices(context, row, reply.choices) if reply.choices else []
+                reply.pieces.put(Piece(model.text(token), choices))
+            if reply.is_whole or token != guess:
+                return

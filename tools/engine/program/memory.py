@@ -1,13 +1,14 @@
-"""What the model has read: the sequence in its context, and earlier ones to go back to."""
+"""What the model has read: a sequence in each slot, and earlier ones to go back to."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import llama_cpp  # pyright: ignore[reportMissingImports]
 from llama_cpp import _internals  # pyright: ignore[reportMissingImports]
 
+SLOTS = 4  # The CPU's kernels take four tokens at a time. More replies at once gain little.
 BATCH = 64  # Small enough that a call which is given up ends soon.
 _FIRST_SIZE = 1024
 _WORTH_KEEPING, _MOST_KEPT, _MOST_KEPT_BYTES = 32, 8, 2**30
@@ -22,56 +23,74 @@ class Memory:
     """The context grows with need, since one of full size takes gigabytes and a second to clear."""
 
     def __init__(self, model: Any, threads: int) -> None:
-        self.tokens: list[int] = []
+        self.slots: list[list[int]] = [[]]
         self._model, self._threads, self._kept = model, threads, list[_Kept]()
-        self._batch = _internals.LlamaBatch(n_tokens=BATCH, embd=0, n_seq_max=1)
-        self.context = self._new_context(_FIRST_SIZE)
+        self._batch, self._size = llama_cpp.llama_batch_init(BATCH, 0, 1), _FIRST_SIZE
+        self.context = self._new_context()
 
-    def recall(self, prompt: Sequence[int]) -> None:
+    def recall(self, slot: int, prompt: Sequence[int]) -> None:
         """Holds as much of the prompt's start as has been read before, but for its last token."""
 
         def shared(tokens: list[int]) -> int:
             pairs = zip(tokens, prompt[:-1], strict=False)
             return sum(takewhile(bool, (ours == theirs for ours, theirs in pairs)))
 
-        best = max(self._kept, key=lambda each: shared(each.tokens), default=None)
-        if len(self.tokens) - shared(self.tokens) >= _WORTH_KEEPING:
-            self._kept = [*self._kept[1 - _MOST_KEPT :], self._saved()]
+        if slot >= len(self.slots):  # What was saved fits only a context with as many slots.
+            self._kept.clear()
+            self._renew(SLOTS)
+        own, nearest = self.slots[slot], max(self.slots, key=shared)
+        beside = [self._saved(self.slots.index(nearest))] if shared(nearest) > shared(own) else []
+        best = max([*self._kept, *beside], key=lambda each: shared(each.tokens), default=None)
+        if len(own) - shared(own) >= _WORTH_KEEPING:
+            self._kept = [*self._kept[1 - _MOST_KEPT :], self._saved(slot)]
             while sum(len(each.state) for each in self._kept) > _MOST_KEPT_BYTES:
                 del self._kept[0]
-        if best and shared(best.tokens) > shared(self.tokens):
-            self._restore(best)
-        self.forget_from(shared(self.tokens))
+        if best and shared(best.tokens) > shared(own):
+            self._restore(slot, best)
+        self.forget_from(slot, shared(own))
 
-    def forget_from(self, place: int) -> None:
-        self.context.kv_cache_seq_rm(0, place, -1)
-        del self.tokens[place:]
+    def forget_from(self, slot: int, place: int) -> None:
+        self.context.kv_cache_seq_rm(slot, place, -1)
+        del self.slots[slot][place:]
 
-    def read(self, tokens: Sequence[int], each_predicts: bool) -> None:
-        """At most a `BATCH`. The last of them always predicts the next."""
-        if len(self.tokens) + len(tokens) > (size := self.context.n_ctx()):
-            saved = self._saved()
-            self.context.close()
-            self.context = self._new_context(2 * size)
-            self._restore(saved)
-        self._batch.set_batch(tokens, len(self.tokens), each_predicts)
-        self.context.decode(self._batch)
-        self.tokens += tokens
+    def read(self, more: Mapping[int, Sequence[int]], predicts: bool) -> None:
+        """Tokens by slot, at most a `BATCH` in all. If they predict, each has a row, in order."""
+        if any(len(self.slots[slot]) + len(tokens) > self._size for slot, tokens in more.items()):
+            saved = {slot: self._saved(slot) for slot, held in enumerate(self.slots) if held}
+            self._size *= 2
+            self._renew(len(self.slots))
+            for slot, kept in saved.items():
+                self._restore(slot, kept)
+        batch, rows = self._batch, [(slot, token) for slot in more for token in more[slot]]
+        batch.n_tokens = len(rows)
+        for row, (slot, token) in enumerate(rows):
+            batch.token[row], batch.pos[row] = token, len(self.slots[slot])
+            batch.n_seq_id[row], batch.seq_id[row][0], batch.logits[row] = 1, slot, predicts
+            self.slots[slot].append(token)
+        if code := llama_cpp.llama_decode(self.context.ctx, batch):
+            raise RuntimeError(f"llama_decode returned {code}.")
 
-    def _saved(self) -> _Kept:
-        state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(self.context.ctx, 0))()
-        llama_cpp.llama_state_seq_get_data(self.context.ctx, state, len(state), 0)
-        return _Kept([*self.tokens], state)
+    def _saved(self, slot: int) -> _Kept:
+        state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(self.context.ctx, slot))()
+        llama_cpp.llama_state_seq_get_data(self.context.ctx, state, len(state), slot)
+        return _Kept([*self.slots[slot]], state)
 
-    def _restore(self, kept: _Kept) -> None:
-        self.forget_from(0)
-        if not llama_cpp.llama_state_seq_set_data(self.context.ctx, kept.state, len(kept.state), 0):
+    def _restore(self, slot: int, kept: _Kept) -> None:
+        self.forget_from(slot, 0)
+        context = self.context.ctx
+        if not llama_cpp.llama_state_seq_set_data(context, kept.state, len(kept.state), slot):
             raise RuntimeError("A saved context could not be restored.")
-        self.tokens += kept.tokens
+        self.slots[slot] += kept.tokens
 
-    def _new_context(self, size: int) -> Any:
+    def _renew(self, slots: int) -> None:
+        self.context.close()
+        self.slots = [[] for _ in range(slots)]
+        self.context = self._new_context()
+
+    def _new_context(self) -> Any:
         wanted = llama_cpp.llama_context_default_params()
-        wanted.n_ctx, wanted.n_batch, wanted.n_ubatch = size, BATCH, BATCH
+        wanted.n_seq_max, wanted.n_ctx = len(self.slots), len(self.slots) * self._size
+        wanted.n_batch = wanted.n_ubatch = BATCH
         wanted.n_threads = wanted.n_threads_batch = self._threads
         # Flash attention reads a little faster on a CPU, but writes a fifth slower.
         wanted.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
