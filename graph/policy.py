@@ -121,8 +121,7 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at and not best.handed_in else "that was given"
         reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
-        dispute = progress.dispute(best)
-        status = "unverified" if best.may_be_luck or (dispute and dispute.stands) else "solved"
+        status = "unverified" if best.may_be_luck or progress.dispute(best) else "solved"
         return Decision(status=status, reason=reason + _cross_check(progress))
     if progress.reproduction:
         return Decision(

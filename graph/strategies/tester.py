@@ -29,10 +29,12 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
         temperature = _LATER_TEMPERATURE if asked else None
         prompt = reference_prompt(len(asked))
         return strategy.turn(progress, "reference", prompt, temperature=temperature)
-    examples = input_space(task).examples
-    if progress.inputs is None and others and task.verifies and examples:
+    space = input_space(task)
+    # A generator has to keep to the form, and it takes a capable model to add anything to that.
+    is_needless = space.can_make and strategy.is_small("designer")
+    if progress.inputs is None and others and task.verifies and space.examples and not is_needless:
         turn = strategy.turn(progress, "inputs", "inputs")
-        turn.values["example"] = json.dumps(clip(examples[0].strip("\n"), _EXAMPLE))
+        turn.values["example"] = json.dumps(clip(space.examples[0].strip("\n"), _EXAMPLE))
         return turn
     return None
 

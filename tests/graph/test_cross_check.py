@@ -56,6 +56,22 @@ def test_a_dispute_that_stays_leaves_the_program_unverified():
     assert 'input "1", it prints "1\\n" and 2 independent solutions "2\\n"' in ran.out["reason"]
 
 
+def test_a_program_that_the_only_other_solution_contradicts_is_unverified():
+    ran = run([SQUARES, reply("-n")], [DOUBLES], task=ONE)
+    assert (ran.out["status"], ran.out["program"]) == ("unverified", program("n * n"))
+    assert 'input "1", it prints "1\\n" and another solution "2\\n"' in ran.out["reason"]
+
+
+@pytest.mark.parametrize(("rule", "asked"), [("", 1), ("It is even. ", 2)])
+def test_a_small_designer_writes_a_generator_only_if_the_form_gives_no_inputs(
+    rule, asked, monkeypatch
+):
+    monkeypatch.setattr("pairwatch.graph.strategies.Strategy.is_small", lambda *_: True)
+    task = Task(statement=rule + ONE.statement, tests=ONE.tests)
+    ran = run([RIGHT], [DOUBLES, INPUTS], task=task)
+    assert "2 of 2 independent" in ran.out["reason"] and len(ran.designer.prompts) == asked
+
+
 def test_a_second_reference_can_clear_a_right_program():
     ran = run([RIGHT], [python("n * n"), DOUBLES, INPUTS], task=ONE)
     assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1)

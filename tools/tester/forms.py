@@ -44,6 +44,10 @@ class Form:
         """Whether the statement says how large every value may be."""
         return all(each.is_bounded for each in (*self.head, *self.row))
 
+    @property
+    def is_one_number(self) -> bool:
+        return not self.row and [*map(type, self.head)] == [Number]
+
     def fits(self, text: str) -> bool:
         """Whether it has as many values as the form, or as its own count says."""
         head, rows = self._parts(text)

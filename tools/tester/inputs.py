@@ -26,7 +26,8 @@ class InputSpace:
 
     @property
     def can_make(self) -> bool:
-        return self.form is not None and not self.limits.has_other_rules
+        form = self.form
+        return form is not None and not self.limits.has_other_rules(form.is_one_number)
 
     @property
     def is_bounded(self) -> bool:

@@ -50,10 +50,14 @@ _WORK = re.compile(
     re.I,
 )
 _RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|permutation|exactly 1|distinct|unique|different|sorted|order\b"
-    r"|(?:in|de)creasing|(?:a|de)scending|even\b|odd\b|prime|multiple of|non-?zero|not (?:be )?0"
-    r"|never|binary|hexa|octal|roman|date|\d-digit|matri|grid|rows|graph\b|edges|tree|quer|ind[ei][xc]"
-    r"|position|[a-z]-?th (?:smallest|largest|element))|!=|≠|\\neq?\b",
+    r"\b(?:guarantee|assum|valid|exactly 1|distinct|unique|different|(?:in|de)creasing|even\b|odd\b"
+    r"|prime|multiple of|non-?zero|not (?:be )?0|never|date|\d-digit"
+    r"|(?<!to )(?:binary|hexa|octal|roman))|!=|≠|\\neq?\b",
+    re.I,
+)
+_RULE_BETWEEN_VALUES = re.compile(
+    r"\b(?:permutation|sorted|(?<!any )order\b|(?:a|de)scending|matri|grid|rows|graph\b|edges|tree"
+    r"|quer|ind[ei][xc]|position|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
 
@@ -92,10 +96,10 @@ class Limits:
         found = (each[1] for each in _COUNTED.finditer(self.text) if each[1] not in "aAI")
         return next(found, "")
 
-    @property
-    def has_other_rules(self) -> bool:
+    def has_other_rules(self, is_one_number: bool) -> bool:
         """Whether the input obeys more than bounds, so that one made from those may be invalid."""
-        return bool(_RULE.search(self.given))
+        rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES]
+        return any(rule.search(self.given) for rule in rules)
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i)\b(?:{pattern})", self.text))

@@ -103,10 +103,25 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read a word that consists of a and b.", "abba\n"),
         ("Read a line with an expression.", "8 + 1\n"),
         ("Summiere die Werte.", "3 1 2 3\n"),
+        ("Convert a binary number to decimal.", "101\n"),
+        ("Read three numbers in ascending order.", "1 2 3\n"),
+        ("Read an odd number of rows.", "5\n"),
     ],
 )
 def test_none_are_made_where_the_rules_are_not_known(statement, example):
     assert space(statement, example).made(10) == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "example"),
+    [
+        ("Read the number of rows. Draw a square.", "4\n"),
+        ("Convert a number to hexadecimal.", "26\n"),
+        ("Read three numbers, in any order.", "3 1 2\n"),
+    ],
+)
+def test_a_word_that_is_no_rule_of_this_input_does_not_stop_them(statement, example):
+    assert len(space(statement, example).made(10)) == 10
 
 
 @pytest.mark.parametrize(
