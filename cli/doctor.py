@@ -124,6 +124,7 @@ def _endpoint() -> str:
 def _fetch(model: str) -> None:
     from rich.progress import DownloadColumn, Progress
 
+    from ..tools.models.embedded import store_lock
     from ..tools.models.names import resolve
     from ..tools.models.server import find_server
 
@@ -132,7 +133,8 @@ def _fetch(model: str) -> None:
         server = find_server()
         tell(f"Downloading {model} to the server at {server.address}.")
         columns = (*Progress.get_default_columns(), DownloadColumn())
-        with server.client(timeout=None) as client, Progress(*columns, console=err) as progress:
+        progress = Progress(*columns, console=err)
+        with store_lock(), server.client(timeout=None) as client, progress:
             bar = progress.add_task("", total=None)
             for part in client.pull(model, stream=True):
                 progress.update(bar, total=part.total, completed=part.completed)

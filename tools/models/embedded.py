@@ -28,13 +28,14 @@ log = logging.getLogger("pairwatch")
 _PACKAGES = {"install": "ollama * cpu*", "install-cuda": "ollama >=0.12.6 cuda*"}
 _BINARIES = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")
 _START_SECONDS, _DISCOVERY_SECONDS = 60, 5
+_LARGEST_OTHER_FILE = 2**25
 _KEEPER = Path(__file__).with_name("keeper.py")
 _keepers: dict[str, subprocess.Popen[bytes]] = {}
 _on_the_cpu: set[str] = set()  # The addresses at which our own CPU build runs.
 
 
 def store_lock() -> FileLock:
-    """Held while a model is being imported, since other runs share the cache."""
+    """Held while a model is being imported or pulled, since other runs share the cache."""
     return FileLock(cache_folder("downloads") / "import.lock")
 
 
@@ -44,6 +45,12 @@ def drop_half_made_files() -> None:
         shutil.rmtree(folder, ignore_errors=True)
     for file in cache_folder("downloads").glob("models--*/blobs/*.incomplete"):
         file.unlink(missing_ok=True)
+
+
+def stored_weights() -> set[Path]:
+    """The files in our own server's store that are too large to be anything else."""
+    blobs = cache_folder("models").glob(f"blobs/sha256-{'?' * 64}")
+    return {each for each in blobs if each.stat().st_size > _LARGEST_OTHER_FILE}
 
 
 def answers(url: str) -> bool:

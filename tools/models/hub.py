@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError, PairwatchError, SetupError
 from ..home import cache_folder
 from ..text import read_text
-from .embedded import drop_half_made_files, has_engine, store_lock
+from .embedded import drop_half_made_files, has_engine, store_lock, stored_weights
 from .server import OllamaServer, listed_as
 from .template import layout_of
 from .weights import check_architecture, choose_files, read_metadata
@@ -76,6 +76,7 @@ def import_file(file: Path, server: OllamaServer) -> str:
 def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> None:
     log.warning("Importing %s into Ollama, which may take a few minutes.", source)
     (template, stops), is_gguf = layout_of(files), files[0].suffix.lower() == ".gguf"
+    before = stored_weights()
     with server.client(timeout=None) as client:
         client.create(
             tag,
@@ -84,12 +85,18 @@ def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> N
             template=template,
             parameters={"stop": stops} if stops else None,
         )
-        if (client.show(tag).template or "").strip() in ("", "{{ .Prompt }}"):
+        made = client.show(tag)
+        if (made.template or "").strip() in ("", "{{ .Prompt }}"):
             client.delete(tag)
             raise SetupError(
                 f"{source} has no chat template that Ollama can use. If it is a base model, take "
                 "its instruction-tuned version; otherwise, its Ollama tag."
             )
+    # Ollama would keep the upload and its unquantised conversion, each several times the model.
+    added = stored_weights() - before
+    if used := {each for each in added if each.name in (made.modelfile or "")}:
+        for each in added - used:
+            each.unlink()
 
 
 def _download(source: str, takes_parts: bool) -> list[Path]:

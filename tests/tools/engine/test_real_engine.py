@@ -63,6 +63,10 @@ def test_the_graph_runs_on_it_and_ollama_loads_nothing(model):
     assert model.server.gpu_shares() == {}
 
 
+def test_the_import_leaves_only_the_weights_that_are_used(model):
+    assert embedded.stored_weights() == {model.server.engine_weights(model.tag)}
+
+
 def test_a_started_reply_goes_on_and_is_the_same_when_all_of_it_is_guessed(model):
     first, second = ask(model, COUNTING, 8), ask(model, COUNTING, 8)
     assert first.text == second.text == " six, seven, eight, nine,"
