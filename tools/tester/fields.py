@@ -20,6 +20,10 @@ _UNSIGNED = (
     r"|radius|length|height|weight|seconds|price|amount|remainder|quotient|modul|times\b|collatz"
     r"|first \w\b|\w-?th\b"
 )
+_MAY_BE_NEGATIVE = r"(?<!non-)(?<!non )(?<!not )(?<!not be )(?<!never )(?<!no )negative"
+_DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
+_OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
+_OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
 _UNSTATED_LENGTH, _LONGEST = 12, 100_000
 _FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
 # Past this, a program that computes in `float` rightly differs from one that does in `double`.
@@ -95,7 +99,7 @@ class Text:
 class Choice:
     """A word or sign of the statement's own, such as an operator."""
 
-    options: tuple[str, ...]  # Those of the examples.
+    options: tuple[str, ...]
     statement: str
     is_bounded = True
 
@@ -117,6 +121,15 @@ def mentions(statement: str, word: str) -> bool:
     return word != "a" and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", statement))
 
 
+def choice(seen: Sequence[str], limits: Limits) -> Choice:
+    """The examples' words, and those listed with one of them, as in "R, P or S"."""
+    options = set(seen)
+    for listed in _OPTIONS.findall(limits.given):
+        words = {each.strip("\"'") or each for each in re.split(r",? or |, ", listed)}
+        options |= words if words & set(seen) else set()
+    return Choice(tuple(sorted(options)), limits.text)
+
+
 def without_a_part(items: Sequence[str]) -> Iterator[list[str]]:
     """Without a half, then without a quarter, and so on. Of each size, only a few are tried."""
     size = len(items)
@@ -131,13 +144,15 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     values = [*map(value_of, seen)]
     low, high = _span(sure, values)
     floor, ceiling = _span([*sure, *caps], values)
-    is_unsigned, largest = limits.says(_UNSIGNED), math.ceil(max(map(abs, values)))
+    is_unsigned = limits.says(_UNSIGNED) and not limits.says(_MAY_BE_NEGATIVE)
+    largest = math.ceil(max(map(abs, values)))
     usual = largest if limits.says(_NARROW) else max(largest, limits.unstated)
     most = min(ceiling, usual if high == math.inf else high)
     has_signs = limits.says(r"negative|absolute|sign|integers|numbers") and not is_unsigned
     least = -usual if has_signs else min(1, *values)
     least = max(floor, least) if low == -math.inf and floor != 0 else floor
-    if limits.says("divi|quotient|remainder|modul") and not limits.says(r"by 0|is 0"):
+    divides = limits.says("divi|quotient|remainder|modul") or _DIVIDES.search(limits.given)
+    if divides and not limits.says(r"by 0|is 0"):
         least = max(least, min(1, *values))
     is_real = any("." in each for each in seen) or limits.says(r"real\b|float")
     if is_real:

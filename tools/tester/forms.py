@@ -12,7 +12,7 @@ from random import Random
 from typing import get_args
 
 from . import fields
-from .fields import NUMERAL, Choice, Field, Number, Style, Text, without_a_part
+from .fields import NUMERAL, Field, Number, Style, Text, without_a_part
 from .limits import Bound, Limits, value_of
 
 _LIST = (
@@ -199,7 +199,7 @@ def _form(
             alike = sum(is_number) - (counted_at is not None)
             field = _number(seen, limits, names, "".join(names[at : at + 1]), alike)
         elif at < start and all(fields.mentions(limits.given, word) for word in seen):
-            field = Choice(tuple(sorted(set(seen))), limits.text)
+            field = fields.choice(seen, limits)
         elif limits.says("word|string|name|letter|character|line|text|sentence"):
             field = fields.text(seen, limits, by_lines)
         else:

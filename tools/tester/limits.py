@@ -56,8 +56,8 @@ _RULE = re.compile(
     re.I,
 )
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?<!any )order\b|(?:a|de)scending|matri|grid|rows|graph\b|edges|tree"
-    r"|quer|ind[ei][xc]|position|[a-z]-?th (?:smallest|largest|element))",
+    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )order\b|(?:a|de)scending|matri|grid|rows"
+    r"|graph\b|edges|tree|quer|ind[ei][xc]|position|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
 

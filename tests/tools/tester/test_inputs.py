@@ -118,6 +118,7 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("Read the number of rows. Draw a square.", "4\n"),
         ("Convert a number to hexadecimal.", "26\n"),
         ("Read three numbers, in any order.", "3 1 2\n"),
+        ("Read a height and a width, in that order.", "3 1\n"),
     ],
 )
 def test_a_word_that_is_no_rule_of_this_input_does_not_stop_them(statement, example):
@@ -149,6 +150,32 @@ def test_a_character_varies_and_often_occurs_in_the_line_before_it():
 def test_a_sign_has_to_be_one_that_the_statement_names():
     sums = space("Read a number, then + or -, then a number.", "8 + 1\n")
     assert sums.admitted("1 - 2") and not sums.admitted("1 * 2")
+
+
+@pytest.mark.parametrize(
+    ("statement", "example", "options"),
+    [
+        ("Read two moves, 1 and 2: R, P or S.", "R S\n", "P R S"),
+        ('Read "up", "down", or "stay". Print "Y" or "N".', "up\n", "down stay up"),
+        ("Read a command, add or drop.", "add\n", "add"),
+    ],
+)
+def test_a_choice_is_drawn_from_the_list_that_holds_it(statement, example, options):
+    assert {*" ".join(space(statement, example).made(30)).split()} == {*options.split()}
+
+
+def test_every_operator_is_tried_but_nothing_is_divided_by_zero_unasked():
+    made = space("Read a number, a sign (+, -, * or /) and a number.", "8 + 1\n").made(60)
+    assert {text.split()[1] for text in made} == {*"+-*/"} and not any(" 0\n" in e for e in made)
+
+
+@pytest.mark.parametrize(
+    ("said", "has_negatives"),
+    [("It may be negative.", True), ("It is not negative.", False), ("", False)],
+)
+def test_digits_have_no_sign_unless_the_statement_speaks_of_one(said, has_negatives):
+    made = space(f"Read a number. {said} Print its digits.", "12\n").made(30)
+    assert made and any("-" in text for text in made) == has_negatives
 
 
 def test_likely_inputs_are_larger_or_the_statements_own():
