@@ -18,7 +18,7 @@ _NARROW = r"fibonacci|month|day|hour|menu|choice|option|grade|score|mark\b|perce
 _UNSIGNED = (
     rf"{_NARROW}|factorial|power|exponent|prime|divi|gcd|lcm|common|digit|root|year|age\b|side"
     r"|radius|length|height|weight|seconds|price|amount|remainder|quotient|modul|times\b|collatz"
-    r"|first \w\b|\w-?th\b"
+    r"|first \w\b|\w-?th\b|rows|binary|hexa|octal|roman"
 )
 _MAY_BE_NEGATIVE = r"(?<!non-)(?<!non )(?<!not )(?<!not be )(?<!never )(?<!no )negative"
 _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")

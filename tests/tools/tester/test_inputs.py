@@ -178,6 +178,11 @@ def test_digits_have_no_sign_unless_the_statement_speaks_of_one(said, has_negati
     assert made and any("-" in text for text in made) == has_negatives
 
 
+def test_a_number_of_rows_is_positive():
+    made = space("Read the number of rows. Print a triangle of numbers.", "4\n").made(30)
+    assert min(map(int, made)) == 1
+
+
 def test_likely_inputs_are_larger_or_the_statements_own():
     def likely(statement, example):
         return likely_inputs(Task(statement=statement, tests=[Case(input=example, output="1")]), 9)
