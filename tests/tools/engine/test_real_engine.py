@@ -119,11 +119,13 @@ def test_replies_that_are_written_together_keep_apart_and_a_short_one_does_not_w
     async def count_on(start, tokens):
         said = "".join(f" {start + step}," for step in range(5))
         prompt = [HumanMessage(f"Count from {start} to 99."), AIMessage(said)]
-        await asyncio.sleep(start > 10 and 0.1)
+        if start > 10:
+            await is_writing.wait()
         sampling = Sampling(tokens, temperature=0, repeat_penalty=1.0)
-        ended.append((await stream.complete(model, prompt, sampling)).text)
+        reply = await stream.complete(model, prompt, sampling, watch=lambda *_: is_writing.set())
+        ended.append(reply.text)
 
-    ended = []
+    ended, is_writing = [], asyncio.Event()
     asyncio.run(ask_all())
     assert sorted(ended[:4]) == [" 25,", " 35,", " 45,", " 55,"]
     assert ended[4] == "".join(f" {number}," for number in range(15, 25))
