@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import tty
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from pairwatch.tools import SetupError
 from pairwatch.tools.runners.command import command_limits, run_command
 from pairwatch.tools.runners.native import find_toolchain
 from pairwatch.tools.runners.sandbox import backends
+from pairwatch.tools.runners.sandbox.process import Limits, Process
 
 LEAK = """#include <stdlib.h>
 void *lose(void) {
@@ -258,3 +260,14 @@ def test_only_the_commands_own_processes_can_be_traced(shell):
         done = shell(f"make -s a; ./a {other.pid}; echo $?; ./a $PPID; echo $?")
         other.kill()
     assert done.output.split() == ["7", "7"]
+
+
+def test_a_line_that_is_printed_at_the_very_end_is_not_lost(tmp_path):
+    ours, theirs = os.openpty()
+    with open(ours, "rb", 0), open(theirs, "wb", 0) as terminal:  # noqa: PTH123
+        tty.setraw(theirs)
+        with Process(["/bin/true"], [tmp_path], {}, Limits(5, 256), b"", (theirs, ours)) as process:
+            for count in range(1, 1000):
+                terminal.write(b"FAIL\n")
+                process.wait()
+                assert len(process.stdout) == 5 * count

@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -24,6 +25,9 @@ _FIRST_POLL, _SLOWEST_POLL, _LONGEST_POLL = 0.0002, 0.01, 0.05
 # Measuring the processes may take this share of a core, and so may walking their folders.
 _MEASURING_SHARE = 0.05
 _SECONDS_TO_END = 5
+# Linux passes on what a terminal is given a moment later. poll waits for that; epoll does not, and
+# so would miss a command's last lines.
+_Selector = selectors.PollSelector if sys.platform == "linux" else selectors.DefaultSelector
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Process:
         self._asleep = self._disk_mb = 0.0
         self._channel = input if isinstance(input, Channel) else None
         with ExitStack() as stack:
-            self._pipes = stack.enter_context(selectors.DefaultSelector())
+            self._pipes = stack.enter_context(_Selector())
             if input is None:
                 self._stdin, self._typed = os.pipe()
                 stack.callback(os.close, self._stdin)
