@@ -94,6 +94,7 @@ def _ask_models(
     """A generator, and references until two of them pass the task's tests."""
     from langchain_core.messages import HumanMessage
 
+    from ..graph.turn import worked_example
     from ..prompts.templates import render
     from ..tools.models.model import Sampling
     from ..tools.models.names import default_model, resolve
@@ -113,7 +114,8 @@ def _ask_models(
         model = models[number % len(models)]
         tell(f"{model.name} writes a {'generator' if prompt == 'inputs' else 'reference'}.", "dim")
         sampling = Sampling(_REPLY_TOKENS, temperature=_TEMPERATURE, seed=seed + number)
-        asked = [HumanMessage(render(prompt, advice="", **values))]
+        asked = [] if prompt == "inputs" else worked_example()
+        asked.append(HumanMessage(render(prompt, advice="", **values)))
         return (await complete(model, asked, sampling)).text
 
     async def material() -> Material:

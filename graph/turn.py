@@ -58,7 +58,8 @@ class Turn(BaseModel):
         if not self.chat:
             started = [AIMessage(self.gap.opening)] if self.gap else history
             system = SystemMessage("\n".join(render(name, templates) for name in ("system", *more)))
-            return [system, HumanMessage(text), *started]
+            example = worked_example(templates) if self.goal == "reference" else []
+            return [system, *example, HumanMessage(text), *started]
         system = SystemMessage(f"{text}\n\n{self.values['advice']}".strip())
         task = [HumanMessage(self.values["task"])] if self.values["task"] else []
         heard = [_as_heard(each.text, each.name == self.speaker, _ended(each)) for each in history]
@@ -100,6 +101,12 @@ class Turn(BaseModel):
             return "designer_code"
         ends_a_sentence = _SENTENCE_END.search(note[-8:]) and not note.count("```") % 2
         return "enough" if ends_a_sentence and len(note.split()) >= self.words else None
+
+
+def worked_example(templates: Mapping[str, str] | None = None) -> list[BaseMessage]:
+    """Goes before a request for a reference: a small model follows it better than any rule."""
+    asked, reply = (render(f"reference_{part}", templates) for part in ("example", "example_reply"))
+    return [HumanMessage(asked), AIMessage(reply)] if asked and reply else []
 
 
 def _ended(message: BaseMessage) -> Ending:

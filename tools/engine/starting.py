@@ -10,6 +10,9 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 from subprocess import PIPE, Popen
+from typing import NamedTuple
+
+from filelock import FileLock
 
 from ..errors import InputError, SetupError
 from ..home import cache_folder
@@ -18,10 +21,17 @@ from .installing import install, installed
 
 log = logging.getLogger("pairwatch")
 
+
+class Weights(NamedTuple):
+    file: Path
+    splitter: str = ""  # llama.cpp's name for a way to split text, if the file's own is wrong.
+    may_be_rounded: bool = False  # To four bits, in a copy that the engine keeps.
+
+
 _ENGINES = ("auto", "ollama")
 _ROOM = 3  # In sizes of the file: it is read, laid out anew for the CPU, and given a context.
-_running: dict[Path, tuple[Popen[bytes], str]] = {}  # The one last used comes last.
-_refused: set[Path] = set()
+_running: dict[Weights, tuple[Popen[bytes], str]] = {}  # The one last used comes last.
+_refused: set[Weights] = set()
 _lock = threading.Lock()
 
 
@@ -43,7 +53,7 @@ def prepared() -> Path | None:
         return None
 
 
-def url_for(weights: Path, splitter: str) -> str | None:
+def url_for(weights: Weights) -> str | None:
     """Loads the model if need be. None if the engine cannot run it."""
     with _lock:
         if weights in _refused or not (python := prepared()):
@@ -52,24 +62,27 @@ def url_for(weights: Path, splitter: str) -> str | None:
         if known and known[0].poll() is not None:
             _stop(known[0])
             known = None
-        if found := known or _start(python, weights, splitter):
+        if found := known or _start(python, weights):
             _running[weights] = found
         return found and found[1]
 
 
-def _start(python: Path, weights: Path, splitter: str) -> tuple[Popen[bytes], str] | None:
+def _start(python: Path, weights: Weights) -> tuple[Popen[bytes], str] | None:
     import psutil  # Commands that call no model need not load it.
 
-    while _running and psutil.virtual_memory().available < _ROOM * weights.stat().st_size:
+    while _running and psutil.virtual_memory().available < _ROOM * weights.file.stat().st_size:
         _stop(_running.pop(next(iter(_running)))[0])
     log.info("Loading the model.")
     threads = _threads(psutil.cpu_count(logical=False))
-    command = [python, "-E", "-s", "-B", "-m", "program", weights, str(threads), splitter]
-    with (kept := cache_folder("engine") / "engine.log").open("wb") as said:
-        here = Path(__file__).parent
+    folder, here = cache_folder("engine"), Path(__file__).parent
+    rounded = folder / f"{weights.file.name}.q4_0" if weights.may_be_rounded else ""
+    arguments = [weights.file, str(threads), weights.splitter, rounded]
+    command = [python, "-E", "-s", "-B", "-m", "program", *arguments]
+    # Runs share the cache, and only one of them may write the rounded copy.
+    with FileLock(folder / "start.lock"), (kept := folder / "engine.log").open("wb") as said:
         process = Popen(command, cwd=here, stdin=PIPE, stdout=PIPE, stderr=said, process_group=0)
-    if port := process.stdout and process.stdout.readline().strip():
-        return process, f"http://127.0.0.1:{int(port)}"
+        if port := process.stdout and process.stdout.readline().strip():
+            return process, f"http://127.0.0.1:{int(port)}"
     _stop(process)
     _refused.add(weights)
     log.warning("llama.cpp does not run this model (see %s), so Ollama will.", kept)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError, PairwatchError, SetupError
 from ..home import cache_folder
 from ..text import read_text
-from .embedded import drop_half_made_files, has_engine, store_lock, stored_weights
+from .embedded import drop_half_made_files, store_lock, stored_weights
 from .server import OllamaServer, listed_as
 from .template import layout_of
 from .weights import check_architecture, choose_files, read_metadata
@@ -81,7 +81,7 @@ def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> N
         client.create(
             tag,
             files={file.name: _upload(server, file) for file in files if file.suffix != ".jinja"},
-            quantize=None if is_gguf else "q4_K_S" if has_engine(server.url) else "q8_0",
+            quantize=None if is_gguf else "q8_0",
             template=template,
             parameters={"stop": stops} if stops else None,
         )

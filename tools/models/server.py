@@ -121,22 +121,27 @@ class OllamaServer:
             self._details[tag] = self._ask("/api/show", model=tag)
         return self._details[tag]
 
-    def engine_weights(self, tag: str) -> Path | None:
-        """The file of a model that is for our own engine: a plain one that pairwatch imported."""
+    def engine_weights(self, tag: str) -> starting.Weights | None:
+        """Those of a model that is for our own engine: a plain one that pairwatch imported."""
         is_ours = embedded.has_engine(self.url) and tag.startswith(("hf-", "gguf-"))
         if not is_ours or self.capabilities(tag) != ["completion"]:
             return None
-        files = re.findall(r"(?m)^FROM (/.*)", self.details(tag).get("modelfile") or "")
-        return Path(files[0]) if len(files) == 1 else None
+        about = self.details(tag)
+        if len(files := re.findall(r"(?m)^FROM (/.*)", about.get("modelfile") or "")) != 1:
+            return None
+        # Where Ollama's import does not know how a model splits text, it names a way that parts
+        # each sign from the space before it. No model has seen code like that.
+        is_unknown = (about.get("model_info") or {}).get(_SPLITTER) == "default"
+        # A quantisation that the user chose, by its name or as a file, is kept.
+        is_our_choice = listed_as(tag).endswith(":latest") and tag.startswith("hf-")
+        has_8_bits = (about.get("details") or {}).get("quantization_level") == "Q8_0"
+        splitter = "gpt-2" if is_unknown else ""
+        return starting.Weights(Path(files[0]), splitter, is_our_choice and has_8_bits)
 
     def chat_url(self, tag: str) -> str:
         """Where the model answers."""
-        if not (weights := self.engine_weights(tag)):
-            return self.url
-        # Where Ollama's import does not know how a model splits text, it names a way that parts
-        # each sign from the space before it. No model has seen code like that.
-        is_unknown = (self.details(tag).get("model_info") or {}).get(_SPLITTER) == "default"
-        return starting.url_for(weights, "gpt-2" if is_unknown else "") or self.url
+        weights = self.engine_weights(tag)
+        return (weights and starting.url_for(weights)) or self.url
 
     @timed("loading")
     def load(self, tag: str, context_size: int, seconds: float) -> None:

@@ -1,8 +1,9 @@
 """Runs programs and independent solutions on many inputs, and finds where they part."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..runners.runner import Runner
 from ..syntax.lexer import tokens
@@ -68,23 +69,29 @@ class _Trial:
 
     def comparison(self, at: int, inputs: Sequence[str]) -> Comparison:
         others = [*self.references, *self.drafts]
-        tried, differing, disputes = 0, set[Solution](), list[Dispute]()
+        tried, differing, disputes = 0, Counter[Solution](), list[Dispute]()
         for text in filter(self._is_valid, inputs):
             if dispute := self._dispute(text):
                 disputes.append(dispute)
             own = self.program(text).output
             if dispute or own is not None:
                 tried += 1
-                differing |= {each for each in others if self._differs(own, each(text).output)}
+                differing.update(each for each in others if self._differs(own, each(text).output))
             if dispute and dispute.stands:
                 break
         worst = max(disputes, key=lambda each: each.stands, default=None)
+        worst = worst and _clipped(self._shrunk(worst))
+        if not worst and len(differing) == len(others) > 1:
+            # None agrees throughout, so where one backs it against another, both may be wrong.
+            nearest = min(others, key=differing.__getitem__)
+            alone = replace(self, references=[nearest], drafts=[])
+            worst = alone.comparison(at, [*filter(self._is_valid, inputs)]).dispute
         return Comparison(
             at=at,
             references=len(others),
             agreeing=len(others) - len(differing),
             inputs=tried,
-            dispute=worst and _clipped(self._shrunk(worst)),
+            dispute=worst,
         )
 
     def _is_valid(self, text: str) -> bool:

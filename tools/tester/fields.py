@@ -124,7 +124,7 @@ def mentions(statement: str, word: str) -> bool:
 def choice(seen: Sequence[str], limits: Limits) -> Choice:
     """The examples' words, and those listed with one of them, as in "R, P or S"."""
     options = set(seen)
-    for listed in _OPTIONS.findall(limits.given):
+    for listed in _OPTIONS.findall(re.sub(r"(?<=\w) \(\w+\)", "", limits.given)):
         words = {each.strip("\"'") or each for each in re.split(r",? or |, ", listed)}
         options |= words if words & set(seen) else set()
     return Choice(tuple(sorted(options)), limits.text)
@@ -186,6 +186,8 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
         if own & set(string.ascii_uppercase) or limits.says(r"upper|capital|case[- ]insens"):
             is_ruled_out = re.search(r"(?i)lower.?case (?!or|and)", limits.given)
             alphabet |= own if is_ruled_out else set(string.ascii_uppercase)
+        if is_line and limits.says(r"printable|ascii char|other characters"):
+            alphabet |= {" ", *string.digits, *string.punctuation}
         alphabet |= {" "} if is_line and limits.says("spaces|sentence") else set()
     # A buffer's size has to hold the line break and the terminator too.
     spare = 2 if limits.says(r"including the (?:end|null|termin)") else 0

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -32,26 +33,37 @@ _NAME = r"\|?[A-Za-z](?:_\w+|\[\w\]|i\b|\d)?\|?(?![\w'])"
 _TERM = rf"(?:{_NUMBER}|{_NAME}(?:, ?{_NAME}){{0,9}})"
 _CHAIN = re.compile(rf"(?<![\w*/+^.-])(?<![-*/+] ){_TERM}(?: ?[<>]=? ?{_TERM}){{1,9}}")
 _RANGE = re.compile(
-    rf"(?:between (?=\S+ and)|range (?:of )?\[?|from |of |\((?=\S+ to |\d+-\d+\)))"
+    rf"(?:between (?=\S+ and)|range (?:of )?\[?|from |of |(?<=length )|\((?=\S+ to |\d+-\d+\)))"
     rf"(?P<low>-?\d{{1,200}}(?:\.\d+)?)(?: and | to |, ?|-|\.\.)(?P<high>{_NUMBER})"
     r"|(?:up to|at most|(?:no|not) (?:more|greater|larger|longer) than|not exceed(?:ing)?"
+    r"|no(?:ne|t)? (?:of them )?(?:is |are )?(?:above|exceeds)"
     rf"|maximum of|less than or equal to|(?P<below>less than|below|under)) (?P<most>{_NUMBER})"
     r"|(?:at least|(?:no|not) less than|greater than or equal to|(?P<above>greater than))"
     rf" (?P<least>{_NUMBER})",
     re.I,
 )
 _THINGS = r"(?:integers|numbers|values|elements|words|lines|strings|names|pairs|items|grades)"
-_COUNTED = re.compile(rf"(?<![\w'])([A-Za-z]) (?:(?!and |of )[a-z-]+ ){{0,3}}?{_THINGS}\b")
+_ADJECTIVES = r"(?:(?!and |of |by )[a-z-]+ ){0,3}?"
+# "n integers" is a list anywhere, but "n metres" only where it comes after something.
+_COUNTED = re.compile(
+    rf"(?<![\w'])(?:(?=. {_ADJECTIVES}{_THINGS}\b)|(?<=then )|(?<=followed by )|(?<=and the ))"
+    rf"([B-HJ-Zb-z]) {_ADJECTIVES}[a-z]{{3,}}s\b"
+)
 _UNITS = (("digits", "digits"), ("length", "characters|letters|chars"), ("count", _THINGS))
-_CONDITION = re.compile(r"\b(?:if|when|whether|otherwise|unless)\b", re.I)
+_CONDITION = re.compile(
+    r"\b(?:even )?(?:if|when|whether|otherwise|unless)\b|^For (?:an?|any other) |\bfor \w >", re.I
+)
+_ONLY_BOUNDS = re.compile(
+    rf"(?i:guaranteed|assumed?) (?:that )?(?={_CHAIN.pattern}(?:(?:,| and) {_CHAIN.pattern})*\W*$)"
+)
 _WORK = re.compile(
     r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|count"
     r"|show|decide|draw|generate|pick|sort)s?\b",
     re.I,
 )
 _RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|exactly 1|distinct|unique|different|(?:in|de)creasing|even\b|odd\b"
-    r"|prime|multiple of|non-?zero|not (?:be )?0|never|date|\d-digit"
+    r"\b(?:guarantee|assum|valid|exactly 1|distinct\b|unique|different|(?:in|de)creasing|even\b"
+    r"|odd\b|prime|multiple of|non-?zero|not (?:be )?0|never|date|\d-digit"
     r"|(?<!to )(?:binary|hexa|octal|roman))|!=|≠|\\neq?\b",
     re.I,
 )
@@ -93,8 +105,8 @@ class Limits:
     @property
     def counter(self) -> str:
         """The variable that says how many values follow, as in "then n integers"."""
-        found = (each[1] for each in _COUNTED.finditer(self.text) if each[1] not in "aAI")
-        return next(found, "")
+        found = _COUNTED.search(self.text)
+        return found[1] if found else ""
 
     def has_other_rules(self, is_one_number: bool) -> bool:
         """Whether the input obeys more than bounds, so that one made from those may be invalid."""
@@ -112,6 +124,7 @@ def read_limits(statement: str) -> Limits:
         if re.match(r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is)", sentence):
             continue
         clause = _CONDITION.split(sentence.replace("\n", " "))[0][:1000]
+        clause = _ONLY_BOUNDS.sub("", clause)
         work = _WORK.search(clause)
         ends = work.start() if work else len(clause)
         # "Print the product of two integers, each up to 100" comes back to the input.
@@ -119,7 +132,7 @@ def read_limits(statement: str) -> Limits:
             clause, ends
         )
         given.append(clause[:ends] + (clause[resumes.start() :] if resumes else ""))
-        bounds += _in_words(given[-1])
+        bounds += _joined([*_in_words(given[-1])])
         for chain in _CHAIN.findall(clause):
             _add_chain(chain, bounds, orders)
         spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
@@ -159,6 +172,8 @@ def _in_words(clause: str) -> Iterator[Bound]:
             value_of(low) + is_open if low else -math.inf,
             value_of(high) - is_open if high else math.inf,
         )
+        if high and not low and re.search("absolute|magnitude", before + after[:25]):
+            span = -span[1], span[1]
         units = [
             of for of, unit in _UNITS if re.match(rf"(?: [a-z-]+){{0,2}}? (?:{unit})\b", after)
         ]
@@ -171,6 +186,14 @@ def _in_words(clause: str) -> Iterator[Bound]:
         else:
             is_general = re.search(rf"(?i)\b(?:each|both|all|every|{_THINGS})\b", before)
             yield Bound("each" if is_general else "some", *span)
+
+
+def _joined(bounds: list[Bound]) -> list[Bound]:
+    """Ranges that follow each other with no gap, as grades do, are parts of one."""
+    bands = sorted(bounds, key=lambda each: each.low)
+    if len(bands) > 2 and all(a.high + 1 == b.low for a, b in pairwise(bands)):
+        return [Bound("some", bands[0].low, bands[-1].high)]
+    return bounds
 
 
 def _add_chain(chain: str, bounds: list[Bound], orders: list[tuple[str, str, bool]]) -> None:

@@ -24,6 +24,12 @@ def test_the_longest_match_wins_and_then_the_latest():
     assert taught(start + old, start + new, start + new).guess(start)[0] == new[0]
 
 
+def test_where_four_tokens_cost_less_than_three_it_guesses_three_or_none():
+    guesser = Guesser(guessing.Q4_0_COSTS)
+    guesser.learn(range(40))
+    assert {len(guesser.guess([99, *range(20 - size, 20)])) for size in range(13)} == {0, 3}
+
+
 def test_what_it_remembers_is_bounded(monkeypatch):
     monkeypatch.setattr(guessing, "_MOST_CONTEXTS", 50)
     assert taught(range(40), range(100, 140)).guess(range(15)) == []

@@ -14,10 +14,12 @@ from leftovers import started, wait_until
 from pairwatch.graph import build_graph
 from pairwatch.tools import InputError
 from pairwatch.tools.engine import installing, starting
+from pairwatch.tools.home import cache_folder
 from pairwatch.tools.models import embedded, stream
 from pairwatch.tools.models.faults import PromptTooLong
 from pairwatch.tools.models.model import Sampling
 from pairwatch.tools.models.names import resolve
+from pairwatch.tools.models.weights import read_metadata
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +66,18 @@ def test_the_graph_runs_on_it_and_ollama_loads_nothing(model):
 
 
 def test_the_import_leaves_only_the_weights_that_are_used(model):
-    assert embedded.stored_weights() == {model.server.engine_weights(model.tag)}
+    assert embedded.stored_weights() == {model.server.engine_weights(model.tag).file}
+
+
+def test_it_runs_a_rounded_copy_unless_the_user_chose_the_quantisation(model):
+    server, chosen = model.server, model.tag.replace(":latest", ":q8_0")
+    with server.client() as client:
+        client.copy(model.tag, chosen)
+    assert not server.engine_weights(chosen).may_be_rounded and server.chat_url(model.tag)
+    [copy] = cache_folder("engine").glob("*.q4_0*")
+    [(engine, _)] = starting._running.values()
+    assert read_metadata(copy)["general.file_type"] == 2
+    assert str(copy) in {each.path for each in psutil.Process(engine.pid).memory_maps()}
 
 
 def test_a_started_reply_goes_on_and_is_the_same_when_all_of_it_is_guessed(model):
@@ -152,9 +165,9 @@ def test_it_is_started_again_when_it_dies_during_a_reply(model, no_retry_waits):
 def test_it_ends_with_its_parent_even_after_kill_9(model):
     script = (
         "import sys, pathlib; from pairwatch.tools.engine import starting;"
-        "print(starting.url_for(pathlib.Path(sys.argv[1]), ''), flush=True); input()"
+        "print(starting.url_for(starting.Weights(pathlib.Path(sys.argv[1]))), flush=True); input()"
     )
-    command = [sys.executable, "-c", script, model.server.engine_weights(model.tag)]
+    command = [sys.executable, "-c", script, model.server.engine_weights(model.tag).file]
     with started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline().startswith(b"http://127.0.0.1:")
         [engine] = psutil.Process(parent.pid).children()
@@ -164,7 +177,7 @@ def test_it_ends_with_its_parent_even_after_kill_9(model):
 
 def test_a_file_that_it_cannot_run_is_tried_once(model, tmp_path, caplog):
     (broken := tmp_path / "broken.gguf").write_bytes(b"GGUF")
-    assert [starting.url_for(broken, "") for _ in range(2)] == [None, None]
+    assert [starting.url_for(starting.Weights(broken)) for _ in range(2)] == [None, None]
     assert caplog.text.count("so Ollama will") == 1
 
 

@@ -61,6 +61,13 @@ def test_a_generator_finds_what_the_form_does_not_and_one_reference_is_not_enoug
     assert (dispute.stands, dispute.input, dispute.expected) == (True, "4321 1\n", "4321\n")
 
 
+def test_a_solution_that_is_wrong_elsewhere_does_not_clear_a_program():
+    source, sloppy = program("x < 2 ? 0 : x * y"), SHORT.replace("a * b", "a * b if a > 5 else 0")
+    found = compared(source, LIMITED, SHORT, sloppy)
+    assert (found.agreeing, found.dispute.input, found.dispute.stands) == (0, "1 1\n", False)
+    assert compared(program("x * y"), LIMITED, SHORT, sloppy).dispute is None
+
+
 def test_a_variable_that_some_input_leaves_unset_is_found_with_no_model():
     source = program("z").replace("printf", "long long z; if (x != y) z = x * y; printf")
     dispute = compared(source, LIMITED).dispute

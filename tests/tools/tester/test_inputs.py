@@ -39,6 +39,11 @@ def columns(made):
         ("Read `n < MAXN`, where `MAXN=100`.", -math.inf, 99),
         ("Read a month (1-12).", 1, 12),
         ("Read n, at most 1e6.", -math.inf, 10**6),
+        ("Read a word (length 2 to 60).", 2, 60),
+        ("Read two numbers, none of them above 900 in absolute value.", -900, 900),
+        ("Read a number whose magnitude is at most 50.", -50, 50),
+        ("Ages from 13 to 19 are teens, from 0 to 12 children and from 20 to 99 adults.", 0, 99),
+        ("Let f(n) be f(n-2) for n >= 2. Read n, from 0 to 40.", 0, 40),
     ],
 )
 def test_a_limit_is_read_however_it_is_written(statement, low, high):
@@ -106,6 +111,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Convert a binary number to decimal.", "101\n"),
         ("Read three numbers in ascending order.", "1 2 3\n"),
         ("Read an odd number of rows.", "5\n"),
+        ("Read n. It is guaranteed that n <= 99 and that it is a square.", "4\n"),
     ],
 )
 def test_none_are_made_where_the_rules_are_not_known(statement, example):
@@ -119,6 +125,12 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("Convert a number to hexadecimal.", "26\n"),
         ("Read three numbers, in any order.", "3 1 2\n"),
         ("Read a height and a width, in that order.", "3 1\n"),
+        ("Read n. It is guaranteed that 1 <= n <= 99.", "4\n"),
+        ("Read n. Each digit counts, even when it is 0.", "4\n"),
+        ("Read n. For a multiple of 3, print Fizz.", "4\n"),
+        ("Read a mark. The best ones earn a Distinction.", "40\n"),
+        ("Read n and m. Print n x m, with n replaced by its values.", "4 2\n"),
+        ("A farm has n pens. Read n and then n weights.", "2\n70 81\n"),
     ],
 )
 def test_a_word_that_is_no_rule_of_this_input_does_not_stop_them(statement, example):
@@ -145,6 +157,16 @@ def test_a_character_varies_and_often_occurs_in_the_line_before_it():
     pairs = [text.split("\n")[:2] for text in made]
     assert len({wanted for _, wanted in pairs}) > 9 and all(len(each) == 1 for _, each in pairs)
     assert sum(wanted * 2 in line for line, wanted in pairs) > 3
+
+
+def test_a_line_has_signs_where_the_statement_speaks_of_them():
+    made = "".join(space("Read a line of printable characters.", "a b\n").made(40))
+    assert set(made) > set("@[{7 ")
+
+
+def test_choices_may_each_be_explained_in_brackets():
+    made = space("Read L (left), R (right) or U (up).", "L\n").made(20)
+    assert set(made) == {"L\n", "R\n", "U\n"}
 
 
 def test_a_sign_has_to_be_one_that_the_statement_names():

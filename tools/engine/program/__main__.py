@@ -1,4 +1,4 @@
-"""`FILE THREADS SPLITTER`: prints its port once the model is loaded, and ends with its input."""
+"""`FILE THREADS SPLITTER ROUNDED`: prints its port once it is ready, and ends with its input."""
 
 import codecs
 import json
@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from .decoding import Decoder, Reply
-from .model import Model
+from .model import Model, round_once
 
 
 class Chat(BaseHTTPRequestHandler):
@@ -77,8 +77,11 @@ class Chat(BaseHTTPRequestHandler):
 
 if __name__ == "__main__":
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
-    Chat.model = Model(sys.argv[1], sys.argv[3])
-    Chat.decoder = Decoder(Chat.model, int(sys.argv[2]))
+    file, threads, splitter, rounded = sys.argv[1:]
+    if rounded:
+        round_once(file, rounded, int(threads))
+    Chat.model = Model(rounded or file, splitter)
+    Chat.decoder = Decoder(Chat.model, int(threads))
     server = ThreadingHTTPServer(("127.0.0.1", 0), Chat)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(server.server_port, flush=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple, NoReturn
 
-from .guessing import Guesser
+from .guessing import Q4_0_COSTS, USUAL_COSTS, Guesser
 from .memory import BATCH, SLOTS, Memory
 from .model import Model
 
@@ -35,7 +35,8 @@ class Reply:
 class Decoder:
     def __init__(self, model: Model, threads: int) -> None:
         self.waiting, self._open = SimpleQueue[Reply](), dict[int, Reply]()
-        self._model, self._memory, self._guesser = model, Memory(model.loaded, threads), Guesser()
+        self._model, self._memory = model, Memory(model.loaded, threads)
+        self._guesser = Guesser(Q4_0_COSTS if model.is_q4_0 else USUAL_COSTS)
         self._guesser.learn(model.loaded.tokenize(_PRIMER.read_bytes(), False, False))
 
     def run(self) -> NoReturn:

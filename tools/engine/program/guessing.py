@@ -6,13 +6,15 @@ from collections.abc import Iterable, Sequence
 # By the number of tokens that match: the weight of the chance that something new follows.
 _DOUBTS = {12: 0.1, 6: 0.25, 4: 0.4, 3: 0.6, 2: 1.0, 1: 2.0}
 # The time of a step, by the number of guesses that it checks. A longer step saves no more.
-_COSTS = (1.0, 1.55, 2.1, 2.3)
+# Four tokens go through the CPU's kernels as one block, which for `q4_0` is quicker than three.
+USUAL_COSTS, Q4_0_COSTS = (1.0, 1.55, 2.1, 2.3), (1.0, 1.65, 2.1, 1.55)
 _FADING = 0.7  # What followed most lately is the likeliest to follow again.
 _MOST_CONTEXTS = 200_000
 
 
 class Guesser:
-    def __init__(self) -> None:
+    def __init__(self, costs: Sequence[float] = USUAL_COSTS) -> None:
+        self._costs = costs
         self._followers: dict[tuple[int, ...], dict[int, float]] = {}
 
     def learn(self, tokens: Sequence[int], start: int = 1) -> None:
@@ -29,8 +31,8 @@ class Guesser:
     def guess(self, tokens: Sequence[int]) -> list[int]:
         """As many next tokens as are expected to give the most for their cost, often none."""
         latest = deque(tokens[-max(_DOUBTS) :], max(_DOUBTS))
-        guesses, chance, expected, rates = list[int](), 1.0, 1.0, [1 / _COSTS[0]]
-        for cost in _COSTS[1:]:
+        guesses, chance, expected, rates = list[int](), 1.0, 1.0, [1 / self._costs[0]]
+        for cost in self._costs[1:]:
             if not (found := self._likeliest(latest)):
                 break
             guesses.append(found[0])

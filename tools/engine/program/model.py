@@ -2,7 +2,9 @@
 
 import ctypes
 import json
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import llama_cpp  # pyright: ignore[reportMissingImports]
@@ -13,6 +15,7 @@ from llama_cpp import _internals, llama_chat_format  # pyright: ignore[reportMis
 _USUAL = {"temperature": 0.8, "top_k": 40, "top_p": 0.9, "repeat_penalty": 1.1, "seed": -1}
 _PENALISED_TOKENS, _LONGEST_TOKEN = 64, 1024
 _SPLITTER = b"tokenizer.ggml.pre"
+_Q4_0 = llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_0
 
 
 class Model:
@@ -28,6 +31,7 @@ class Model:
         end = model.token_get_text(model.token_eos())
         self._lay_out = llama_chat_format.Jinja2ChatFormatter(template, end, bos_token="")
         self.longest_context: int = model.n_ctx_train()
+        self.is_q4_0 = model.metadata().get("general.file_type") == str(_Q4_0)
 
     def prompt(self, messages: Sequence[Mapping[str, str]]) -> list[int]:
         """A last message from the assistant is left open, for the model to continue."""
@@ -65,6 +69,17 @@ class Model:
         sampler.add_temp(options["temperature"])
         sampler.add_dist(options["seed"] % 2**32)  # The largest stands for a random one.
         return sampler
+
+
+def round_once(file: str, rounded: str, threads: int) -> None:
+    """A CPU is fastest with `q4_0`, which Ollama cannot make."""
+    if Path(rounded).exists():
+        return
+    wanted, partial = llama_cpp.llama_model_quantize_default_params(), f"{rounded}.partial"
+    wanted.ftype, wanted.allow_requantize, wanted.nthread = _Q4_0, True, threads
+    if llama_cpp.llama_model_quantize(os.fsencode(file), os.fsencode(partial), wanted):
+        raise ValueError(f"{partial} could not be written.")
+    Path(partial).replace(rounded)
 
 
 def _load(file: str, splitter: str) -> Any:
