@@ -14,7 +14,7 @@ from ...tools.models.chat import SILENCE_SECONDS
 from ...tools.models.choosing import suitable_model
 from ...tools.models.faults import CannotLoad, PromptTooLong, StartRefused, Transient
 from ...tools.models.model import TOKENS_AROUND_A_MESSAGE, Completion, Model, Sampling
-from ...tools.models.quirks import may_be_thinking
+from ...tools.models.quirks import may_be_thinking, think_option
 from ...tools.models.server import listed_as
 from ...tools.models.stream import offered
 from ...tools.text import estimate_tokens
@@ -101,7 +101,8 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
 
     if model.server and not model.replies:  # A stored reply needs no model.
         patience = visit.seconds_left or SILENCE_SECONDS
-        await asyncio.to_thread(model.server.load, model.tag, sampling.context_size, patience)
+        size, thinks = sampling.context_size, model.can_think and think_option(model, sampling)
+        await asyncio.to_thread(model.server.load, model.tag, size, bool(thinks), patience)
     number = visit.progress.messages + 1
     about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
     visit.emit({"type": "speaking"} | about)

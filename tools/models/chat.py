@@ -82,9 +82,9 @@ def chat_model(call: Call, own: Chat | None, connection: Connection, bound: dict
         return _with_fields(own, logprobs)
     if model.server:
         return connection.chat(
-            think_option(model, sampling) if model.can_think else None,
+            think := think_option(model, sampling) if model.can_think else None,
             model=model.tag,
-            base_url=model.server.chat_url(model.tag),
+            base_url=model.server.chat_url(model.tag, bool(think)),
             num_ctx=sampling.context_size,
             num_predict=sampling.reply_tokens,
             temperature=sampling.temperature,

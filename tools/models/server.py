@@ -124,7 +124,7 @@ class OllamaServer:
     def engine_weights(self, tag: str) -> starting.Weights | None:
         """Those of a model that is for our own engine: a plain one that pairwatch imported."""
         is_ours = embedded.has_engine(self.url) and tag.startswith(("hf-", "gguf-"))
-        if not is_ours or self.capabilities(tag) != ["completion"]:
+        if not is_ours or set(self.capabilities(tag)) - {"thinking"} != {"completion"}:
             return None
         about = self.details(tag)
         if len(files := re.findall(r"(?m)^FROM (/.*)", about.get("modelfile") or "")) != 1:
@@ -138,15 +138,16 @@ class OllamaServer:
         splitter = "gpt-2" if is_unknown else ""
         return starting.Weights(Path(files[0]), splitter, is_our_choice and has_8_bits)
 
-    def chat_url(self, tag: str) -> str:
-        """Where the model answers."""
-        weights = self.engine_weights(tag)
+    def chat_url(self, tag: str, thinks: bool = False) -> str:
+        """Where the model answers. Only Ollama lets it think before it keeps to a schema."""
+        weights = None if thinks else self.engine_weights(tag)
         return (weights and starting.url_for(weights)) or self.url
 
     @timed("loading")
-    def load(self, tag: str, context_size: int, seconds: float) -> None:
+    def load(self, tag: str, context_size: int, thinks: bool, seconds: float) -> None:
         """Only so that the wait can be timed apart. A fault is left for the call that follows."""
-        if self.chat_url(tag) == self.url and self.started and self._loaded != (tag, context_size):
+        is_ollamas = self.chat_url(tag, thinks) == self.url
+        if is_ollamas and self.started and self._loaded != (tag, context_size):
             self._loaded = tag, context_size
             log.info("Loading the model.")
             with suppress(SetupError), self.client(seconds) as client:

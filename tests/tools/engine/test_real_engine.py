@@ -80,6 +80,17 @@ def test_it_runs_a_rounded_copy_unless_the_user_chose_the_quantisation(model):
     assert str(copy) in {each.path for each in psutil.Process(engine.pid).memory_maps()}
 
 
+def test_a_model_that_can_think_runs_on_it_unless_it_is_asked_to(model):
+    server, tag = model.server, "hf-thinker:latest"
+    thought = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
+    template = f"{{{{ range .Messages }}}}{thought}{{{{ .Content }}}}{{{{ end }}}}"
+    with server.client() as client:
+        client.create(tag, from_=model.tag, template=template)
+    thinker = resolve(tag)
+    assert thinker.can_think and ask(thinker, COUNTING, 2).text == " six,"
+    assert server.gpu_shares() == {} and server.chat_url(tag, thinks=True) == server.url
+
+
 def test_a_started_reply_goes_on_and_is_the_same_when_all_of_it_is_guessed(model):
     first, second = ask(model, COUNTING, 8), ask(model, COUNTING, 8)
     assert first.text == second.text == " six, seven, eight, nine,"

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 # By the number of tokens that match: the weight of the chance that something new follows.
-_DOUBTS = {12: 0.1, 6: 0.25, 4: 0.4, 3: 0.6, 2: 1.0, 1: 2.0}
+_DOUBTS = {12: 0.15, 6: 0.5, 4: 0.8, 3: 1.2, 2: 2.0, 1: 4.0}
 # The time of a step, by the number of guesses that it checks. A longer step saves no more.
 # Four tokens go through the CPU's kernels as one block, which for `q4_0` is quicker than three.
 USUAL_COSTS, Q4_0_COSTS = (1.0, 1.55, 2.1, 2.3), (1.0, 1.65, 2.1, 1.55)

@@ -37,15 +37,16 @@ class Model:
         """A last message from the assistant is left open, for the model to continue."""
         said = [{"role": each["role"], "content": each.get("content", "")} for each in messages]
         start = said.pop()["content"] if said[-1]["role"] == "assistant" else ""
-        text = self._lay_out(messages=said, enable_thinking=False).prompt + start
+        text = self._lay_out(messages=said, enable_thinking=False, thinking=False).prompt + start
         return self.loaded.tokenize(text.encode(errors="replace"), True, True)
 
     def is_end(self, token: int) -> bool:
         return llama_cpp.llama_vocab_is_eog(self.loaded.vocab, token)
 
     def text(self, token: int) -> bytes:
+        """A special token is spelt out, since it may be a `<think>`."""
         piece, vocabulary = ctypes.create_string_buffer(_LONGEST_TOKEN), self.loaded.vocab
-        size = llama_cpp.llama_token_to_piece(vocabulary, token, piece, len(piece), 0, False)
+        size = llama_cpp.llama_token_to_piece(vocabulary, token, piece, len(piece), 0, True)
         return piece.raw[: max(size, 0)]
 
     def choices(self, context: Any, row: int, number: int) -> list[tuple[bytes, float]]:
