@@ -8,9 +8,12 @@ SLOW_TEST_SECONDS = 900  # They download, install or compile a great deal.
 
 
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
+    """Files with slow tests go first, so that no worker is left alone with one at the end."""
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    for item in slow:
+        item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
+    slow_files = {item.path for item in slow}
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 @pytest.fixture(scope="session", autouse=True)
