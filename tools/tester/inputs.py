@@ -34,7 +34,7 @@ class InputSpace:
         """Whether the statement says how large the values may be."""
         if self.form:
             return self.form.is_bounded
-        return any(each.high < float("inf") for each in self.limits.bounds)
+        return bool(self.limits.highs)
 
     def made(self, number: int) -> list[str]:
         made = self.form.inputs(number) if self.form and self.can_make else []
@@ -57,7 +57,7 @@ class InputSpace:
             return False
         if self.form:
             return self.form.allows(text)
-        highs = [each.high for each in self.limits.bounds if each.high < float("inf")]
+        highs = self.limits.highs
         largest = max([*highs, *_numbers(" ".join(self.examples))], default=0)
         return not highs or max(_numbers(text), default=0) <= largest
 
@@ -66,8 +66,8 @@ class InputSpace:
         return self.can_make and bool(self.form and self.form.allows(text, surely=True))
 
     def is_fair(self, text: str, answer: str) -> bool:
-        """Where no limit is stated, a program need not handle numbers that outgrow an `int`."""
-        largest = max([_LARGEST_INT, *_numbers(" ".join(self.examples))])
+        """If a value has no limit, numbers need not outgrow an `int`, or the largest limit."""
+        largest = max([_LARGEST_INT, *self.limits.highs, *_numbers(" ".join(self.examples))])
         return self.is_bounded or all(each <= largest for each in _numbers(f"{text} {answer}"))
 
     def smaller(self, text: str) -> Iterator[str]:

@@ -103,6 +103,10 @@ class Limits:
         return [*dict.fromkeys(each[0] for each in named)]
 
     @property
+    def highs(self) -> list[float]:
+        return [each.high for each in self.bounds if each.high < math.inf]
+
+    @property
     def counter(self) -> str:
         """The variable that says how many values follow, as in "then n integers"."""
         found = _COUNTED.search(self.text)

@@ -68,6 +68,12 @@ def test_a_solution_that_is_wrong_elsewhere_does_not_clear_a_program():
     assert compared(program("x * y"), LIMITED, SHORT, sloppy).dispute is None
 
 
+def test_a_limit_beyond_an_int_is_tried_although_another_value_has_none():
+    statement = "Read a (1 <= a <= 10^12) and a small b, and print their product."
+    dispute = compared(program("x * y"), statement, SHORT).dispute
+    assert int(dispute.input.split()[0]) >= 2**31
+
+
 def test_a_variable_that_some_input_leaves_unset_is_found_with_no_model():
     source = program("z").replace("printf", "long long z; if (x != y) z = x * y; printf")
     dispute = compared(source, LIMITED).dispute
