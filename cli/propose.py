@@ -94,14 +94,14 @@ def _ask_models(
     """A generator, and references until two of them pass the task's tests."""
     from langchain_core.messages import HumanMessage
 
-    from ..graph.turn import worked_example
     from ..prompts.templates import render
     from ..tools.models.model import Sampling
     from ..tools.models.names import default_model, resolve
     from ..tools.models.stream import complete
     from ..tools.tasks import Case
+    from ..tools.tester.asking import reference_prompt, worked_example
     from ..tools.tester.comparing import Material
-    from ..tools.tester.solutions import Sandboxes, reference_prompt
+    from ..tools.tester.solutions import Sandboxes
 
     named = filter(None, [names[0] or default_model(), names[1]])
     models = [resolve(name, allow_downloads=True, allow_api=True) for name in named]

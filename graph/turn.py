@@ -14,6 +14,7 @@ from ..tools.c.gap import Gap
 from ..tools.health.loops import find_loop
 from ..tools.replies import counted_part, split_thinking
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
+from ..tools.tester.asking import worked_example
 from ..tools.transcripts.events import Ending, Goal
 
 Speaker = Literal["designer", "programmer"]
@@ -101,12 +102,6 @@ class Turn(BaseModel):
             return "designer_code"
         ends_a_sentence = _SENTENCE_END.search(note[-8:]) and not note.count("```") % 2
         return "enough" if ends_a_sentence and len(note.split()) >= self.words else None
-
-
-def worked_example(templates: Mapping[str, str] | None = None) -> list[BaseMessage]:
-    """Goes before a request for a reference: a small model follows it better than any rule."""
-    asked, reply = (render(f"reference_{part}", templates) for part in ("example", "example_reply"))
-    return [HumanMessage(asked), AIMessage(reply)] if asked and reply else []
 
 
 def _ended(message: BaseMessage) -> Ending:

@@ -3,8 +3,9 @@
 import json
 
 from ...tools.progress import Progress
+from ...tools.tester.asking import reference_prompt
 from ...tools.tester.inputs import can_be_compared, has_one_answer, input_space
-from ...tools.tester.solutions import code_in, reference_prompt
+from ...tools.tester.solutions import code_in
 from ...tools.text import clip
 from ..turn import Turn
 from .strategy import Strategy

@@ -139,11 +139,6 @@ class Sandboxes(ExitStack):
         return None
 
 
-def reference_prompt(asked: int) -> str:
-    """Asked in the same words again, a model often writes the same code, which counts only once."""
-    return "reference_again" if asked % 2 else "reference"
-
-
 def code_in(reply: str) -> str:
     """The reply's code, fenced or not."""
     answer = split_thinking(reply)[0]
