@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import platform
 import re
 import shutil
 import sys
@@ -19,8 +20,9 @@ from ..workers import cores
 
 log = logging.getLogger("pairwatch")
 
-_PACKAGE = "llama-cpp-python==0.3.38"  # Exactly, since the program uses its inner classes.
+_PACKAGE = "llama-cpp-python==0.3.38"  # Exactly, since its inner classes and layouts are used.
 _HOOK = Path(__file__).with_name("quick_build.cmake")
+_KERNELS = Path(__file__).with_name("kernels.cpp")
 _MOST_JOBS = 8  # A compiler may take half a gigabyte.
 
 
@@ -40,15 +42,21 @@ def install() -> Path:
             # With pip's cache, a build for another CPU could be taken.
             pip = [prefix / "bin/python", "-I", "-m", "pip", "install", "-v", "--no-cache-dir"]
             _run([*pip, "--retries=1", "--no-binary=llama-cpp-python", _PACKAGE], prefix)
+            if platform.machine() == "x86_64":
+                _run([*kernels_command("native"), "-o", prefix / "kernels.so"], prefix)
             shutil.rmtree(prefix / "tmp")
             (prefix / ".complete").touch()
     return prefix / "bin/python"
 
 
+def kernels_command(cpu: str) -> list[str | Path]:
+    return ["c++", "-std=c++17", "-O3", f"-march={cpu}", "-shared", "-fPIC", _KERNELS]
+
+
 def _prefix() -> Path:
     """Machines with different CPUs may share a home folder."""
     features = re.findall(r"(?m)^(?:flags|Features)\b.*", Path("/proc/cpuinfo").read_text())
-    build = ascii([_PACKAGE, sys.base_prefix, sys.version, features[:1]])
+    build = ascii([_PACKAGE, _KERNELS.read_text(), sys.base_prefix, sys.version, features[:1]])
     return cache_folder("engine") / hashlib.sha256(build.encode()).hexdigest()[:12]
 
 

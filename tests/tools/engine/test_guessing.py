@@ -24,10 +24,10 @@ def test_the_longest_match_wins_and_then_the_latest():
     assert taught(start + old, start + new, start + new).guess(start)[0] == new[0]
 
 
-def test_where_four_tokens_cost_less_than_three_it_guesses_three_or_none():
+def test_where_four_tokens_cost_less_than_three_it_fills_whole_blocks():
     guesser = Guesser(guessing.Q4_0_COSTS)
     guesser.learn(range(40))
-    assert {len(guesser.guess([99, *range(20 - size, 20)])) for size in range(13)} == {0, 3}
+    assert {len(guesser.guess([99, *range(20 - size, 20)])) for size in range(13)} == {0, 3, 7}
 
 
 def test_what_it_remembers_is_bounded(monkeypatch):

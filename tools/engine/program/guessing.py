@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 _DOUBTS = {12: 0.15, 6: 0.5, 4: 0.8, 3: 1.2, 2: 2.0, 1: 4.0}
 # The time of a step, by the number of guesses that it checks. A longer step saves no more.
 # Four tokens go through the CPU's kernels as one block, which for `q4_0` is quicker than three.
-USUAL_COSTS, Q4_0_COSTS = (1.0, 1.55, 2.1, 2.3), (1.0, 1.65, 2.1, 1.55)
+USUAL_COSTS, Q4_0_COSTS = (1.0, 1.55, 2.1, 2.3), (1.0, 1.45, 1.7, 1.4, 1.9, 2.2, 2.5, 2.15)
 _FADING = 0.7  # What followed most lately is the likeliest to follow again.
 _MOST_CONTEXTS = 200_000
 
