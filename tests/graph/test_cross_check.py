@@ -127,6 +127,13 @@ def test_an_overflow_is_mended_with_no_model_and_the_result_is_tested_again():
     assert Progress.of(ran.transcript).best.program == ran.out["program"]
 
 
+def test_an_array_with_no_room_for_its_terminator_is_mended_with_no_model():
+    task = Task(statement="Echo a word of 1 to 20 letters.", tests=[Case(input="ab", output="ab")])
+    echo = '#include <stdio.h>\nint main(void) { char s[20]; scanf("%s", s); puts(s); }'
+    ran = run([f"```c\n{echo}\n```"], ["print(input())"], task=task)
+    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1) and "s[22]" in ran.out["program"]
+
+
 def test_a_wider_program_that_still_overflows_stays_unverified():
     task = Task(statement="Read an integer up to 10^9. Print its cube, halved.", tests=ONE.tests)
     ran = run([reply("n * n * n / 2")], task=task, max_rounds=1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..bytes_as_text import as_bytes, spelt_out
-from ..c.autofix.rewrites import WIDENED, wider_integers
+from ..c.autofix.rewrites import Rewrite, more_room
 from ..c.autofix.search import Candidate, has_edits_to_try, search
 from ..c.checking.checker import check_program
 from ..c.checking.coverage import suspect_lines
@@ -75,8 +75,7 @@ class ProgramTarget(Target):
     def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
         program = _text(attempt.files)
         if dispute:
-            is_untried = dispute.overflows and WIDENED not in attempt.fixes
-            return is_untried and any(wider_integers(program))
+            return bool(_more_room(attempt, dispute))
         return has_edits_to_try(program, attempt.result, self.task)
 
     def fix(
@@ -84,7 +83,7 @@ class ProgramTarget(Target):
     ) -> Attempt | None:
         program, before = _text(attempt.files), attempt.result
         if dispute:
-            found = Candidate(program, (*attempt.fixes,)).rewritten(*wider_integers(program))
+            found = Candidate(program, (*attempt.fixes,)).rewritten(*_more_room(attempt, dispute))
         else:
             found = search(program, self.task, self.runner, seconds)
         fixed = self.test(attempt.at, self.files_of(found.program), task)
@@ -121,6 +120,11 @@ class ProgramTarget(Target):
         if before.tests:
             return not before.leak
         return any(place.code not in _text(self.given) for place in leak.places[:1])
+
+
+def _more_room(attempt: Attempt, dispute: Dispute) -> list[Rewrite]:
+    found = more_room(_text(attempt.files), dispute.report, f"{dispute.input} {dispute.expected}")
+    return [each for each in found if each.change not in attempt.fixes]
 
 
 def _workspace(files: Changes | None) -> Workspace:

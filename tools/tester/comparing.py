@@ -110,7 +110,9 @@ class _Trial:
         against = groups(self.task, (each for each in outputs if self._differs(own.output, each)))
         largest = against[0] if against else []
         if own.fault == "crash":
-            may_be_too_large = "overflow:" in own.report and not self.space.is_bounded
+            may_be_too_large = (
+                re.search("overflow:|too large", own.report) and not self.space.is_bounded
+            )
             counts = bool(largest) or not may_be_too_large
         elif own.fault == "timeout":
             counts = bool(largest and _SMALL_INPUT.fullmatch(text))

@@ -6,11 +6,12 @@ import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Literal
+from typing import Literal, TypeVar
 
 from .limits import Bound, Limits, value_of
 
 Style = Literal["least", "most", "edge", "small", "any"]
+_Item = TypeVar("_Item")
 
 NUMERAL = re.compile(r"-?\d{1,300}(?:\.\d{1,30})?")
 # Where these are the subject and no range is stated, it ends soon, or has no negative numbers.
@@ -20,11 +21,18 @@ _UNSIGNED = (
     r"|radius|length|height|weight|seconds|price|amount|remainder|quotient|modul|times\b|collatz"
     r"|first \w\b|\w-?th\b|rows|binary|hexa|octal|roman"
 )
-_MAY_BE_NEGATIVE = r"(?<!non-)(?<!non )(?<!not )(?<!not be )(?<!never )(?<!no )negative"
+_MAY_BE_NEGATIVE = (
+    r"(?<!non-)(?<!non )(?<!not )(?<!not be )(?<!never )(?<!no )(?:negative|minus sign)"
+)
+_STRING_OF_DIGITS = (
+    r"(?i)(?<!no )(?<!without )leading (?:0|zero)|(?:begin|start)s? with (?:a )?(?:0|zero)"
+    r"|string of (?:\w+ ){0,4}digits|binary string"
+)
 _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
 _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
 _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
-_UNSTATED_LENGTH, _LONGEST = 12, 100_000
+_UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
+_BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
 _FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
 # Past this, a program that computes in `float` rightly differs from one that does in `double`.
 _LARGEST_REAL = 100
@@ -130,13 +138,27 @@ def choice(seen: Sequence[str], limits: Limits) -> Choice:
     return Choice(tuple(sorted(options)), limits.text)
 
 
-def without_a_part(items: Sequence[str]) -> Iterator[list[str]]:
+def without_a_part(items: Sequence[_Item]) -> Iterator[list[_Item]]:
     """Without a half, then without a quarter, and so on. Of each size, only a few are tried."""
     size = len(items)
     while size:
         size //= 2
         for start in range(0, len(items), size or 1)[:8]:
             yield [*items[:start], *items[start + (size or 1) :]]
+
+
+def is_number(seen: Sequence[str], limits: Limits) -> bool:
+    """Digits that may start with a 0 are a text."""
+    is_text = re.search(_STRING_OF_DIGITS, limits.given) and all(each[1:] for each in seen)
+    return all(map(NUMERAL.fullmatch, seen)) and not is_text
+
+
+def with_digits(digits: Bound, limits: Limits) -> Bound:
+    """The numbers that have so many."""
+    high = 10 ** int(digits.high) - 1
+    if digits.low > 1:
+        return Bound("each", 10 ** (int(digits.low) - 1), high)
+    return Bound("each", -high if limits.says(_MAY_BE_NEGATIVE) else -math.inf, high)
 
 
 def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Limits) -> Number:
@@ -146,10 +168,12 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     floor, ceiling = _span([*sure, *caps], values)
     is_unsigned = limits.says(_UNSIGNED) and not limits.says(_MAY_BE_NEGATIVE)
     largest = math.ceil(max(map(abs, values)))
-    usual = largest if limits.says(_NARROW) else max(largest, limits.unstated)
+    # Many values that are all small, such as throws of a die, are likely to be so by a rule.
+    is_narrow = limits.says(_NARROW) or (len(seen) > _MANY and largest < 10)
+    usual = largest if is_narrow else max(largest, limits.unstated)
     most = min(ceiling, usual if high == math.inf else high)
     has_signs = limits.says(r"negative|absolute|sign|integers|numbers") and not is_unsigned
-    least = -usual if has_signs else min(1, *values)
+    least = -usual if has_signs and len(seen) <= _MANY else min(1, *values)
     least = max(floor, least) if low == -math.inf and floor != 0 else floor
     divides = limits.says("divi|quotient|remainder|modul") or _DIVIDES.search(limits.given)
     if divides and not limits.says(r"by 0|is 0"):
@@ -165,38 +189,47 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     return Number(low, ceiling, min(least, most), most, is_real, high < math.inf)
 
 
-def size(seen: Sequence[int], bounds: list[Bound], shortest: int = 1) -> Number:
-    """A count or a length."""
-    low, high = _span(bounds, seen)
-    low = min(shortest, *seen) if low == -math.inf else max(low, 0)
-    most = max(*seen, _UNSTATED_LENGTH) if high == math.inf else min(high, _LONGEST)
-    return Number(low, high, int(low), int(max(low, most)), is_bounded=high < math.inf)
+def size(seen: Sequence[int], own: list[Bound], caps: list[Bound], shortest: int = 1) -> Number:
+    """A count or a length. `caps` may be meant for it where it has no bound of its own."""
+    (low, high), (floor, ceiling) = _span(own, seen), _span(caps, seen)
+    least = max(floor, min(shortest, *seen)) if low == -math.inf else max(low, 0)
+    most = min(max(*seen, _UNSTATED_LENGTH), ceiling) if high == math.inf else min(high, _LONGEST)
+    low = min(shortest, *seen) if low == -math.inf else least
+    return Number(low, high, int(least), int(max(least, most)), is_bounded=high < math.inf)
 
 
 def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
     """None if the examples have signs or digits whose place may follow a grammar."""
     own = set("".join(seen))
     signs = own - set(string.ascii_letters + " ")
-    if signs == own and not any(map(str.isdigit, own)) and own <= set(limits.given):
+    units = {"length", *["digits"] * own.issubset(string.digits)}
+    is_printable = re.search(r"(?i)printable|visible|ascii char|other characters", limits.given)
+    if "digits" in units:
+        alphabet = set("01" if own <= set("01") else string.digits)
+    elif not limits.says("word|string|name|letter|character|line|text|sentence"):
+        return None
+    elif is_printable and not any(each.of == "digits" for each in limits.bounds):
+        alphabet = {*string.ascii_letters, *string.digits, *string.punctuation, *" " * is_line}
+        alphabet -= {" "} if limits.says(r"(?:no|not a|without) (?:white)?space") else set()
+    elif signs == own and not any(map(str.isdigit, own)) and own <= set(limits.given):
         alphabet = own  # Such as brackets, which the statement lists.
     elif not signs <= set(".,!?") or re.search(_FEW_LETTERS, limits.given):
         return None
     else:
         alphabet = own | set(string.ascii_lowercase if own & set(string.ascii_lowercase) else "")
-        if own & set(string.ascii_uppercase) or limits.says(r"upper|capital|case[- ]insens"):
-            is_ruled_out = re.search(r"(?i)lower.?case (?!or|and)", limits.given)
+        if own & set(string.ascii_uppercase) or limits.says(_BOTH_CASES):
+            is_ruled_out = re.search(r"(?i)(?:lower.?case|small) (?!or|and)", limits.given)
             alphabet |= own if is_ruled_out else set(string.ascii_uppercase)
-        if is_line and limits.says(r"printable|ascii char|other characters"):
-            alphabet |= {" ", *string.digits, *string.punctuation}
         alphabet |= {" "} if is_line and limits.says("spaces|sentence") else set()
     # A buffer's size has to hold the line break and the terminator too.
     spare = 2 if limits.says(r"including the (?:end|null|termin)") else 0
-    bounds = [b._replace(high=b.high - spare) for b in limits.bounds if b.of == "length"]
+    bounds = [b._replace(high=b.high - spare) for b in limits.bounds if b.of in units]
     lengths = [*map(len, seen)]
-    if set(lengths) == {1} and limits.says(r"(?:a|1) (?:single )?(?:character|letter)"):
+    if set(lengths) == {1} and limits.says(r"(?:a|1) (?:\w+ ){0,2}(?:character|letter)\b"):
         bounds = [Bound("length", 1, 1)]
     may_be_empty = is_line and (bounds or limits.says("(?:may|can) be empty"))
-    return Text("".join(sorted(alphabet)), size(lengths, bounds, 0 if may_be_empty else 1))
+    may_be_empty = may_be_empty and not limits.says(r"(?:not|non|never).?(?:be )?empty")
+    return Text("".join(sorted(alphabet)), size(lengths, bounds, [], 0 if may_be_empty else 1))
 
 
 def _span(bounds: list[Bound], seen: Sequence[float]) -> tuple[float, float]:

@@ -1,79 +1,71 @@
 """The form of a task's input, from its examples and its statement: to check, make and shrink one.
 
-A form is a few values, and perhaps rows of values whose count is one of the first. It is taken to
-be known only if it writes every example again, and the statement speaks of nothing more.
+A form is a shape, with the kind and the limits of each value. It is taken to be known only if it
+writes every example again.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, product
 from random import Random
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from . import fields
-from .fields import NUMERAL, Field, Number, Style, Text, without_a_part
+from .fields import Choice, Field, Number, Style, Text, without_a_part
 from .limits import Bound, Limits, value_of
+from .shapes import TO_THE_END, Rows, Shape, likely_shapes
 
-_LIST = (
-    r"followed by|arrays?\b|list\b|sequence|that many|test ?cases|each line|matri|grid|series"
-    r"|until(?!.{0,40}(?:\\n|new ?line|end of (?:the )?line))"
-    r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
-)
-_HAS_A_COUNT = r"followed by|then\b|that many|number of|how many|size|length|count\b"
-_TO_THE_END = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
-_LINE = r"(?:a|1|the|single) (?:line|sentence|string|text|phrase)\b(?! (?:contain|with|hold))"
-_WIDEST = 8
+_LONGEST_SIDE = 200  # Of a grid that is made.
+
+
+class _Gaps(NamedTuple):
+    between_rows: str
+    after: str
 
 
 @dataclass(frozen=True)
 class Form:
-    """`gaps` has what follows each value of the head, and then what follows a row."""
+    """`kinds` and `gaps` have an entry for each part of the shape."""
 
-    head: tuple[Field, ...]
-    gaps: tuple[str, ...]
-    ending: str
-    row: tuple[Field, ...] = ()
-    count: Number | None = None
-    counted_at: int | None = None  # The count's place in the head, unless the rows run to the end.
-    by_lines: bool = False
-    orders: tuple[tuple[int, int, bool], ...] = ()  # Lesser and greater places in the head.
+    shape: Shape
+    kinds: tuple[tuple[Field, ...], ...]
+    gaps: tuple[_Gaps, ...]
+    count: Number | None  # Of a list that runs to the end.
+    orders: tuple[tuple[int, int, bool], ...]  # A lesser place, a greater, and if strictly so.
 
     @property
     def is_bounded(self) -> bool:
         """Whether the statement says how large every value may be."""
-        return all(each.is_bounded for each in (*self.head, *self.row))
+        counts = self.shape.sizes
+        return all(e.is_bounded or n in counts for n, kinds in enumerate(self.kinds) for e in kinds)
+
+    @property
+    def has_list(self) -> bool:
+        return any(part.rows is not None for part in self.shape.parts)
 
     @property
     def is_one_number(self) -> bool:
-        return not self.row and [*map(type, self.head)] == [Number]
-
-    def fits(self, text: str) -> bool:
-        """Whether it has as many values as the form, or as its own count says."""
-        head, rows = self._parts(text)
-        is_whole = all(len(row.split()) == len(self.row) > 0 for row in rows)
-        if len(head) != len(self.head) or not is_whole:
-            return False
-        return self.counted_at is None or head[self.counted_at] == str(len(rows))
+        return not self.has_list and [type(kinds[0]) for kinds in self.kinds] == [Number]
 
     def allows(self, text: str, surely: bool = False) -> bool:
         """Whether it breaks no stated limit or, `surely`, also keeps to what is beyond doubt."""
-        if not self.fits(text):
+        if not (parts := self.shape.split(text)):
             return False
-        head, rows = self._parts(text)
-        values = " ".join(rows).split()
-        pairs = [
-            *zip(self.head, head, strict=True),
-            *zip(self.row * len(rows), values, strict=True),
-        ]
-        pairs += [(self.count, str(len(rows)))] if self.count else []
-        return all(field.allows(value, surely) for field, value in pairs) and all(
-            value_of(head[a]) + strictly <= value_of(head[b]) for a, b, strictly in self.orders
+        pairs: list[tuple[Field, str]] = [(self.count, str(len(parts[0])))] if self.count else []
+        for kinds, rows in zip(self.kinds, parts, strict=True):
+            pairs += zip(cycle(kinds), (value for row in rows for value in row))
+        if self.shape.has_sentinel and parts[1][0] in parts[0]:
+            return False
+        return all(kind.allows(value, surely) for kind, value in pairs) and all(
+            value_of(parts[a][0][0]) + strictly <= value_of(parts[b][0][0])
+            for a, b, strictly in self.orders
         )
 
     def laid_out(self, text: str) -> str:
         """With the examples' spaces and line breaks."""
-        return self._written(*self._parts(text))
+        return self._written(self.shape.split(text) or [])
 
     def inputs(self, number: int) -> list[str]:
         """The extremes first, then others. They are the same every time."""
@@ -91,151 +83,163 @@ class Form:
 
     def smaller(self, text: str) -> Iterator[str]:
         """Inputs that are one step simpler, the boldest step first."""
-        head, rows = self._parts(text)
-        for fewer in without_a_part(rows):
-            yield self._written(head, fewer)
-        for at, field in enumerate(self.head):
-            for value in field.smaller(head[at]) if at != self.counted_at else ():
-                yield self._written([*head[:at], value, *head[at + 1 :]], rows)
-        for at, row in enumerate(rows if len(self.row) == 1 else []):
-            for value in self.row[0].smaller(row):
-                yield self._written(head, [*rows[:at], value, *rows[at + 1 :]])
+        parts = self.shape.split(text) or []
+
+        def having(at: int, rows: Rows) -> str:
+            changed = [*parts[:at], rows, *parts[at + 1 :]]
+            if (counter := self.shape.parts[at].rows) not in (None, TO_THE_END):
+                changed[counter] = [[str(len(rows))]]
+            return self._written(changed)
+
+        for at, part in enumerate(self.shape.parts):
+            if part.rows is not None:
+                yield from (having(at, fewer) for fewer in without_a_part(parts[at]))
+        for at, rows in enumerate(parts):
+            for n, row in enumerate(rows if all(p.rows != at for p in self.shape.parts) else []):
+                for m, (kind, value) in enumerate(zip(cycle(self.kinds[at]), row)):
+                    for less in kind.smaller(value):
+                        yield having(
+                            at, [*rows[:n], [*row[:m], less, *row[m + 1 :]], *rows[n + 1 :]]
+                        )
 
     def _made(self, rng: Random, count: Style, style: Style) -> str:
-        size = int(self.count.pick(rng, count)) if self.count else 0
-        head = [field.pick(rng, style) for field in self.head]
-        # Rows are drawn from a pool, which is often small enough to give equal values.
-        pool = [
-            " ".join(field.pick(rng, style) for field in self.row)
-            for _ in range(rng.choice([1, 3, 30, 30]))
-        ]
-        # Values are often equal, and a text that is looked for in another often occurs there.
-        if len(head) > 1 and rng.random() < (0.5 if self.by_lines else 0.25):
-            source, target = sorted(rng.sample(range(len(head)), 2))
-            is_text = isinstance(self.head[target], Text)
-            head[target] = head[source][: len(head[target]) if is_text else None]
-        return self._written(head, rng.choices(pool, k=size))
+        made, singles, sizes = list[Rows](), list[int](), self.shape.sizes
+        for at, (part, kinds) in enumerate(zip(self.shape.parts, self.kinds, strict=True)):
+            if part.rows is None:
+                made.append([[kinds[0].pick(rng, count if at in sizes else style)]])
+                singles += [at] * (at not in sizes)
+                continue
+            rows = int(self.count.pick(rng, count) if self.count else made[part.rows][0][0])
+            columns = 1 if part.columns is None else int(made[part.columns][0][0])
+            # Values are drawn from a pool, which is often small enough to give equal ones.
+            pool = [[e.pick(rng, style) for e in kinds] for _ in range(rng.choice([1, 3, 30, 30]))]
+            made.append([[v for e in rng.choices(pool, k=columns) for v in e] for _ in range(rows)])
+        # Values are often equal, and one that is looked for in a list or a text often occurs there.
+        is_sought = self.shape.by_lines or self.has_list
+        if singles and not self.count and rng.random() < (0.5 if is_sought else 0.25):
+            target = rng.choice(singles)
+            others = [r[0] for n, e in enumerate(made) if n not in (target, *sizes) for r in e]
+            [[own]], is_text = made[target], isinstance(self.kinds[target][0], Text)
+            made[target] = [[rng.choice(others or [own])[: len(own) if is_text else None]]]
+        return self._written(made)
 
-    def _parts(self, text: str) -> tuple[list[str], list[str]]:
-        values = text.removesuffix("\n").split("\n") if self.by_lines else text.split()
-        start, width = len(self.head), len(self.row) or 1
-        rows = [" ".join(values[at : at + width]) for at in range(start, len(values), width)]
-        return values[:start], rows
-
-    def _written(self, head: list[str], rows: list[str]) -> str:
-        values = [str(len(rows)) if at == self.counted_at else each for at, each in enumerate(head)]
-        text = "".join(map(str.__add__, values, self.gaps)) + self.gaps[-1].join(rows)
-        return (text if rows else text.removesuffix(self.gaps[len(head) - 1])) + self.ending
+    def _written(self, parts: Sequence[Rows]) -> str:
+        """Rows and columns beyond their counts are left out."""
+        text = ""
+        for part, rows, (between, after) in zip(self.shape.parts, parts, self.gaps, strict=True):
+            tall, wide = (
+                int(parts[at][0][0]) if at in self.shape.sizes else None
+                for at in (part.rows, part.columns)
+            )
+            text += between.join(" ".join(row[:wide]) for row in rows[:tall]) + after
+        return text
 
 
 def find_form(examples: Sequence[str], limits: Limits) -> Form | None:
-    """The first reading that all the examples bear out."""
+    """The first shape that all the examples bear out."""
     if not examples or not all(map(str.strip, examples)):
         return None
-    for form in filter(None, _readings(examples, limits)):
-        rewritten = (form.laid_out(each).split("\n") for each in examples)
-        is_alike = all(
-            [line.split() for line in again if line] == [*map(str.split, each.strip().split("\n"))]
-            for again, each in zip(rewritten, examples, strict=True)
-        )
-        if all(map(form.allows, examples)) and (is_alike or not form.head):
-            return form
+    for shape in likely_shapes(examples, limits):
+        if (form := _form(shape, examples, limits)) and all(map(form.allows, examples)):
+            is_alike = all(_lines(form.laid_out(each)) == _lines(each) for each in examples)
+            if is_alike or form.count:
+                return form
     return None
 
 
-def _readings(examples: Sequence[str], limits: Limits) -> Iterator[Form | None]:
-    words = [each.split() for each in examples]
-    is_numeric = all(NUMERAL.fullmatch(word) for each in words for word in each)
-    is_list = bool(limits.counter or re.search(rf"(?i)\b(?:{_LIST})", limits.given))
-    names = limits.names
-    at = names.index(limits.counter) if limits.counter in names[:3] else 0
-    longest_head = 1 if limits.says("test ?cases") else min(max(len(names), 1), 3)
-    for start, width in product(range(at + 1, longest_head + 1), (1, 2, 3)):
-        counts = ((each[at : at + 1], divmod(len(each) - start, width)) for each in words)
-        if all(said == [str(rows)] and not rest for said, (rows, rest) in counts):
-            if limits.counter or (is_list and limits.says(_HAS_A_COUNT)):
-                yield _form(examples, limits, start, width, at)
-            # It may be a count all the same, unless the statement says how many values there are.
-            is_list |= len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
-    if limits.says(_TO_THE_END) and limits.says(r"reads? (?:words|integers|numbers) "):
-        yield _form(examples, limits, 0, 1)
-    if not is_numeric and limits.says(_LINE) and not is_list:
-        yield _form(examples, limits, examples[0].strip("\n").count("\n") + 1, by_lines=True)
-    elif len(words[0]) <= (1 if is_list else _WIDEST):
-        yield _form(examples, limits, len(words[0]))
+def _lines(text: str) -> list[list[str]]:
+    return [line.split() for line in text.splitlines() if line.strip()]
 
 
-def _form(
-    examples: Sequence[str],
-    limits: Limits,
-    start: int,
-    width: int = 0,
-    counted_at: int | None = None,
-    by_lines: bool = False,
-) -> Form | None:
-    split = [each.strip("\n").split("\n") if by_lines else each.split() for each in examples]
-    if any(len(each) < start or (len(each) > start and not width) for each in split):
+def _form(shape: Shape, examples: Sequence[str], limits: Limits) -> Form | None:
+    split = [shape.split(each.strip("\n")) or [] for each in examples]
+    if not all(split):
         return None
-    columns = [[each[at] for each in split] for at in range(start)]
-    columns += [[v for each in split for v in each[start + at :: width]] for at in range(width)]
-    names = limits.names[:start] if len(limits.names) >= start else []
-    if counted_at is not None and limits.counter not in ("", *names[counted_at:][:1]):
+    # For each part, what the examples have for each of its kinds.
+    seen = [
+        [
+            [v for e in split for row in e[at] for v in row[n :: part.width]]
+            for n in range(part.width)
+        ]
+        for at, part in enumerate(shape.parts)
+    ]
+    head = next((at for at, part in enumerate(shape.parts) if part.rows is not None), len(seen))
+    names = limits.names[:head] if len(limits.names) >= head else []
+    if shape.sizes and limits.counter not in ("", *(names[at] for at in shape.sizes if names[at:])):
         names = []
-    is_number = [all(map(NUMERAL.fullmatch, seen)) for seen in columns]
-    places = {name: at for at, name in enumerate(names) if is_number[at]}
-    if not all(columns) or any(not {a, b} <= places.keys() for a, b, _ in limits.orders):
+    places = {name: at for at, name in enumerate(names) if fields.is_number(seen[at][0], limits)}
+    orders = [each for each in limits.orders if {"i", "j"}.isdisjoint({*each[:2]} - {*names})]
+    if not all(map(all, seen)) or any(not {a, b} <= places.keys() for a, b, _ in orders):
         return None
-    count = None
-    if width:
-        counter = limits.counter or "".join(names[counted_at or 0 :][:1])
-        own = [each for each in limits.bounds if each.of in ("count", counter)]
-        count = fields.size([(len(each) - start) // width for each in split], own)
-        limits = replace(limits, bounds=tuple(each for each in limits.bounds if each not in own))
-    found: list[Field] = []
-    for at, seen in enumerate(columns):
-        if at == counted_at:
-            field = count
-        elif is_number[at]:
-            alike = sum(is_number) - (counted_at is not None)
-            field = _number(seen, limits, names, "".join(names[at : at + 1]), alike)
-        elif at < start and all(fields.mentions(limits.given, word) for word in seen):
-            field = fields.choice(seen, limits)
-        elif limits.says("word|string|name|letter|character|line|text|sentence"):
-            field = fields.text(seen, limits, by_lines)
-        else:
-            field = None
-        if field is None:
-            return None
-        found.append(field)
-    longest = max(examples, key=lambda each: len(each.split()))
-    gaps = ["\n" if "\n" in gap else " " for gap in re.findall(r"\s+", longest.strip())]
-    gaps = ["\n"] * start if by_lines else [*gaps, *["\n"] * (start + width)]
+    numbers = [
+        fields.is_number(column, limits)
+        for at, columns in enumerate(seen[: len(seen) - shape.has_sentinel])
+        for column in columns
+        if at not in shape.sizes
+    ]
+    # A length is a list's if there is no text, and with no list either it is some value's.
+    counts = {"count", *["length"] * all(numbers)}
+    if head == len(seen):
+        bounds = (b._replace(of="some") if b.of in counts else b for b in limits.bounds)
+        limits = replace(limits, bounds=(*bounds,))
+    counts |= {limits.counter, *(names[at] for at in shape.sizes if names[at:])}
+    of_values = replace(limits, bounds=tuple(b for b in limits.bounds if b.of not in counts))
+    if shape.has_sentinel and seen[1][0][0] != "0":
+        of_values = replace(of_values, bounds=(*of_values.bounds, Bound("some", 0)))
+
+    def size(values: Sequence[int], name: str) -> Number:
+        own = [b for b in limits.bounds if b.of == name or b.of in counts - {*names}]
+        caps = [b for b in limits.bounds if b.of not in (*names, "length", "digits")]
+        found = fields.size(values, own, caps)
+        is_grid = any(part.columns is not None for part in shape.parts)
+        return replace(found, most=min(found.most, _LONGEST_SIDE)) if is_grid else found
+
+    def kind(at: int, values: list[str]) -> Field | None:
+        name = "".join(names[at : at + 1])
+        if at in shape.sizes:
+            return size([*map(int, values)], name)
+        if shape.has_sentinel and at:
+            return Choice((values[0],), "")
+        if fields.is_number(values, limits):
+            return _number(values, of_values, names, name, sum(numbers))
+        if at < head and all(fields.mentions(limits.given, word) for word in values):
+            return fields.choice(values, limits)
+        # The rows of a map are as long as another value says.
+        is_map = at >= head and len({*map(len, values)}) == 1 and len(values[0]) > 1
+        return None if is_map else fields.text(values, of_values, shape.by_lines)
+
+    kinds = [[kind(at, column) for column in columns] for at, columns in enumerate(seen)]
+    if not all(map(all, kinds)):
+        return None
+    is_open = shape.parts[0].rows == TO_THE_END
     return Form(
-        head=tuple(found[:start]),
-        gaps=(*gaps[:start], gaps[start + width - 1]),
-        ending="\n" if any(each.endswith("\n") for each in examples) else "",
-        row=tuple(found[start:]),
-        count=count,
-        counted_at=counted_at,
-        by_lines=by_lines,
-        orders=tuple((places[a], places[b], strictly) for a, b, strictly in limits.orders),
+        shape,
+        kinds=tuple((*filter(None, each),) for each in kinds),
+        gaps=(*_gaps(shape, max(examples, key=len)),),
+        count=size([len(each[0]) for each in split], "") if is_open else None,
+        orders=tuple((places[a], places[b], strictly) for a, b, strictly in orders),
     )
+
+
+def _gaps(shape: Shape, example: str) -> Iterator[_Gaps]:
+    inner = re.findall("\n" if shape.by_lines else r"\s+", example.strip())
+    after = [*("\n" if "\n" in gap else " " for gap in inner), "\n" * example.endswith("\n")]
+    for rows in shape.split(example.strip("\n")) or []:
+        own, after = after[: sum(map(len, rows))], after[sum(map(len, rows)) :]
+        yield _Gaps(own[len(rows[0]) - 1] if rows[1:] else "\n", "".join(own[-1:]))
 
 
 def _number(seen: list[str], limits: Limits, names: list[str], name: str, alike: int) -> Number:
     """`alike` is how many values of the input are numbers, and `names` those known by name."""
     digits = [b for b in limits.bounds if b.of == "digits" and b.high <= 200]
-    general = [Bound("each", high=10 ** int(each.high) - 1) for each in digits]
+    general = [fields.with_digits(each, limits) for each in digits]
     general += [each for each in limits.bounds if each.of == "each"]
     own = [each for each in limits.bounds if each.of == name]
-    taken = ("each", "count", "length", "digits", *names)
-    loose = [each for each in limits.bounds if each.of not in taken]
-    if any(each.high < float("inf") for each in own):
+    loose = [each for each in limits.bounds if each.of not in ("each", "length", "digits", *names)]
+    if any(each.high < math.inf for each in own):
         return fields.number(seen, own, [each for each in loose if each.of == "some"], limits)
     # If there is a bound for every value, the narrowest is right whichever is meant.
-    unbounded = alike - len(
-        {b.of for b in limits.bounds if b.of in names and b.high < float("inf")}
-    )
-    if sum(each.high < float("inf") for each in loose) >= unbounded:
+    unbounded = alike - len({b.of for b in limits.bounds if b.of in names and b.high < math.inf})
+    if sum(each.high < math.inf for each in loose) >= unbounded:
         return fields.number(seen, own + general + loose, [], limits)
     return fields.number(seen, own + general, loose, limits)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from ..c.integers import LARGEST_INT
 from ..tasks.task import Case, Task
 from .fields import NUMERAL
 from .forms import Form, find_form
 from .limits import Limits, read_limits, value_of
 
-_LARGEST_INT = 2**31 - 1
 _LARGER = 5000
 _QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
@@ -67,7 +67,7 @@ class InputSpace:
 
     def is_fair(self, text: str, answer: str) -> bool:
         """If a value has no limit, numbers need not outgrow an `int`, or the largest limit."""
-        largest = max([_LARGEST_INT, *self.limits.highs, *_numbers(" ".join(self.examples))])
+        largest = max([LARGEST_INT, *self.limits.highs, *_numbers(" ".join(self.examples))])
         return self.is_bounded or all(each <= largest for each in _numbers(f"{text} {answer}"))
 
     def smaller(self, text: str) -> Iterator[str]:
@@ -97,7 +97,7 @@ def input_space(task: Task, unstated: int = Limits.unstated) -> InputSpace:
     limits = replace(read_limits(task.statement), unstated=unstated)
     is_known = task.verifies and can_be_compared(task)
     form = find_form(examples, limits) if is_known else None
-    if form and not all(form.fits(case.input) for case in cases):
+    if form and not all(form.shape.split(case.input) for case in cases):
         form = None
     hidden = frozenset(tuple(case.input.split()) for case in cases if case.hidden)
     return InputSpace(examples, hidden, limits, form)
@@ -106,7 +106,7 @@ def input_space(task: Task, unstated: int = Limits.unstated) -> InputSpace:
 def likely_inputs(task: Task, number: int) -> list[str]:
     """Inputs that count only if a solution answers them: the statement's own, and larger ones."""
     space = input_space(task)
-    is_list = space.form and space.form.row
+    is_list = space.form and space.form.has_list
     larger = [] if is_list else input_space(task, _LARGER).made(number)
     # Of an input of several lines, a statement quotes only a part.
     is_one_line = all("\n" not in example.strip() for example in space.examples)

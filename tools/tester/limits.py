@@ -26,50 +26,62 @@ _SPELLINGS = (
     (r"(?<=\d)[eE]\+?(?=\d)", "*10^"),
     (r"\ba (?=hundred|thousand|[mb]illion|trillion)", "1 "),
     (r"[ \t\xa0]+", " "),
+    (r"(?<=less than )(-?\d+) n?or (?=more|greater)", r"\1 and not "),
+    (r"\b(?:not|never) (?:be )?negative", "non-negative"),
+    (r"\b(\d+)-digit\b", r"exactly \1 digits"),
+    (r"\b([A-Za-z]) is (?:greater|larger|more) than (?=[B-Zb-z]\b)", r"\1 > "),
+    (r"\b([A-Za-z]) is (?:less|smaller) than (?=[B-Zb-z]\b)", r"\1 < "),
+    (r"\b([A-Za-z]) (?:is at most|does not exceed) (?=[B-Zb-z]\b)", r"\1 <= "),
+    (r"(\d ?<=? ?)[a-z]{3,}(?= ?<)", r"\1x_i"),
 )
 _POWER = re.compile(r"(?:(\d{1,9}(?:\.\d+)?) ?\* ?)?(\d{1,2}) ?\^ ?(\d{1,2})\b(?: ?- ?(1)\b)?")
 _NUMBER = r"-?\d{1,200}(?:\.\d+)?(?![\d^*/%]|\.\d| ?[-+*/] ?[\w(])"
 _NAME = r"\|?[A-Za-z](?:_\w+|\[\w\]|i\b|\d)?\|?(?![\w'])"
+_VARIABLE = re.compile(r"(?<![\w'\\-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and | [(<>A-Z]))(?![\w'[-])")
 _TERM = rf"(?:{_NUMBER}|{_NAME}(?:, ?{_NAME}){{0,9}})"
 _CHAIN = re.compile(rf"(?<![\w*/+^.-])(?<![-*/+] ){_TERM}(?: ?[<>]=? ?{_TERM}){{1,9}}")
+_NOT = r"\b(?:no|not|none|never|neither) (?:of them )?(?:is |are |be )?"
 _RANGE = re.compile(
-    rf"(?:between (?=\S+ and)|range (?:of )?\[?|from |of |(?<=length )|\((?=\S+ to |\d+-\d+\)))"
+    r"(?:between (?=\S+ and)|range (?:of )?\[?|in \[|from |of |(?:\(|, )(?=\d+-\d+\b)"
+    r"|(?<![\w.-])(?=-?\d+(?: to |\.\.)))"
     rf"(?P<low>-?\d{{1,200}}(?:\.\d+)?)(?: and | to |, ?|-|\.\.)(?P<high>{_NUMBER})"
-    r"|(?:up to|at most|(?:no|not) (?:more|greater|larger|longer) than|not exceed(?:ing)?"
-    r"|no(?:ne|t)? (?:of them )?(?:is |are )?(?:above|exceeds)"
+    rf"|exactly (?P<exact>\d{{1,3}})(?= (?:[a-z-]+ )?(?:digits|characters|letters)\b)"
+    rf"|(?:up to|at most|{_NOT}(?:(?:more|greater|larger|longer) than|exceed(?:s|ing)?|above)"
     rf"|maximum of|less than or equal to|(?P<below>less than|below|under)) (?P<most>{_NUMBER})"
-    r"|(?:at least|(?:no|not) less than|greater than or equal to|(?P<above>greater than))"
+    rf"|(?:at least|{_NOT}(?:less than|below)|greater than or equal to|(?P<above>greater than))"
     rf" (?P<least>{_NUMBER})",
     re.I,
 )
-_THINGS = r"(?:integers|numbers|values|elements|words|lines|strings|names|pairs|items|grades)"
+THINGS = r"(?:integers|numbers|values|elements|words|lines|strings|names|pairs|items|grades)"
 _ADJECTIVES = r"(?:(?!and |of |by )[a-z-]+ ){0,3}?"
 # "n integers" is a list anywhere, but "n metres" only where it comes after something.
 _COUNTED = re.compile(
-    rf"(?<![\w'])(?:(?=. {_ADJECTIVES}{_THINGS}\b)|(?<=then )|(?<=followed by )|(?<=and the ))"
+    rf"(?<![\w'])(?:(?=. {_ADJECTIVES}{THINGS}\b)|(?<=then )|(?<=followed by )|(?<=and the ))"
     rf"([B-HJ-Zb-z]) {_ADJECTIVES}[a-z]{{3,}}s\b"
 )
-_UNITS = (("digits", "digits"), ("length", "characters|letters|chars"), ("count", _THINGS))
+_ENDS = ("low", "least"), ("high", "most")
+_UNITS = (("digits", "digits"), ("length", "characters?|letters?|chars"), ("count", THINGS))
 _CONDITION = re.compile(
     r"\b(?:even )?(?:if|when|whether|otherwise|unless)\b|^For (?:an?|any other) |\bfor \w >", re.I
 )
-_ONLY_BOUNDS = re.compile(
-    rf"(?i:guaranteed|assumed?) (?:that )?(?={_CHAIN.pattern}(?:(?:,| and) {_CHAIN.pattern})*\W*$)"
-)
+_ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
+_PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
-    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|count"
-    r"|show|decide|draw|generate|pick|sort)s?\b",
+    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return"
+    r"|(?<!a )(?<!the )count|show|say|answer|report|express|decide|draw|generate|pick|sort)s?\b",
     re.I,
 )
 _RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|exactly 1|distinct\b|unique|different|(?:in|de)creasing|even\b"
-    r"|odd\b|prime|multiple of|non-?zero|not (?:be )?0|never|date|\d-digit"
-    r"|(?<!to )(?:binary|hexa|octal|roman))|!=|≠|\\neq?\b",
+    r"\b(?:guarantee|assum|valid|always|never(?! more| exceed| less| longer| empty)|date|twice"
+    r"|exactly 1\b(?! space)|no 2 |distinct\b|unique|different|(?:in|de)creasing|even\b|odd\b|prime"
+    r"|multiple of|non-?zero|not (?:be )?0|(?<!to )(?:binary(?! string)|hexa|octal|roman))"
+    r"|!=|≠|\\neq?\b",
     re.I,
 )
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )order\b|(?:a|de)scending|matri|grid|rows"
-    r"|graph\b|edges|tree|quer|ind[ei][xc]|position|[a-z]-?th (?:smallest|largest|element))",
+    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )(?<!particular )order\b|(?:a|de)scending"
+    r"|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    r"|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
 
@@ -96,11 +108,8 @@ class Limits:
     def names(self) -> list[str]:
         """The variables, in the order in which the statement reads them."""
         start = re.search(r"(?i)\b(?:reads?|input|given|contains?)\b", self.given)
-        named = re.finditer(
-            r"(?<![\w'\\-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and | [(<>A-Z]))(?![\w'[-])",
-            self.given[start.start() if start else 0 :],
-        )
-        return [*dict.fromkeys(each[0] for each in named)]
+        named = _VARIABLE.findall(self.given, start.start() if start else 0)
+        return [*dict.fromkeys(named or _VARIABLE.findall(self.given))]
 
     @property
     def highs(self) -> list[float]:
@@ -124,11 +133,13 @@ class Limits:
 def read_limits(statement: str) -> Limits:
     text, given = _in_digits(statement), list[str]()
     bounds, orders = list[Bound](), list[tuple[str, str, bool]]()
-    for sentence in re.split(r"(?<=[.;!?])\s+|\n\s*\n|\n(?=\W|\d)", text):
+    for sentence in re.split(
+        r"(?<=[.;?])\s+|(?<=!)\s+(?=[A-Z])|\n\s*\n|\n(?=\W|\d|[A-Z][a-z])", text
+    ):
         if re.match(r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is)", sentence):
             continue
         clause = _CONDITION.split(sentence.replace("\n", " "))[0][:1000]
-        clause = _ONLY_BOUNDS.sub("", clause)
+        clause = _ASSURANCE.sub(lambda said: said[_is_only_bounds(said[1])], clause)
         work = _WORK.search(clause)
         ends = work.start() if work else len(clause)
         # "Print the product of two integers, each up to 100" comes back to the input.
@@ -141,9 +152,17 @@ def read_limits(statement: str) -> Limits:
             _add_chain(chain, bounds, orders)
         spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
         orders += [(lesser, greater, False) for lesser, greater in spans]
-    if signed := re.search(r"(?i)\b(?:(positive|natural)|non-?negative)\b(?! or| and)", text):
+    bounds += [Bound(name, 0, 9) for name in re.findall(r"\bdigit ([b-z])\b", " ".join(given))]
+    if signed := re.search(
+        r"(?i)\b(?:(positive|natural)|non-?negative)\b(?! (?:or|and) negative)", text
+    ):
         bounds.append(Bound("some", 1 if signed[1] else 0))
     return Limits(text, "\n".join(given), tuple(bounds), tuple(orders))
+
+
+def _is_only_bounds(assured: str) -> bool:
+    words = re.findall(r"\w+", _CHAIN.sub("", _RANGE.sub("", assured)))
+    return all(re.fullmatch(_PLAIN_WORDS, word) for word in words)
 
 
 def _in_digits(text: str) -> str:
@@ -167,10 +186,10 @@ def value_of(text: str) -> float:
 
 
 def _in_words(clause: str) -> Iterator[Bound]:
-    start = 0
+    start, subjects = 0, ["some"]
     for found in _RANGE.finditer(clause):
         before, after, start = clause[start : found.start()], clause[found.end() :], found.end()
-        low, high = found["low"] or found["least"], found["high"] or found["most"]
+        low, high = (found[a] or found[b] or found["exact"] for a, b in _ENDS)
         is_open = bool(found["below"] or found["above"] or re.match(r"\W+exclusive", after))
         span = (
             value_of(low) + is_open if low else -math.inf,
@@ -179,17 +198,20 @@ def _in_words(clause: str) -> Iterator[Bound]:
         if high and not low and re.search("absolute|magnitude", before + after[:25]):
             span = -span[1], span[1]
         units = [
-            of for of, unit in _UNITS if re.match(rf"(?: [a-z-]+){{0,2}}? (?:{unit})\b", after)
+            of for of, unit in _UNITS if re.match(rf"(?: [A-Za-z-]+){{0,3}}? (?:{unit})\b", after)
         ]
-        before = _COUNTED.split(before)[-1]
-        names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", before)
+        nearest = re.split(rf"\b{THINGS}\b", _COUNTED.split(before)[-1])[-1]
+        names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", nearest)
         if units or re.search(r"\blength\b", before):
-            yield Bound(units[0] if units else "length", *span)
+            subjects = [units[0] if units else "length"]
         elif names and not re.search(r"\beach\b", before):
-            yield from (Bound(name, *span) for name in names)
-        else:
-            is_general = re.search(rf"(?i)\b(?:each|both|all|every|{_THINGS})\b", before)
-            yield Bound("each" if is_general else "some", *span)
+            subjects = names
+        elif re.search(r"(?i)\b(?:the numbers? of|how many|size|dimensions)\b", before):
+            subjects = ["count"]
+        elif before.strip(" ,") not in ("", "and", "but") or found.start() == len(before):
+            is_general = re.search(rf"(?i)\b(?:each|both|all|every|neither|{THINGS})\b", before)
+            subjects = ["each" if is_general else "some"]
+        yield from (Bound(subject, *span) for subject in subjects)
 
 
 def _joined(bounds: list[Bound]) -> list[Bound]:
@@ -210,7 +232,8 @@ def _add_chain(chain: str, bounds: list[Bound], orders: list[tuple[str, str, boo
     names = [[] if at in numbers else re.split(", ?", term) for at, term in enumerate(terms)]
     for name in (name for term in names for name in term):
         if name.startswith("|"):
-            bounds += [Bound("length", low, high), Bound(name.strip("|"), -high, high)]
+            bounds += [Bound("length", low, high)] * ("_" not in name)
+            bounds.append(Bound(name.strip("|"), -high, high))
         else:
             bounds.append(Bound(name, low, high))
     for lesser, greater, strictly in zip(names, names[1:], is_strict, strict=False):

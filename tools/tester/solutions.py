@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, get_args
 
 from ..c.checking.checker import UNSET, check_program
 from ..c.checking.compare import output_matches
+from ..c.integers import exceeds_an_int, reads_only_ints
 from ..replies import split_thinking
 from ..runners.runner import Runner
 from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
@@ -22,6 +23,7 @@ from .interpreter import InputLayout, Interpreter, interpreter
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
+_TOO_LARGE = "The program reads with %d a number that is too large for an int."
 _LONGEST_OUTPUT = 20_000
 # Whatever a run takes beyond the first of these comes out of the second. Slow code thus gets few
 # inputs, and quick code gets them all, even on a busy machine.
@@ -82,6 +84,8 @@ class Sandboxes(ExitStack):
             return self._build(source, False), sanitized
 
         def run(text: str) -> Outcome:
+            if isinstance(source, str) and exceeds_an_int(text) and reads_only_ints(source):
+                return Outcome(None, "crash", _TOO_LARGE)  # No sanitizer watches `scanf`.
             plain = _outcome(builds()[0], text)
             sanitized = Outcome() if plain.fault == "timeout" else _outcome(builds()[1], text)
             # A sanitizer needs more stack and more time than the program itself does.

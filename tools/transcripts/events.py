@@ -200,11 +200,6 @@ class Dispute(BaseModel):
         return self.printed is None or self.witnesses > 1
 
     @property
-    def overflows(self) -> bool:
-        """Whether the report is UBSan's of an `int` that overflows."""
-        return "overflow:" in self.report and "type 'int'" in self.report
-
-    @property
     def summary(self) -> str:
         given = f"on the input {quote(self.input)}, it"
         if self.printed is None:

@@ -66,6 +66,12 @@ def test_with_no_test_to_spare_it_is_only_suggested():
     assert found.program == source(SUM) and found.suggestion == 'changed "i < n" to "i <= n"'
 
 
+def test_a_comparison_is_reversed_only_if_another_test_can_confirm_that():
+    parity = source('puts(n % 2 == 0 ? "odd" : "even");')
+    assert searched(parity, ("3", "odd"))[0].suggestion == ""
+    assert searched(parity, ("3", "odd"), ("4", "even"))[1] == "passed"
+
+
 def test_an_edit_that_fits_only_the_example_is_dropped():
     found, _ = searched(source(SUM), ("3", "6"), ("4", "24"))  # Factorials.
     assert (found.program, found.suggestion) == (source(SUM), "")
@@ -92,6 +98,6 @@ PIECES += ["int main()", "int f(int a) {", 'scanf("%s%c", s, &c);', '"', "f(1)",
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
 def test_every_edit_of_any_text_changes_it_and_says_how(text):
     layouts = layout_rewrites(text, ["0.5\t01"], "")
-    for edit in [*logic_rewrites(text), *declarations(text), *layouts]:
+    for edit in [*logic_rewrites(text, True), *declarations(text), *layouts]:
         assert edit.change and Candidate(text).rewritten(edit).program != text
     assert closeness(text, text) == 1 and 0 <= closeness(text, text[::-1]) <= 1

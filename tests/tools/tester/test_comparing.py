@@ -74,6 +74,14 @@ def test_a_limit_beyond_an_int_is_tried_although_another_value_has_none():
     assert int(dispute.input.split()[0]) >= 2**31
 
 
+def test_a_number_too_large_for_its_format_is_found_though_every_solution_shares_the_fault():
+    statement = "Read a and b (1 <= a <= 10^12, 1 <= b <= 9), and print their product."
+    dispute = compared(program("x * y"), statement, drafts=[program("y * x")]).dispute
+    assert dispute.stands and "too large for an int" in dispute.report
+    wide = program("x * y").replace("int a", "long long a").replace("%d", "%lld")
+    assert compared(wide, statement).dispute is None
+
+
 def test_a_variable_that_some_input_leaves_unset_is_found_with_no_model():
     source = program("z").replace("printf", "long long z; if (x != y) z = x * y; printf")
     dispute = compared(source, LIMITED).dispute

@@ -1,6 +1,7 @@
 """Inputs keep to the statement's limits and the examples' form, or none are made."""
 
 import math
+import string
 from itertools import islice
 
 import pytest
@@ -43,6 +44,14 @@ def columns(made):
         ("Read two numbers, none of them above 900 in absolute value.", -900, 900),
         ("Read a number whose magnitude is at most 50.", -50, 50),
         ("Ages from 13 to 19 are teens, from 0 to 12 children and from 20 to 99 adults.", 0, 99),
+        ("Read an hour (hours 0..23).", 0, 23),
+        ("Read a score (an integer, 0-100).", 0, 100),
+        (r"Read $n \in [1, 50]$.", 1, 50),
+        ("Compute n! for a given n, 0 <= n <= 20.", 0, 20),
+        ("You get a count n (from 1 to 100).", 1, 100),
+        ("Read a ticket of exactly six digits.", 6, 6),
+        ("Read a digit d.", 0, 9),
+        ("Read the scores. 0 <= score <= 10", 0, 10),
         ("Let f(n) be f(n-2) for n >= 2. Read n, from 0 to 40.", 0, 40),
     ],
 )
@@ -70,6 +79,12 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
         ("Read a and b (1 <= a <= 9, 0 <= b <= 10^18).", "6 7", [(1, 9), (0, 10**18)]),
         ("Read a base up to 1000000 and an exponent.", "2 3", [(1, 20)] * 2),
         ("Read three integers and print the largest.", "1 2 3", [(-20, 20)] * 3),
+        ("Read N. N is at least 3 and never exceeds 100.", "5", [(3, 100)]),
+        ("Read a number, not below -273 and not above 1000.", "5", [(-273, 1000)]),
+        ("Read n. You may assume that n is not negative and at most 45.", "5", [(0, 45)]),
+        ("Read a three-digit number.", "472", [(100, 999)]),
+        ("Read an integer of at most 3 digits, perhaps with a minus sign.", "5", [(-999, 999)]),
+        ("Read 5 integers.", "4\n1\n2\n3\n9\n", [(-20, 20)] * 5),
         ("Read n and print its factorial.", "5", [(1, 20)]),
         ("Read a month and print its name.", "5", [(1, 5)]),
         ("Read two integers from -9 to 9, and divide them.", "6 3", [(1, 9)] * 2),
@@ -87,6 +102,53 @@ def test_a_count_fits_its_values_and_an_order_holds():
     assert len(pairs) > 9 and all(k < n for n, k in pairs)
 
 
+def numbers(statement, example):
+    made = space(statement, example).made(40)
+    return [[[*map(int, line.split())] for line in text.splitlines()] for text in made]
+
+
+def test_the_examples_layout_shows_a_list_that_the_statement_does_not_spell_out():
+    made = numbers(
+        "There are n days (n <= 30), with n prices, integers from 5 to 900.", "3\n7 9 8\n"
+    )
+    assert all([len(prices)] == count for count, prices in made)
+    assert [[30], [900] * 30] in made and [[1], [5]] in made
+
+
+def test_a_grid_has_as_many_rows_and_columns_as_it_says():
+    table = "Read r and c (1 <= r, c <= 6), and a table of integers from -9 to 9."
+    made = numbers(table, "3 2\n1 2\n5 6\n4 0\n")
+    assert all([*map(len, rows)] == [c] * r for (r, c), *rows in made)
+    assert [[6, 6], *[[-9] * 6] * 6] in made and any(r != c for (r, c), *_ in made)
+    squares = numbers("Read n and an n by n matrix.", "2\n1 2\n3 4\n")
+    assert squares and all([*map(len, rows)] == [n] * n for [n], *rows in squares)
+
+
+def test_a_list_may_be_followed_by_another_or_by_a_value_that_is_often_in_it():
+    pairs = numbers("Read two arrays, each after its length.", "3\n1 2 3\n4\n9 8 7 6\n")
+    assert pairs and all([n, m] == [len(a), len(b)] for [n], a, [m], b in pairs)
+    searches = numbers("Read n, then n integers, then x. All are at most 9999.", "3\n1 2 3\n2\n")
+    assert sum(x in values and len({*values}) > 1 for _, values, [x] in searches) > 3
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_sentinel_comes_last_and_nowhere_else(end):
+    made = numbers(f"Read integers until a {end}.", f"3 7 7 2 5 9 {end}\n")
+    assert len(made) == 40 and all(line.index(end) == len(line) - 1 for [line] in made)
+
+
+def test_many_small_values_with_no_stated_limit_stay_as_they_are():
+    made = numbers("Read n and n throws. Print six numbers.", "8\n3 6 1 3 2 6 6 4\n")
+    assert {value for _, throws in made for value in throws} == {*range(1, 7)}
+
+
+def test_digits_start_with_a_zero_only_where_the_statement_allows():
+    def starts(said):
+        return {e[0] for e in space(f"Read exactly 6 digits. {said}", "385916\n").made(80)}
+
+    assert "0" in starts("They may begin with zeros.") - starts("No leading zeros.")
+
+
 def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
@@ -99,10 +161,12 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     ("statement", "example"),
     [
         ("Read n, and then n sorted integers.", "3\n1 2 3\n"),
-        ("Read n, then n integers, then x.", "3\n1 2 3\n2\n"),
-        ("Read n and an n by n matrix.", "2\n1 2\n3 4\n"),
+        ("Read n and a symmetric n by n matrix.", "2\n1 2\n2 4\n"),
+        ("Read a 3 by 3 grid.", "3 1 2\n4 5 6\n7 8 9\n"),
+        ("Read h and w, and then h lines of w characters.", "3 2\nX.\n..\n.X\n"),
+        ("Read n, and then the n-1 cards that are left.", "5\n4 1 5 2\n"),
+        ("Read n and n lengths, no two of them equal.", "3\n4 1 5\n"),
         ("Read a sequence of numbers.", "1 2 3\n"),
-        ("Read integers until a 0.", "4 5 0\n"),
         ("Read t test cases, each with n and then n numbers.", "1\n3\n1 2 3\n"),
         ("Read a Roman numeral as a word.", "XIV\n"),
         ("Read a word that consists of a and b.", "abba\n"),
@@ -161,7 +225,7 @@ def test_a_character_varies_and_often_occurs_in_the_line_before_it():
 
 def test_a_line_has_signs_where_the_statement_speaks_of_them():
     made = "".join(space("Read a line of printable characters.", "a b\n").made(40))
-    assert set(made) > set("@[{7 ")
+    assert all(set(made) & set(kind) for kind in (string.punctuation, string.digits, " "))
 
 
 def test_choices_may_each_be_explained_in_brackets():
@@ -222,12 +286,15 @@ def test_a_hidden_case_is_never_given_out_and_can_refute_the_form():
 
 WORDS = "Read n, a line word integers each of at most 5 -3 10^3 1.5 <= < ( ) . between and to n k |"
 PIECES = st.lists(
-    st.sampled_from([*WORDS.split(), "then n numbers", "real", "letters"]), min_size=1
+    st.sampled_from([*WORDS.split(), "then n numbers", "real", "letters", "grid", "until 0"]),
+    min_size=1,
 )
+EXAMPLES = ["2", "1 2\n", "2\n4 -1\n", "ab c\n", "2.5", "x 1", "4 5 0", "3\n1 2 3\n4 5 6\n7"]
+EXAMPLES += ["2\n1 2\n3 4\n", "2 3\n1 2 3\n4 5 6\n", "3\nab 1\nc 2\ndef 3\n", "0\n"]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(PIECES.map(" ".join), st.sampled_from(["2", "1 2\n", "2\n4 -1\n", "ab c\n", "2.5", "x 1"]))
+@given(PIECES.map(" ".join), st.sampled_from(EXAMPLES))
 def test_whatever_is_made_or_shrunk_is_allowed(statement, example):
     inputs = space(statement, example)
     for text in inputs.made(3):

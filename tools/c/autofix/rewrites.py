@@ -9,6 +9,7 @@ from tree_sitter import Node
 from ...syntax.outline import definitions, functions, missing_names
 from ...syntax.tree import Span, calls, parse, reads_input, spliced, text_of, walk
 from ...text import quote
+from ..integers import exceeds_an_int
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _REVERSALS = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "!=", "!=": "=="}
@@ -19,7 +20,7 @@ _HELPERS = {"max": ">", "min": "<"}
 _READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
 _WIDER = {"int": "long long", "abs": "llabs", "atoi": "atoll"}
 _INT_FORMAT = r"(?<!%)(%[-+ 0]*\d*)([di])"
-WIDENED = "changed int to long long"
+_SPARE_ELEMENTS = 2  # For a line break and a terminator.
 
 
 class Rewrite(NamedTuple):
@@ -36,8 +37,11 @@ def headers(program: str, missing: Sequence[str]) -> Iterator[Rewrite]:
         yield Rewrite([(at, at, f"{line}\n")], f"added {line}")
 
 
-def logic_rewrites(program: str) -> Iterator[Rewrite]:
-    """The likeliest first: bounds and reads, then the order of operands, then reversals."""
+def logic_rewrites(program: str, may_reverse: bool) -> Iterator[Rewrite]:
+    """The likeliest first: bounds and reads, then the order of operands, then reversals.
+
+    A reversal turns any yes into a no, so passing the examples says nothing for it.
+    """
     root = parse(program)
     binary = [
         (node, operator, text_of(operator, program))
@@ -59,7 +63,7 @@ def logic_rewrites(program: str) -> Iterator[Rewrite]:
             swapped = _over(left, text_of(right, program)), _over(right, text_of(left, program))
             if swapped[0][2] != swapped[1][2]:
                 yield _within(node, program, *swapped)
-    for node, operator, sign in binary:
+    for node, operator, sign in binary if may_reverse else ():
         if sign in _REVERSALS and node.parent and node.parent.type != "for_statement":
             yield _within(node, program, _over(operator, _REVERSALS[sign]))
 
@@ -81,7 +85,27 @@ def declarations(program: str) -> Iterator[Rewrite]:
         yield Rewrite([(top, top, macro)], f"defined {name}")
 
 
-def wider_integers(program: str) -> Iterator[Rewrite]:
+def more_room(program: str, report: str, values: str) -> Iterator[Rewrite]:
+    """For a failure on a large input, by its report and the values of its input and answer."""
+    if "type 'int'" in report or exceeds_an_int(values):
+        yield from _wider_integers(program)
+    elif re.search("buffer-overflow|out of bounds", report):
+        yield from _longer_arrays(program)
+
+
+def _longer_arrays(program: str) -> Iterator[Rewrite]:
+    """Models size an array by the stated limit, and then add a terminator or count from 1."""
+    spans = [
+        (size.start_byte, size.end_byte, str(int(typed) + _SPARE_ELEMENTS))
+        for array in walk(parse(program), "array_declarator")
+        if (size := array.child_by_field_name("size"))
+        and re.fullmatch(r"[1-9]\d{1,8}", typed := text_of(size, program))
+    ]
+    if spans:
+        yield Rewrite(spans, f"made the arrays longer by {_SPARE_ELEMENTS}")
+
+
+def _wider_integers(program: str) -> Iterator[Rewrite]:
     """Every `int` as `long long`, with its formats, unless the program counts on an int's size."""
     if re.search(r"\b(?:INT_M(?:AX|IN)|qsort|bsearch)\b|%\.?\*", program):
         return
@@ -95,7 +119,7 @@ def wider_integers(program: str) -> Iterator[Rewrite]:
         if (new := _WIDER.get(old) or re.sub(_INT_FORMAT, r"\1ll\2", old)) != old:
             spans.append(_over(node, new))
     if spans:
-        yield Rewrite(spans, WIDENED)
+        yield Rewrite(spans, "changed int to long long")
 
 
 def _loop_starts(root: Node, program: str) -> Iterator[Rewrite]:

@@ -145,7 +145,7 @@ def _steps(program: str, tests: Sequence[Test], task: Task, logic: bool) -> Iter
     if expected := [case.output for case in _examples(tests) if case.match != "pattern"]:
         yield from layout_rewrites(program, expected, task.statement)
     if logic:
-        yield from logic_rewrites(program)
+        yield from logic_rewrites(program, may_reverse=len(task.tests) > 1)
 
 
 def _failed(result: CheckResult, task: Task) -> list[Case]:

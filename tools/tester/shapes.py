@@ -1,0 +1,126 @@
+"""How an input is put together: single values, and lists or grids that an earlier value counts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product, takewhile
+from typing import NamedTuple
+
+from .fields import NUMERAL
+from .limits import THINGS, Limits
+
+Rows = list[list[str]]
+TO_THE_END = -1
+
+_LIST = (
+    r"followed by|arrays?\b|list\b|sequence|that many|test ?cases|each line|1 per line|matri|grid"
+    r"|series|until(?!.{0,40}(?:\\n|new ?line|end of (?:the )?line))|[B-HJ-Zb-z] ?[-+] ?1 [a-z]"
+    r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
+)
+_HAS_A_COUNT = r"followed by|then\b|that many|number of|how many|size|length|count\b"
+_GRID = r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
+_FIXED_GRID = r"\d+ ?(?:x|\*|by) ?\d|\d+ rows"
+_SEVERAL_CASES = r"test ?cases|tests\b|data ?sets|quer"
+_END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
+_SENTINEL = r"(?:until|terminat|sentinel|end(?:s|ed|ing)?\b|stop)[^.]{{0,40}}?(?<![\w-]){}\b"
+_LINE = r"(?:a|1|the|single) (?:line|sentence|string|text|phrase)\b(?! (?:contain|with|hold))"
+_WIDEST = 8
+
+
+class Part(NamedTuple):
+    """By default one value. `rows` and `columns` are the places of the parts that count them."""
+
+    rows: int | None = None
+    width: int = 1  # A row's values, each of its own kind. A grid's are all of one.
+    columns: int | None = None
+
+
+class Shape(NamedTuple):
+    """With `has_sentinel`, the last value only ends the list before it."""
+
+    parts: tuple[Part, ...]
+    by_lines: bool = False  # Each value is a whole line.
+    has_sentinel: bool = False
+
+    @property
+    def sizes(self) -> set[int]:
+        """The places of the values that count others."""
+        counting = (at for part in self.parts for at in (part.rows, part.columns))
+        return {at for at in counting if at is not None and at != TO_THE_END}
+
+    def split(self, text: str) -> list[Rows] | None:
+        """The rows of each part, or None if there are more or fewer values than that takes."""
+        values = text.removesuffix("\n").split("\n") if self.by_lines else text.split()
+        found, at = list[Rows](), 0
+        for part in self.parts:
+            left = len(values) - at
+            said = [found[n][0][0] if n in self.sizes else "1" for n in (part.rows, part.columns)]
+            if not all(re.fullmatch("[0-9]{1,9}", each) for each in said):
+                return None
+            rows = left - self.has_sentinel if part.rows == TO_THE_END else int(said[0])
+            width = part.width * int(said[1])
+            if not (width and 0 <= rows * width <= left):
+                return None
+            found.append([values[n : n + width] for n in range(at, at + rows * width, width)])
+            at += rows * width
+        return found if at == len(values) else None
+
+
+def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
+    """The likeliest first. The examples may still refute any of them."""
+    words, longest = [each.split() for each in examples], max(examples, key=len)
+    is_list = bool(limits.counter or re.search(rf"(?i)\b(?:{_LIST})", limits.given))
+    is_counted = bool(limits.counter or (is_list and limits.says(_HAS_A_COUNT)))
+    has_cases, last = limits.says(_SEVERAL_CASES), words[0][-1]
+    if last in ("0", "-1") and words[0][1:] and limits.says(_SENTINEL.format(last)):
+        yield Shape((Part(TO_THE_END), Part()), has_sentinel=True)
+        return
+    is_plain = not (has_cases or limits.says(rf"{_FIXED_GRID}|{len(words[0])} {THINGS}"))
+    if is_plain and (shape := _as_laid_out(longest, limits, 2 if is_counted else 3)).sizes:
+        yield shape
+        return
+    names = limits.names
+    at = names.index(limits.counter) if limits.counter in names[:3] else 0
+    longest_head = 1 if has_cases else min(max(len(names), 1), 3)
+    for start, width in product(range(at + 1, longest_head + 1), (1, 2, 3)):
+        if all(map((shape := Shape((*[Part()] * start, Part(at, width)))).split, examples)):
+            yield from [shape] * is_counted
+            # It may be a count all the same, unless the statement says how many values there are.
+            is_list |= len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
+    if limits.says(_END_OF_INPUT):
+        yield Shape((Part(TO_THE_END),))
+    if not all(map(NUMERAL.fullmatch, words[0])) and limits.says(_LINE) and not is_list:
+        yield Shape((Part(),) * (examples[0].strip("\n").count("\n") + 1), by_lines=True)
+    elif len(words[0]) <= (1 if is_list else _WIDEST):
+        yield Shape((Part(),) * len(words[0]))
+
+
+def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
+    """A value that says how many lines, or values on a line, follow is seldom a coincidence."""
+    lines = [line.split() for line in example.splitlines() if line.strip()]
+    parts, sizes, is_grid = list[Part](), dict[int, int](), limits.says(_GRID)
+    while lines and len(parts) <= _WIDEST:
+        width, used = len(lines[0]), Shape((*parts,)).sizes
+        alike = len([*takewhile(lambda line, width=width: len(line) == width, lines)])
+        places = sorted(sizes, key=lambda at: at in used)
+        tall = next((at for at in places if 1 < sizes[at] <= alike), None)
+        wide = min(
+            (at for at in places if sizes[at] == width), key=lambda at: at == tall, default=None
+        )
+        is_said = re.search(rf"\b{width} (?:[a-z-]+ )?{THINGS}", limits.given)
+        if is_grid and tall is not None and wide is not None:
+            parts.append(Part(tall, 1, wide))
+        elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:
+            parts.append(Part(tall, width))
+        elif wide is not None and width >= shortest and not is_said:
+            parts.append(Part(wide))
+            tall = None
+        else:
+            sizes |= {
+                n: int(v)
+                for n, v in enumerate(lines[0], len(parts))
+                if v[:9].isdecimal() and not v[9:]
+            }
+            parts += [Part()] * width
+            tall = None
+        del lines[: 1 if tall is None else sizes[tall]]
+    return Shape((*parts,) if len(parts) <= _WIDEST else ())
