@@ -72,10 +72,10 @@ _WORK = re.compile(
     re.I,
 )
 _RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|always|never(?! more| exceed| less| longer| empty)|date|twice"
-    r"|exactly 1\b(?! space)|no 2 |distinct\b|unique|different|(?:in|de)creasing|even\b|odd\b|prime"
-    r"|multiple of|non-?zero|not (?:be )?0|(?<!to )(?:binary(?! string)|hexa|octal|roman))"
-    r"|!=|≠|\\neq?\b",
+    r"\b(?:guarantee|assum|valid|never(?! more| exceed| less| longer| empty)|date|twice"
+    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
+    r"|(?:in|de)creasing|even\b|odd\b|prime|multiple of|non-?zero|not (?:be )?0"
+    r"|(?<!to )(?:binary(?! string)|hexa|octal|roman))|!=|≠|\\neq?\b",
     re.I,
 )
 _RULE_BETWEEN_VALUES = re.compile(

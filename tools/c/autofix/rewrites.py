@@ -99,7 +99,7 @@ def _longer_arrays(program: str) -> Iterator[Rewrite]:
         (size.start_byte, size.end_byte, str(int(typed) + _SPARE_ELEMENTS))
         for array in walk(parse(program), "array_declarator")
         if (size := array.child_by_field_name("size"))
-        and re.fullmatch(r"[1-9]\d{1,8}", typed := text_of(size, program))
+        and re.fullmatch(r"[1-9]\d{0,8}", typed := text_of(size, program))
     ]
     if spans:
         yield Rewrite(spans, f"made the arrays longer by {_SPARE_ELEMENTS}")
