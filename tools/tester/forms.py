@@ -1,26 +1,17 @@
-"""The form of a task's input, from its examples and its statement: to check, make and shrink one.
+"""The form of an input: a shape, with each value's kind and limits. It makes and shrinks one."""
 
-A form is a shape, with the kind and the limits of each value. It is taken to be known only if it
-writes every example again.
-"""
-
-import math
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import cycle, product
 from random import Random
 from typing import NamedTuple, get_args
 
-from . import fields
-from .fields import Choice, Field, Number, Style, Text, without_a_part
-from .limits import Bound, Limits, value_of
-from .shapes import TO_THE_END, Rows, Shape, likely_shapes
-
-_LONGEST_SIDE = 200  # Of a grid that is made.
+from .fields import Field, Number, Style, Text, without_a_part
+from .limits import value_of
+from .shapes import TO_THE_END, Rows, Shape
 
 
-class _Gaps(NamedTuple):
+class Gaps(NamedTuple):
     between_rows: str
     after: str
 
@@ -31,7 +22,7 @@ class Form:
 
     shape: Shape
     kinds: tuple[tuple[Field, ...], ...]
-    gaps: tuple[_Gaps, ...]
+    gaps: tuple[Gaps, ...]
     count: Number | None  # Of a list that runs to the end.
     orders: tuple[tuple[int, int, bool], ...]  # A lesser place, a greater, and if strictly so.
 
@@ -133,113 +124,3 @@ class Form:
             )
             text += between.join(" ".join(row[:wide]) for row in rows[:tall]) + after
         return text
-
-
-def find_form(examples: Sequence[str], limits: Limits) -> Form | None:
-    """The first shape that all the examples bear out."""
-    if not examples or not all(map(str.strip, examples)):
-        return None
-    for shape in likely_shapes(examples, limits):
-        if (form := _form(shape, examples, limits)) and all(map(form.allows, examples)):
-            is_alike = all(_lines(form.laid_out(each)) == _lines(each) for each in examples)
-            if is_alike or form.count:
-                return form
-    return None
-
-
-def _lines(text: str) -> list[list[str]]:
-    return [line.split() for line in text.splitlines() if line.strip()]
-
-
-def _form(shape: Shape, examples: Sequence[str], limits: Limits) -> Form | None:
-    split = [shape.split(each.strip("\n")) or [] for each in examples]
-    if not all(split):
-        return None
-    # For each part, what the examples have for each of its kinds.
-    seen = [
-        [
-            [v for e in split for row in e[at] for v in row[n :: part.width]]
-            for n in range(part.width)
-        ]
-        for at, part in enumerate(shape.parts)
-    ]
-    head = next((at for at, part in enumerate(shape.parts) if part.rows is not None), len(seen))
-    names = limits.names[:head] if len(limits.names) >= head else []
-    if shape.sizes and limits.counter not in ("", *(names[at] for at in shape.sizes if names[at:])):
-        names = []
-    places = {name: at for at, name in enumerate(names) if fields.is_number(seen[at][0], limits)}
-    orders = [each for each in limits.orders if {"i", "j"}.isdisjoint({*each[:2]} - {*names})]
-    if not all(map(all, seen)) or any(not {a, b} <= places.keys() for a, b, _ in orders):
-        return None
-    numbers = [
-        fields.is_number(column, limits)
-        for at, columns in enumerate(seen[: len(seen) - shape.has_sentinel])
-        for column in columns
-        if at not in shape.sizes
-    ]
-    # A length is a list's if there is no text, and with no list either it is some value's.
-    counts = {"count", *["length"] * all(numbers)}
-    if head == len(seen):
-        bounds = (b._replace(of="some") if b.of in counts else b for b in limits.bounds)
-        limits = replace(limits, bounds=(*bounds,))
-    counts |= {limits.counter, *(names[at] for at in shape.sizes if names[at:])}
-    of_values = replace(limits, bounds=tuple(b for b in limits.bounds if b.of not in counts))
-    if shape.has_sentinel and seen[1][0][0] != "0":
-        of_values = replace(of_values, bounds=(*of_values.bounds, Bound("some", 0)))
-
-    def size(values: Sequence[int], name: str) -> Number:
-        own = [b for b in limits.bounds if b.of == name or b.of in counts - {*names}]
-        caps = [b for b in limits.bounds if b.of not in (*names, "length", "digits")]
-        found = fields.size(values, own, caps)
-        is_grid = any(part.columns is not None for part in shape.parts)
-        return replace(found, most=min(found.most, _LONGEST_SIDE)) if is_grid else found
-
-    def kind(at: int, values: list[str]) -> Field | None:
-        name = "".join(names[at : at + 1])
-        if at in shape.sizes:
-            return size([*map(int, values)], name)
-        if shape.has_sentinel and at:
-            return Choice((values[0],), "")
-        if fields.is_number(values, limits):
-            return _number(values, of_values, names, name, sum(numbers))
-        if at < head and all(fields.mentions(limits.given, word) for word in values):
-            return fields.choice(values, limits)
-        # The rows of a map are as long as another value says.
-        is_map = at >= head and len({*map(len, values)}) == 1 and len(values[0]) > 1
-        return None if is_map else fields.text(values, of_values, shape.by_lines)
-
-    kinds = [[kind(at, column) for column in columns] for at, columns in enumerate(seen)]
-    if not all(map(all, kinds)):
-        return None
-    is_open = shape.parts[0].rows == TO_THE_END
-    return Form(
-        shape,
-        kinds=tuple((*filter(None, each),) for each in kinds),
-        gaps=(*_gaps(shape, max(examples, key=len)),),
-        count=size([len(each[0]) for each in split], "") if is_open else None,
-        orders=tuple((places[a], places[b], strictly) for a, b, strictly in orders),
-    )
-
-
-def _gaps(shape: Shape, example: str) -> Iterator[_Gaps]:
-    inner = re.findall("\n" if shape.by_lines else r"\s+", example.strip())
-    after = [*("\n" if "\n" in gap else " " for gap in inner), "\n" * example.endswith("\n")]
-    for rows in shape.split(example.strip("\n")) or []:
-        own, after = after[: sum(map(len, rows))], after[sum(map(len, rows)) :]
-        yield _Gaps(own[len(rows[0]) - 1] if rows[1:] else "\n", "".join(own[-1:]))
-
-
-def _number(seen: list[str], limits: Limits, names: list[str], name: str, alike: int) -> Number:
-    """`alike` is how many values of the input are numbers, and `names` those known by name."""
-    digits = [b for b in limits.bounds if b.of == "digits" and b.high <= 200]
-    general = [fields.with_digits(each, limits) for each in digits]
-    general += [each for each in limits.bounds if each.of == "each"]
-    own = [each for each in limits.bounds if each.of == name]
-    loose = [each for each in limits.bounds if each.of not in ("each", "length", "digits", *names)]
-    if any(each.high < math.inf for each in own):
-        return fields.number(seen, own, [each for each in loose if each.of == "some"], limits)
-    # If there is a bound for every value, the narrowest is right whichever is meant.
-    unbounded = alike - len({b.of for b in limits.bounds if b.of in names and b.high < math.inf})
-    if sum(each.high < math.inf for each in loose) >= unbounded:
-        return fields.number(seen, own + general + loose, [], limits)
-    return fields.number(seen, own + general, loose, limits)

@@ -8,7 +8,8 @@ from functools import lru_cache
 from ..c.integers import LARGEST_INT
 from ..tasks.task import Case, Task
 from .fields import NUMERAL
-from .forms import Form, find_form
+from .forms import Form
+from .inferring import find_form
 from .limits import Limits, read_limits, value_of
 
 _LARGER = 5000
