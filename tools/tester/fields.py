@@ -33,6 +33,8 @@ _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
 _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
 _UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
 _BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
+_ONLY_SMALL = r"(?is)(?!.*(?:upper|capital)).*(?:lower.?case|small) .*"
+_LETTERS = re.compile(r"\bletters ((?:\w, ){1,25}\w,? (?:and|or) \w)\b")
 _FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
 # Past this, a program that computes in `float` rightly differs from one that does in `double`.
 _LARGEST_REAL = 100
@@ -213,12 +215,14 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
         alphabet -= {" "} if limits.says(r"(?:no|not a|without) (?:white)?space") else set()
     elif signs == own and not any(map(str.isdigit, own)) and own <= set(limits.given):
         alphabet = own  # Such as brackets, which the statement lists.
+    elif own <= (listed := set(re.findall(r"\b\w\b", "".join(_LETTERS.findall(limits.given))))):
+        alphabet = listed
     elif not signs <= set(".,!?") or re.search(_FEW_LETTERS, limits.given):
         return None
     else:
         alphabet = own | set(string.ascii_lowercase if own & set(string.ascii_lowercase) else "")
         if own & set(string.ascii_uppercase) or limits.says(_BOTH_CASES):
-            is_ruled_out = re.search(r"(?i)(?:lower.?case|small) (?!or|and)", limits.given)
+            is_ruled_out = re.fullmatch(_ONLY_SMALL, limits.given)
             alphabet |= own if is_ruled_out else set(string.ascii_uppercase)
         alphabet |= {" "} if is_line and limits.says("spaces|sentence") else set()
     # A buffer's size has to hold the line break and the terminator too.

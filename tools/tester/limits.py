@@ -67,7 +67,7 @@ _CONDITION = re.compile(
 _ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
 _PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
-    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return"
+    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|round"
     r"|(?<!a )(?<!the )count|show|say|answer|report|express|decide|draw|generate|pick|sort)s?\b",
     re.I,
 )
@@ -79,8 +79,8 @@ _RULE = re.compile(
     re.I,
 )
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )(?<!particular )order\b|(?:a|de)scending"
-    r"|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
+    r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
     r"|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )

@@ -13,7 +13,8 @@ TO_THE_END = -1
 
 _LIST = (
     r"followed by|arrays?\b|list\b|sequence|that many|test ?cases|each line|1 per line|matri|grid"
-    r"|series|until(?!.{0,40}(?:\\n|new ?line|end of (?:the )?line))|[B-HJ-Zb-z] ?[-+] ?1 [a-z]"
+    r"|series|\d lines,? each|[B-HJ-Zb-z] ?[-+] ?1 [a-z]"
+    r"|until(?!.{0,40}(?:\\n|new ?line|end of (?:the )?line))"
     r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
 )
 _HAS_A_COUNT = r"followed by|then\b|that many|number of|how many|size|length|count\b"
@@ -86,9 +87,10 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
             yield from [shape] * is_counted
             # It may be a count all the same, unless the statement says how many values there are.
             is_list |= len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
-    if limits.says(_END_OF_INPUT):
+    is_numeric = all(map(NUMERAL.fullmatch, words[0]))
+    if limits.says(_END_OF_INPUT) and (is_numeric or limits.says("reads? words")):
         yield Shape((Part(TO_THE_END),))
-    if not all(map(NUMERAL.fullmatch, words[0])) and limits.says(_LINE) and not is_list:
+    if not is_numeric and limits.says(_LINE) and not is_list:
         yield Shape((Part(),) * (examples[0].strip("\n").count("\n") + 1), by_lines=True)
     elif len(words[0]) <= (1 if is_list else _WIDEST):
         yield Shape((Part(),) * len(words[0]))

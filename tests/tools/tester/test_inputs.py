@@ -167,6 +167,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read n, and then the n-1 cards that are left.", "5\n4 1 5 2\n"),
         ("Read n and n lengths, no two of them equal.", "3\n4 1 5\n"),
         ("Read a sequence of numbers.", "1 2 3\n"),
+        ("Read until the end of file. Number each line.", "buy milk\nfeed the cat\n"),
         ("Read t test cases, each with n and then n numbers.", "1\n3\n1 2 3\n"),
         ("Read a Roman numeral as a word.", "XIV\n"),
         ("Read a word that consists of a and b.", "abba\n"),
@@ -221,6 +222,15 @@ def test_a_character_varies_and_often_occurs_in_the_line_before_it():
     pairs = [text.split("\n")[:2] for text in made]
     assert len({wanted for _, wanted in pairs}) > 9 and all(len(each) == 1 for _, each in pairs)
     assert sum(wanted * 2 in line for line, wanted in pairs) > 3
+
+
+def test_letters_are_those_that_the_statement_allows():
+    def letters(statement, example):
+        return set("".join(space(statement, example).made(40))) - {"\n"}
+
+    assert letters("Read a word of the letters A, C, G and T.", "ACC\n") == set("ACGT")
+    assert any(map(str.isupper, letters("Read a capital or a small letter.", "e\n")))
+    assert not any(map(str.isupper, letters("Read a word of small English letters.", "ab\n")))
 
 
 def test_a_line_has_signs_where_the_statement_speaks_of_them():
