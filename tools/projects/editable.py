@@ -25,8 +25,9 @@ _FRAMEWORK_NAME = re.compile(
     r"|mocks?|fakes?|stubs?|fixtures?|expected|vendor|third_party|external)[/_.-]",
     re.IGNORECASE,
 )
+_REPORTS = re.compile('"not ok|"FAIL')
 _FRAMEWORK_CODE = re.compile(
-    r"#\s*define\s+(?i:(?:\w+_)?(?:assert|expect|check|test)(?:_\w+)?|ok)\(|\"not ok|\"FAIL"
+    rf"#\s*define\s+(?i:(?:\w+_)?(?:assert|expect|check|test)(?:_\w+)?|ok)\(|{_REPORTS.pattern}"
 )
 _MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n/]+)[">]', re.M)
@@ -100,7 +101,9 @@ def find_tests(project: Project, files: Mapping[str, bytes]) -> set[str]:
 
     while found := [stem for stem, files in units.items() if serves_tests(stem, files)]:
         if len(found) == len(units):  # Something is under test, whatever it looks like.
-            found = [s for s in found if any(map(_FRAMEWORK_NAME.search, units[s]))]
+            reporting = {s for s in found if any(_REPORTS.search(code[n]) for n in units[s])}
+            named = {s for s in found if any(map(_FRAMEWORK_NAME.search, units[s]))}
+            found = named | reporting if len(named | reporting) < len(units) else named
         if not found:
             break
         tests.update(name for stem in found for name in units.pop(stem))

@@ -71,6 +71,14 @@ def editable(tmp_path, files, *edit):
             },
             2,
         ),
+        (
+            {
+                "a.h": "#define CHECK_END(p)",
+                "kit.h": 'void say(int c) { puts(c ? "ok" : "not ok"); }',
+                "t/a.c": '#include "a.h"\n#include "kit.h"',
+            },
+            1,
+        ),
         ({"a.c": "", "lib/unity.c": "", "lib/unity.h": ""}, 1),
         ({"a.c": "", "run.c": MAIN % "assert(f());", "Makefile": "check: run.c a.c\n\tcc $^"}, 1),
         (
