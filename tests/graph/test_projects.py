@@ -195,6 +195,17 @@ def test_a_macro_that_declares_and_a_long_loop_of_a_test_hide_no_suspect(library
     assert "return n + one;" in [each.code for each in given.suspects[:2]]
 
 
+def test_the_lines_last_reached_come_first_and_each_with_the_condition_that_led_there(library):
+    steps = "int a = n + 0;\n    a += 0;\n    if (n > 3)\n        return a;\n    return 2 * a;"
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", steps)})
+    checks = "check(twice(1) == 2);\ncheck(twice(2) == 4);\ncheck(half(8) == 4);"
+    tests = TESTS.replace("check(half(8) == 4);", "").replace('puts("1..3");', checks)
+    write(library, {"tests/run.c": tests})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    first = [each.code for each in given.suspects[:4]]
+    assert first == ["return a;", "if (n > 3)", "a += 0;", "int a = n + 0;"]
+
+
 def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     checks = "check(half(8) == 4);\n" * 9 + "check(twice(half(8)) == 8);\n" * 60
     write(library, {"tests/run.c": TESTS.replace("check(half(8) == 4);", checks)})

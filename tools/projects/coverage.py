@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ..results import CheckResult, Place
 from ..runners.diagnostics import COMPILE_ERROR, place_at
 from ..workspace.workspace import Workspace
-from .probes import Line, Step, exit_codes, probed, read_steps
+from .probes import Line, Step, deciding_line, exit_codes, probed, read_steps
 from .working_copy import Trial, WorkingCopy
 
 # How a check says that it has failed: plainly, or else in words that a test's name may have too.
@@ -59,12 +59,17 @@ def covered_suspects(
     counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}
     for step in _failures(steps, counting, blamed):
         step.fails = True
-    last_run = {line: at for at, step in enumerate(steps) for line in step.covered}
+    last_run = {line: at for at, line in enumerate(e for step in steps for e in step.order)}
     if trial.run.status and not any(step.fails for step in steps):
         steps = _by_exit_code(steps, exit_codes(trace))
     scores = _suspicion(steps)
-    worst = sorted(scores, key=lambda line: (-scores[line], -last_run[line], line))[:_MOST_LINES]
-    return [*filter(None, (place_at(attempt, names[file], line) for file, line in worst))]
+    worst = dict[Line, None]()
+    for file, line in sorted(scores, key=lambda at: (-scores[at], -last_run[at]))[:_MOST_LINES]:
+        # A line that only failures reach may be right, and be reached by a wrong condition.
+        decision = file, deciding_line(attempt.text(names[file]), line) or line
+        worst |= dict.fromkeys(at for at in ((file, line), decision) if at in scores)
+    found = (place_at(attempt, names[file], line) for file, line in worst)
+    return [*filter(None, found)][:_MOST_LINES]
 
 
 def _suspicion(steps: list[Step]) -> dict[Line, float]:

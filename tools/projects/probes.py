@@ -7,7 +7,7 @@ checks in one process and abort at the first that fails, so it cannot tell those
 import re
 from bisect import bisect
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
@@ -70,6 +70,7 @@ class Step:
     at: Line
     process: int
     covered: set[Line]
+    order: list[Line] = field(default_factory=list)  # In which those first ran.
     printed: str = ""
     fails: bool = False
 
@@ -112,6 +113,17 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     return _RUNTIME + spliced(source, *spans)
 
 
+def deciding_line(source: str, line: int) -> int | None:
+    """That of the condition on which this line's statement directly depends."""
+    text = source.split("\n")[line - 1]
+    start = line - 1, len(text) - len(text.lstrip(" \t}"))
+    node = parse(source).descendant_for_point_range(start, start)
+    while node and not (node.type in _DECISIONS and node.start_point.row < line - 1):
+        node = node.parent
+    condition = node and node.child_by_field_name("condition")
+    return condition.start_point.row + 1 if condition else None
+
+
 def _is_static(declarator: Node) -> bool:
     siblings = declarator.parent.children if declarator.parent else []
     return any(each.type == "storage_class_specifier" for each in siblings)
@@ -131,6 +143,7 @@ def read_steps(trace: bytes, output: str) -> list[Step]:
             step.at = line[0], line[1]
         else:
             step.covered.add((line[0], line[1]))
+            step.order.append((line[0], line[1]))
     _, *parts = _MARK.split(output)
     for process, number, printed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if step := steps.get((int(process), int(number))):
