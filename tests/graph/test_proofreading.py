@@ -109,7 +109,7 @@ def test_only_the_change_that_passes_is_kept(tmp_path):
     assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
 
 
-def test_two_changes_that_both_pass_prove_neither(tmp_path):
+def test_of_two_changes_that_pass_the_likelier_is_given_and_neither_is_proved(tmp_path):
     source = LIBRARY["src/maths.c"].replace(
         "return n + 1;", "int k;\n    k = 1;\n    return n * k;"
     )
@@ -119,7 +119,7 @@ def test_two_changes_that_both_pass_prove_neither(tmp_path):
 
     out, goals = mend(tmp_path, go_on, files=LIBRARY | {"src/maths.c": source})
     assert (out["status"], goals) == ("unverified", ["proofread"])
-    assert "+    k = 2;" in out["diff"] and "return n * 2;" in out["reason"]
+    assert "+    return n * 2;" in out["diff"] and "k = 2;" in out["reason"]
     assert "Nothing was applied" in pairwatch("resume", out["run_dir"], "--apply").stderr
     assert (tmp_path / "library/src/maths.c").read_text() == source
 

@@ -50,6 +50,17 @@ def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> Iterator[Gues
         yield from (guesses(kind, first) for kind in (wrong_signs, wrong_names, wrong_values))
 
 
+def likeliest_first(guesses: Iterable[Guess], places: Sequence[Place]) -> list[Guess]:
+    """Each ranks as the suspect at or just above its line, where its statement begins."""
+
+    def rank(guess: Guess) -> int:
+        file, line = guess.line.file, guess.line.line
+        above = [n for n, each in enumerate(places) if each.file == file and each.line <= line]
+        return max(above, key=lambda n: places[n].line, default=len(places))
+
+    return sorted(guesses, key=rank)
+
+
 def best_guess(
     rounds: Iterable[Guesses], tried: Callable[[Workspace], Attempt | None], seconds: float
 ) -> Attempt | None:

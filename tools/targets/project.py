@@ -20,7 +20,14 @@ from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
-from ..projects.guessing import Guess, best_guess, guess_of, slip_guesses, suspect_places
+from ..projects.guessing import (
+    Guess,
+    best_guess,
+    guess_of,
+    likeliest_first,
+    slip_guesses,
+    suspect_places,
+)
 from ..projects.project import Project
 from ..projects.proofreading import Statement, statements
 from ..projects.reproducing import reproduction_in
@@ -160,7 +167,9 @@ class ProjectTarget(Target):
                 if files is not None and self.workspace(files).changes_since(start):
                     yield guess_of(start, self.workspace(files))
 
-        if not (found := best_guess([map(guess, changes)], partial(self._passing, at), seconds)):
+        made = (each for change in changes for each in guess(change))
+        ranked = ([each] for each in likeliest_first(made, suspect_places(base, start)))
+        if not (found := best_guess([ranked], partial(self._passing, at), seconds)):
             return base.model_copy(update={"at": at, "suspects": [], "fixes": []})
         if base.is_blind and tokens(base.suspects[0].code) != tokens(found.suspects[0].code):
             found.alternative = str(base.suspects[0])

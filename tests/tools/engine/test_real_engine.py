@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import psutil
@@ -77,7 +79,8 @@ def test_it_runs_a_rounded_copy_unless_the_user_chose_the_quantisation(model):
     [copy] = cache_folder("engine").glob("*.q4_0*")
     [(engine, _)] = starting._running.values()
     assert read_metadata(copy)["general.file_type"] == 2
-    assert str(copy) in {each.path for each in psutil.Process(engine.pid).memory_maps()}
+    mapped = {Path(each.path).name for each in psutil.Process(engine.pid).memory_maps()}
+    assert copy.name in mapped and ("kernels.so" in mapped) == (platform.machine() == "x86_64")
 
 
 def test_a_model_that_can_think_runs_on_it_unless_it_is_asked_to(model):
