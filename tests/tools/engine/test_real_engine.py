@@ -5,7 +5,6 @@ import json
 import platform
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import psutil
@@ -79,8 +78,9 @@ def test_it_runs_a_rounded_copy_unless_the_user_chose_the_quantisation(model):
     [copy] = cache_folder("engine").glob("*.q4_0*")
     [(engine, _)] = starting._running.values()
     assert read_metadata(copy)["general.file_type"] == 2
-    mapped = {Path(each.path).name for each in psutil.Process(engine.pid).memory_maps()}
-    assert copy.name in mapped and ("kernels.so" in mapped) == (platform.machine() == "x86_64")
+    mapped = {each.path for each in psutil.Process(engine.pid).memory_maps()}
+    assert str(copy) in mapped
+    assert any(each.endswith("/kernels.so") for each in mapped) == (platform.machine() == "x86_64")
 
 
 def test_a_model_that_can_think_runs_on_it_unless_it_is_asked_to(model):

@@ -236,6 +236,8 @@ def test_letters_are_those_that_the_statement_allows():
 def test_a_line_has_signs_where_the_statement_speaks_of_them():
     made = "".join(space("Read a line of printable characters.", "a b\n").made(40))
     assert all(set(made) & set(kind) for kind in (string.punctuation, string.digits, " "))
+    more = "".join(space("Read a line of printable characters.", "a b\n").made(1000))
+    assert set(more) > set("@[{7 ")
 
 
 def test_choices_may_each_be_explained_in_brackets():
