@@ -59,12 +59,15 @@ def covered_suspects(
     counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}
     for step in _failures(steps, counting, blamed):
         step.fails = True
-    last_run = {line: at for at, line in enumerate(e for step in steps for e in step.order)}
+    last_run = {
+        line: (at, place) for at, step in enumerate(steps) for line, place in step.covered.items()
+    }
     if trial.run.status and not any(step.fails for step in steps):
         steps = _by_exit_code(steps, exit_codes(trace))
     scores = _suspicion(steps)
     worst = dict[Line, None]()
-    for file, line in sorted(scores, key=lambda at: (-scores[at], -last_run[at]))[:_MOST_LINES]:
+    ranked = sorted(scores, key=lambda at: (scores[at], last_run[at]), reverse=True)
+    for file, line in ranked[:_MOST_LINES]:
         # A line that only failures reach may be right, and be reached by a wrong condition.
         decision = file, deciding_line(attempt.text(names[file]), line) or line
         worst |= dict.fromkeys(at for at in ((file, line), decision) if at in scores)
@@ -83,7 +86,9 @@ def _suspicion(steps: list[Step]) -> dict[Line, float]:
             since[step.process] = 1, set()
         if step.covered and step.process in since:
             distance, seen = since[step.process]
-            blame |= {line: blame.get(line, 0) + 1 / distance for line in step.covered - seen}
+            blame |= {
+                line: blame.get(line, 0) + 1 / distance for line in step.covered.keys() - seen
+            }
             seen.update(step.covered)
             since[step.process] = distance + 1, seen
     return {line: weight / math.sqrt(runs[line]) for line, weight in blame.items()}
@@ -97,7 +102,8 @@ def _by_exit_code(steps: list[Step], codes: dict[int, int]) -> list[Step]:
     for process, last in lasts.items():
         last.fails = codes.get(process) != 0
         if codes.get(process):
-            last.covered.update(*(step.covered for step in steps if step.process == process))
+            for step in steps:
+                last.covered |= step.covered if step.process == process else {}
     return [step for step in steps if step.fails or not codes.get(step.process)]
 
 

@@ -7,7 +7,7 @@ checks in one process and abort at the first that fails, so it cannot tell those
 import re
 from bisect import bisect
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -69,8 +69,7 @@ class Step:
 
     at: Line
     process: int
-    covered: set[Line]
-    order: list[Line] = field(default_factory=list)  # In which those first ran.
+    covered: dict[Line, int]  # Each with its place in the trace.
     printed: str = ""
     fails: bool = False
 
@@ -137,13 +136,13 @@ def _is_in_a_block(node: Node | None) -> bool:
 
 def read_steps(trace: bytes, output: str) -> list[Step]:
     steps: dict[tuple[int, int], Step] = {}
-    for process, number, is_step, *line in (map(int, each) for each in _RECORD.findall(trace)):
-        step = steps.setdefault((process, number), Step((-1, 0), process, set()))
+    for place, record in enumerate(_RECORD.findall(trace)):
+        process, number, is_step, *line = map(int, record)
+        step = steps.setdefault((process, number), Step((-1, 0), process, {}))
         if is_step:
             step.at = line[0], line[1]
         else:
-            step.covered.add((line[0], line[1]))
-            step.order.append((line[0], line[1]))
+            step.covered[line[0], line[1]] = place
     _, *parts = _MARK.split(output)
     for process, number, printed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if step := steps.get((int(process), int(number))):

@@ -3,7 +3,6 @@
 import logging
 import re
 import shutil
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -160,14 +159,12 @@ class ProjectTarget(Target):
 
     def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
         start = self._unguessed(base)
-
-        def guess(change: str) -> Iterator[Guess]:
+        made = list[Guess]()
+        for change in changes:
             with suppress(EditRejected):
                 files = self.edited(start.changes_since(self.original), change, False)
                 if files is not None and self.workspace(files).changes_since(start):
-                    yield guess_of(start, self.workspace(files))
-
-        made = (each for change in changes for each in guess(change))
+                    made.append(guess_of(start, self.workspace(files)))
         ranked = ([each] for each in likeliest_first(made, suspect_places(base, start)))
         if not (found := best_guess([ranked], partial(self._passing, at), seconds)):
             return base.model_copy(update={"at": at, "suspects": [], "fixes": []})

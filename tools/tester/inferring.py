@@ -9,7 +9,7 @@ from . import fields
 from .fields import Choice, Field, Number
 from .forms import Form, Gaps
 from .limits import Bound, Limits
-from .shapes import TO_THE_END, Rows, Shape, likely_shapes
+from .shapes import TO_THE_END, Rows, Shape, likely_shapes, words_by_line
 
 _LONGEST_SIDE = 200  # Of a grid that is made.
 
@@ -22,7 +22,7 @@ def find_form(examples: Sequence[str], limits: Limits) -> Form | None:
         split = [shape.split(each.strip("\n")) or [] for each in examples]
         form = all(split) and _Inference(shape, split, limits).form(max(examples, key=len))
         if form and all(map(form.allows, examples)):
-            is_alike = all(_lines(form.laid_out(each)) == _lines(each) for each in examples)
+            is_alike = all(words_by_line(form.laid_out(e)) == words_by_line(e) for e in examples)
             if is_alike or form.count:
                 return form
     return None
@@ -121,10 +121,6 @@ class _Inference:
         if sum(each.high < math.inf for each in loose) + len(bounded) >= sum(self._are_numbers):
             return fields.number(values, own + general + loose, [], limits)
         return fields.number(values, own + general, loose, limits)
-
-
-def _lines(text: str) -> list[list[str]]:
-    return [line.split() for line in text.splitlines() if line.strip()]
 
 
 def _gaps(shape: Shape, example: str) -> Iterator[Gaps]:

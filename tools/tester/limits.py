@@ -59,7 +59,6 @@ _COUNTED = re.compile(
     rf"(?<![\w'])(?:(?=. {_ADJECTIVES}{THINGS}\b)|(?<=then )|(?<=followed by )|(?<=and the ))"
     rf"([B-HJ-Zb-z]) {_ADJECTIVES}[a-z]{{3,}}s\b"
 )
-_ENDS = ("low", "least"), ("high", "most")
 _UNITS = (("digits", "digits"), ("length", "characters?|letters?|chars"), ("count", THINGS))
 _CONDITION = re.compile(
     r"\b(?:even )?(?:if|when|whether|otherwise|unless)\b|^For (?:an?|any other) |\bfor \w >", re.I
@@ -139,7 +138,7 @@ def read_limits(statement: str) -> Limits:
         if re.match(r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is)", sentence):
             continue
         clause = _CONDITION.split(sentence.replace("\n", " "))[0][:1000]
-        clause = _ASSURANCE.sub(lambda said: said[_is_only_bounds(said[1])], clause)
+        clause = _ASSURANCE.sub(_without_harmless_assurance, clause)
         work = _WORK.search(clause)
         ends = work.start() if work else len(clause)
         # "Print the product of two integers, each up to 100" comes back to the input.
@@ -160,9 +159,10 @@ def read_limits(statement: str) -> Limits:
     return Limits(text, "\n".join(given), tuple(bounds), tuple(orders))
 
 
-def _is_only_bounds(assured: str) -> bool:
-    words = re.findall(r"\w+", _CHAIN.sub("", _RANGE.sub("", assured)))
-    return all(re.fullmatch(_PLAIN_WORDS, word) for word in words)
+def _without_harmless_assurance(said: re.Match[str]) -> str:
+    """What is assured counts as a further rule, unless it is only bounds."""
+    words = re.findall(r"\w+", _CHAIN.sub("", _RANGE.sub("", said[1])))
+    return said[1] if all(re.fullmatch(_PLAIN_WORDS, word) for word in words) else said[0]
 
 
 def _in_digits(text: str) -> str:
@@ -189,7 +189,8 @@ def _in_words(clause: str) -> Iterator[Bound]:
     start, subjects = 0, ["some"]
     for found in _RANGE.finditer(clause):
         before, after, start = clause[start : found.start()], clause[found.end() :], found.end()
-        low, high = (found[a] or found[b] or found["exact"] for a, b in _ENDS)
+        low = found["low"] or found["least"] or found["exact"]
+        high = found["high"] or found["most"] or found["exact"]
         is_open = bool(found["below"] or found["above"] or re.match(r"\W+exclusive", after))
         span = (
             value_of(low) + is_open if low else -math.inf,
@@ -208,7 +209,7 @@ def _in_words(clause: str) -> Iterator[Bound]:
             subjects = names
         elif re.search(r"(?i)\b(?:the numbers? of|how many|size|dimensions)\b", before):
             subjects = ["count"]
-        elif before.strip(" ,") not in ("", "and", "but") or found.start() == len(before):
+        elif before.strip(" ,") not in ("", "and", "but"):
             is_general = re.search(rf"(?i)\b(?:each|both|all|every|neither|{THINGS})\b", before)
             subjects = ["each" if is_general else "some"]
         yield from (Bound(subject, *span) for subject in subjects)

@@ -84,7 +84,8 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
     longest_head = 1 if has_cases else min(max(len(names), 1), 3)
     for start, width in product(range(at + 1, longest_head + 1), (1, 2, 3)):
         if all(map((shape := Shape((*[Part()] * start, Part(at, width)))).split, examples)):
-            yield from [shape] * is_counted
+            if is_counted:
+                yield shape
             # It may be a count all the same, unless the statement says how many values there are.
             is_list |= len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
     is_numeric = all(map(NUMERAL.fullmatch, words[0]))
@@ -96,9 +97,13 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
         yield Shape((Part(),) * len(words[0]))
 
 
+def words_by_line(text: str) -> Rows:
+    return [line.split() for line in text.splitlines() if line.strip()]
+
+
 def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
     """A value that says how many lines, or values on a line, follow is seldom a coincidence."""
-    lines = [line.split() for line in example.splitlines() if line.strip()]
+    lines = words_by_line(example)
     parts, sizes, is_grid = list[Part](), dict[int, int](), limits.says(_GRID)
     while lines and len(parts) <= _WIDEST:
         width, used = len(lines[0]), Shape((*parts,)).sizes
@@ -111,11 +116,13 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
         is_said = re.search(rf"\b{width} (?:[a-z-]+ )?{THINGS}", limits.given)
         if is_grid and tall is not None and wide is not None:
             parts.append(Part(tall, 1, wide))
+            del lines[: sizes[tall]]
         elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:
             parts.append(Part(tall, width))
+            del lines[: sizes[tall]]
         elif wide is not None and width >= shortest and not is_said:
             parts.append(Part(wide))
-            tall = None
+            del lines[0]
         else:
             sizes |= {
                 n: int(v)
@@ -123,6 +130,5 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
                 if v[:9].isdecimal() and not v[9:]
             }
             parts += [Part()] * width
-            tall = None
-        del lines[: 1 if tall is None else sizes[tall]]
+            del lines[0]
     return Shape((*parts,) if len(parts) <= _WIDEST else ())
