@@ -66,8 +66,9 @@ class Run:
         about = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}
         if server := model.server:
-            engine = " with llama.cpp" if server.engine_weights(model.tag) else ""
-            about["server_version"] = server.version() + engine
+            engine = "llama.cpp" if server.engine_weights(model.tag) else ""
+            about["server_version"] = server.version() + (engine and f" with {engine}")
+            about |= {"engine": engine} if engine else {}
         self.stored[part], self.stored["models"][part] = model.name, about
         if model.billions and model.billions < SMALL_BELOW:
             self.small.append(part)

@@ -84,6 +84,11 @@ class Visit:
     def is_out_of_time(self) -> bool:
         return self.seconds_left == _LEAST_SECONDS
 
+    @property
+    def may_fix(self) -> bool:
+        """Whether pairwatch may try changes of its own."""
+        return self.context.rules.fixes if self.context.fixes is None else self.context.fixes
+
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:

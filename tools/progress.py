@@ -332,7 +332,7 @@ class Progress:
                     self.since_gain.futile_repairs = 0
 
     def _standing(self, attempt: Attempt) -> tuple[bool, tuple[int, ...]]:
-        return self.answers(attempt), (*attempt.result.fine_rank, not attempt.is_blind)
+        return self.answers(attempt), attempt.result.fine_rank
 
     def _is_idle(self, attempt: Attempt) -> bool:
         """An edit of the user's own code is kept only if the tests get further with it."""

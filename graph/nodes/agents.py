@@ -123,6 +123,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         quirks=sorted(model.quirks),
         dropped=dropped,
         wrote=wrote,
+        guesses=reply.guesses,
     )
     visit.said.append(message.as_langchain(reply.id))
     await asyncio.to_thread(visit.record, message)

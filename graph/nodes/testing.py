@@ -52,19 +52,14 @@ def fix(visit: Visit) -> None:
     assert latest
     if take_handed_in(visit):
         return
-    allowed = min(visit.context.search_seconds, visit.seconds_left or inf)
-    if fixed := run.target.fix(latest, visit.progress.dispute(latest), run.task, allowed):
+    if fixed := run.target.fix(latest, visit.progress.dispute(latest), run.task, _patience(visit)):
         _record(visit, fixed)
 
 
 def wants_fix(visit: Visit) -> bool:
     """Whether the latest attempt may be fixed: once after its tests, and once after a dispute."""
-    context, progress, before = visit.context, visit.progress, visit.decision.action
-    latest, wanted = (
-        progress.latest,
-        context.rules.fixes if context.fixes is None else context.fixes,
-    )
-    if not (wanted and latest and latest.at == progress.messages) or before == "fix":
+    progress, latest, before = visit.progress, visit.progress.latest, visit.decision.action
+    if not (visit.may_fix and latest and latest.at == progress.messages) or before == "fix":
         return False
     if dispute := progress.dispute(latest):
         is_due = before == "compare" and visit.state["remaining_steps"] > _STEPS_TO_COMPARE_A_FIX
@@ -73,8 +68,7 @@ def wants_fix(visit: Visit) -> bool:
         is_due = is_unread and before != "compare" and not (latest.fixes or latest.suggestion)
     if not is_due or latest.files is None or latest.handed_in:
         return False
-    copies = context.strategy(visit.run).writes_in_parts(progress)
-    return visit.run.target.may_fix(latest, dispute, copies)
+    return visit.run.target.may_fix(latest, dispute)
 
 
 def compare(visit: Visit) -> None:
@@ -99,6 +93,10 @@ def _export(visit: Visit) -> None:
         run.folder.write(name, data)
 
 
+def _patience(visit: Visit) -> float:
+    return min(visit.context.search_seconds, visit.seconds_left or inf)
+
+
 def _may_be_repaired(visit: Visit, attempt: Attempt) -> bool:
     """Looking for suspect lines costs a build."""
     is_wanted = visit.context.rules.fixes or not attempt.at
@@ -109,8 +107,7 @@ def _replied(visit: Visit) -> Attempt:
     run, last, base = visit.run, visit.progress.last, visit.progress.base
     files, unplaced = run.target.given, ""
     if last and base and last.purpose == "proofread":
-        changes = last.content.split("\n\n")
-        return run.target.best_change(last.number, base, changes, visit.seconds_left or inf)
+        return run.target.best_change(base, last, _patience(visit))
     if last:
         # A rewrite is whole, since pairwatch has put the other parts around it.
         shown = base.files if base and not last.wrote else None

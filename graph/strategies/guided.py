@@ -30,7 +30,8 @@ class Guided(Strategy):
             )
             return turn
         if self._wants_proofreading(progress):
-            return self._proofread()
+            values = {"task": self.run.task.statement}
+            return Turn(goal="proofread", prompt="proofread", values=values, temperature=0)
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words
@@ -46,8 +47,6 @@ class Guided(Strategy):
     def after_a_pass(self, progress: Progress) -> Turn | None:
         """Few tests prove little, so the Designer tests further. A dispute earns more rounds."""
         task, best, wanted = self.run.task, progress.best, self.settings.cross_check
-        if best and best.is_blind and not (best.alternative or progress.rounds):
-            return self._proofread() if self.writes_in_parts(progress) else None
         is_thin = len(task.tests) <= _FEW_TESTS if task.verifies else not progress.given
         # No model is called for a program that passes as it was given.
         is_wanted = wanted == "always" or (wanted == "auto" and is_thin and progress.rounds)
@@ -81,12 +80,10 @@ class Guided(Strategy):
         base, target = progress.base, self.run.target
         if not base or base.at or base.result.status != "failed" or target.may_draft:
             return False
-        turn = progress.proofreadings
-        return self.writes_in_parts(progress) and bool(target.to_proofread(base, turn))
-
-    def _proofread(self) -> Turn:
-        values = {"task": self.run.task.statement}
-        return Turn(goal="proofread", prompt="proofread", values=values, temperature=0)
+        # On our own engine, reading a line costs far less than writing one.
+        about = self.run.stored["models"].get(self.run.part("programmer", self.settings), {})
+        is_wanted = self.writes_in_parts(progress, "engine" in about)
+        return is_wanted and bool(target.to_proofread(base, progress.proofreadings))
 
     def _question(self, progress: Progress) -> str:
         """The prompt of what the Designer is to be asked now. It is asked once about each base."""

@@ -91,10 +91,10 @@ class Strategy(ABC):
         """Whether the model that now plays the role is known to be."""
         return self.run.part(role, self.settings) in self.run.small
 
-    def writes_in_parts(self, progress: Progress) -> bool:
+    def writes_in_parts(self, progress: Progress, at_any_size: bool = False) -> bool:
         """Whether the Programmer would copy a fault that it was shown, and so is not shown it."""
         settings = self.settings
-        copies = self.is_small("programmer") and not settings.programmer_thinking
+        copies = (at_any_size or self.is_small("programmer")) and not settings.programmer_thinking
         can_start = "no_start" not in progress.quirks.get("programmer", ())
         return can_start and (copies if settings.repair == "auto" else settings.repair == "part")
 

@@ -175,13 +175,15 @@ def test_a_declaration_can_be_a_suspect_line(library):
     declared = """int twice(int n) {
     const static int one = 2 - 1, *none = 0, both[] = {1, 2};
     const char word[] = "word";
-    int result = n + one;
-    return result;
+    int result = n + one, *nothing = 0;
+    int zero = 0;
+    return result + zero;
 }
 """
     write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace(WRONG, declared)})
     [given] = attempts(run(library, pair("", max_rounds=0)))
-    assert "int result = n + one;" in [each.code for each in given.suspects]
+    declarations = {"int result = n + one, *nothing = 0;", "int zero = 0;"}
+    assert declarations < {each.code for each in given.suspects}
 
 
 def test_a_macro_that_declares_and_a_long_loop_of_a_test_hide_no_suspect(library):
@@ -217,6 +219,11 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     ("report", "test"),
     [
         ('bad = puts("twice gives the wrong result")', "make check"),
+        (
+            'bad = puts("twice gives the wrong result")',
+            "make run && ./run | tr a b | cmp - /dev/null",
+        ),
+        ('bad = fputs("not ok", stderr)', "make run && ./run 2>log"),
         ("++failures", "make check"),
         ("bad = 1", "make run && ./run 2 > log && ./run > log"),
     ],
@@ -233,6 +240,11 @@ def test_a_failure_is_placed_by_its_words_its_count_or_its_exit_code(library, re
     write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + main})
     [given] = attempts(run(library, pair("", max_rounds=0), test=test))
     assert given.suspects[0].code == "return n + 1;"
+
+
+def test_a_place_may_be_named_with_a_space(library):
+    out = run(library, pair("", max_rounds=0), test="echo 'not ok 1 - tests/run.c 9'; false")
+    assert attempts(out)[0].result.places[0].code == "check(twice(4) == 8);"
 
 
 def test_where_a_script_judges_the_output_the_last_line_run_is_the_first_suspect(library):

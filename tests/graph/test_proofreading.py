@@ -1,19 +1,26 @@
-"""A small model types a project's suspect lines from memory, and each difference is tried."""
+"""A model reads a project's suspect lines, and the changes that it finds likeliest are tried."""
 
 import asyncio
+import math
 import random
 import re
 from pathlib import Path
 
 import pytest
 from command import pairwatch
-from mock_ollama import MockOllama, Status
+from mock_ollama import MockOllama, Status, Stream
 from small_project import LIBRARY, RIGHT, fenced, run, write
 
-from pairwatch.tools.projects.guessing import slip_guesses
-from pairwatch.tools.projects.proofreading import proofread, statements
+from pairwatch.tools.engine import starting
+from pairwatch.tools.models.model import Completion
+from pairwatch.tools.models.server import OllamaServer
+from pairwatch.tools.projects.proofreading import likeliest, proofread
+from pairwatch.tools.projects.slips import wrong_values
+from pairwatch.tools.projects.statements import statements
 from pairwatch.tools.results import Place
 from pairwatch.tools.syntax.lexer import tokens
+from pairwatch.tools.syntax.outline import functions
+from pairwatch.tools.syntax.tree import spliced
 from pairwatch.tools.transcripts import read_transcript
 from pairwatch.tools.workspace.splitting import apply_reply
 from pairwatch.tools.workspace.workspace import Workspace
@@ -34,18 +41,45 @@ def remembering(line):
     return go_on
 
 
-def changes(code, remembered, piece=1):
-    """The line after each change. The model's text comes `piece` characters at a time."""
-    workspace = Workspace({"f.c": (FUNCTION % code).encode()})
-    [statement] = statements(workspace, [Place(file="f.c", line=3)])
+def read(code, go_on, source=FUNCTION, files=None):
+    """The changes to the line, and the function that gives the line after an edit."""
+    workspace = Workspace({"f.c": (source % code).encode()} | (files or {}))
+    line = source[: source.index("%s")].count("\n")
+    [statement] = statements(workspace, [(0, Place(file="f.c", line=line + 1))])
 
-    async def go_on(start, is_enough):
+    def edited(edit):
+        old, new = workspace.text("f.c").split("\n"), apply_reply(workspace, edit).text("f.c")
+        assert (
+            new.split("\n")[:line] == old[:line] and new.split("\n")[line + 1 :] == old[line + 1 :]
+        )
+        return new.split("\n")[line].strip()
+
+    return asyncio.run(proofread(statement, go_on)), edited
+
+
+def changes(code, remembered, piece=1):
+    """What a server that gives no chances writes otherwise, `piece` characters at a time."""
+
+    async def go_on(start, expected, is_enough):
         text = remembering(remembered)(start) + "\n"
         starts = (text[:end] for end in range(piece, len(text), piece))
-        return next(filter(is_enough, starts), text)
+        return Completion(next(filter(is_enough, starts), text))
 
-    edits = asyncio.run(proofread(statement, go_on))
-    return [apply_reply(workspace, each).text("f.c").split("\n")[2].strip() for each in edits]
+    found, edited = read(code, go_on)
+    return [*map(edited, likeliest([each for each in found if each.is_written]))]
+
+
+def guesses(code, doubts=None, **options):
+    """Of a server that reads the expected text, and has these other choices for some tokens."""
+
+    async def go_on(start, expected, is_enough):
+        pieces = re.findall(r"\s*(?:[A-Za-z]+|<=|\S)", expected)
+        choices = ((each, (doubts or {}).get(each.strip(), {}).items()) for each in pieces)
+        said = [(each, {other: math.log(p) for other, p in others}) for each, others in choices]
+        return Completion(expected, tokens=said)
+
+    found, edited = read(code, go_on, **options)
+    return [*map(edited, likeliest(found))]
 
 
 @pytest.mark.parametrize("piece", [1, 3, 100])
@@ -55,17 +89,54 @@ def changes(code, remembered, piece=1):
         ("if (n <= m) t = 1;", "if (n < m) t = 1;"),
         ("t = a[n] * 10;", "t = a[n] * 100;"),
         ("t = a[m];", "t = a[n];"),
-        ("--t;", "++t;"),
+        ("t--;", "t++;"),
         ("t = a[n];", "t = a[n - 1];"),
         ("t = a[n + 1];", "t = a[n];"),
         ("if (a) return 0;", "if (!a) return 0;"),
         ("if (!a) return 0;", "if (a) return 0;"),
         ("return 0;", "return -1;"),
         ("t = '\\n';", "t = '\\0';"),
+        ("t = n / 2;", "t = (n - 1) / 2;"),
+        ("if (n == 1) t = 1;", "if (n == 1 || m) t = 1;"),
     ],
 )
-def test_a_slip_of_one_token_is_found_and_the_comment_stays(wrong, right, piece):
-    assert changes(f"{wrong} /* why */", right, piece)[0] == f"{right} /* why */"
+def test_what_the_model_writes_is_a_change_and_the_comment_stays(wrong, right, piece):
+    assert f"{right} /* why */" in changes(f"{wrong} /* why */", right, piece)
+
+
+@pytest.mark.parametrize(
+    ("code", "doubts", "first"),
+    [
+        ("if (n <= m) t = 1;", {"<=": {" <": 0.1}}, "if (n < m) t = 1;"),
+        ("t = n | m;", {"|": {" ^": 0.1, " &": 0.01}}, "t = n ^ m;"),
+        ("t = a[n];", {"]": {" +": 0.1, " -": 0.05}}, "t = a[n + 1];"),
+        ("t = MOST_ROWS;", {"ROWS": {"COL": 0.3}}, "t = MOST_COLUMNS;"),
+        ("t = p->next;", {"next": {"prev": 0.3}}, "t = p->previous;"),
+        ("t = least(n);", {"least": {" mo": 0.3}}, "t = most(n);"),
+    ],
+)
+def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
+    header = b"enum { MOST_COLUMNS };\nstruct p { int next, previous; };\nint most(int);\n"
+    options = {"source": f'#include "f.h"\n{FUNCTION}', "files": {"include/f.h": header}}
+    assert guesses(code, doubts, **options)[0] == first
+    assert first in guesses(code, **options)[1:]
+
+
+def test_a_word_that_the_model_goes_on_with_is_one_word():
+    async def go_on(start, expected, is_enough):
+        return Completion("6;\n" if start.endswith("1") else expected.partition(";")[0] + "6")
+
+    found, edited = read("t = n * 1;", go_on)
+    assert {edited(each.edit) for each in found if each.is_written} == {"t = n * 16;"}
+
+
+def test_bytes_that_are_not_utf8_stay_in_a_changed_line():
+    workspace = Workspace({"f.c": (FUNCTION % "t = n + m; /* \xe9 */").encode("latin-1")})
+    [statement] = statements(workspace, [(0, Place(file="f.c", line=3))])
+    found = asyncio.run(proofread(statement, lambda *_: asyncio.sleep(0, Completion())))
+    assert found and all(
+        b"/* \xe9 */" in apply_reply(workspace, e.edit).files["f.c"] for e in found
+    )
 
 
 def test_other_layout_and_unknown_names_are_no_change():
@@ -78,16 +149,25 @@ def test_whatever_is_written_each_change_is_one_line_that_applies():
     for _ in range(300):
         said = " ".join(rng.choices(words, k=rng.randrange(12)))
         for line in changes("t = n > 1 && !a[n - 1];", f"t = {said}", rng.randint(1, 5)):
-            assert line.startswith("t") and line != "t = n > 1 && !a[n - 1];"
+            assert line != "t = n > 1 && !a[n - 1];"
 
 
 def test_each_statement_is_shown_after_the_last_and_never_before_its_turn():
     source = FUNCTION % "\n    ".join(f"t += a[{n}] +\n        m;" for n in range(30))
     places = [Place(file="f.c", line=line) for line in (51, 3, 4, 1, 999)]
-    first, second = statements(Workspace({"f.c": source.encode()}), places)
+    first, second = statements(Workspace({"f.c": source.encode()}), [*enumerate(places)])
+    assert (first.rank, second.rank) == (1, 0)
     assert source[first.start : first.end].split() == ["t", "+=", "a[0]", "+", "m;"]
     assert second.before.startswith(first.before) and "a[0]" not in first.before
     assert "a[23]" in second.before and "a[24]" not in second.before and "a[5]" not in second.before
+
+
+def test_many_statements_are_shown_on_pages_that_fit_a_small_context():
+    source = FUNCTION % "\n    ".join(f"t += a[{n}];" for n in range(2000))
+    places = [Place(file="f.c", line=line) for line in range(3, 2000, 12)]
+    found = [*statements(Workspace({"f.c": source.encode()}), [*enumerate(places)])]
+    assert len(found) == len(places) and max(len(each.before) for each in found) < 6000
+    assert all(each.before.startswith("int f(") for each in found)
 
 
 def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
@@ -103,23 +183,23 @@ def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
 
 
 def test_only_the_change_that_passes_is_kept(tmp_path):
-    out, goals = mend(tmp_path, remembering("return 2 + n;"))
+    out, goals = mend(tmp_path, remembering("return n + n;"))
     assert (out["status"], goals) == ("solved", ["proofread"])
-    assert "return 2 + 1;" in out["messages"][0].text
+    assert "src/maths.c:4: return n + n;" in out["messages"][0].text
     assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
 
 
 def test_of_two_changes_that_pass_the_likelier_is_given_and_neither_is_proved(tmp_path):
     source = LIBRARY["src/maths.c"].replace(
-        "return n + 1;", "int k;\n    k = 1;\n    return n * k;"
+        "return n + 1;", "int k;\n    k = 1;\n    return n * k * 1;"
     )
 
     def go_on(start):
-        return remembering("return n * 2;" if "k = 1;" in start else "k = 2;")(start)
+        return remembering("return n * k * 2;" if "k = 1;" in start else "k = 2;")(start)
 
     out, goals = mend(tmp_path, go_on, files=LIBRARY | {"src/maths.c": source})
     assert (out["status"], goals) == ("unverified", ["proofread"])
-    assert "+    return n * 2;" in out["diff"] and "k = 2;" in out["reason"]
+    assert "+    return n * k * 2;" in out["diff"] and "k = 2;" in out["reason"]
     assert "Nothing was applied" in pairwatch("resume", out["run_dir"], "--apply").stderr
     assert (tmp_path / "library/src/maths.c").read_text() == source
 
@@ -137,11 +217,13 @@ def test_of_two_changes_that_pass_the_likelier_is_given_and_neither_is_proved(tm
         ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
     ],
 )
-def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
+def test_a_slip_is_mended_though_the_model_sees_none(tmp_path, wrong, right):
     source = LIBRARY["src/maths.c"]
     files = LIBRARY | {"src/maths.c": source.replace("return n + 1;", wrong)}
-    out, goals = mend(tmp_path, None, files=files, fixes=None, max_rounds=0)
-    assert (out["status"], goals) == ("unverified", []) and "may be luck" in out["reason"]
+    out, goals = mend(tmp_path, lambda _: "", files=files, fixes=None)
+    assert (out["status"], goals) == ("unverified", ["proofread"]) and "may be luck" in out[
+        "reason"
+    ]
     assert out["files"] == {"src/maths.c": source.replace("return n + 1;", right)}
     *_, fixed = (each for each in read_transcript(out["run_dir"]).events if each.type == "attempt")
     assert fixed.fixes[0].partition(": ")[2] in right
@@ -160,12 +242,11 @@ def test_a_slip_is_mended_before_a_small_model_is_asked(tmp_path, wrong, right):
     ],
 )
 def test_what_a_value_may_lack(code, meant):
-    *_, last = slip_guesses(
-        Workspace({"f.c": (FUNCTION % code).encode()}), [Place(file="f.c", line=3)]
-    )
-    assert [str(each.line) for ways in last for each in ways] == [
-        f"f.c:3: {line}" for line in meant
-    ]
+    source = FUNCTION % code
+    start = source.index(code)
+    ways = wrong_values(source, start, start + len(code))
+    spans = [each for way in ways for each in way if start <= each[0] < start + len(code)]
+    assert [spliced(source, each).split("\n")[2].strip() for each in spans] == meant
 
 
 @pytest.mark.parametrize(
@@ -180,14 +261,8 @@ def test_a_blind_change_counts_only_if_the_model_makes_it_too(tmp_path, remember
 
 
 def test_a_step_may_belong_on_the_other_side():
-    signs, *_ = slip_guesses(
-        Workspace({"f.c": (FUNCTION % "t = n++;").encode()}), [Place(file="f.c", line=3)]
-    )
-    assert [each.line.code for ways in signs for each in ways] == [
-        "t += n++;",
-        "t = n--;",
-        "t = ++n;",
-    ]
+    assert {"t += n++;", "t = n--;", "t = ++n;"} <= {*guesses("t = n++;")}
+    assert "++t;" in guesses("--t;")
 
 
 @pytest.mark.parametrize(("flags", "status"), [("", "unverified"), ("-Wall", "exhausted")])
@@ -195,13 +270,13 @@ def test_a_guess_that_draws_a_new_warning_is_not_kept(tmp_path, flags, status):
     body = "int k = 2, m = 7, *p = &k;\n    (void)p;\n    return n * m;"
     files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
     files["Makefile"] = f"CFLAGS = {flags}\n{LIBRARY['Makefile']}"
-    out, _ = mend(tmp_path, None, files=LIBRARY | files, fixes=None, max_rounds=0)
+    out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | files, fixes=None, max_rounds=1)
     assert out["status"] == status
 
 
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):
-    source = LIBRARY["src/maths.c"].replace("n + 1", "n * 2 + n - n * 2")
-    out, _ = mend(tmp_path, None, files=LIBRARY | {"src/maths.c": source}, fixes=None)
+    source = LIBRARY["src/maths.c"].replace("return n + 1", "int k = 1;\n    return n * k * 1")
+    out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | {"src/maths.c": source}, fixes=None)
     assert out["status"] == "unverified" and "also with another" in out["reason"]
 
 
@@ -216,11 +291,9 @@ def test_whatever_the_code_each_guess_changes_only_a_suspect_line():
     rng, count = random.Random(0), 0
     words = re.findall(r"\S+", "a n t a->x a->y MAX 1 010 + - <= ! ++ ( ) [ ] = break")
     for _ in range(200):
-        source = FUNCTION % (" ".join(rng.choices(words, k=rng.randrange(1, 9))) + ";")
-        rounds = slip_guesses(Workspace({"f.c": source.encode()}), [Place(file="f.c", line=3)])
-        for guess in (each for guesses in rounds for ways in guesses for each in ways):
-            old, new, count = source.split("\n"), guess.workspace.text("f.c").split("\n"), count + 1
-            assert old != new and old[:2] == new[:2] and len(old) == len(new)
+        code = " ".join(rng.choices(words, k=rng.randrange(1, 9))) + ";"
+        count += len(found := guesses(code) if functions(FUNCTION % code) else [])
+        assert code not in found
     assert count > 200
 
 
@@ -237,6 +310,22 @@ def test_a_server_that_starts_no_reply_is_asked_for_a_repair(tmp_path):
 def test_a_larger_model_proofreads_only_when_told_to(tmp_path):
     assert mend(tmp_path / "a", lambda start: ";\n", "7B")[1] == ["repair"]
     assert mend(tmp_path / "b", lambda start: ";\n", "7B", repair="part")[1][0] == "proofread"
+
+
+def test_any_model_proofreads_on_our_own_engine(tmp_path, monkeypatch):
+    monkeypatch.setattr(OllamaServer, "engine_weights", lambda *_: starting.Weights(tmp_path))
+    monkeypatch.setattr(starting, "prepared", lambda: None)  # So the mock answers for it.
+    assert mend(tmp_path, remembering("return n + n;"), "7B")[1] == ["proofread"]
+
+
+def test_the_chances_that_a_server_gives_order_the_guesses(tmp_path):
+    def go_on(start):
+        is_at_the_sign = start.endswith("return n") and "half" not in start
+        return Stream(" +", choices={" +": 0.9, " <<": 0.1}) if is_at_the_sign else ""
+
+    out, _ = mend(tmp_path, go_on, fixes=None)
+    [message] = read_transcript(out["run_dir"]).messages
+    assert message.guesses[0] == "src/maths.c\n4| return n << 1;" and "n << 1" in out["diff"]
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ class Connection:
         body = json.loads(await request.aread()) | {"truncate": False, "shift": False}
         body.pop("think", None)
         body |= {} if self._think is None else {"think": self._think}
+        body |= {"expected": expected} if (expected := self._call.sampling.expected) else {}
         if self._call.tools:
             body["tools"] = self._call.tools  # The client drops the type of an optional argument.
         for sent, message in zip(body["messages"], self._call.prompt, strict=False):

@@ -16,6 +16,9 @@ CONTEXT_SIZE, THINKING_TOKENS = 8192, 2048
 TOKENS_AROUND_A_MESSAGE = 5
 NO_TOOLS = "no_tools"
 
+Token = tuple[str, dict[str, float]]
+"""Its text, and the likeliest choices at its place, each with the logarithm of its chance."""
+
 Watch = Callable[[str, str], Ending | None]
 """Given the text so far and its newest piece, says why to cut the reply, or None."""
 
@@ -59,7 +62,8 @@ class Sampling:
     seed: int | None = None
     thinking: bool = False
     schema: dict[str, Any] | None = None  # Asks for JSON of this shape.
-    top_logprobs: int | None = None  # Asks how likely that many choices of first token were.
+    top_logprobs: int | None = None  # Asks how likely that many choices of each token were.
+    expected: str = ""  # Our own engine reads this as the reply, which is faster than writing.
     is_fixed: bool = False  # The user chose `reply_tokens`, so it never grows.
     budget: int | None = None  # The tokens that the run has left.
 
@@ -86,4 +90,6 @@ class Completion:
     id: str | None = None
     # The choices for the first token after any thinking, where the server gave them.
     logprobs: dict[str, float] = field(default_factory=dict)
+    tokens: list[Token] = field(default_factory=list)  # Likewise, for every token.
     tool_calls: list[ToolCall] = field(default_factory=list)  # See `UNPARSED` for a broken one.
+    guesses: list[str] = field(default_factory=list)  # As in a `Message`.

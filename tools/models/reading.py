@@ -17,7 +17,7 @@ from ..transcripts.events import Ending, Usage
 from .call import Call
 from .chat import Connection, chat_model
 from .faults import TruncatedStream, too_long
-from .model import Completion
+from .model import Completion, Token
 from .quirks import CLOSING_TAG
 from .runnables import Chat, StandIn, label_of, with_inner, with_tools
 from .tool_calls import joined, pieces_of
@@ -52,6 +52,7 @@ class _Reading:
     def __init__(self, call: Call, reply: Completion) -> None:
         self.call, self.reply, self.usage = call, reply, Usage(estimated=True)
         reply.text, reply.ended, reply.usage, reply.id = "", "done", self.usage, None
+        reply.tokens = []
         self.is_ollama = self.thinking = self.answering = self.is_named = False
         self.pieces, self.reason, self.calls = 0, "", list[ToolCallChunk]()
         self.cut: Ending | None = None
@@ -95,11 +96,12 @@ class _Reading:
         self.calls += calling
         self.pieces += bool(piece or calling)
         self._count(chunk, thought + text)
+        reply.tokens += (tokens := _tokens(chunk.response_metadata.get("logprobs")))
         if ">" in text and CLOSING_TAG.search(reply.text[-len(text) - len("</thinking") :]):
             self.answering, reply.logprobs = False, {}
             usage.thinking_tokens = usage.thinking_tokens or usage.output_tokens
         elif not self.answering and text.strip():
-            self.answering, reply.logprobs = True, _choices(chunk.response_metadata.get("logprobs"))
+            self.answering, reply.logprobs = True, tokens[0][1] if tokens else {}
         self.is_named |= "model_name" in chunk.response_metadata
         self.reason = _reason(chunk.response_metadata) or self.reason
         self.cut = self.call.watch(reply.text, piece) if piece else None
@@ -205,9 +207,9 @@ def _has_overflowed(call: Call, reply: Completion) -> bool:
     return had_no_room or read >= (endpoint.context or call.sampling.context_size)
 
 
-def _choices(logprobs: Any) -> dict[str, float]:
-    """For a chunk's first token. Ollama lists the tokens, and OpenAI puts them under `content`."""
-    tokens = logprobs.get("content") if isinstance(logprobs, dict) else logprobs
-    choices = tokens[0].get("top_logprobs") if tokens else None
-    # Two tokens may be written alike, and the likelier comes first.
-    return {each["token"]: each["logprob"] for each in reversed(choices or [])}
+def _tokens(logprobs: Any) -> list[Token]:
+    """Ollama lists a chunk's tokens, and OpenAI puts them under `content`."""
+    tokens = (logprobs.get("content") if isinstance(logprobs, dict) else logprobs) or []
+    # Two choices may be written alike, and the likelier comes first.
+    listed = ((each.get("token", ""), reversed(each.get("top_logprobs") or [])) for each in tokens)
+    return [(text, {each["token"]: each["logprob"] for each in top}) for text, top in listed]

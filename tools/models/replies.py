@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from ..text import write_atomically
 from ..transcripts.events import Ending, Usage
 from .call import Call
-from .model import Completion, Watch
+from .model import Completion, Token, Watch
 
 Ask = Callable[[Call], Awaitable[Completion]]
 
@@ -26,6 +26,7 @@ class Recording(BaseModel):
     ended: Ending = "done"
     usage: Usage = Usage()
     logprobs: dict[str, float] = {}
+    tokens: list[Token] = []
     tool_calls: list[ToolCall] = []
 
     def replay(self, limit: int, watch: Watch) -> Completion | None:
@@ -33,9 +34,7 @@ class Recording(BaseModel):
         if self.tool_calls and self.usage.output_tokens > limit:
             return None  # The tokens of a call are not among the pieces.
         usage = self.usage.model_copy()
-        reply = Completion(
-            "", self.ended, usage, logprobs=self.logprobs, tool_calls=self.tool_calls
-        )
+        reply = Completion("", self.ended, usage, None, self.logprobs, self.tokens, self.tool_calls)
         for count, (piece, second) in enumerate(self.pieces, 1):
             reply.text += piece
             cut = watch(reply.text, piece)
@@ -60,7 +59,7 @@ async def record(call: Call, ask: Ask, recording: Recording) -> Completion:
         return call.watch(text, piece)
 
     reply = await ask(replace(call, watch=watch))
-    recording.ended, recording.usage = reply.ended, reply.usage
+    recording.ended, recording.usage, recording.tokens = reply.ended, reply.usage, reply.tokens
     recording.logprobs, recording.tool_calls = reply.logprobs, reply.tool_calls
     return reply
 
@@ -84,8 +83,9 @@ async def cached(call: Call, ask: Ask) -> Completion:
 def request_hash(call: Call) -> str:
     options = asdict(call.sampling) | {"reply_tokens": None}
     del options["is_fixed"], options["budget"]  # Like the limit, they only say where to cut.
-    if not call.sampling.top_logprobs:
-        del options["top_logprobs"]  # Replies that were stored before this option keep their keys.
+    for newer in ("top_logprobs", "expected"):  # Replies stored before these keep their keys.
+        if not options[newer]:
+            del options[newer]
     asked = [call.model.digest, [(each.type, each.text) for each in call.prompt], options]
     # A call's id is drawn at random, so it is left out.
     calls = [

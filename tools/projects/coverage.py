@@ -21,14 +21,14 @@ _FAILS = (
 )
 # A pass, a count of the tests that have failed, and make's last word say nothing of where.
 _NO_FAILURE = re.compile(
-    r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:\b(?:ok|pass(?:ed)?)\W*$|tests? failed"
-    r"|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
+    r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:(?<!not )\b(?:ok|pass(?:ed)?)\W*$"
+    r"|tests? failed|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )
 _COUNTS_A_FAILURE = re.compile(
     r"\+\+\w*(?:fail|err)|\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)|fail(?:ed)? = (?:1|true);", re.I
 )
-_MOST_LINES = 80
+_MOST_LINES = 160
 
 
 def covered_suspects(
@@ -46,14 +46,15 @@ def covered_suspects(
             name: probed(attempt.text(name), at, name in tests, _lines_of(name, errors))
             for at, name in enumerate(names)
         }
-        environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+        environment = {"PAIRWATCH_TRACE": "{tmp}/trace", "PAIRWATCH_WORDS": "{tmp}/words"}
         trial = copy.run(start, attempt.with_changes(texts), ["-w"], environment)
         return trial, b"".join(copy.written("^tmp/trace$").values())
 
     trial, trace = run()
     if not trace and COMPILE_ERROR.search(trial.run.output):  # A macro has misled the parser.
         trial, trace = run(trial.run.output)
-    steps = read_steps(trace, trial.run.output)
+    copied = b"".join(copy.written("^tmp/words$").values()).decode(errors="replace")
+    steps = read_steps(trace, trial.run.output + copied)
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
     places = {at: place_at(attempt, names[at[0]], at[1]) for at in {step.at for step in steps}}
     counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}

@@ -1,87 +1,73 @@
-"""Changes of one token, each tested alone. None is kept unless all the tests then pass."""
+"""Tests changes one by one, the likeliest first, for one with which all the tests pass."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from queue import SimpleQueue
 
 from ..results import Place
-from ..syntax.tree import Span
 from ..transcripts.events import Attempt
-from ..workspace.workspace import Edit, Workspace
-from .proofreading import statements
-from .slips import wrong_names, wrong_signs, wrong_values
+from ..workers import cores
+from ..workspace.workspace import Workspace
+from .testing import Baseline, ProjectTests
+from .verdicts import result_of
+from .working_copy import WorkingCopy
 
-_LINES_A_ROUND = 20
-
-
-class Guess(NamedTuple):
-    """`line` is what it changes, as it then reads."""
-
-    line: Place
-    workspace: Workspace
+_TRIES_FOR_A_RIVAL = 30
+_MOST_JOBS, _QUICK_SECONDS = 4, 5  # A longer build may use all the cores itself.
 
 
-Guesses = Iterable[Iterable[Guess]]
-"""For each token, the ways to mend it. Only the first of those that passes counts."""
+class Tries:
+    """Copies of a project, in which `jobs` guesses can be tested at once. Close it when done."""
 
+    def __init__(self, tests: ProjectTests, baseline: Baseline) -> None:
+        self.jobs = min(cores(), _MOST_JOBS) if baseline.seconds < _QUICK_SECONDS else 1
+        self._tests, self._baseline, self._idle = tests, baseline, SimpleQueue[WorkingCopy]()
+        for _ in range(self.jobs):
+            self._idle.put(tests.new_copy())
 
-def suspect_places(attempt: Attempt, workspace: Workspace) -> list[Place]:
-    """The editable lines that the failure points at, the likeliest first."""
-    places = {(p.file, p.line): p for p in (*attempt.result.places[:3], *attempt.suspects)}
-    return [each for each in places.values() if each.file not in workspace.locked]
+    def may_pass(self, guess: Workspace) -> bool:
+        """A guess may loop for ever, so it gets little longer than the first run took."""
+        copy, tests, baseline = self._idle.get(), self._tests, self._baseline
+        try:
+            trial = copy.run(tests.original, guess, seconds=3 * baseline.seconds + 1)
+        finally:
+            self._idle.put(copy)
+        result = result_of(trial.run, trial.report, baseline.tests, guess)
+        return result.status == "passed" and not tests.new_warnings(trial, guess)
 
-
-def slip_guesses(workspace: Workspace, places: Sequence[Place]) -> Iterator[Guesses]:
-    """A round for each kind. A `+ 1` can make up for another fault, and so comes last."""
-    seen = set[tuple[str, Span]]()
-
-    def guesses(slips: Callable[[str, int, int], Iterable[list[Span]]], first: int) -> Guesses:
-        for place in places[first : first + _LINES_A_ROUND]:
-            for file, source, start, end, _ in statements(workspace, [place]):
-                for ways in slips(source, start, end):
-                    if ways and start <= ways[-1][0] < end and (file, ways[-1]) not in seen:
-                        seen.add((file, ways[-1]))
-                        edits = (Edit(file, source[a:b], new, a) for a, b, new in ways)
-                        changed = (workspace.apply([e]) for e in edits if e.old != e.new)
-                        yield (guess_of(workspace, each) for each in changed)
-
-    for first in range(0, len(places), _LINES_A_ROUND):
-        yield from (guesses(kind, first) for kind in (wrong_signs, wrong_names, wrong_values))
-
-
-def likeliest_first(guesses: Iterable[Guess], places: Sequence[Place]) -> list[Guess]:
-    """Each ranks as the suspect at or just above its line, where its statement begins."""
-
-    def rank(guess: Guess) -> int:
-        file, line = guess.line.file, guess.line.line
-        above = [n for n, each in enumerate(places) if each.file == file and each.line <= line]
-        return max(above, key=lambda n: places[n].line, default=len(places))
-
-    return sorted(guesses, key=rank)
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
 
 
 def best_guess(
-    rounds: Iterable[Guesses], tried: Callable[[Workspace], Attempt | None], seconds: float
+    edits: Sequence[str],
+    may_pass: Callable[[str], bool],
+    proved: Callable[[str], Attempt | None],
+    jobs: int,
+    seconds: float,
 ) -> Attempt | None:
-    """Its suspect is the line changed. A round is finished, in case another guess passes too."""
-    deadline, passing = time.monotonic() + seconds, list[Attempt]()
-    for guesses in rounds:
-        for ways in takewhile(lambda _: time.monotonic() < deadline, guesses):
-            for line, workspace in ways:
-                if attempt := tried(workspace):
-                    passing.append(attempt.model_copy(update={"suspects": [line]}))
-                    break
-        if passing:
-            best, *others = passing
-            best.alternative = str(others[0].suspects[0]) if others else ""
-            return best
-    return None
+    """Its suspect is the line changed. After a pass, a few more are tried, which may do too."""
+    deadline, pool = time.monotonic() + seconds, ThreadPoolExecutor(jobs)
+    try:
+        passes = pool.map(lambda edit: time.monotonic() < deadline and may_pass(edit), edits)
+        tried = (proved(edit) if may else None for edit, may in zip(edits, passes, strict=True))
+        if not (first := next(filter(None, tried), None)):
+            return None
+        found = [first, *filter(None, islice(tried, _TRIES_FOR_A_RIVAL))]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    best = min(found, key=lambda each: each.is_blind)
+    own, lines = best.suspects[0], (each.suspects[0] for each in found)
+    rivals = (str(at) for at in lines if (at.file, at.line) != (own.file, own.line))
+    return best.model_copy(update={"alternative": next(rivals, "")})
 
 
-def guess_of(start: Workspace, changed: Workspace) -> Guess:
-    """Named by the first line that differs."""
+def changed_line(start: Workspace, changed: Workspace) -> Place:
+    """The first that differs, as it now reads."""
     file = min(changed.changes_since(start))
     old, new = (each.text(file).split("\n") for each in (start, changed))
     line = next((n for n, text in enumerate(new) if old[n : n + 1] != [text]), len(new) - 1)
-    return Guess(Place(file=file, line=line + 1, code=new[line].strip()), changed)
+    return Place(file=file, line=line + 1, code=new[line].strip())

@@ -17,26 +17,45 @@ from .checks import test_code
 
 # It includes nothing, so that the file's own feature macros still come first. A line reports once
 # in each step. A step is a statement of a test, the first 300 times that it runs. Steps show among
-# the tests' words too, where those go to /dev/pts.
+# the tests' words too, where those go to /dev/pts. Words that go to a harness are copied for that.
 _RUNTIME = r"""#ifndef PAIRWATCH_PROBES
 #define PAIRWATCH_PROBES
 extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
     pw_print(int, const char *, ...) __asm__("dprintf"),
     *pw_errno(void) __asm__("__errno_location");
 extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
+extern long pw_write(int, const void *, unsigned long) __asm__("write");
 extern char *pw_env(const char *) __asm__("getenv");
+struct pw_io { void *read; long (*write)(void *, const char *, unsigned long); void *seek, *end; };
+extern void *pw_out __asm__("stdout"), *pw_err __asm__("stderr"),
+    *pw_stream(void *, const char *, struct pw_io) __asm__("fopencookie") __attribute__((weak)),
+    pw_by_line(void *) __asm__("setlinebuf"), pw_buffer(void *, char *) __asm__("setbuf");
 extern int pw_on_exit(void (*)(int, void *), void *) __asm__("on_exit") __attribute__((weak));
-__attribute__((weak)) int pw_step = 1, pw_log = 0;
+__attribute__((weak)) int pw_step = 1, pw_log = 0, pw_words = 0;
 static void pw_exit(int code, void *none) { pw_print(pw_log, "%d exit %d\n", pw_pid(), code); }
+static int pw_is_terminal(const char *link) {
+    char path[6];
+    return pw_link(link, path, 6) == 6 && path[1] == 'd' && path[5] == 'p';
+}
+static long pw_tee(void *file, const char *text, unsigned long size) {
+    pw_print(pw_words, "\001%d.%d\002%.*s", pw_pid(), pw_step, (int)size, text);
+    return pw_write((int)(long)file, text, size);
+}
+static void pw_copy_words(void) {
+    struct pw_io io = {0, pw_tee, 0, 0};
+    pw_words = pw_open(pw_env("PAIRWATCH_WORDS"), 02101, 0600);
+    if (!pw_is_terminal("/proc/self/fd/1")) pw_by_line(pw_out = pw_stream((void *)1, "w", io));
+    if (!pw_is_terminal("/proc/self/fd/2")) pw_buffer(pw_err = pw_stream((void *)2, "w", io), 0);
+}
 static int pw_probe(int *seen, int is_step, int file, int line) {
     int error = *pw_errno();
-    char out[6];
     if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
     if (!pw_log && pw_on_exit) pw_on_exit(pw_exit, 0);
     if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
+    if (is_step && !pw_words && pw_on_exit) pw_copy_words();
     *seen = is_step ? *seen + 1 : pw_step;
     pw_step += is_step;
-    if (is_step && pw_link("/proc/self/fd/1", out, 6) == 6 && out[1] == 'd' && out[5] == 'p')
+    if (is_step && pw_is_terminal("/proc/self/fd/1"))
         pw_print(1, "\001%d.%d\002", pw_pid(), pw_step);
     pw_print(pw_log, "%d %d %d %d %d\n", pw_pid(), pw_step, is_step, file, line);
     *pw_errno() = error;
@@ -105,6 +124,8 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
             spans += [(end, end, " }")] if is_body else []
             continue
         values = ("call_expression",) if is_step else _VALUES
+        if not is_step and node.children[0].type == "identifier":  # So a 0 is no null pointer.
+            values = (*values, "number_literal")
         if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
             spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
     # At one offset, what closes has to come before what opens.
@@ -146,7 +167,7 @@ def read_steps(trace: bytes, output: str) -> list[Step]:
     _, *parts = _MARK.split(output)
     for process, number, printed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if step := steps.get((int(process), int(number))):
-            step.printed = printed
+            step.printed += printed
     return [*steps.values()]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -42,12 +43,14 @@ _MEANT = {
     "break": "continue",
     "continue": "break",
 }
+# Any other operator of its group is less likely to have been meant.
+_GROUPS = ("< <= > >= == !=", "+ - * / % & | ^ << >>", "= += -= *= /= |= &= ^=")
 _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
 _UNUSED = ("expression_statement", "for_statement", "comma_expression")  # These drop a value.
 _NAMED = ("identifier", "field_expression", "call_expression")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
-_MOST_NAMES = 4
+_MOST_NAMES = 30
 _WORDS = ["true", "false", *(f"{word}_statement" for word in ("break", "continue", "if", "while"))]
 
 
@@ -57,6 +60,8 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
         token = node.child_by_field_name("operator") or next(iter(node.children), node)
         typed = text_of(token, source)
         meant = _MEANT.get(typed, "").split()
+        others = (group.split() for group in _GROUPS if typed in group.split())
+        meant += (each for group in others for each in group if each not in (typed, *meant))
         is_used = node.parent is not None and node.parent.type not in _UNUSED
         if typed == "=" and is_used:
             meant = ["=="]
@@ -94,19 +99,23 @@ def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """For each name, others of its kind, the nearest first. A variable is one of the function's."""
     function = next(each for each in functions(source).values() if each.body <= start < each.end)
     names = [
-        each
-        for each in walk(parse(source), "identifier", "field_identifier")
-        if function.start <= each.start_byte < function.end
-        or _kind(each, source) in ("field_identifier", "constant")
+        (at, name, kind)
+        for at, name, kind in _names(source)
+        if function.start <= at < function.end or kind not in ("identifier", "pointer")
     ]
-    kinds = {text_of(each, source): _kind(each, source) for each in reversed(names)}
-    for node in names:
-        typed = text_of(node, source)
-        if start <= node.start_byte < end and kinds[typed]:
-            near = sorted(names, key=lambda each: abs(each.start_byte - node.start_byte))
-            others = dict.fromkeys(text_of(each, source) for each in near)
-            alike = [each for each in others if each != typed and kinds[each] == kinds[typed]]
-            yield [(*node.byte_range, meant) for meant in alike[:_MOST_NAMES]]
+    # Only its declaration shows that a variable is a pointer.
+    pointers = {name for _, name, kind in names if kind == "pointer"}
+    names = [(at, n, "pointer" if k == "identifier" and n in pointers else k) for at, n, k in names]
+    for here, typed, own in (each for each in names if start <= each[0] < end):
+        near = sorted((abs(at - here), name) for at, name, kind in names if kind == own)
+        others = [*dict.fromkeys(name for _, name in near if name not in (typed, function.name))]
+        yield [(here, here + len(typed), meant) for meant in others[:_MOST_NAMES]]
+
+
+@lru_cache(maxsize=4)
+def _names(source: str) -> list[tuple[int, str, str]]:
+    found = walk(parse(source), "identifier", "field_identifier")
+    return [(each.start_byte, text_of(each, source), _kind(each, source)) for each in found]
 
 
 def _is_a_condition(node: Node, source: str) -> bool:
@@ -126,14 +135,14 @@ def _nodes(source: str, start: int, end: int, *kinds: str) -> Iterator[Node]:
     return (each for each in walk(around, *kinds) if not each.has_error)
 
 
-def _kind(first_use: Node, source: str) -> str:
-    """A field, a constant, a variable that holds a value or a pointer; or nothing, if called."""
-    parent = first_use.parent.type if first_use.parent else ""
+def _kind(name: Node, source: str) -> str:
+    """A field, a function, a constant, or a variable that holds a value or a pointer."""
+    parent = name.parent.type if name.parent and name.type == "identifier" else ""
     if parent in ("call_expression", "function_declarator"):
-        return ""
+        return "function"
     if parent in ("pointer_declarator", "array_declarator"):
         return "pointer"
-    return "constant" if text_of(first_use, source).isupper() else first_use.type
+    return "constant" if text_of(name, source).isupper() else name.type
 
 
 def _numbers(node: Node, source: str) -> list[Span]:

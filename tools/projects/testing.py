@@ -63,7 +63,10 @@ class ProjectTests:
 
     def __post_init__(self) -> None:
         self.files = find_tests(self.project, self.original.files)
-        self._copy = WorkingCopy(self.project, self.snapshot, self.toolchain)
+        self._copy = self.new_copy()
+
+    def new_copy(self) -> WorkingCopy:
+        return WorkingCopy(self.project, self.snapshot, self.toolchain)
 
     def close(self) -> None:
         self._copy.close()
@@ -108,17 +111,11 @@ class ProjectTests:
         if judged(sanitized.trial).status != "passed":
             result = result if trial.was_fresh else judged(self._copy.run(start, attempt))
             result = result.model_copy(update={"notes": (_UNSANITIZED,)})
-        result = result.model_copy(update={"warnings": self._new_warnings(trial, attempt)})
+        result = result.model_copy(update={"warnings": self.new_warnings(trial, attempt)})
         changed = [name for name in attempt.changes_since(start) if name not in self.files]
         before, after = ("\n".join(map(each.text, changed)) for each in (start, attempt))
         examples = examples_in(start, self.files, self.snapshot)
         return result.doubted(special_case(before, after, examples, self.request))
-
-    def may_pass(self, attempt: Workspace, baseline: Baseline) -> bool:
-        """A guess may loop for ever, so it gets little longer than the first run took."""
-        trial = self._copy.run(self.original, attempt, seconds=3 * baseline.seconds + 1)
-        result = result_of(trial.run, trial.report, baseline.tests, attempt)
-        return result.status == "passed" and not self._new_warnings(trial, attempt)
 
     def suspects(self, workspace: Workspace, result: CheckResult) -> list[Place]:
         """Only the likeliest files get probes, so that a large project is not built again."""
@@ -143,7 +140,7 @@ class ProjectTests:
 
     def run_aside(self, workspace: Workspace, command: str) -> Trial:
         """In a copy of its own, of which nothing lasts."""
-        with closing(WorkingCopy(self.project, self.snapshot, self.toolchain)) as copy:
+        with closing(self.new_copy()) as copy:
             return copy.run(self.original, workspace, command=command)
 
     def reproduction(self, workspace: Workspace, test: Changes) -> CheckResult:
@@ -167,7 +164,7 @@ class ProjectTests:
         size = sum(len(text) for _, text in attempt.sources()) if crash else 0
         if not (crash and crash.evidence) or size > _REBUILT_BYTES:
             return result
-        with closing(WorkingCopy(self.project, self.snapshot, self.toolchain)) as copy:
+        with closing(self.new_copy()) as copy:
             faults = run_sanitized(copy, self.original, attempt).faults
         for fault in (each for each in faults if each.message.startswith("Memory error")):
             evidence = crash.evidence.model_copy(update={"stacks": fault.stacks})
@@ -177,7 +174,7 @@ class ProjectTests:
             return result.model_copy(update={"tests": tests, "feedback": feedback})
         return result
 
-    def _new_warnings(self, trial: Trial, attempt: Workspace) -> tuple[str, ...]:
+    def new_warnings(self, trial: Trial, attempt: Workspace) -> tuple[str, ...]:
         def identity(warning: Evidence) -> tuple[str, str | None]:
             return warning.message, warning.place and warning.place.code
 

@@ -25,7 +25,7 @@ _CRASH = re.compile(
     r"|SIG(?:SEGV|ABRT|BUS|FPE)|CRASH!|Received signal|Subprocess aborted"
 )
 _PLACE = re.compile(
-    r"([\w./-]+\.[ch])(?::|\(|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
+    r"([\w./-]+\.[ch])(?:[:( ]|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
 )
 _ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: [^\n\]]*")
 _CHECKS = re.compile(r"assert|check|expect|\bok\b|\btest\(", re.IGNORECASE)

@@ -72,7 +72,7 @@ class ProgramTarget(Target):
             result = result.doubted(special_case(given, program, _examples(task), task.statement))
         return Attempt(at=at, files=files, result=result)
 
-    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
+    def may_fix(self, attempt: Attempt, dispute: Dispute | None) -> bool:
         program = _text(attempt.files)
         if dispute:
             return bool(_more_room(attempt, dispute))

@@ -5,7 +5,7 @@ import re
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,26 +19,18 @@ from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
-from ..projects.guessing import (
-    Guess,
-    best_guess,
-    guess_of,
-    likeliest_first,
-    slip_guesses,
-    suspect_places,
-)
+from ..projects.guessing import Tries, best_guess, changed_line
 from ..projects.project import Project
-from ..projects.proofreading import Statement, statements
 from ..projects.reproducing import reproduction_in
+from ..projects.statements import Statement, statements
 from ..projects.testing import Baseline, ProjectTests
 from ..results import REPRODUCTION, CheckResult, Place
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
-from ..syntax.lexer import tokens
 from ..syntax.outline import functions
 from ..tasks.task import Task
 from ..text import clip, fenced
-from ..transcripts.events import Attempt, Dispute, Reproduction, RunStatus
+from ..transcripts.events import Attempt, Message, Reproduction, RunStatus
 from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
@@ -48,7 +40,7 @@ from .target import Export, Need, Target, View
 
 log = logging.getLogger("pairwatch")
 
-_LINES_A_TURN, _MOST_LINES = 10, 40  # To proofread.
+_TURNS = (0, 20, 60, 160)  # Each turn of proofreading takes the suspects up to the next rank.
 _PROMPTS = {"draft": "project_edit", "repair": "project_edit", "diagnose": "project_locate"}
 
 
@@ -137,40 +129,36 @@ class ProjectTarget(Target):
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:
         return self._tests.suspects(self.workspace(files), result)
 
-    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
-        """Each try costs a build, so an abler model finds a slip sooner."""
-        is_given = not (attempt.at or self.may_draft)
-        return copies and is_given and attempt.result.status == "failed"
-
-    def fix(
-        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
-    ) -> Attempt | None:
-        workspace = self.workspace(attempt.files)
-        log.info("Trying small changes of the suspect lines, for up to %.0f s.", seconds)
-        guesses = slip_guesses(workspace, suspect_places(attempt, workspace))
-        found = best_guess(guesses, partial(self._passing, attempt.at), seconds)
-        blind = {"is_blind": True, "fixes": [f"changed {found.suspects[0]}"]} if found else {}
-        return found and found.model_copy(update=blind)
-
     def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
-        workspace = self._unguessed(base)
-        places = suspect_places(base, workspace)[turn * _LINES_A_TURN : _MOST_LINES]
-        return [*statements(workspace, places[:_LINES_A_TURN])]
+        workspace, ranks = self.workspace(base.files), _TURNS[turn : turn + 2]
+        places = {(p.file, p.line): p for p in (*base.result.places[:3], *base.suspects)}
+        own = [*enumerate(each for each in places.values() if each.file not in workspace.locked)]
+        return [*statements(workspace, own[ranks[0] : ranks[-1]] if ranks else [])]
 
-    def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
-        start = self._unguessed(base)
-        made = list[Guess]()
-        for change in changes:
+    def best_change(self, base: Attempt, proofreading: Message, seconds: float) -> Attempt:
+        at, start, baseline = proofreading.number, self.workspace(base.files), self.baseline
+        written = proofreading.content.split("\n")
+        assert baseline
+
+        def may_pass(edit: str) -> bool:
             with suppress(EditRejected):
-                files = self.edited(start.changes_since(self.original), change, False)
-                if files is not None and self.workspace(files).changes_since(start):
-                    made.append(guess_of(start, self.workspace(files)))
-        ranked = ([each] for each in likeliest_first(made, suspect_places(base, start)))
-        if not (found := best_guess([ranked], partial(self._passing, at), seconds)):
-            return base.model_copy(update={"at": at, "suspects": [], "fixes": []})
-        if base.is_blind and tokens(base.suspects[0].code) != tokens(found.suspects[0].code):
-            found.alternative = str(base.suspects[0])
-        return found
+                guess = apply_reply(start, edit)
+                return bool(guess and guess.changes_since(start) and tries.may_pass(guess))
+            return False
+
+        def proved(edit: str) -> Attempt | None:
+            with suppress(EditRejected):
+                attempt = self.test(at, self.edited(base.files, edit, False) or {}, self.task)
+                attempt.suspects = [line := changed_line(start, self.workspace(attempt.files))]
+                attempt.is_blind = str(line) not in written
+                attempt.fixes = [f"changed {line}"] if attempt.is_blind else []
+                return attempt if attempt.result.trusted else None
+            return None
+
+        log.info("Testing up to %d small changes, one by one.", len(proofreading.guesses))
+        with closing(Tries(self._tests, baseline)) as tries:
+            found = best_guess(proofreading.guesses, may_pass, proved, tries.jobs, seconds)
+        return found or base.model_copy(update={"at": at, "suspects": [], "fixes": []})
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)
@@ -286,19 +274,6 @@ class ProjectTarget(Target):
         return ProjectTests(
             self.project, self._copy, self.original, request, self.runner, self.folder
         )
-
-    def _unguessed(self, base: Attempt) -> Workspace:
-        """A model is not shown the blind change that it is to confirm."""
-        return self.workspace(self.given if base.is_blind else base.files)
-
-    def _passing(self, at: int, guess: Workspace) -> Attempt | None:
-        assert self.baseline
-        with suppress(EditRejected):
-            refuse_evasion(self.original, guess, self._tests.files)
-            if self._tests.may_pass(guess, self.baseline):
-                attempt = self.test(at, guess.changes_since(self.original), self.task)
-                return attempt if attempt.result.trusted else None
-        return None
 
     def _make_copy(self) -> None:
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")

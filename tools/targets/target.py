@@ -9,11 +9,11 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from ..errors import InputError
-from ..projects.proofreading import Statement
+from ..projects.statements import Statement
 from ..results import CheckResult, Place
 from ..runners.runner import Runner
 from ..tasks.task import Task
-from ..transcripts.events import Attempt, Dispute, Reproduction, RunStatus
+from ..transcripts.events import Attempt, Dispute, Message, Reproduction, RunStatus
 from ..workspace.workspace import Changes
 
 
@@ -95,8 +95,18 @@ class Target(ABC):
         """The most suspect statements that earlier turns have not had."""
         return []
 
-    def best_change(self, at: int, base: Attempt, changes: list[str], seconds: float) -> Attempt:
-        """The base with the one change that makes it pass, or else as it is."""
+    def best_change(self, base: Attempt, proofreading: Message, seconds: float) -> Attempt:
+        """The base with the one guess that makes it pass, or else as it is."""
+        raise NotImplementedError
+
+    def may_fix(self, attempt: Attempt, dispute: Dispute | None) -> bool:
+        """Whether `fix` has anything to try."""
+        return False
+
+    def fix(
+        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
+    ) -> Attempt | None:
+        """A better attempt, if one can be found with no model."""
         raise NotImplementedError
 
     def files_of(self, program: str) -> Changes:
@@ -122,16 +132,6 @@ class Target(ABC):
     @abstractmethod
     def test(self, at: int, files: Changes, task: Task) -> Attempt:
         """`task` is its own, with any tests that have been proposed since."""
-
-    @abstractmethod
-    def may_fix(self, attempt: Attempt, dispute: Dispute | None, copies: bool) -> bool:
-        """Whether `fix` has anything to try. The Programmer may be one that `copies` a fault."""
-
-    @abstractmethod
-    def fix(
-        self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
-    ) -> Attempt | None:
-        """A better attempt, if one can be found with no model."""
 
     @abstractmethod
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:

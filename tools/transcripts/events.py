@@ -98,6 +98,7 @@ class Message(_Event):
     dropped: int = 0  # Earlier messages that did not fit in the context.
     # The model's part of `content`, if pairwatch gave the rest.
     wrote: tuple[int, int] | None = None
+    guesses: list[str] = []  # The edits to try after a proofreading, the likeliest first.
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
     failed: bool = False  # The log marks this result as an error.
@@ -162,7 +163,7 @@ class Attempt(_Event):
     suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
     alternative: str = ""  # Another guess that passes too, so that the tests prove neither.
-    is_blind: bool = False  # It was found by trying changes, and no model has made it too.
+    is_blind: bool = False  # It was found by trying changes, and no model has written it.
 
     @computed_field
     @property

@@ -121,6 +121,18 @@ def test_a_schema_is_kept_and_the_choices_are_given(model):
     assert len(choices) == 5 and max(choices, key=choices.get) == " six" and choices[" six"] < 0
 
 
+def test_an_expected_text_is_read_as_the_reply_with_the_choices_for_each_token(model):
+    reply = ask(model, COUNTING, 64, top_logprobs=5, expected=" six, cat, eight")
+    assert reply.text == "".join(text for text, _ in reply.tokens) == " six, cat, eight"
+    assert [max(choices, key=choices.get) for _, choices in reply.tokens[:3]] == [
+        " six",
+        ",",
+        " seven",
+    ]
+    assert (reply.ended, reply.usage.output_tokens) == ("done", 0)
+    assert ask(model, COUNTING, 2, expected=" six, cat, eight").text == " six,"
+
+
 def test_the_context_grows_without_loss_up_to_its_setting(model):
     long = [
         HumanMessage("The password is banana. " + "Go on. " * 350),

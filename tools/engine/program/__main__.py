@@ -16,7 +16,7 @@ from .model import Model, round_once
 
 
 class Chat(BaseHTTPRequestHandler):
-    """Ollama's /api/chat, as far as pairwatch uses it."""
+    """Ollama's /api/chat, as far as pairwatch uses it. An `expected` text is read as the reply."""
 
     model: Model
     decoder: Decoder
@@ -37,12 +37,14 @@ class Chat(BaseHTTPRequestHandler):
             raise ValueError("the input length exceeds the context length")
         limit = min(len(prompt) + options["num_predict"], size)
         sampler = self.model.sampler(prompt, options, request.get("format"))
-        return Reply(prompt, limit, sampler, request.get("top_logprobs") or 0, self._is_open)
+        expected = self.model.tokens(request.get("expected", ""))[: limit - len(prompt)]
+        limit, choices = len(prompt + expected) if expected else limit, request.get("top_logprobs")
+        return Reply(prompt, limit, sampler, choices or 0, self._is_open, expected)
 
     def _parts(self, reply: Reply, name: str) -> Iterator[dict[str, Any]]:
         decode, read = codecs.getincrementaldecoder("utf-8")("replace").decode, len(reply.tokens)
+        count, given = 0, len(reply.expected)
         self.decoder.waiting.put(reply)
-        count = 0
         while piece := reply.pieces.get():
             count, text = count + 1, decode(piece.text)
             part = {"message": {"role": "assistant", "content": text}, "done": False}
@@ -50,16 +52,16 @@ class Chat(BaseHTTPRequestHandler):
                 {"token": token.decode(errors="replace"), "logprob": logprob}
                 for token, logprob in piece.choices
             ]:
-                part["logprobs"] = [choices[0] | {"top_logprobs": choices}]
+                part["logprobs"] = [choices[0] | {"token": text, "top_logprobs": choices}]
             yield part
         yield {
             "model": name,
             "message": {"role": "assistant", "content": ""},
             "done": True,
-            "done_reason": "length" if read + count == reply.limit else "stop",
-            "prompt_eval_count": read,
+            "done_reason": "length" if read + count == reply.limit and not given else "stop",
+            "prompt_eval_count": read + given,
             "prompt_eval_cached_count": reply.recalled,
-            "eval_count": count,
+            "eval_count": 0 if given else count,
         }
 
     def _is_open(self) -> bool:

@@ -27,6 +27,7 @@ class Reply:
     sampler: Any
     choices: int  # How many of the likeliest tokens to give with each piece.
     is_wanted: Callable[[], bool]
+    expected: list[int]  # What is left of the tokens that are to be taken, instead of sampled.
     pieces: SimpleQueue[Piece | None] = field(default_factory=SimpleQueue)
     recalled: int = 0  # The tokens of the prompt that did not have to be read.
     is_whole: bool = False
@@ -66,7 +67,8 @@ class Decoder:
         more = {slot: reply.tokens[-1:] for slot, reply in sorted(self._open.items())}
         if len(more) == 1:
             [(slot, reply)] = self._open.items()
-            more[slot] += self._guesser.guess(reply.tokens)[: reply.limit - len(reply.tokens) - 1]
+            guesses = reply.expected[: BATCH - 1] or self._guesser.guess(reply.tokens)
+            more[slot] += guesses[: reply.limit - len(reply.tokens) - 1]
         self._memory.read(more, predicts=True)
         for row, (slot, tokens) in enumerate(more.items()):
             self._write(reply := self._open[slot], row, tokens[1:])
@@ -76,7 +78,7 @@ class Decoder:
         """The next token, and one more for each guess that proves right."""
         model, context = self._model, self._memory.context
         for row, guess in enumerate([*guesses, None], first_row):
-            token = reply.sampler.sample(context, row)
+            token = reply.expected.pop(0) if reply.expected else reply.sampler.sample(context, row)
             reply.tokens.append(token)
             reply.is_whole = model.is_end(token) or len(reply.tokens) >= reply.limit
             if not model.is_end(token):

@@ -40,6 +40,9 @@ class Model:
         text = self._lay_out(messages=said, enable_thinking=False, thinking=False).prompt + start
         return self.loaded.tokenize(text.encode(errors="replace"), True, True)
 
+    def tokens(self, text: str) -> list[int]:
+        return self.loaded.tokenize(text.encode(errors="replace"), False, False) if text else []
+
     def is_end(self, token: int) -> bool:
         return llama_cpp.llama_vocab_is_eog(self.loaded.vocab, token)
 
@@ -53,8 +56,10 @@ class Model:
         """The likeliest tokens of a row, each with the logarithm of its chance."""
         found = context.get_logits_ith(row)
         logits = numpy.ctypeslib.as_array(found, (self.loaded.n_vocab(),)).astype(float)
-        logits -= numpy.logaddexp.reduce(logits)
-        return [(self.text(int(e)), float(logits[e])) for e in numpy.argsort(-logits)[:number]]
+        logits -= logits.max()
+        logits -= numpy.log(numpy.exp(logits).sum())
+        likeliest = sorted(numpy.argpartition(-logits, number)[:number], key=lambda e: -logits[e])
+        return [(self.text(int(each)), float(logits[each])) for each in likeliest]
 
     def sampler(self, prompt: list[int], options: Mapping[str, Any], schema: Any) -> Any:
         sampler, size = _internals.LlamaSampler(), self.loaded.n_vocab()
