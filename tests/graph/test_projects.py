@@ -198,14 +198,14 @@ def test_a_macro_that_declares_and_a_long_loop_of_a_test_hide_no_suspect(library
 
 
 def test_the_lines_last_reached_come_first_and_each_with_the_condition_that_led_there(library):
-    steps = "int a = n + 0;\n    a += 0;\n    if (n > 3)\n        return a;\n    return 2 * a;"
+    steps = "int a = n + 0;\n    a += 0 * n;\n    if (n > 3)\n        return a;\n    return 2 * a;"
     write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", steps)})
     checks = "check(twice(1) == 2);\ncheck(twice(2) == 4);\ncheck(half(8) == 4);"
     tests = TESTS.replace("check(half(8) == 4);", "").replace('puts("1..3");', checks)
     write(library, {"tests/run.c": tests})
     [given] = attempts(run(library, pair("", max_rounds=0)))
     first = [each.code for each in given.suspects[:4]]
-    assert first == ["return a;", "if (n > 3)", "a += 0;", "int a = n + 0;"]
+    assert first == ["return a;", "if (n > 3)", "a += 0 * n;", "int a = n + 0;"]
 
 
 def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
@@ -220,7 +220,7 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     [
         ('bad = puts("twice gives the wrong result")', "make check"),
         (
-            'bad = puts("twice gives the wrong result")',
+            'bad = puts("FAILED")',
             "make run && ./run | tr a b | cmp - /dev/null",
         ),
         ('bad = fputs("not ok", stderr)', "make run && ./run 2>log"),
@@ -254,6 +254,40 @@ def test_where_a_script_judges_the_output_the_last_line_run_is_the_first_suspect
         run(library, pair("", max_rounds=0), test="make run; ./run | cmp - expected")
     )
     assert [each.code for each in given.suspects] == ["return n + 1;", "return n / 2;"]
+
+
+@pytest.mark.parametrize("call", ["./run $c.in > got", "./run < $c.in > got", "./run $c > $c.out"])
+def test_a_script_that_names_a_failed_case_blames_only_the_run_that_had_it(library, call):
+    main = """#include <stdio.h>
+    #include "maths.h"
+    int main(int count, char **words) {
+        int letter = count > 1 ? words[1][0] : getchar();
+        return puts("error: it is ordinary output") < 0 * (letter == 'b' ? twice(4) : half(8));
+    }"""
+    makefile = "run: src/maths.o src/main.o\n\t$(CC) $^ -o $@\n"
+    files = {"src/main.c": main, "Makefile": makefile, "bad.in": "b", "good.in": "g"}
+    cases = f"for c in bad good; do {call}; done; echo 'bad.in FAILED'; echo 'good.in ok'; false"
+    [given] = attempts(run(write(library, files), pair("", max_rounds=0), test=f"make; {cases}"))
+    blamed = [each.code for each in given.suspects]
+    assert "return n + 1;" in blamed and "return n / 2;" not in blamed
+
+
+def test_a_branch_under_a_preprocessor_condition_can_be_a_suspect_line(library):
+    chain = "if (n < 0) {\n}\n#if 1\nelse if (n > 3) {\nn++;\n}\n#endif\nelse {\n}\nreturn 2 * n;"
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", chain)})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert "else if (n > 3) {" in [each.code for each in given.suspects]
+
+
+def test_a_macro_that_the_failing_line_uses_is_shown(library):
+    padding = "".join(f"int other{n}(int n) {{ return n + {n}; }}\n" for n in range(99))
+    header = LIBRARY["src/maths.h"].replace("#endif", "#define TWICE(n) ((n) + 1)\n#endif")
+    tests = TESTS.replace("check(twice(4) == 8)", "assert(TWICE(4) == 8)")
+    files = {"src/maths.h": header, "src/other.c": padding}
+    write(library, files | {"tests/run.c": f"#include <assert.h>\n{tests}"})
+    context = pair("No.")
+    run(library, context)
+    assert "#define TWICE(n)" in str(context["programmer"].prompts)
 
 
 def test_tests_with_a_macro_for_a_head_are_told_apart(library):

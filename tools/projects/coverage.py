@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from ..results import CheckResult, Place
 from ..runners.diagnostics import COMPILE_ERROR, place_at
+from ..syntax.lexer import tokens
 from ..workspace.workspace import Workspace
-from .probes import Line, Step, deciding_line, exit_codes, probed, read_steps
+from .probes import Line, Step, deciding_line, exit_codes, probed, read_steps, users_of
 from .working_copy import Trial, WorkingCopy
 
 # How a check says that it has failed: plainly, or else in words that a test's name may have too.
@@ -25,6 +26,8 @@ _NO_FAILURE = re.compile(
     r"|tests? failed|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )
+# A line in which a script may name the case that has failed.
+_COMPLAINT = re.compile(r"^(?:diff |--- |\+\+\+ |.*(?:fail|differ|not ok|wrong)).*", re.I | re.M)
 _COUNTS_A_FAILURE = re.compile(
     r"\+\+\w*(?:fail|err)|\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)|fail(?:ed)? = (?:1|true);", re.I
 )
@@ -54,7 +57,7 @@ def covered_suspects(
     if not trace and COMPILE_ERROR.search(trial.run.output):  # A macro has misled the parser.
         trial, trace = run(trial.run.output)
     copied = b"".join(copy.written("^tmp/words$").values()).decode(errors="replace")
-    steps = read_steps(trace, trial.run.output + copied)
+    steps = read_steps(trace, trial.run.output, copied)
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
     places = {at: place_at(attempt, names[at[0]], at[1]) for at in {step.at for step in steps}}
     counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}
@@ -64,8 +67,16 @@ def covered_suspects(
         line: (at, place) for at, step in enumerate(steps) for line, place in step.covered.items()
     }
     if trial.run.status and not any(step.fails for step in steps):
-        steps = _by_exit_code(steps, exit_codes(trace))
-    scores = _suspicion(steps)
+        complaints = " ".join(_COMPLAINT.findall(_NO_FAILURE.sub("", trial.run.output)))
+        named = users_of({*re.findall(r"[\w-]+", complaints)}, trace)
+        steps = _by_exit_code(steps, exit_codes(trace), named)
+    # A longer line has more that can be wrong.
+    texts = [attempt.text(name).split("\n") for name in names]
+    scores = {
+        (file, line): score * math.sqrt(len(tokens("".join(texts[file][line - 1 : line]))))
+        for (file, line), score in _suspicion(steps).items()
+        if file < len(names)
+    }
     worst = dict[Line, None]()
     ranked = sorted(scores, key=lambda at: (scores[at], last_run[at]), reverse=True)
     for file, line in ranked[:_MOST_LINES]:
@@ -95,11 +106,11 @@ def _suspicion(steps: list[Step]) -> dict[Line, float]:
     return {line: weight / math.sqrt(runs[line]) for line, weight in blame.items()}
 
 
-def _by_exit_code(steps: list[Step], codes: dict[int, int]) -> list[Step]:
+def _by_exit_code(steps: list[Step], codes: dict[int, int], named: set[int]) -> list[Step]:
     """A test program that crashed failed at its last step. One that only said so, at any."""
     lasts = {step.process: step for step in steps}
     if all(codes.get(process) == 0 for process in lasts):  # A script has judged their output.
-        codes = dict.fromkeys(lasts, 1)
+        codes = {process: int(process in named or not named) for process in lasts}
     for process, last in lasts.items():
         last.fails = codes.get(process) != 0
         if codes.get(process):
@@ -110,8 +121,9 @@ def _by_exit_code(steps: list[Step], codes: dict[int, int]) -> list[Step]:
 
 def _failures(steps: list[Step], counting: set[Line], blamed: set[Line]) -> list[Step]:
     """Those that count a failure or print one; else those at a line that a failure names."""
-    said = [(step, _NO_FAILURE.sub("", step.printed)) for step in steps]
-    plain, vague = ([step for step, text in said if words.search(text)] for words in _FAILS)
+    # What goes to a file may be a program's ordinary output, in which only plain words count.
+    plain = [s for s in steps if _FAILS[0].search(_NO_FAILURE.sub("", s.printed + s.copied))]
+    vague = [s for s in steps if _FAILS[1].search(_NO_FAILURE.sub("", s.printed))]
     named = [*{step.at: step for step in steps if step.at in blamed}.values()]
     found = [step for step in steps if step.at in counting] + plain or vague or named
     return [step for step in found if step is not steps[-1]] or found  # The last may only sum up.

@@ -1,5 +1,6 @@
 """What a model is shown of a project, within a number of characters."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from .suspects import Symbol, chosen, failed_tests, ranked, symbols_of
 
 # Reading is most of a local model's time, so these hold even where the context has more room.
 _MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 500, 700, 1400, 500
-_CODE_SIZE, _FUNCTION_SIZE = 5400, 1350
+_CODE_SIZE, _FUNCTION_SIZE = 5400, 1100
 # A server reads a prompt once and then has it, so several tries at one place cost little more.
 _TRIES_AT_A_PLACE = 4
 _SMALL_PROJECT = 2000
@@ -93,11 +94,13 @@ class Showing:
         return pages
 
     def _types(self, shown: dict[Symbol, str], room: int) -> dict[Symbol, str]:
-        """The types and macros that those functions use."""
+        """The types and macros that the failing lines use, and then those functions."""
         workspace, found = self.workspace, dict[Symbol, str]()
-        used = frozenset[str]().union(*(each.words for each in shown))
+        blamed = re.findall(r"\w+", " ".join(each.code for each in self.result.places))
+        used = frozenset(blamed).union(*(each.words for each in shown))
         near = [n for n in workspace.editable if n.endswith(".h") or n in {s.file for s in shown}]
-        for each in (s for name in near for s in symbols_of(name, workspace.text(name))):
+        symbols = (each for name in near for each in symbols_of(name, workspace.text(name)))
+        for each in sorted(symbols, key=lambda each: each.name not in blamed):
             if not each.is_function and each.name in used:
                 text = self._lines(each.text, each.line)
                 if len(text) <= room and text not in (*found.values(), *shown.values()):

@@ -6,6 +6,7 @@ checks in one process and abort at the first that fails, so it cannot tell those
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -21,10 +22,11 @@ from .checks import test_code
 _RUNTIME = r"""#ifndef PAIRWATCH_PROBES
 #define PAIRWATCH_PROBES
 extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
-    pw_print(int, const char *, ...) __asm__("dprintf"),
+    pw_print(int, const char *, ...) __asm__("dprintf"), pw_close(int) __asm__("close"),
     *pw_errno(void) __asm__("__errno_location");
 extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
-extern long pw_write(int, const void *, unsigned long) __asm__("write");
+extern long pw_write(int, const void *, unsigned long) __asm__("write"),
+    pw_read(int, void *, unsigned long) __asm__("read");
 extern char *pw_env(const char *) __asm__("getenv");
 struct pw_io { void *read; long (*write)(void *, const char *, unsigned long); void *seek, *end; };
 extern void *pw_out __asm__("stdout"), *pw_err __asm__("stderr"),
@@ -32,10 +34,28 @@ extern void *pw_out __asm__("stdout"), *pw_err __asm__("stderr"),
     pw_by_line(void *) __asm__("setlinebuf"), pw_buffer(void *, char *) __asm__("setbuf");
 extern int pw_on_exit(void (*)(int, void *), void *) __asm__("on_exit") __attribute__((weak));
 __attribute__((weak)) int pw_step = 1, pw_log = 0, pw_words = 0;
-static void pw_exit(int code, void *none) { pw_print(pw_log, "%d exit %d\n", pw_pid(), code); }
 static int pw_is_terminal(const char *link) {
     char path[6];
     return pw_link(link, path, 6) == 6 && path[1] == 'd' && path[5] == 'p';
+}
+static void pw_exit(int code, void *none) {
+    pw_print(pw_log, "%d exit %d\n", pw_pid(), code);
+    if (pw_is_terminal("/proc/self/fd/1")) pw_print(1, "\001%d.0\002", pw_pid());
+}
+static void pw_uses(const char *text, long size) {
+    long at = 0;
+    for (; at < size; at++)
+        if (!at || !text[at - 1]) pw_print(pw_log, "%d uses %s\n", pw_pid(), text + at);
+}
+static void pw_begin(void) {
+    char command[1000] = {0}, in[1000] = {0}, out[1000] = {0};
+    int file = pw_open("/proc/self/cmdline", 0);
+    if (pw_on_exit) pw_on_exit(pw_exit, 0);
+    pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
+    pw_uses(command, pw_read(file, command, 999));
+    pw_uses(in, pw_link("/proc/self/fd/0", in, 999));
+    pw_uses(out, pw_link("/proc/self/fd/1", out, 999));
+    pw_close(file);
 }
 static long pw_tee(void *file, const char *text, unsigned long size) {
     pw_print(pw_words, "\001%d.%d\002%.*s", pw_pid(), pw_step, (int)size, text);
@@ -50,8 +70,7 @@ static void pw_copy_words(void) {
 static int pw_probe(int *seen, int is_step, int file, int line) {
     int error = *pw_errno();
     if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
-    if (!pw_log && pw_on_exit) pw_on_exit(pw_exit, 0);
-    if (!pw_log) pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
+    if (!pw_log) pw_begin();
     if (is_step && !pw_words && pw_on_exit) pw_copy_words();
     *seen = is_step ? *seen + 1 : pw_step;
     pw_step += is_step;
@@ -77,7 +96,8 @@ _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
 _EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
-_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define(?:.*\\\n)*.*", re.MULTILINE)
+_USE = re.compile(rb"^(\d+) uses (?:.*/)?([\w-]{2,})[^/\n]*$", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:define|if|el|endif)(?:.*\\\n)*.*", re.MULTILINE)
 
 Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
 
@@ -90,6 +110,7 @@ class Step:
     process: int
     covered: dict[Line, int]  # Each with its place in the trace.
     printed: str = ""
+    copied: str = ""  # What it gave to a file or a pipe.
     fails: bool = False
 
 
@@ -99,8 +120,8 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     bodies = sorted(functions(source).values(), key=lambda each: each.body)
     lines = [0, *(each.end() for each in re.finditer("\n", source))]
     avoided = [lines[line - 1] for line in spared if 0 < line <= len(lines)]
-    code, spans = _DEFINITION.sub(lambda macro: re.sub(".", " ", macro[0]), source), []
-    for node in walk(parse(parsable(code)), *_STATEMENTS, *_DECISIONS, "init_declarator"):
+    code, spans = _DIRECTIVE.sub(lambda line: re.sub(".", " ", line[0]), parsable(source)), []
+    for node in walk(parse(code), *_STATEMENTS, *_DECISIONS, "init_declarator"):
         start, end = node.start_byte, node.end_byte
         before = bodies[: bisect(bodies, start, key=lambda each: each.body)][-1:]
         function = next((each for each in before if start < each.end), None)
@@ -155,7 +176,7 @@ def _is_in_a_block(node: Node | None) -> bool:
     return node is not None
 
 
-def read_steps(trace: bytes, output: str) -> list[Step]:
+def read_steps(trace: bytes, output: str, copied: str) -> list[Step]:
     steps: dict[tuple[int, int], Step] = {}
     for place, record in enumerate(_RECORD.findall(trace)):
         process, number, is_step, *line = map(int, record)
@@ -164,11 +185,22 @@ def read_steps(trace: bytes, output: str) -> list[Step]:
             step.at = line[0], line[1]
         else:
             step.covered[line[0], line[1]] = place
-    _, *parts = _MARK.split(output)
-    for process, number, printed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        if step := steps.get((int(process), int(number))):
-            step.printed += printed
+    printed, given = _by_step(output), _by_step(copied)
+    for key, step in steps.items():
+        step.printed, step.copied = "".join(printed[key]), "".join(given[key])
     return [*steps.values()]
+
+
+def _by_step(words: str) -> defaultdict[tuple[int, int], list[str]]:
+    found, (_, *parts) = defaultdict[tuple[int, int], list[str]](list), _MARK.split(words)
+    for process, number, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        found[int(process), int(number)].append(text)
+    return found
+
+
+def users_of(names: Collection[str], trace: bytes) -> set[int]:
+    """The processes with such a program, argument, input or output, whatever its extension."""
+    return {int(process) for process, name in _USE.findall(trace) if name.decode() in names}
 
 
 def exit_codes(trace: bytes) -> dict[int, int]:
