@@ -14,7 +14,7 @@ from ..errors import InputError, accessing
 from ..text import read_text
 from ..workspace.workspace import is_c
 from . import exercises
-from .editable import BUILD_FILE
+from .editable import BUILD_FILE, has_main
 from .project import Project
 
 MAX_FILES = 20_000
@@ -113,7 +113,8 @@ def _kept(root: Path, rules: _Rules, tracked: set[Path], allowed: Sequence[str])
             continue
         rules = [*rules, *_rules(folder, folder / ".gitignore")]
         for path in paths:
-            if path.name in _NEVER or (path not in tracked and _is_ignored(path, rules)):
+            is_ignored = path not in tracked and _is_ignored(path, rules)
+            if path.name in _NEVER or (is_ignored and (tracked or not _is_a_program(path, rules))):
                 continue
             if path.is_symlink():
                 if any(map(Path(os.path.realpath(path)).is_relative_to, (root, *allowed))):
@@ -133,6 +134,12 @@ def _is_ignored(path: Path, rules: _Rules) -> bool:
         if said is not None:
             return said
     return False
+
+
+def _is_a_program(path: Path, rules: _Rules) -> bool:
+    """An archive does not say what git tracked, and `test*` is not meant for test.c itself."""
+    is_source = path.suffix == ".c" and path.is_file() and not path.is_symlink()
+    return is_source and _is_ignored(path.with_suffix(""), rules) and has_main(read_text(path))
 
 
 def _rules(base: Path, file: Path) -> _Rules:

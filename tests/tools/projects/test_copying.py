@@ -29,6 +29,13 @@ def test_what_git_ignores_is_left_out_unless_git_tracks_it(tmp_path):
     assert kept == ["a.c", "keep.o", "tracked.o"]
 
 
+def test_without_git_a_rule_for_a_program_leaves_its_source_in(tmp_path):
+    main = "int main(void) { return 0; }"
+    files = {"unit.c": main, "unit": "", "unit_keys.c": "int key;", "mine.c": main}
+    project = write(tmp_path / "lib", files | {".gitignore": "unit*\nmine.c\n"})
+    assert copying.regular_files(copied(project)) == [".gitignore", "unit.c"]
+
+
 def test_no_link_leads_out_of_the_copy(tmp_path):
     project = write(tmp_path / "lib", {"src/a.c": "int a;", ".git/config": ""})
     write(tmp_path, {"private/key.c": ""})
