@@ -66,9 +66,8 @@ class Run:
         about = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}
         if server := model.server:
-            engine = "llama.cpp" if server.engine_weights(model.tag) else ""
-            about["server_version"] = server.version() + (engine and f" with {engine}")
-            about |= {"engine": engine} if engine else {}
+            about["server_version"] = " with ".join(filter(None, (server.version(), model.engine)))
+        about |= {"engine": model.engine} if model.engine else {}
         self.stored[part], self.stored["models"][part] = model.name, about
         if model.billions and model.billions < SMALL_BELOW:
             self.small.append(part)

@@ -81,14 +81,14 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     )
     fixes: bool | None = _on("fix", "Make mechanical fixes. By default, only in guided.")
     search_seconds: Annotated[float, Field(ge=0)] = _on(
-        "fix", "The longest search for edits that put a near miss right.", 120.0
+        "fix", "The longest search for a small edit that makes the tests pass.", 120.0
     )
     cross_check: Literal["auto", "always", "off"] = _on(
         "designer compare", "Stress tests. Auto: the Designer helps if tests are few.", "auto"
     )
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
     repair: Literal["auto", "whole", "part"] = _on(
-        "programmer", "Mend code as shown, or write a part unseen. Auto: a part, under 3B.", "auto"
+        "programmer", "Mend code as shown, or write a part unseen. Auto: by the model.", "auto"
     )
     edit_format: _EditFormat = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "lines"

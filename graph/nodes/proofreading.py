@@ -6,9 +6,11 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from ...tools.models.call import Call
+from ...tools.models.faults import PromptTooLong
 from ...tools.models.model import Completion
-from ...tools.projects.proofreading import Change, likeliest, proofread
-from ...tools.transcripts.events import Ending
+from ...tools.projects.proofreading import changed_line, likeliest, proofread
+from ...tools.text import estimate_tokens
+from ...tools.transcripts.events import Ending, Guess
 from ..visit import Visit
 
 _TOKENS_TO_READ, _TOKENS_TO_WRITE = 64, 24
@@ -18,42 +20,49 @@ _CHOICES = 20  # The most that servers give.
 async def proofreading(visit: Visit, call: Call) -> Completion:
     """The lines that the model would write otherwise, and the changes that are worth a try."""
     reply, progress, budget = Completion(), visit.progress, call.sampling.budget
-    usage, changes, written = reply.usage, list[Change](), list[str]()
+    usage, weights, written = reply.usage, dict[Guess, float](), list[str]()
     usual = replace(call.sampling, repeat_penalty=1.0, is_fixed=True)  # Code repeats itself.
-    read = 0
+    usage.input_tokens, usage.estimated, read = call.prompt_tokens, True, ""
     assert progress.base
 
-    async def go_on(start: str, expected: str, is_enough: Callable[[str], object]) -> Completion:
+    async def go_on(
+        start: str, expected: str, is_enough: Callable[[str], object]
+    ) -> Completion | None:
         nonlocal read
 
         def watch(text: str, piece: str) -> Ending | None:
             visit.run.stopwatch.switch("reading" if expected else "writing")
-            return "enough" if is_enough(text.removeprefix(start)) else None
+            is_echo = start.startswith(text)  # Some servers send the start of the reply back.
+            return "enough" if not is_echo and is_enough(text.removeprefix(start)) else None
 
         size, choices = (_TOKENS_TO_READ, _CHOICES) if expected else (_TOKENS_TO_WRITE, None)
         sampling = replace(usual, reply_tokens=size, top_logprobs=choices, expected=expected)
         sampling = sampling.within(budget and budget - usage.output_tokens)
         if sampling.reply_tokens < 1 or visit.is_out_of_time:
-            return Completion()
+            return None
         visit.run.stopwatch.switch("reading")
         prompt = [*call.prompt, AIMessage(start)]
-        part = await visit.run.ahead.complete(
-            Call(call.model, prompt, sampling, visit.seconds_left, watch, ["nostream"], ())
-        )
-        # A prompt that goes on from the last is read only from there.
-        tokens = part.usage.input_tokens
-        is_new = tokens < read // 2
-        usage.input_tokens += tokens if is_new else max(tokens - read, 0)
-        read, usage.estimated = tokens if is_new else max(tokens, read), True
+        try:
+            part = await visit.run.ahead.complete(
+                Call(call.model, prompt, sampling, visit.seconds_left, watch, ["nostream"], ())
+            )
+        except PromptTooLong:  # The statement's slips are tried all the same.
+            return None
+        if not read.startswith(text := start + expected):  # A server reads only what is new.
+            usage.input_tokens += estimate_tokens(text.removeprefix(read))
+            read = text
         usage.output_tokens += part.usage.output_tokens
         usage.seconds = round(usage.seconds + part.usage.seconds, 3)
-        return replace(part, text=part.text.removeprefix(start))
+        if part.text.startswith(start):
+            return Completion(part.text.removeprefix(start))
+        return None if part.text.lstrip().startswith(("<think", "```")) else part
 
     for statement in visit.run.target.to_proofread(progress.base, progress.proofreadings):
-        changes += (found := await proofread(statement, go_on))
-        for line in dict.fromkeys(str(each.lines[0]) for each in found if each.is_written):
+        found = await proofread(statement, go_on)
+        weights |= {each: found[each] for each in found if each.is_written or visit.may_fix}
+        for line in (str(changed_line(e, statement.source)) for e in found if e.is_written):
             visit.emit({"type": "text", "text": f"{line}\n", "first": not written})
             written.append(line)
     reply.text = "\n".join(written) or "I would change none of these lines."
-    reply.guesses = likeliest([each for each in changes if each.is_written or visit.may_fix])
+    reply.guesses = likeliest(weights)
     return reply

@@ -82,7 +82,9 @@ class Guided(Strategy):
             return False
         # On our own engine, reading a line costs far less than writing one.
         about = self.run.stored["models"].get(self.run.part("programmer", self.settings), {})
-        is_wanted = self.writes_in_parts(progress, "engine" in about)
+        is_wanted = (
+            self.writes_in_parts(progress, "engine" in about) and self.settings.search_seconds > 0
+        )
         return is_wanted and bool(target.to_proofread(base, progress.proofreadings))
 
     def _question(self, progress: Progress) -> str:

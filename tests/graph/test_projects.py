@@ -279,6 +279,34 @@ def test_a_branch_under_a_preprocessor_condition_can_be_a_suspect_line(library):
     assert "else if (n > 3) {" in [each.code for each in given.suspects]
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "static int read(void) { return 0; }\nstatic void close(void) {}\n",
+        "typedef int *handle;\nint none(void) {\n    handle h = 0;\n    return !h;\n}\n",
+    ],
+)
+def test_probes_leave_a_projects_own_names_and_pointers_alone(library, more):
+    makefile = f"CFLAGS = -Werror=int-conversion\n{LIBRARY['Makefile']}"
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"] + more, "Makefile": makefile})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert given.suspects[0].code == "return n + 1;"
+
+
+def test_probes_keep_a_body_that_is_chosen_by_the_preprocessor(library):
+    body = "if (n < 0)\n#if 0\n    n = 0;\n#else\n    return 0;\n#endif\n    n++;\n    return n;"
+    write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert "return n;" in [each.code for each in given.suspects]
+
+
+def test_a_test_may_reopen_its_output_under_a_harness(library):
+    tests = TESTS.replace('puts("1..3");', 'half(2);\n    freopen("log", "w", stdout);')
+    write(library, {"tests/run.c": tests})
+    [given] = attempts(run(library, pair("", max_rounds=0), test="make run && ./run > first"))
+    assert "return n + 1;" in [each.code for each in given.suspects]
+
+
 def test_a_macro_that_the_failing_line_uses_is_shown(library):
     padding = "".join(f"int other{n}(int n) {{ return n + {n}; }}\n" for n in range(99))
     header = LIBRARY["src/maths.h"].replace("#endif", "#define TWICE(n) ((n) + 1)\n#endif")

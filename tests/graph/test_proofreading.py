@@ -12,6 +12,7 @@ from mock_ollama import MockOllama, Status, Stream
 from small_project import LIBRARY, RIGHT, fenced, run, write
 
 from pairwatch.tools.engine import starting
+from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.models.model import Completion
 from pairwatch.tools.models.server import OllamaServer
 from pairwatch.tools.projects.proofreading import likeliest, proofread
@@ -22,8 +23,7 @@ from pairwatch.tools.syntax.lexer import tokens
 from pairwatch.tools.syntax.outline import functions
 from pairwatch.tools.syntax.tree import spliced
 from pairwatch.tools.transcripts import read_transcript
-from pairwatch.tools.workspace.splitting import apply_reply
-from pairwatch.tools.workspace.workspace import Workspace
+from pairwatch.tools.workspace.workspace import Edit, Workspace
 
 FUNCTION = "int f(int *a, int n, int m) {\n    int t = 0;\n    %s\n    return t;\n}\n"
 
@@ -41,14 +41,18 @@ def remembering(line):
     return go_on
 
 
+def made(workspace, guess):
+    return workspace.apply([Edit(guess.file, guess.old, guess.new, guess.start)])
+
+
 def read(code, go_on, source=FUNCTION, files=None):
     """The changes to the line, and the function that gives the line after an edit."""
     workspace = Workspace({"f.c": (source % code).encode()} | (files or {}))
     line = source[: source.index("%s")].count("\n")
     [statement] = statements(workspace, [(0, Place(file="f.c", line=line + 1))])
 
-    def edited(edit):
-        old, new = workspace.text("f.c").split("\n"), apply_reply(workspace, edit).text("f.c")
+    def edited(guess):
+        old, new = workspace.text("f.c").split("\n"), made(workspace, guess).text("f.c")
         assert (
             new.split("\n")[:line] == old[:line] and new.split("\n")[line + 1 :] == old[line + 1 :]
         )
@@ -66,7 +70,7 @@ def changes(code, remembered, piece=1):
         return Completion(next(filter(is_enough, starts), text))
 
     found, edited = read(code, go_on)
-    return [*map(edited, likeliest([each for each in found if each.is_written]))]
+    return [edited(each) for each in likeliest(found) if each.is_written]
 
 
 def guesses(code, doubts=None, **options):
@@ -127,16 +131,34 @@ def test_a_word_that_the_model_goes_on_with_is_one_word():
         return Completion("6;\n" if start.endswith("1") else expected.partition(";")[0] + "6")
 
     found, edited = read("t = n * 1;", go_on)
-    assert {edited(each.edit) for each in found if each.is_written} == {"t = n * 16;"}
+    assert {edited(each) for each in found if each.is_written} == {"t = n * 16;"}
 
 
 def test_bytes_that_are_not_utf8_stay_in_a_changed_line():
     workspace = Workspace({"f.c": (FUNCTION % "t = n + m; /* \xe9 */").encode("latin-1")})
     [statement] = statements(workspace, [(0, Place(file="f.c", line=3))])
     found = asyncio.run(proofread(statement, lambda *_: asyncio.sleep(0, Completion())))
-    assert found and all(
-        b"/* \xe9 */" in apply_reply(workspace, e.edit).files["f.c"] for e in found
-    )
+    assert found and all(b"/* \xe9 */" in made(workspace, e).files["f.c"] for e in found)
+
+
+@pytest.mark.parametrize(
+    ("code", "remembered", "unwritten"),
+    [
+        ("t = n + 1 + m;", "t = n + 1 + t;", "t = n + m;"),
+        ("if (!n) t = 1;", "if (none) t = 1;", "if (n) t = 1;"),
+        ("t = g(a, /* size */ m);", "t = g(n, n);", "t = g(n, n);"),
+    ],
+)
+def test_a_change_that_only_begins_alike_or_drops_a_comment_is_not_the_models(
+    code, remembered, unwritten
+):
+    assert unwritten not in changes(code, remembered)
+
+
+def test_a_header_may_define_the_same_function_or_include_itself():
+    header = b'#include "f.h"\nstatic int f(int *a, int n, int m) { return 0; }\n'
+    options = {"source": f'#include "f.h"\n#include "f.c"\n{FUNCTION}', "files": {"f.h": header}}
+    assert "t = m;" in guesses("t = n;", **options)
 
 
 def test_other_layout_and_unknown_names_are_no_change():
@@ -168,6 +190,13 @@ def test_many_statements_are_shown_on_pages_that_fit_a_small_context():
     found = [*statements(Workspace({"f.c": source.encode()}), [*enumerate(places)])]
     assert len(found) == len(places) and max(len(each.before) for each in found) < 6000
     assert all(each.before.startswith("int f(") for each in found)
+
+
+def test_a_huge_line_is_neither_read_nor_shown_whole():
+    source = FUNCTION % f"t = {'n + ' * 9000}1;\n    t++;"
+    places = [Place(file="f.c", line=line) for line in (3, 4)]
+    [only] = statements(Workspace({"f.c": source.encode()}), [*enumerate(places)])
+    assert only.rank == 1 and len(only.before) < 3000
 
 
 def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
@@ -284,7 +313,7 @@ def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):
 def test_no_slip_is_tried_for_a_larger_model_or_without_time(tmp_path, size, seconds):
     files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n - n")}
     out, goals = mend(tmp_path, lambda _: ";\n", size, files, fixes=None, search_seconds=seconds)
-    assert (out["status"], goals[-1]) == ("solved", "repair")
+    assert (out["status"], goals) == ("solved", ["repair"])
 
 
 def test_whatever_the_code_each_guess_changes_only_a_suspect_line():
@@ -307,6 +336,43 @@ def test_a_server_that_starts_no_reply_is_asked_for_a_repair(tmp_path):
     assert (out["status"], goals) == ("solved", ["repair"])
 
 
+def test_slips_are_tried_though_the_code_does_not_fit_the_context(tmp_path):
+    files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n - n")}
+    refusal = Status(400, "the input length exceeds the context length")
+    out, _ = mend(tmp_path, lambda _: refusal, files=files, fixes=None)
+    assert out["status"] == "unverified" and "n + n" in out["diff"]
+
+
+def test_a_folder_may_have_a_space_and_the_end_of_the_line_stays(tmp_path):
+    source = LIBRARY["src/maths.c"].replace("n + 1;", "n - n; \t").replace("\n", "\r\n")
+    files = {"my code/twice.c": source.replace("maths.h", "../src/maths.h")}
+    files["src/maths.c"] = '#include "../my code/twice.c"\n'
+    out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | files, fixes=None)
+    assert out["files"] == {"my code/twice.c": files["my code/twice.c"].replace("n - n", "n + n")}
+
+
+def test_a_server_may_send_the_start_back(tmp_path):
+    out, goals = mend(tmp_path, lambda start: start + remembering("return n + n;")(start))
+    assert (out["status"], goals) == ("solved", ["proofread"])
+
+
+def test_a_model_that_thinks_instead_is_asked_once_for_each_statement(tmp_path):
+    starts = []
+    mend(tmp_path, lambda start: starts.append(start) or "<think>Let me see.</think>")
+    assert 0 < len(starts) <= 2
+
+
+def test_nothing_is_guessed_where_only_a_models_test_fails(tmp_path):
+    half = "int half(int n) {\n    assert(n > 0);\n    return n / 2;\n}\n"
+    source = f"#include <assert.h>\n{RIGHT}{half}"
+    test = fenced('#include "src/maths.h"\nint main(void) { return half(0); }\n')
+    designer = ScriptedModel(replies=[test, "Change half."])
+    files, settings = LIBRARY | {"src/maths.c": source}, {"designer_words": 40, "max_rounds": 1}
+    out, goals = mend(tmp_path, lambda _: "", files=files, designer=designer, **settings)
+    [own] = (each for each in read_transcript(out["run_dir"]).events if each.type == "reproduction")
+    assert own.result.places[0].file == "src/maths.c" and "proofread" not in goals
+
+
 def test_a_larger_model_proofreads_only_when_told_to(tmp_path):
     assert mend(tmp_path / "a", lambda start: ";\n", "7B")[1] == ["repair"]
     assert mend(tmp_path / "b", lambda start: ";\n", "7B", repair="part")[1][0] == "proofread"
@@ -314,7 +380,8 @@ def test_a_larger_model_proofreads_only_when_told_to(tmp_path):
 
 def test_any_model_proofreads_on_our_own_engine(tmp_path, monkeypatch):
     monkeypatch.setattr(OllamaServer, "engine_weights", lambda *_: starting.Weights(tmp_path))
-    monkeypatch.setattr(starting, "prepared", lambda: None)  # So the mock answers for it.
+    monkeypatch.setattr(starting, "prepared", lambda: tmp_path)
+    monkeypatch.setattr(starting, "url_for", lambda weights: None)  # So the mock answers for it.
     assert mend(tmp_path, remembering("return n + n;"), "7B")[1] == ["proofread"]
 
 
@@ -325,7 +392,9 @@ def test_the_chances_that_a_server_gives_order_the_guesses(tmp_path):
 
     out, _ = mend(tmp_path, go_on, fixes=None)
     [message] = read_transcript(out["run_dir"]).messages
-    assert message.guesses[0] == "src/maths.c\n4| return n << 1;" and "n << 1" in out["diff"]
+    assert (message.guesses[0].old, message.guesses[0].new) == ("+", "<<") and "n << 1" in out[
+        "diff"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from langchain_core.messages import ToolCall
 
-from ..transcripts.events import Ending, Usage
+from ..transcripts.events import Ending, Guess, Usage
 from .endpoint import Endpoint
 from .runnables import Chat
 from .server import OllamaServer
@@ -38,6 +38,7 @@ class Model:
     replies: Path | None = None  # A folder in which its replies are cached.
     endpoint: Endpoint | None = None
     provider: str = ""  # As `init_chat_model` names it.
+    engine: str = ""  # What runs it in place of its server, if anything.
     may_think_untagged: bool = False  # Its thinking may come with no opening tag.
     quirks: set[str] = field(default_factory=set)  # Calls add to these; see quirks.py.
 
@@ -92,4 +93,4 @@ class Completion:
     logprobs: dict[str, float] = field(default_factory=dict)
     tokens: list[Token] = field(default_factory=list)  # Likewise, for every token.
     tool_calls: list[ToolCall] = field(default_factory=list)  # See `UNPARSED` for a broken one.
-    guesses: list[str] = field(default_factory=list)  # As in a `Message`.
+    guesses: list[Guess] = field(default_factory=list)  # As in a `Message`.

@@ -103,8 +103,7 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
     if listed[key].get("remote_host") and not allow_api:
         raise SetupError(f"{name} runs in a cloud. {_ALLOW_API}")
     server.warn_if_old()
-    if server.engine_weights(tag):
-        starting.prepared()
+    has_engine = server.engine_weights(tag) and starting.prepared()
     can_think, details = "thinking" in server.capabilities(tag), server.details(tag)
     template = details.get("template") or ""
     # gpt-oss has no switch, only a level.
@@ -117,6 +116,7 @@ def _on_ollama(name: str, tag: str, server: OllamaServer, allow_api: bool) -> Mo
         can_think,
         "tools" in server.capabilities(tag),
         billions(listed[key]),
+        engine="llama.cpp" if has_engine else "",
         # A template that closes the thought itself has switched it off.
         may_think_untagged=can_think or template.count("<think>") > template.count("</think>"),
         quirks={quirks.THINKS} if can_think and has_levels else set(),

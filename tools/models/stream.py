@@ -108,7 +108,8 @@ def _is_model_fault(error: Exception, reply: Completion) -> bool:
 
 async def _read_or_warn(call: Call, reply: Completion) -> None:
     """Say which server is awaited, whenever the reply has stalled for long."""
-    place = " at ".join(filter(None, (call.model.name, call.model.address)))
+    name, address = call.model.name, "" if call.model.engine else call.model.address
+    place = " at ".join(filter(None, (name, address)))
 
     async def look() -> None:
         while True:

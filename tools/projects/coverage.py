@@ -31,6 +31,7 @@ _COMPLAINT = re.compile(r"^(?:diff |--- |\+\+\+ |.*(?:fail|differ|not ok|wrong))
 _COUNTS_A_FAILURE = re.compile(
     r"\+\+\w*(?:fail|err)|\w*(?:fail|err)\w* ?(?:\+\+|\+= 1)|fail(?:ed)? = (?:1|true);", re.I
 )
+_NEEDS_REAL_STREAMS = re.compile(r"\b(?:freopen|dup2?|f?wprintf)\s*\(")
 _MOST_LINES = 160
 
 
@@ -49,7 +50,9 @@ def covered_suspects(
             name: probed(attempt.text(name), at, name in tests, _lines_of(name, errors))
             for at, name in enumerate(names)
         }
-        environment = {"PAIRWATCH_TRACE": "{tmp}/trace", "PAIRWATCH_WORDS": "{tmp}/words"}
+        environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+        if not any(_NEEDS_REAL_STREAMS.search(attempt.text(name)) for name in {*names, *tests}):
+            environment["PAIRWATCH_WORDS"] = "{tmp}/words"
         trial = copy.run(start, attempt.with_changes(texts), ["-w"], environment)
         return trial, b"".join(copy.written("^tmp/trace$").values())
 

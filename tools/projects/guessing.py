@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from queue import SimpleQueue
 
-from ..results import Place
-from ..transcripts.events import Attempt
+from ..transcripts.events import Attempt, Guess
 from ..workers import cores
 from ..workspace.workspace import Workspace
 from .testing import Baseline, ProjectTests
@@ -43,17 +42,17 @@ class Tries:
 
 
 def best_guess(
-    edits: Sequence[str],
-    may_pass: Callable[[str], bool],
-    proved: Callable[[str], Attempt | None],
+    guesses: Sequence[Guess],
+    may_pass: Callable[[Guess], bool],
+    proved: Callable[[Guess], Attempt | None],
     jobs: int,
     seconds: float,
 ) -> Attempt | None:
     """Its suspect is the line changed. After a pass, a few more are tried, which may do too."""
     deadline, pool = time.monotonic() + seconds, ThreadPoolExecutor(jobs)
     try:
-        passes = pool.map(lambda edit: time.monotonic() < deadline and may_pass(edit), edits)
-        tried = (proved(edit) if may else None for edit, may in zip(edits, passes, strict=True))
+        passes = pool.map(lambda each: time.monotonic() < deadline and may_pass(each), guesses)
+        tried = (proved(each) if may else None for each, may in zip(guesses, passes, strict=True))
         if not (first := next(filter(None, tried), None)):
             return None
         found = [first, *filter(None, islice(tried, _TRIES_FOR_A_RIVAL))]
@@ -63,11 +62,3 @@ def best_guess(
     own, lines = best.suspects[0], (each.suspects[0] for each in found)
     rivals = (str(at) for at in lines if (at.file, at.line) != (own.file, own.line))
     return best.model_copy(update={"alternative": next(rivals, "")})
-
-
-def changed_line(start: Workspace, changed: Workspace) -> Place:
-    """The first that differs, as it now reads."""
-    file = min(changed.changes_since(start))
-    old, new = (each.text(file).split("\n") for each in (start, changed))
-    line = next((n for n, text in enumerate(new) if old[n : n + 1] != [text]), len(new) - 1)
-    return Place(file=file, line=line + 1, code=new[line].strip())

@@ -22,11 +22,12 @@ from .checks import test_code
 _RUNTIME = r"""#ifndef PAIRWATCH_PROBES
 #define PAIRWATCH_PROBES
 extern int pw_open(const char *, int, ...) __asm__("open"), pw_pid(void) __asm__("getpid"),
-    pw_print(int, const char *, ...) __asm__("dprintf"), pw_close(int) __asm__("close"),
+    pw_print(int, const char *, ...) __asm__("dprintf"),
     *pw_errno(void) __asm__("__errno_location");
 extern long pw_link(const char *, char *, unsigned long) __asm__("readlink");
-extern long pw_write(int, const void *, unsigned long) __asm__("write"),
-    pw_read(int, void *, unsigned long) __asm__("read");
+struct pw_part { const char *text; unsigned long size; };
+extern long pw_write(int, struct pw_part *, int) __asm__("writev"),
+    pw_read(int, void *, unsigned long, long) __asm__("pread");
 extern char *pw_env(const char *) __asm__("getenv");
 struct pw_io { void *read; long (*write)(void *, const char *, unsigned long); void *seek, *end; };
 extern void *pw_out __asm__("stdout"), *pw_err __asm__("stderr"),
@@ -49,17 +50,18 @@ static void pw_uses(const char *text, long size) {
 }
 static void pw_begin(void) {
     char command[1000] = {0}, in[1000] = {0}, out[1000] = {0};
-    int file = pw_open("/proc/self/cmdline", 0);
+    int file = pw_open("/proc/self/cmdline", 02000000);
     if (pw_on_exit) pw_on_exit(pw_exit, 0);
     pw_log = pw_open(pw_env("PAIRWATCH_TRACE"), 02101, 0600);
-    pw_uses(command, pw_read(file, command, 999));
+    pw_uses(command, pw_read(file, command, 999, 0));
     pw_uses(in, pw_link("/proc/self/fd/0", in, 999));
     pw_uses(out, pw_link("/proc/self/fd/1", out, 999));
-    pw_close(file);
 }
 static long pw_tee(void *file, const char *text, unsigned long size) {
+    struct pw_part part;
+    part.text = text, part.size = size;
     pw_print(pw_words, "\001%d.%d\002%.*s", pw_pid(), pw_step, (int)size, text);
-    return pw_write((int)(long)file, text, size);
+    return pw_write((int)(long)file, &part, 1);
 }
 static void pw_copy_words(void) {
     struct pw_io io = {0, pw_tee, 0, 0};
@@ -71,7 +73,7 @@ static int pw_probe(int *seen, int is_step, int file, int line) {
     int error = *pw_errno();
     if (pw_step > 20000 || (is_step ? *seen == 300 : *seen == pw_step)) return 0;
     if (!pw_log) pw_begin();
-    if (is_step && !pw_words && pw_on_exit) pw_copy_words();
+    if (is_step && !pw_words && pw_on_exit && pw_env("PAIRWATCH_WORDS")) pw_copy_words();
     *seen = is_step ? *seen + 1 : pw_step;
     pw_step += is_step;
     if (is_step && pw_is_terminal("/proc/self/fd/1"))
@@ -92,11 +94,13 @@ _VALUES = [
     f"{kind}_expression"
     for kind in ("call", "field", "subscript", "pointer", "cast", "binary", "conditional")
 ]
+_NUMBERS = ("primitive_type", "sized_type_specifier")
 _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
 _EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
 _USE = re.compile(rb"^(\d+) uses (?:.*/)?([\w-]{2,})[^/\n]*$", re.MULTILINE)
+_OTHERWISE = re.compile(r"#[ \t]*el(?:se|if).*\s*\Z")
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:define|if|el|endif)(?:.*\\\n)*.*", re.MULTILINE)
 
 Line = tuple[int, int]  # A file's place in the list of those with probes, and a line of it.
@@ -141,11 +145,12 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
         if node.type in _STATEMENTS:
             # In braces of its own, a macro that declares a variable would lose it.
             is_body = node.parent and node.parent.type not in _BLOCKS
+            is_body = is_body or _OTHERWISE.search(source, max(start - 200, 0), start)
             spans.append((start, start, f"{{ {probe}; " if is_body else f"{probe}; "))
             spans += [(end, end, " }")] if is_body else []
             continue
         values = ("call_expression",) if is_step else _VALUES
-        if not is_step and node.children[0].type == "identifier":  # So a 0 is no null pointer.
+        if not is_step and _is_a_plain_number(node):
             values = (*values, "number_literal")
         if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
             spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
@@ -163,6 +168,12 @@ def deciding_line(source: str, line: int) -> int | None:
         node = node.parent
     condition = node and node.child_by_field_name("condition")
     return condition.start_point.row + 1 if condition else None
+
+
+def _is_a_plain_number(declarator: Node) -> bool:
+    """After a comma, a 0 is no null pointer, and a constant cannot be an array's size."""
+    first = declarator.parent.children[0].type if declarator.parent else ""
+    return first in _NUMBERS and declarator.children[0].type == "identifier"
 
 
 def _is_static(declarator: Node) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from ..syntax.outline import functions
+from ..syntax.outline import definitions
 from ..syntax.tree import Span, parse, text_of, walk
 
 # What is typed, and what may have been meant.
@@ -97,7 +97,7 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
 
 def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """For each name, others of its kind, the nearest first. A variable is one of the function's."""
-    function = next(each for each in functions(source).values() if each.body <= start < each.end)
+    function = next(each for each in definitions(source) if 0 < each.body <= start < each.end)
     names = [
         (at, name, kind)
         for at, name, kind in _names(source)

@@ -12,7 +12,8 @@ from ..workspace.workspace import Workspace
 from .editable import included
 
 _LINES_BEFORE, _LINES_OF_A_STATEMENT = 14, 4
-_PAGE = 5000  # Characters. After these, the code starts afresh, so that it fits a small context.
+# In characters. After a page, the code starts afresh, so that it fits a small context.
+_PAGE, _LONGEST_LEAD, _LONGEST_STATEMENT = 5000, 2000, 600
 
 
 class Statement(NamedTuple):
@@ -31,28 +32,28 @@ def statements(workspace: Workspace, ranks: Sequence[tuple[int, Place]]) -> Iter
     shown = ""
     for file in sorted({place.file for _, place in ranks}):
         own, end = workspace.text(file), 0
-        source = "\n".join([own, *_headers(workspace, own)])
+        source = "\n".join([own, *_headers(workspace, file)])
         starts = [0, *(each.end() for each in re.finditer(r"\n|\Z", own))]
         for line, rank in sorted((place.line, n) for n, place in ranks if place.file == file):
             start = starts[min(line, len(starts)) - 1]
             function = next((f for f in functions(own).values() if f.body <= start < f.end), None)
-            if not function or start < end:
+            later = starts[line : line + _LINES_OF_A_STATEMENT] or [start]
+            stop = next((n for n in later if _is_whole(own[start:n])), later[0])
+            if not function or start < end or stop - start > _LONGEST_STATEMENT:
                 continue
             if len(shown) > _PAGE:
                 shown, end = "", 0
             if end <= function.start:
                 shown += "\n/* ... */\n}\n\n" * bool(shown) + own[function.start : function.body]
                 end = function.body
-            first = max(starts[max(line - 1 - _LINES_BEFORE, 0)], end)
+            first = max(starts[max(line - 1 - _LINES_BEFORE, 0)], end, start - _LONGEST_LEAD)
             shown += "\n/* ... */\n" * (first > end) + own[first:start]
-            later = starts[line : line + _LINES_OF_A_STATEMENT]
-            end = next((n for n in later if _is_whole(own[start:n])), later[0])
-            yield Statement(file, source, start, end, shown, rank)
+            yield Statement(file, source, start, end := stop, shown, rank)
             shown += own[start:end]
 
 
-def _headers(workspace: Workspace, source: str) -> list[str]:
-    wanted = included(source)
+def _headers(workspace: Workspace, file: str) -> list[str]:
+    wanted = included(workspace.text(file)) - {PurePosixPath(file).name}
     return [workspace.text(n) for n in workspace.editable if PurePosixPath(n).name in wanted]
 
 

@@ -19,8 +19,9 @@ from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
 from ..projects.guards import refuse_evasion
-from ..projects.guessing import Tries, best_guess, changed_line
+from ..projects.guessing import Tries, best_guess
 from ..projects.project import Project
+from ..projects.proofreading import changed_line
 from ..projects.reproducing import reproduction_in
 from ..projects.statements import Statement, statements
 from ..projects.testing import Baseline, ProjectTests
@@ -30,7 +31,7 @@ from ..scratch import scratch_folder
 from ..syntax.outline import functions
 from ..tasks.task import Task
 from ..text import clip, fenced
-from ..transcripts.events import Attempt, Message, Reproduction, RunStatus
+from ..transcripts.events import Attempt, Guess, Message, Reproduction, RunStatus
 from ..transcripts.run_folder import RunFolder
 from ..transcripts.upgrade import SNAPSHOT_FOLDER
 from ..workspace.diff import git_diff, readable_diff
@@ -130,6 +131,8 @@ class ProjectTarget(Target):
         return self._tests.suspects(self.workspace(files), result)
 
     def to_proofread(self, base: Attempt, turn: int) -> list[Statement]:
+        if not self.verifies:  # Any harmless change would pass the project's own tests.
+            return []
         workspace, ranks = self.workspace(base.files), _TURNS[turn : turn + 2]
         places = {(p.file, p.line): p for p in (*base.result.places[:3], *base.suspects)}
         own = [*enumerate(each for each in places.values() if each.file not in workspace.locked)]
@@ -137,27 +140,26 @@ class ProjectTarget(Target):
 
     def best_change(self, base: Attempt, proofreading: Message, seconds: float) -> Attempt:
         at, start, baseline = proofreading.number, self.workspace(base.files), self.baseline
-        written = proofreading.content.split("\n")
         assert baseline
 
-        def may_pass(edit: str) -> bool:
-            with suppress(EditRejected):
-                guess = apply_reply(start, edit)
-                return bool(guess and guess.changes_since(start) and tries.may_pass(guess))
-            return False
+        def made(guess: Guess) -> Workspace:
+            return start.apply([Edit(guess.file, guess.old, guess.new, guess.start)])
 
-        def proved(edit: str) -> Attempt | None:
+        def proved(guess: Guess) -> Attempt | None:
             with suppress(EditRejected):
-                attempt = self.test(at, self.edited(base.files, edit, False) or {}, self.task)
-                attempt.suspects = [line := changed_line(start, self.workspace(attempt.files))]
-                attempt.is_blind = str(line) not in written
+                refuse_evasion(self.original, made(guess), self._tests.files)
+                attempt = self.test(at, made(guess).changes_since(self.original), self.task)
+                attempt.suspects = [line := changed_line(guess, start.text(guess.file))]
+                attempt.is_blind = not guess.is_written
                 attempt.fixes = [f"changed {line}"] if attempt.is_blind else []
                 return attempt if attempt.result.trusted else None
             return None
 
         log.info("Testing up to %d small changes, one by one.", len(proofreading.guesses))
         with closing(Tries(self._tests, baseline)) as tries:
-            found = best_guess(proofreading.guesses, may_pass, proved, tries.jobs, seconds)
+            found = best_guess(
+                proofreading.guesses, lambda e: tries.may_pass(made(e)), proved, tries.jobs, seconds
+            )
         return found or base.model_copy(update={"at": at, "suspects": [], "fixes": []})
 
     def tools(self, files: Changes | None) -> list[BaseTool]:

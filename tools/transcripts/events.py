@@ -81,6 +81,16 @@ class Usage(BaseModel):
     cached: bool = False  # The reply came from a cache, and this is what it cost when made.
 
 
+class Guess(BaseModel, frozen=True):
+    """A small change, at an offset of a file. If it `is_written`, a model itself has typed it."""
+
+    file: str
+    start: int
+    old: str
+    new: str
+    is_written: bool
+
+
 class Message(_Event):
     """What an agent said. `number` counts from 1; in a workbook it is the sheet row."""
 
@@ -98,7 +108,7 @@ class Message(_Event):
     dropped: int = 0  # Earlier messages that did not fit in the context.
     # The model's part of `content`, if pairwatch gave the rest.
     wrote: tuple[int, int] | None = None
-    guesses: list[str] = []  # The edits to try after a proofreading, the likeliest first.
+    guesses: list[Guess] = []  # What to try after a proofreading, the likeliest first.
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
     failed: bool = False  # The log marks this result as an error.
