@@ -105,7 +105,7 @@ def guesses(code, doubts=None, **options):
     ],
 )
 def test_what_the_model_writes_is_a_change_and_the_comment_stays(wrong, right, piece):
-    assert f"{right} /* why */" in changes(f"{wrong} /* why */", right, piece)
+    assert changes(f"{wrong} /* why */", right, piece)[0] == f"{right} /* why */"
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_whatever_is_written_each_change_is_one_line_that_applies():
     for _ in range(300):
         said = " ".join(rng.choices(words, k=rng.randrange(12)))
         for line in changes("t = n > 1 && !a[n - 1];", f"t = {said}", rng.randint(1, 5)):
-            assert line != "t = n > 1 && !a[n - 1];"
+            assert line.startswith("t") and line != "t = n > 1 && !a[n - 1];"
 
 
 def test_each_statement_is_shown_after_the_last_and_never_before_its_turn():
@@ -212,9 +212,9 @@ def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
 
 
 def test_only_the_change_that_passes_is_kept(tmp_path):
-    out, goals = mend(tmp_path, remembering("return n + n;"))
+    out, goals = mend(tmp_path, remembering("return 2 + n;"))
     assert (out["status"], goals) == ("solved", ["proofread"])
-    assert "src/maths.c:4: return n + n;" in out["messages"][0].text
+    assert "return 2 + 1;" in out["messages"][0].text
     assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
 
 
