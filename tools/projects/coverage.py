@@ -44,15 +44,15 @@ def covered_suspects(
     tests: Collection[str],
 ) -> list[Place]:
     """The worst lines of the files `names`. Those in `tests` give the steps."""
+    environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+    if not any(_NEEDS_REAL_STREAMS.search(attempt.text(name)) for name in {*names, *tests}):
+        environment["PAIRWATCH_WORDS"] = "{tmp}/words"
 
     def run(errors: str = "") -> tuple[Trial, bytes]:
         texts = {
             name: probed(attempt.text(name), at, name in tests, _lines_of(name, errors))
             for at, name in enumerate(names)
         }
-        environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
-        if not any(_NEEDS_REAL_STREAMS.search(attempt.text(name)) for name in {*names, *tests}):
-            environment["PAIRWATCH_WORDS"] = "{tmp}/words"
         trial = copy.run(start, attempt.with_changes(texts), ["-w"], environment)
         return trial, b"".join(copy.written("^tmp/trace$").values())
 

@@ -6,6 +6,7 @@ Layout plays no part, so a place is counted in characters other than white space
 import re
 from collections.abc import Awaitable, Callable
 from math import exp
+from os.path import commonprefix
 
 from ..models.model import Completion
 
@@ -72,7 +73,7 @@ def chance_of(real: str, meant: str, doubts: Doubts) -> float:
 
 def shared(one: str, other: str) -> int:
     """The length of their common start."""
-    return next((n for n, each in enumerate(one) if each != other[n : n + 1]), len(one))
+    return len(commonprefix([one, other]))  # noqa: RUF071
 
 
 def bare(text: str) -> str:

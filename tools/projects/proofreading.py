@@ -41,7 +41,7 @@ async def proofread(statement: Statement, go_on: GoOn) -> dict[Guess, float]:
     weights = dict[Guess, float]()
     for (first, last, new), share in spans:
         meant = code[: first - start] + new + code[last - start :]
-        if bare(meant) != real:
+        if (bare_meant := bare(meant)) != real:
             same = shared(code, meant)
             kept = shared(code[same:][::-1], meant[same:][::-1])
             old, new = code[same : len(code) - kept], meant[same : len(meant) - kept]
@@ -49,7 +49,7 @@ async def proofread(statement: Statement, go_on: GoOn) -> dict[Guess, float]:
             proof = tokens(meant)[: len(tokens(code[:same] + new)) + 1]
             is_written = any(each[: len(proof)] == proof for each in written)
             guess = Guess(file=file, start=start + same, old=old, new=new, is_written=is_written)
-            chance = max(chance_of(real, bare(meant), doubts), _LEAST_CHANCE)
+            chance = max(chance_of(real, bare_meant, doubts), _LEAST_CHANCE)
             weights[guess] = max(share * chance**0.8 / (rank + 3) ** 1.5, weights.get(guess, 0))
     return weights
 

@@ -147,8 +147,8 @@ class ProjectTarget(Target):
 
         def proved(guess: Guess) -> Attempt | None:
             with suppress(EditRejected):
-                refuse_evasion(self.original, made(guess), self._tests.files)
-                attempt = self.test(at, made(guess).changes_since(self.original), self.task)
+                refuse_evasion(self.original, changed := made(guess), self._tests.files)
+                attempt = self.test(at, changed.changes_since(self.original), self.task)
                 attempt.suspects = [line := changed_line(guess, start.text(guess.file))]
                 attempt.is_blind = not guess.is_written
                 attempt.fixes = [f"changed {line}"] if attempt.is_blind else []

@@ -38,7 +38,7 @@ class Decoder:
         self.waiting, self._open = SimpleQueue[Reply](), dict[int, Reply]()
         self._model, self._memory = model, Memory(model.loaded, threads)
         self._guesser = Guesser(Q4_0_COSTS if model.is_q4_0 else USUAL_COSTS)
-        self._guesser.learn(model.loaded.tokenize(_PRIMER.read_bytes(), False, False))
+        self._guesser.learn(model.tokens(_PRIMER.read_text("utf-8")))
 
     def run(self) -> NoReturn:
         """A prompt is read before the next is taken in, which may then share it."""
