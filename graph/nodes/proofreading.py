@@ -10,17 +10,19 @@ from ...tools.models.faults import PromptTooLong
 from ...tools.models.model import Completion
 from ...tools.projects.proofreading import changed_line, likeliest, proofread
 from ...tools.text import estimate_tokens
-from ...tools.transcripts.events import Ending, Guess
+from ...tools.transcripts.events import Ending
 from ..visit import Visit
 
 _TOKENS_TO_READ, _TOKENS_TO_WRITE = 64, 24
 _CHOICES = 20  # The most that servers give.
+# A likely change in a line that is still unread has to come before an unlikely one here.
+_TRIES, _LAST_TRIES = 120, 450
 
 
 async def proofreading(visit: Visit, call: Call) -> Completion:
     """The lines that the model would write otherwise, and the changes that are worth a try."""
     reply, progress, budget = Completion(), visit.progress, call.sampling.budget
-    usage, weights, written = reply.usage, dict[Guess, float](), list[str]()
+    usage, guesses, written = reply.usage, [*progress.put_off], list[str]()
     usual = replace(call.sampling, repeat_penalty=1.0, is_fixed=True)  # Code repeats itself.
     usage.input_tokens, usage.estimated, read = call.prompt_tokens, True, ""
     assert progress.base
@@ -57,12 +59,18 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
             return Completion(part.text.removeprefix(start))
         return None if part.text.lstrip().startswith(("<think", "```")) else part
 
-    for statement in visit.run.target.to_proofread(progress.base, progress.proofreadings):
+    target, base, turn = visit.run.target, progress.base, progress.proofreadings
+    for statement in target.to_proofread(base, turn):
         found = await proofread(statement, go_on)
-        weights |= {each: found[each] for each in found if each.is_written or visit.may_fix}
+        guesses += (each for each in found if each.is_written or visit.may_fix)
         for line in (str(changed_line(e, statement.source)) for e in found if e.is_written):
             visit.emit({"type": "text", "text": f"{line}\n", "first": not written})
             written.append(line)
     reply.text = "\n".join(written) or "I would change none of these lines."
-    reply.guesses = likeliest(weights)
+    goes_on = progress.rounds + 1 < visit.context.max_rounds and target.to_proofread(base, turn + 1)
+    due, guesses = _TRIES if goes_on else _LAST_TRIES, likeliest(guesses)
+    reply.guesses, reply.put_off = (
+        guesses[:due],
+        guesses[due : due + _LAST_TRIES] if goes_on else [],
+    )
     return reply

@@ -11,17 +11,20 @@ from command import pairwatch
 from mock_ollama import MockOllama, Status, Stream
 from small_project import LIBRARY, RIGHT, fenced, run, write
 
+from pairwatch.graph.nodes import proofreading as node
 from pairwatch.tools.engine import starting
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.models.model import Completion
 from pairwatch.tools.models.server import OllamaServer
 from pairwatch.tools.projects.proofreading import likeliest, proofread
+from pairwatch.tools.projects.rewrites import rewrites
 from pairwatch.tools.projects.slips import wrong_values
 from pairwatch.tools.projects.statements import statements
 from pairwatch.tools.results import Place
-from pairwatch.tools.syntax.lexer import tokens
+from pairwatch.tools.syntax.lexer import comments, tokens
 from pairwatch.tools.syntax.outline import functions
 from pairwatch.tools.syntax.tree import spliced
+from pairwatch.tools.targets import project
 from pairwatch.tools.transcripts import read_transcript
 from pairwatch.tools.workspace.workspace import Edit, Workspace
 
@@ -124,6 +127,77 @@ def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
     options = {"source": f'#include "f.h"\n{FUNCTION}', "files": {"include/f.h": header}}
     assert guesses(code, doubts, **options)[0] == first
     assert first in guesses(code, **options)[1:]
+
+
+@pytest.mark.parametrize(
+    ("code", "meant"),
+    [
+        ("t = n / 2;", "t = (n - 1) / 2;"),
+        ("t = n - m + t;", "t = n - (m + t);"),
+        ("t = n + m * 4;", "t = (n + m) * 4;"),
+        ("t = n & 15 << 2;", "t = (n & 15) << 2;"),
+        ("t = n - m;", "t = m - n;"),
+        ("t = -n;", "t = ~n;"),
+        ("t = -1;", "t = -m;"),
+        ("t = n * 7;", "t = n * 0;"),
+    ],
+)
+def test_brackets_sides_and_numbers_are_slips_too(code, meant):
+    assert meant in guesses(code)
+
+
+def test_a_name_that_is_spelt_alike_is_tried_however_far_off():
+    others = "".join(f"int other{n}(int);\n" for n in range(50))
+    assert "t = to_ulong(n);" in guesses(
+        "t = to_long(n);", source=f"int to_ulong(int);\n{others}{FUNCTION}"
+    )
+
+
+def test_a_line_may_have_been_meant_like_its_twin():
+    twin = "int g(int *a, int n, int t) {\n    t = wrap(a, a[n]); // Why.\n    return t;\n}\n"
+    assert "t = wrap(a, a[n]);" in guesses("t = a[n];", source=twin + FUNCTION)
+    assert "t = wrap(a, a[n]);" not in guesses("t = a[n];")
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "meant"),
+    [
+        ("t = g(a, m);", "t = f(a, g(m));", ["t = f(a, m);", "t = g(a, g(m));"]),
+        ("if (n) t++;", "if (n || m || a) t++;", ["if (n || m) t++;"]),
+        ("return-n;", "return n;", ["return n;"]),
+        ("t = n- -m;", "t = n*-m;", ["t = n* -m;"]),
+        ("t = n +\n    m;", "t = n -", ["t = n -\n    m;"]),
+    ],
+)
+def test_each_difference_from_another_line_is_a_change(code, other, meant):
+    found = {spliced(code, each) for each in rewrites(code, other, FUNCTION + code)}
+    assert {*meant} <= found
+
+
+def test_whatever_the_other_line_a_change_keeps_brackets_and_comments():
+    rng = random.Random(0)
+    words = [*re.findall(r"\S+", 'a n t 1 + - / * <= && ( ) [ ] ; "x" /*y*/ //'), "\n"]
+    code, count = "t = g(n, /* why */ a[1]) / -n\n  + 1;", 0
+    for _ in range(2000):
+        other = code[: rng.randrange(30)] + " ".join(rng.choices(words, k=rng.randrange(6)))
+        for changed in (spliced(code, each) for each in rewrites(code, other, FUNCTION)):
+            count += 1
+            assert [each[0] for each in comments(changed)] == ["/* why */"], (other, changed)
+            assert tokens(changed).count("(") == tokens(changed).count(")")
+    assert count > 500
+
+
+@pytest.mark.parametrize(("chance", "is_own"), [(0.6, True), (0.2, False), (0.01, None)])
+def test_a_line_that_had_to_be_begun_for_the_model_is_not_its_own(chance, is_own):
+    async def go_on(start, expected, is_enough):
+        if not expected:
+            return Completion(" m;\n" if start.endswith("*") else " * m;\n")
+        choices = {";": {" *": math.log(chance)}}
+        said = [(each, choices.get(each, {})) for each in re.findall(r"\s*\S", expected)]
+        return Completion(expected, tokens=said)
+
+    found, edited = read("t = n;", go_on)
+    assert {edited(each): each.is_written for each in found}.get("t = n * m;") is is_own
 
 
 def test_a_word_that_the_model_goes_on_with_is_one_word():
@@ -243,7 +317,7 @@ def test_of_two_changes_that_pass_the_likelier_is_given_and_neither_is_proved(tm
         ("int t = n;\n    t = n;\n    return t;", "int t = n;\n    t += n;\n    return t;"),
         ("return n * 0x3u;", "return n * 0x2u;"),
         ("return -n * 2;", "return n * 2;"),
-        ("int m = 9;\n    return n + m;", "int m = 9;\n    return n + n;"),
+        ("int m = 'a';\n    return n + m;", "int m = 'a';\n    return n + n;"),
     ],
 )
 def test_a_slip_is_mended_though_the_model_sees_none(tmp_path, wrong, right):
@@ -296,7 +370,7 @@ def test_a_step_may_belong_on_the_other_side():
 
 @pytest.mark.parametrize(("flags", "status"), [("", "unverified"), ("-Wall", "exhausted")])
 def test_a_guess_that_draws_a_new_warning_is_not_kept(tmp_path, flags, status):
-    body = "int k = 2, m = 7, *p = &k;\n    (void)p;\n    return n * m;"
+    body = "int k = 2, m = 'a', *p = &k;\n    (void)p;\n    return n * m;"
     files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
     files["Makefile"] = f"CFLAGS = {flags}\n{LIBRARY['Makefile']}"
     out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | files, fixes=None, max_rounds=1)
@@ -324,6 +398,18 @@ def test_whatever_the_code_each_guess_changes_only_a_suspect_line():
         count += len(found := guesses(code) if functions(FUNCTION % code) else [])
         assert code not in found
     assert count > 200
+
+
+@pytest.mark.parametrize(("max_rounds", "turns"), [(9, 2), (1, 1)])
+def test_an_unlikely_change_waits_until_further_lines_are_read(
+    tmp_path, monkeypatch, max_rounds, turns
+):
+    monkeypatch.setattr(node, "_TRIES", 0)
+    monkeypatch.setattr(project, "_TURNS", (0, 1, 9))
+    source = LIBRARY["src/maths.c"].replace("return n + 1;", "(void)n;\n    return n - n;")
+    files = LIBRARY | {"src/maths.c": source}
+    out, goals = mend(tmp_path, lambda _: "", files=files, fixes=None, max_rounds=max_rounds)
+    assert goals == ["proofread"] * turns and "n + n" in out["diff"]
 
 
 def test_a_model_with_nothing_to_change_goes_on_to_a_repair(tmp_path):

@@ -4,14 +4,14 @@ Layout plays no part, so a place is counted in characters other than white space
 """
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from math import exp
 from os.path import commonprefix
 
 from ..models.model import Completion
 
 TOKEN = re.compile(r"\s*(\w+|'(?:\\.\w*|.)'|->|([-+&|])\2|(?:<<|>>|[-+*/%&|^<>=!])=?|\S)")
-_SURE, _MOST_PLACES, _LONGEST_PIECE = 0.5, 2, 24
+_LONGEST_PIECE = 24
 
 GoOn = Callable[[str, str, Callable[[str], object]], Awaitable[Completion | None]]
 """Given a reply's start, what is expected next, and what tells that enough has followed.
@@ -33,30 +33,34 @@ async def read_along(opening: str, code: str, go_on: GoOn) -> Doubts:
         )
         if reply is None:
             break
-        sure = [(each[1], {each[1]: 0.0}) for each in TOKEN.finditer(reply.text)]
-        for text, choices in reply.tokens or sure:
-            is_right = real.startswith(text := bare(text), place)
-            others = doubts.setdefault(place, {})
-            for piece, chance in ((bare(each), exp(choices[each])) for each in choices):
-                if piece and not (is_right and piece == text):
-                    others[piece] = others.get(piece, 0) + chance
+        sure, layout = [(each[0], {each[0]: 0.0}) for each in TOKEN.finditer(reply.text)], ""
+        for typed, choices in reply.tokens or sure:
+            is_right = real.startswith(text := bare(typed), place)
+            for choice in filter(bare, choices):
+                is_no_other = real.startswith(piece := bare(choice), place) and piece >= text
+                if not (is_right and is_no_other):
+                    doubts.setdefault(place, {})[layout + choice] = exp(choices[choice])
             if not is_right:
                 break
-            place += len(text)
+            place, layout = place + len(text), "" if text else layout + typed
         ends = (each.end() for each in TOKEN.finditer(code, done))
         done = next((end for end in ends if len(bare(code[:end])) > place), len(code))
     return doubts
 
 
-def surest(doubts: Doubts, code: str) -> list[int]:
-    """Where those tokens start for which the model is surest of another. It cannot know a first."""
-    real, places = bare(code), dict[int, float]()
-    starts = [len(bare(code[: each.start()])) for each in TOKEN.finditer(code)]
+def forks(doubts: Doubts, code: str, source: str, least: float) -> list[tuple[float, str, str]]:
+    """The chance, the code before, and the piece, of each that is likely enough. Likeliest first.
+
+    The model cannot know how a statement starts, nor a name that the `source` does not have.
+    """
+    ends, found = [each.end() for each in re.finditer(r"\S", code)], []
     for place, others in doubts.items():
-        start = max((each for each in starts if each <= place), default=0)
-        if start and place < len(real) and (chance := max(others.values(), default=0)) > _SURE:
-            places[start] = max(chance, places.get(start, 0))
-    return sorted(sorted(places, key=lambda each: -places[each])[:_MOST_PLACES])
+        for piece, chance in others.items() if 0 < place < len(ends) else ():
+            typed = code[: ends[place - 1]]
+            name = re.search(r"\b[^\W\d]\w*$", typed + piece)
+            if chance >= least and (not name or name[0] in source):
+                found.append((chance, typed, piece))
+    return sorted(found, key=lambda each: -each[0])
 
 
 def chance_of(real: str, meant: str, doubts: Doubts) -> float:
@@ -66,12 +70,12 @@ def chance_of(real: str, meant: str, doubts: Doubts) -> float:
         chance
         for place in range(parting - _LONGEST_PIECE, parting + 1)
         for piece, chance in doubts.get(place, {}).items()
-        if meant.startswith(piece, place) and place + len(piece) >= parting
+        if meant.startswith(bare(piece), place) and place + len(bare(piece)) >= parting
     )
     return max(pieces, default=0)
 
 
-def shared(one: str, other: str) -> int:
+def shared(one: Sequence[str], other: Sequence[str]) -> int:
     """The length of their common start."""
     return len(commonprefix([one, other]))  # noqa: RUF071
 

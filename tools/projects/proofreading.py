@@ -5,58 +5,56 @@ the right one.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from ..bytes_as_text import spelt_out
 from ..results import Place
-from ..syntax.lexer import comments, scan, tokens
-from ..syntax.tree import Span
+from ..syntax.lexer import scan, tokens
+from ..syntax.tree import Span, spliced
 from ..transcripts.events import Guess
-from .doubts import TOKEN, GoOn, bare, chance_of, read_along, shared, surest
-from .slips import wrong_names, wrong_signs, wrong_values
+from .doubts import Doubts, GoOn, bare, chance_of, forks, read_along, shared
+from .rewrites import rewrites, twins
+from .slips import wrong_groups, wrong_names, wrong_signs, wrong_values
 from .statements import Statement
 
-# The shares of the kinds, like the powers in a change's weight, were fitted to planted faults.
-_SLIPS, _WRITTEN = {wrong_signs: 1.0, wrong_values: 3.0, wrong_names: 0.5}, 0.5
-_LEAST_CHANCE, _MOST_GUESSES = 0.0003, 250
+# The shares of the kinds, like the power in a change's weight, were fitted to planted faults.
+_SLIPS = {wrong_signs: 2.5, wrong_values: 5.5, wrong_names: 1.0, wrong_groups: 1.5}
+_REWRITTEN, _LEAST_CHANCE = 0.6, 0.0001
+_SURE, _MOST_FORKS, _TOKENS_FOR_A_FORK = 0.5, 3, 12
 
 
-async def proofread(statement: Statement, go_on: GoOn) -> dict[Guess, float]:
-    """The changes that may be meant, each with its weight."""
+async def proofread(statement: Statement, go_on: GoOn) -> list[Guess]:
+    """The changes that may be meant. One that several kinds suggest has all their shares."""
     file, source, start, end, before, rank = statement
-    ends = [each.end() for each in scan(source[:end], start)]
-    code = source[start : max(ends, default=0)]
+    code = source[start : max((each.end() for each in scan(source[:end], start)), default=0)]
     opening, layout = f"```c\n{spelt_out(before.rstrip())}", before[len(before.rstrip()) :]
-    real, offsets = bare(code), [each.end() for each in re.finditer(r"\S", code)]
     doubts = await read_along(opening, layout + code, go_on)
-    spans, written = [*_slips(statement)], list[list[str]]()
-    for place in surest(doubts, code):
-        typed = code[: offsets[place - 1]]
-        if said := await go_on(opening + layout + typed, "", lambda text: "\n" in text.lstrip()):
-            line = re.split(r"(?<=\S)\s*\n", said.text)[0]
-            written.append(tokens(typed + line))
-            spans += (
-                (each, _WRITTEN) for each in _rewrites(source, start + len(typed), ends, line)
-            )
-    weights = dict[Guess, float]()
-    for (first, last, new), share in spans:
-        meant = code[: first - start] + new + code[last - start :]
-        if (bare_meant := bare(meant)) != real:
-            same = shared(code, meant)
-            kept = shared(code[same:][::-1], meant[same:][::-1])
-            old, new = code[same : len(code) - kept], meant[same : len(meant) - kept]
-            # The model must have gone on past the change, or it may have meant a longer one.
-            proof = tokens(meant)[: len(tokens(code[:same] + new)) + 1]
-            is_written = any(each[: len(proof)] == proof for each in written)
-            guess = Guess(file=file, start=start + same, old=old, new=new, is_written=is_written)
-            chance = max(chance_of(real, bare_meant, doubts), _LEAST_CHANCE)
-            weights[guess] = max(share * chance**0.8 / (rank + 3) ** 1.5, weights.get(guess, 0))
-    return weights
+    lines = await _written(opening + layout, code, statement, doubts, go_on)
+    written = [tokens(line) for line, is_own in lines.items() if is_own]
+    weights, texts, real = defaultdict[str, float](float), dict[str, str](), bare(code)
+    for ways, share in _changes(statement, code, lines):
+        meant = {bare(text := spliced(code, span)): text for span in ways}
+        chances = {each: chance_of(real, each, doubts) for each in meant if each != real}
+        for nth, each in enumerate(sorted(chances, key=lambda each: -chances[each]), 1):
+            weights[each] += share / nth * (chances[each] + _LEAST_CHANCE) ** 0.4 / (rank + 3)
+        texts = meant | texts
+
+    def guess(meant: str, weight: float) -> Guess:
+        same = shared(code, meant)
+        kept = shared(code[same:][::-1], meant[same:][::-1])
+        old, new = code[same : len(code) - kept], meant[same : len(meant) - kept]
+        # The model must have gone on past the change, or it may have meant a longer one.
+        proof = tokens(meant)[: len(tokens(code[:same] + new)) + 1]
+        is_written = any(each[: len(proof)] == proof for each in written)
+        at, weight = start + same, round(weight, 6)
+        return Guess(file=file, start=at, old=old, new=new, is_written=is_written, weight=weight)
+
+    return [guess(texts[each], weight) for each, weight in weights.items()]
 
 
-def likeliest(weights: Mapping[Guess, float]) -> list[Guess]:
-    """Those that are worth a try, in order."""
-    return sorted(weights, key=lambda each: -weights[each])[:_MOST_GUESSES]
+def likeliest(guesses: Iterable[Guess]) -> list[Guess]:
+    return sorted(guesses, key=lambda each: -each.weight)
 
 
 def changed_line(guess: Guess, source: str) -> Place:
@@ -66,33 +64,29 @@ def changed_line(guess: Guess, source: str) -> Place:
     return Place(file=guess.file, line=len(above) + 1, code=(head + rest).strip())
 
 
-def _rewrites(source: str, at: int, ends: Sequence[int], said: str) -> Iterator[Span]:
-    """The model's next token for the real one, and the rest of its line for the real rest."""
-    if re.match(r"\w", said) and (word := re.compile(r"\w+$").search(source, at - 40, at)):
-        at, said = word.start(), word[0] + said  # The model goes on with the last word.
-    elif (space := re.compile(r"\s*").match(source, at)) and "\n" in space[0] + said:
-        at, said = space.end(), said.lstrip()
-    said = said[: max((each.end() for each in scan(said)), default=0)]
-    old, new = TOKEN.match(source, at), TOKEN.match(said)
-    line_end = max((end for end in ends if at < end and "\n" not in source[at:end]), default=0)
-    spans = [(at, old.end(), new[0]), (at, line_end, said)] if old and new and line_end else []
-    for span in spans:
-        # A name that the file does not have is only the model's guess at how things are called.
-        is_known = all(name in source for name in re.findall(r"\b[^\W\d]\w*", span[2]))
-        replaced = source[at : span[1]]
-        if is_known and _shape(span[2]) == _shape(replaced) and not any(comments(replaced)):
-            yield span
+async def _written(
+    opening: str, code: str, statement: Statement, doubts: Doubts, go_on: GoOn
+) -> dict[str, bool]:
+    """How the model ends the line from each fork, and whether it took that fork by itself."""
+    # Writing is slow, so the less suspect a statement is, the surer the model has to be.
+    least, lines = min((statement.rank + 5) / 65, 0.95), dict[str, bool]()
+    most = _MOST_FORKS + len(tokens(code)) // _TOKENS_FOR_A_FORK
+    for chance, typed, piece in forks(doubts, code, statement.source, least)[:most]:
+        given = "" if chance > _SURE else piece
+        start = opening + typed + given
+        if said := await go_on(start, "", lambda text, g=given: "\n" in (g + text).lstrip()):
+            lines.setdefault(typed + re.split(r"(?<=\S)\s*\n", given + said.text)[0], not given)
+    return lines
 
 
-def _slips(statement: Statement) -> Iterator[tuple[Span, float]]:
-    _, source, start, end, *_ = statement
+def _changes(
+    statement: Statement, code: str, lines: Iterable[str]
+) -> Iterator[tuple[list[Span], float]]:
+    """Ways to mend one thing each, at offsets of the `code`, with the share of their kind."""
+    _, source, start, *_ = statement
+    for line in (*lines, *twins(code, source)):
+        yield from (([span], _REWRITTEN) for span in rewrites(code, line, source))
     for kind, share in _SLIPS.items():
-        for ways in kind(source, start, end):
-            inside = (each for each in ways if start <= each[0] <= each[1] < end)
-            yield from ((span, share / nth**0.25) for nth, span in enumerate(inside, 1))
-
-
-def _shape(code: str) -> list[int]:
-    """The brackets that it leaves open, and whether it ends a statement."""
-    found = tokens(code)
-    return [*(found.count(a) - found.count(b) for a, b in ("()", "[]", "{}")), found[-1:] == [";"]]
+        for ways in kind(source, start, statement.end):
+            spans = ((first - start, last - start, new) for first, last, new in ways)
+            yield [each for each in spans if 0 <= each[0] <= each[1] <= len(code)], share

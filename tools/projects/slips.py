@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import pairwise
 
@@ -45,12 +46,13 @@ _MEANT = {
 }
 # Any other operator of its group is less likely to have been meant.
 _GROUPS = ("< <= > >= == !=", "+ - * / % & | ^ << >>", "= += -= *= /= |= &= ^=")
+_MIXED = ({*_GROUPS[1].split()}, {"&&", "||"}, {"&", "==", "!="})  # Their order is easily mistaken.
 _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "assignment")]
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
 _UNUSED = ("expression_statement", "for_statement", "comma_expression")  # These drop a value.
 _NAMED = ("identifier", "field_expression", "call_expression")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
-_MOST_NAMES = 30
+_MOST_NAMES, _MOST_ALIKE, _LIKENESS = 30, 4, 0.7
 _WORDS = ["true", "false", *(f"{word}_statement" for word in ("break", "continue", "if", "while"))]
 
 
@@ -68,7 +70,7 @@ def wrong_signs(source: str, start: int, end: int) -> Iterator[list[Span]]:
         elif typed == "=" and node.children[-1].type.endswith("_literal"):
             meant = []  # A `+= 0` would only take the statement out.
         elif node.type == "unary_expression":
-            meant = {"!": ["", "~"], "~": ["", "!"], "-": [""]}.get(typed, [])
+            meant = {"!": ["", "~"], "~": ["", "!"], "-": ["", "~"]}.get(typed, [])
         yield [(*token.byte_range, each) for each in meant]
         if node.type == "update_expression" and is_used:
             yield [(*node.byte_range, "".join(text_of(n, source) for n in node.children[::-1]))]
@@ -91,12 +93,30 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
             if is_sum or (value.type in _NAMED and text_of(value, source) != "NULL"):
                 yield [(value.end_byte, value.end_byte, more) for more in (" - 1", " + 1")]
         for left, right in pairwise(parts if node.type == "argument_list" else ()):
-            swapped = text_of(right, source) + source[left.end_byte : right.start_byte]
-            yield [(left.start_byte, right.end_byte, swapped + text_of(left, source))]
+            yield [_swapped(left, right, source)]
+
+
+def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
+    """Brackets may be missing, and the sides of an operator the wrong way round."""
+    for node in _nodes(source, start, end, "binary_expression"):
+        left, right = node.children[0], node.children[-1]
+        if _sign(node, source) in ("-", "/", "%"):
+            yield [_swapped(left, right, source)]
+        if _sign(node, source) in ("*", "/", "%") and left.type in _NAMED:
+            yield [(*left.byte_range, f"({text_of(left, source)} {sign} 1)") for sign in "-+"]
+        for side in (left, right):
+            signs = {_sign(node, source), _sign(side, source)}
+            if side.type == "binary_expression" and any(signs <= each for each in _MIXED):
+                ends = (side.children[-1], right) if side == left else (left, side.children[0])
+                first, last = ends[0].start_byte, ends[1].end_byte
+                yield [(first, last, f"({source[first:last]})")]
 
 
 def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
-    """For each name, others of its kind, the nearest first. A variable is one of the function's."""
+    """For each name or number, others of its kind: those spelt alike, then the nearest.
+
+    A variable is one of the function's, and may have been meant for a number too.
+    """
     function = next(each for each in definitions(source) if 0 < each.body <= start < each.end)
     names = [
         (at, name, kind)
@@ -107,15 +127,24 @@ def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
     pointers = {name for _, name, kind in names if kind == "pointer"}
     names = [(at, n, "pointer" if k == "identifier" and n in pointers else k) for at, n, k in names]
     for here, typed, own in (each for each in names if start <= each[0] < end):
-        near = sorted((abs(at - here), name) for at, name, kind in names if kind == own)
+        kinds = (own, "identifier") if own == "number_literal" else (own,)
+        near = sorted((abs(at - here), name) for at, name, kind in names if kind in kinds)
         others = [*dict.fromkeys(name for _, name in near if name not in (typed, function.name))]
-        yield [(here, here + len(typed), meant) for meant in others[:_MOST_NAMES]]
+        alike = get_close_matches(typed, others, _MOST_ALIKE, _LIKENESS)
+        meant = [*dict.fromkeys([*alike, *others])][:_MOST_NAMES]
+        yield [(here, here + len(typed), each) for each in meant]
 
 
 @lru_cache(maxsize=4)
 def _names(source: str) -> list[tuple[int, str, str]]:
-    found = walk(parse(source), "identifier", "field_identifier")
-    return [(each.start_byte, text_of(each, source), _kind(each, source)) for each in found]
+    found = walk(parse(source), "identifier", "field_identifier", "number_literal")
+    texts = ((each, text_of(each, source).lstrip("+-")) for each in found)
+    return [(each.end_byte - len(text), text, _kind(each, source)) for each, text in texts]
+
+
+def _swapped(left: Node, right: Node, source: str) -> Span:
+    between = source[left.end_byte : right.start_byte]
+    return left.start_byte, right.end_byte, text_of(right, source) + between + text_of(left, source)
 
 
 def _is_a_condition(node: Node, source: str) -> bool:
@@ -142,7 +171,7 @@ def _kind(name: Node, source: str) -> str:
         return "function"
     if parent in ("pointer_declarator", "array_declarator"):
         return "pointer"
-    return "constant" if text_of(name, source).isupper() else name.type
+    return "constant" if parent and text_of(name, source).isupper() else name.type
 
 
 def _numbers(node: Node, source: str) -> list[Span]:

@@ -89,6 +89,7 @@ class Guess(BaseModel, frozen=True):
     old: str
     new: str
     is_written: bool
+    weight: float = 0  # The greater, the sooner it is tried.
 
 
 class Message(_Event):
@@ -109,6 +110,7 @@ class Message(_Event):
     # The model's part of `content`, if pairwatch gave the rest.
     wrote: tuple[int, int] | None = None
     guesses: list[Guess] = []  # What to try after a proofreading, the likeliest first.
+    put_off: list[Guess] = []  # Less likely ones, which wait for the next proofreading.
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
     failed: bool = False  # The log marks this result as an error.
