@@ -54,7 +54,7 @@ def decide(
 ) -> Decision:
     """A pure function of where the run stands."""
     progress = run.progress
-    spent = _spent_budget(progress, context, max(seconds, progress.seconds), steps_left)
+    spent = spent_budget(progress, context, max(seconds, progress.seconds), steps_left)
     if _wants_comparison(run, context) and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
@@ -155,7 +155,9 @@ def is_done(progress: Progress) -> bool:
     return best.result.status == "passed" or progress.rounds >= _ROUNDS_FOR_PROPOSED_TESTS
 
 
-def _spent_budget(progress: Progress, context: Context, seconds: float, steps_left: float) -> str:
+def spent_budget(
+    progress: Progress, context: Context, seconds: float = 0, steps_left: float = inf
+) -> str:
     for used, limit, unit in (
         (progress.rounds, context.max_rounds, "round"),
         (progress.output_tokens, context.max_tokens, "token"),

@@ -46,7 +46,6 @@ class Progress:
         self.best: Attempt | None = None
         self.gained_at = 0
         self.futile_repairs = self.proofreadings = 0  # Of the base, and in all.
-        self.put_off: list[events.Guess] = []  # By the last proofreading.
         self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
         self.proposal: str | None = None  # Its reply with tests.
         self.references: list[str] = []  # Its replies with a solution of its own.
@@ -280,7 +279,6 @@ class Progress:
             self.note = said if said == message.content else said.strip().rpartition("\n\n")[2]
         elif goal == "proofread":
             self.rounds, self.proofreadings = self.rounds + 1, self.proofreadings + 1
-            self.put_off = message.put_off
         elif goal == "draft":
             self.rounds += 1
             self.drafts.append(message.number)

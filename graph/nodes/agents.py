@@ -124,7 +124,6 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         dropped=dropped,
         wrote=wrote,
         guesses=reply.guesses,
-        put_off=reply.put_off,
     )
     visit.said.append(message.as_langchain(reply.id))
     await asyncio.to_thread(visit.record, message)

@@ -8,21 +8,23 @@ from langchain_core.messages import AIMessage
 from ...tools.models.call import Call
 from ...tools.models.faults import PromptTooLong
 from ...tools.models.model import Completion
+from ...tools.projects.doubts import shared
 from ...tools.projects.proofreading import changed_line, likeliest, proofread
 from ...tools.text import estimate_tokens
 from ...tools.transcripts.events import Ending
+from ..policy import spent_budget
 from ..visit import Visit
 
 _TOKENS_TO_READ, _TOKENS_TO_WRITE = 64, 24
 _CHOICES = 20  # The most that servers give.
-# A likely change in a line that is still unread has to come before an unlikely one here.
-_TRIES, _LAST_TRIES = 120, 450
+_EARLY_TRIES = 120
 
 
 async def proofreading(visit: Visit, call: Call) -> Completion:
     """The lines that the model would write otherwise, and the changes that are worth a try."""
     reply, progress, budget = Completion(), visit.progress, call.sampling.budget
-    usage, guesses, written = reply.usage, [*progress.put_off], list[str]()
+    last, latest, usage, written = progress.last, progress.latest, reply.usage, list[str]()
+    guesses = last.guesses[latest.tried :] if last and latest else []
     usual = replace(call.sampling, repeat_penalty=1.0, is_fixed=True)  # Code repeats itself.
     usage.input_tokens, usage.estimated, read = call.prompt_tokens, True, ""
     assert progress.base
@@ -51,7 +53,7 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
         except PromptTooLong:  # The statement's slips are tried all the same.
             return None
         if not read.startswith(text := start + expected):  # A server reads only what is new.
-            usage.input_tokens += estimate_tokens(text.removeprefix(read))
+            usage.input_tokens += estimate_tokens(text[shared(read, text) :])
             read = text
         usage.output_tokens += part.usage.output_tokens
         usage.seconds = round(usage.seconds + part.usage.seconds, 3)
@@ -59,18 +61,19 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
             return Completion(part.text.removeprefix(start))
         return None if part.text.lstrip().startswith(("<think", "```")) else part
 
-    target, base, turn = visit.run.target, progress.base, progress.proofreadings
-    for statement in target.to_proofread(base, turn):
-        found = await proofread(statement, go_on)
-        guesses += (each for each in found if each.is_written or visit.may_fix)
+    for statement in visit.run.target.to_proofread(progress.base, progress.proofreadings):
+        guesses += (found := await proofread(statement, go_on))
         for line in (str(changed_line(e, statement.source)) for e in found if e.is_written):
             visit.emit({"type": "text", "text": f"{line}\n", "first": not written})
             written.append(line)
     reply.text = "\n".join(written) or "I would change none of these lines."
-    goes_on = progress.rounds + 1 < visit.context.max_rounds and target.to_proofread(base, turn + 1)
-    due, guesses = _TRIES if goes_on else _LAST_TRIES, likeliest(guesses)
-    reply.guesses, reply.put_off = (
-        guesses[:due],
-        guesses[due : due + _LAST_TRIES] if goes_on else [],
-    )
+    reply.guesses = likeliest(each for each in guesses if each.is_written or visit.may_fix)
     return reply
+
+
+def guesses_due(visit: Visit) -> int | None:
+    """An unlikely change waits while there are lines to read, which may hold a likelier."""
+    progress = visit.progress
+    assert progress.base
+    unread = visit.run.target.to_proofread(progress.base, progress.proofreadings)
+    return _EARLY_TRIES if unread and not spent_budget(progress, visit.context) else None

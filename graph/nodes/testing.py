@@ -8,6 +8,7 @@ from ...tools.transcripts.events import Attempt
 from ...tools.workspace.workspace import EditRejected
 from ..request import given_program
 from ..visit import Visit
+from .proofreading import guesses_due
 
 _STEPS_TO_COMPARE_A_FIX = 10
 
@@ -107,7 +108,7 @@ def _replied(visit: Visit) -> Attempt:
     run, last, base = visit.run, visit.progress.last, visit.progress.base
     files, unplaced = run.target.given, ""
     if last and base and last.purpose == "proofread":
-        return run.target.best_change(base, last, _patience(visit))
+        return run.target.best_change(base, last, guesses_due(visit), _patience(visit))
     if last:
         # A rewrite is whole, since pairwatch has put the other parts around it.
         shown = base.files if base and not last.wrote else None

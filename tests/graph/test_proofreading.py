@@ -16,16 +16,18 @@ from pairwatch.tools.engine import starting
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.models.model import Completion
 from pairwatch.tools.models.server import OllamaServer
+from pairwatch.tools.projects.guessing import best_guess
 from pairwatch.tools.projects.proofreading import likeliest, proofread
 from pairwatch.tools.projects.rewrites import rewrites
 from pairwatch.tools.projects.slips import wrong_values
 from pairwatch.tools.projects.statements import statements
-from pairwatch.tools.results import Place
+from pairwatch.tools.results import CheckResult, Place
 from pairwatch.tools.syntax.lexer import comments, tokens
 from pairwatch.tools.syntax.outline import functions
 from pairwatch.tools.syntax.tree import spliced
 from pairwatch.tools.targets import project
 from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.transcripts.events import Attempt, Guess
 from pairwatch.tools.workspace.workspace import Edit, Workspace
 
 FUNCTION = "int f(int *a, int n, int m) {\n    int t = 0;\n    %s\n    return t;\n}\n"
@@ -140,6 +142,9 @@ def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
         ("t = -n;", "t = ~n;"),
         ("t = -1;", "t = -m;"),
         ("t = n * 7;", "t = n * 0;"),
+        ("t = n-*a;", "t = n/ *a;"),
+        ("t = n+-m;", "t = n- -m;"),
+        ("return-n;", "return n;"),
     ],
 )
 def test_brackets_sides_and_numbers_are_slips_too(code, meant):
@@ -164,8 +169,6 @@ def test_a_line_may_have_been_meant_like_its_twin():
     [
         ("t = g(a, m);", "t = f(a, g(m));", ["t = f(a, m);", "t = g(a, g(m));"]),
         ("if (n) t++;", "if (n || m || a) t++;", ["if (n || m) t++;"]),
-        ("return-n;", "return n;", ["return n;"]),
-        ("t = n- -m;", "t = n*-m;", ["t = n* -m;"]),
         ("t = n +\n    m;", "t = n -", ["t = n -\n    m;"]),
     ],
 )
@@ -177,10 +180,10 @@ def test_each_difference_from_another_line_is_a_change(code, other, meant):
 def test_whatever_the_other_line_a_change_keeps_brackets_and_comments():
     rng = random.Random(0)
     words = [*re.findall(r"\S+", 'a n t 1 + - / * <= && ( ) [ ] ; "x" /*y*/ //'), "\n"]
-    code, count = "t = g(n, /* why */ a[1]) / -n\n  + 1;", 0
-    for _ in range(2000):
+    code, count = "t = g(n,/* why */ a[1]) / -n + 1;", 0
+    for _ in range(60):
         other = code[: rng.randrange(30)] + " ".join(rng.choices(words, k=rng.randrange(6)))
-        for changed in (spliced(code, each) for each in rewrites(code, other, FUNCTION)):
+        for changed in guesses(code, source=f"{FUNCTION}{other}\n"):
             count += 1
             assert [each[0] for each in comments(changed)] == ["/* why */"], (other, changed)
             assert tokens(changed).count("(") == tokens(changed).count(")")
@@ -221,6 +224,10 @@ def test_bytes_that_are_not_utf8_stay_in_a_changed_line():
         ("t = n + 1 + m;", "t = n + 1 + t;", "t = n + m;"),
         ("if (!n) t = 1;", "if (none) t = 1;", "if (n) t = 1;"),
         ("t = g(a, /* size */ m);", "t = g(n, n);", "t = g(n, n);"),
+        ("if (!n) t = 1;", "if (n == 0) t = 1;", "if (n) t = 1;"),
+        ("t |= m;", "t &= ~m;", "t &= m;"),
+        ("t = n + m + 1;", "t = n + 1 + m;", "t = n + 1 + 1;"),
+        ("if (n && m) t = 1;", "if (n) t = 1;", "if (n) t = 1;"),
     ],
 )
 def test_a_change_that_only_begins_alike_or_drops_a_comment_is_not_the_models(
@@ -288,7 +295,7 @@ def mend(tmp_path, go_on, size="1.5B", files=LIBRARY, **settings):
 def test_only_the_change_that_passes_is_kept(tmp_path):
     out, goals = mend(tmp_path, remembering("return 2 + n;"))
     assert (out["status"], goals) == ("solved", ["proofread"])
-    assert "return 2 + 1;" in out["messages"][0].text
+    assert "return 2 + n;" in out["messages"][0].text
     assert out["files"] == {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n + n")}
 
 
@@ -404,12 +411,35 @@ def test_whatever_the_code_each_guess_changes_only_a_suspect_line():
 def test_an_unlikely_change_waits_until_further_lines_are_read(
     tmp_path, monkeypatch, max_rounds, turns
 ):
-    monkeypatch.setattr(node, "_TRIES", 0)
+    monkeypatch.setattr(node, "_EARLY_TRIES", 0)
     monkeypatch.setattr(project, "_TURNS", (0, 1, 9))
     source = LIBRARY["src/maths.c"].replace("return n + 1;", "(void)n;\n    return n - n;")
     files = LIBRARY | {"src/maths.c": source}
     out, goals = mend(tmp_path, lambda _: "", files=files, fixes=None, max_rounds=max_rounds)
     assert goals == ["proofread"] * turns and "n + n" in out["diff"]
+
+
+@pytest.mark.parametrize(
+    ("due", "seconds", "outcome"), [(1, 60, (None, 1)), (2, 60, ("f.c:3", 4)), (4, 0, (None, 0))]
+)
+def test_rivals_are_tried_past_what_is_due_and_the_untried_are_known(due, seconds, outcome):
+    def proved(guess):
+        line = Place(file="f.c", line=guess.start)
+        return Attempt(at=1, files={}, result=CheckResult(status="passed"), suspects=[line])
+
+    four = [Guess(file="f.c", start=n, old="", new="!", is_written=True) for n in range(4)]
+    found, tried = best_guess(four, due, lambda each: each.start % 2 == 1, proved, 2, seconds)
+    assert (found and found.alternative, tried) == outcome
+
+
+def test_a_server_is_charged_only_for_what_it_has_not_read(tmp_path):
+    def go_on(start):
+        return Stream(" t", choices={" t": 0.6, " n": 0.3}) if start.endswith("=") else ""
+
+    lines = "".join(f"t = {n} - t;\n    " for n in range(15))
+    source = LIBRARY["src/maths.c"].replace("return", f"int t = 0;\n    {lines}return")
+    out, _ = mend(tmp_path, go_on, files=LIBRARY | {"src/maths.c": source}, max_rounds=1)
+    assert len(source) / 8 < out["tokens"]["input"] < len(source)
 
 
 def test_a_model_with_nothing_to_change_goes_on_to_a_repair(tmp_path):

@@ -93,5 +93,4 @@ class Completion:
     logprobs: dict[str, float] = field(default_factory=dict)
     tokens: list[Token] = field(default_factory=list)  # Likewise, for every token.
     tool_calls: list[ToolCall] = field(default_factory=list)  # See `UNPARSED` for a broken one.
-    guesses: list[Guess] = field(default_factory=list)  # These two are as in a `Message`.
-    put_off: list[Guess] = field(default_factory=list)
+    guesses: list[Guess] = field(default_factory=list)  # As in a `Message`.

@@ -5,8 +5,9 @@ Layout plays no part, so a place is counted in characters other than white space
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from itertools import takewhile
 from math import exp
-from os.path import commonprefix
+from operator import eq
 
 from ..models.model import Completion
 
@@ -37,8 +38,8 @@ async def read_along(opening: str, code: str, go_on: GoOn) -> Doubts:
         for typed, choices in reply.tokens or sure:
             is_right = real.startswith(text := bare(typed), place)
             for choice in filter(bare, choices):
-                is_no_other = real.startswith(piece := bare(choice), place) and piece >= text
-                if not (is_right and is_no_other):
+                piece = bare(choice)  # A shorter one may end a token that goes on in the code.
+                if not (is_right and real.startswith(piece, place) and len(piece) >= len(text)):
                     doubts.setdefault(place, {})[layout + choice] = exp(choices[choice])
             if not is_right:
                 break
@@ -77,7 +78,7 @@ def chance_of(real: str, meant: str, doubts: Doubts) -> float:
 
 def shared(one: Sequence[str], other: Sequence[str]) -> int:
     """The length of their common start."""
-    return len(commonprefix([one, other]))  # noqa: RUF071
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def bare(text: str) -> str:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from queue import SimpleQueue
 
 from ..transcripts.events import Attempt, Guess
@@ -43,22 +42,30 @@ class Tries:
 
 def best_guess(
     guesses: Sequence[Guess],
+    due: int,
     may_pass: Callable[[Guess], bool],
     proved: Callable[[Guess], Attempt | None],
     jobs: int,
     seconds: float,
-) -> Attempt | None:
-    """Its suspect is the line changed. After a pass, a few more are tried, which may do too."""
+) -> tuple[Attempt | None, int]:
+    """One of the first `due`, with the line changed as its suspect, and how many were tried.
+
+    After a pass, a few more are tried, which may do too.
+    """
     deadline, pool = time.monotonic() + seconds, ThreadPoolExecutor(jobs)
+    found, tried = list[Attempt](), 0
     try:
-        passes = pool.map(lambda each: time.monotonic() < deadline and may_pass(each), guesses)
-        tried = (proved(each) if may else None for each, may in zip(guesses, passes, strict=True))
-        if not (first := next(filter(None, tried), None)):
-            return None
-        found = [first, *filter(None, islice(tried, _TRIES_FOR_A_RIVAL))]
+        passes = pool.map(lambda e: may_pass(e) if time.monotonic() < deadline else None, guesses)
+        while tried < min(due, len(guesses)) and (may := next(passes)) is not None:
+            if may and (attempt := proved(guesses[tried])):
+                due = due if found else tried + 1 + _TRIES_FOR_A_RIVAL
+                found.append(attempt)
+            tried += 1
     finally:
         pool.shutdown(cancel_futures=True)
+    if not found:
+        return None, tried
     best = min(found, key=lambda each: each.is_blind)
     own, lines = best.suspects[0], (each.suspects[0] for each in found)
     rivals = (str(at) for at in lines if (at.file, at.line) != (own.file, own.line))
-    return best.model_copy(update={"alternative": next(rivals, "")})
+    return best.model_copy(update={"alternative": next(rivals, "")}), tried

@@ -10,17 +10,18 @@ from collections.abc import Iterable, Iterator
 
 from ..bytes_as_text import spelt_out
 from ..results import Place
-from ..syntax.lexer import scan, tokens
-from ..syntax.tree import Span, spliced
+from ..syntax.lexer import comments, scan, tokens
+from ..syntax.tree import Span
 from ..transcripts.events import Guess
-from .doubts import Doubts, GoOn, bare, chance_of, forks, read_along, shared
+from .doubts import TOKEN, Doubts, GoOn, bare, chance_of, forks, read_along, shared
 from .rewrites import rewrites, twins
 from .slips import wrong_groups, wrong_names, wrong_signs, wrong_values
 from .statements import Statement
 
 # The shares of the kinds, like the power in a change's weight, were fitted to planted faults.
 _SLIPS = {wrong_signs: 2.5, wrong_values: 5.5, wrong_names: 1.0, wrong_groups: 1.5}
-_REWRITTEN, _LEAST_CHANCE = 0.6, 0.0001
+_REWRITTEN, _LEAST_CHANCE, _POWER = 0.6, 0.0001, 0.4
+_MOST_GUESSES, _ENDS = 500, (")", "]", ",", ";")
 _SURE, _MOST_FORKS, _TOKENS_FOR_A_FORK = 0.5, 3, 12
 
 
@@ -34,18 +35,19 @@ async def proofread(statement: Statement, go_on: GoOn) -> list[Guess]:
     written = [tokens(line) for line, is_own in lines.items() if is_own]
     weights, texts, real = defaultdict[str, float](float), dict[str, str](), bare(code)
     for ways, share in _changes(statement, code, lines):
-        meant = {bare(text := spliced(code, span)): text for span in ways}
+        meant = {bare(text): text for span in ways if (text := _changed(code, span))}
         chances = {each: chance_of(real, each, doubts) for each in meant if each != real}
         for nth, each in enumerate(sorted(chances, key=lambda each: -chances[each]), 1):
-            weights[each] += share / nth * (chances[each] + _LEAST_CHANCE) ** 0.4 / (rank + 3)
+            weights[each] += share / nth * (chances[each] + _LEAST_CHANCE) ** _POWER / (rank + 3)
         texts = meant | texts
 
     def guess(meant: str, weight: float) -> Guess:
         same = shared(code, meant)
         kept = shared(code[same:][::-1], meant[same:][::-1])
         old, new = code[same : len(code) - kept], meant[same : len(meant) - kept]
-        # The model must have gone on past the change, or it may have meant a longer one.
-        proof = tokens(meant)[: len(tokens(code[:same] + new)) + 1]
+        # The model must have finished the expression, or it may have meant a longer change.
+        words, past = tokens(meant), len(tokens(code[:same] + new))
+        proof = words[: next((n + 1 for n in range(past, len(words)) if words[n] in _ENDS), None)]
         is_written = any(each[: len(proof)] == proof for each in written)
         at, weight = start + same, round(weight, 6)
         return Guess(file=file, start=at, old=old, new=new, is_written=is_written, weight=weight)
@@ -54,7 +56,8 @@ async def proofread(statement: Statement, go_on: GoOn) -> list[Guess]:
 
 
 def likeliest(guesses: Iterable[Guess]) -> list[Guess]:
-    return sorted(guesses, key=lambda each: -each.weight)
+    """Those that are worth a try, in order."""
+    return sorted(guesses, key=lambda each: -each.weight)[:_MOST_GUESSES]
 
 
 def changed_line(guess: Guess, source: str) -> Place:
@@ -62,6 +65,18 @@ def changed_line(guess: Guess, source: str) -> Place:
     *above, head = source[: guess.start].split("\n")
     rest = (guess.new + source[guess.start + len(guess.old) :]).partition("\n")[0]
     return Place(file=guess.file, line=len(above) + 1, code=(head + rest).strip())
+
+
+def _changed(code: str, span: Span) -> str | None:
+    """Tokens that come to touch stay apart. None if a comment would change."""
+    first, last, new = span
+    text = code[:first]
+    for part in filter(None, (new, code[last:])):
+        pair = text[-1:].strip() + part[0].strip()
+        text += (
+            " " * (len(pair) == 2 and bool(pair in ("/*", "//") or TOKEN.fullmatch(pair))) + part
+        )
+    return text if [e[0] for e in comments(text)] == [e[0] for e in comments(code)] else None
 
 
 async def _written(

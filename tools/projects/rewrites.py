@@ -6,10 +6,11 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 from itertools import pairwise
 
-from ..syntax.lexer import comments, scan, tokens
+from ..syntax.lexer import scan, tokens
 from ..syntax.tree import Span
 from .doubts import TOKEN, shared
 
+_JOINTS = ("&&", "||")
 _MOST_TWINS, _LIKENESS = 3, 0.6
 _LONGEST_TWIN = 200  # In characters.
 
@@ -26,7 +27,7 @@ def rewrites(code: str, other: str, source: str) -> Iterator[Span]:
     differences = [[at + n for n in places] for kind, *places in steps if kind != "equal"]
     for first, stop, begin, until in differences:
         # The model may add more conditions than are missing.
-        ends = [n for n in range(begin + 1, until) if new[n] in ("&&", "||")]
+        ends = [n for n in range(begin + 1, until) if new[n] in _JOINTS]
         ways += ((first, stop, begin, end) for end in (*ends, until))
     for one, later in pairwise(differences):  # A bracket may open in one and close in the next.
         if any(_shape(" ".join(new[one[2] : one[3]]))):
@@ -36,12 +37,11 @@ def rewrites(code: str, other: str, source: str) -> Iterator[Span]:
         text = other[_gap(said, begin) : _gap(said, until)]
         if "\n" in code[start:end] + text:  # A line break stays where it is.
             start, text = real[first][0] if first < stop else start, text.lstrip()
-        before, after = code[:start][-1:], code[end:][:1]
-        text = " " * _would_join(before, text or after) + text + " " * _would_join(text, after)
         # A name that the file does not have is only the model's guess at how things are called.
         is_known = all(name in source for name in re.findall(r"\b[^\W\d]\w*", text))
-        is_alike = _shape(text) == _shape(replaced := code[start:end])
-        if is_known and is_alike and not any(comments(f"{replaced}\n{text}")):
+        # Without one of its conditions, code often passes weak tests and is still wrong.
+        is_weaker = _conditions(new[begin:until]) < _conditions(old[first:stop])
+        if is_known and not is_weaker and _shape(text) == _shape(code[start:end]):
             yield start, end, text
 
 
@@ -78,9 +78,8 @@ def _gap(spans: list[Span], before: int) -> int:
     return spans[before - 1][1] if before else spans[0][0]
 
 
-def _would_join(left: str, right: str) -> bool:
-    pair = (left[-1:] + right[:1]).strip()
-    return len(pair) == 2 and bool(pair == "/*" or TOKEN.fullmatch(pair))
+def _conditions(words: list[str]) -> int:
+    return sum(each in _JOINTS for each in words)
 
 
 def _shape(code: str) -> list[int]:

@@ -106,7 +106,8 @@ def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
             yield [(*left.byte_range, f"({text_of(left, source)} {sign} 1)") for sign in "-+"]
         for side in (left, right):
             signs = {_sign(node, source), _sign(side, source)}
-            if side.type == "binary_expression" and any(signs <= each for each in _MIXED):
+            is_mixed = signs == {"-"} or (len(signs) > 1 and any(signs <= e for e in _MIXED))
+            if side.type == "binary_expression" and is_mixed:
                 ends = (side.children[-1], right) if side == left else (left, side.children[0])
                 first, last = ends[0].start_byte, ends[1].end_byte
                 yield [(first, last, f"({source[first:last]})")]
@@ -160,8 +161,13 @@ def _sign(node: Node, source: str) -> str:
 
 
 def _nodes(source: str, start: int, end: int, *kinds: str) -> Iterator[Node]:
-    around = parse(source).descendant_for_byte_range(start, end) or parse(source)
-    return (each for each in walk(around, *kinds) if not each.has_error)
+    waiting = [parse(source).descendant_for_byte_range(start, end) or parse(source)]
+    while waiting and (node := waiting.pop()):
+        if node.type in kinds and not node.has_error:
+            yield node
+        waiting += (
+            e for e in node.named_children[::-1] if e.start_byte < end and start < e.end_byte
+        )
 
 
 def _kind(name: Node, source: str) -> str:

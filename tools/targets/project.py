@@ -138,7 +138,9 @@ class ProjectTarget(Target):
         own = [*enumerate(each for each in places.values() if each.file not in workspace.locked)]
         return [*statements(workspace, own[ranks[0] : ranks[-1]] if ranks else [])]
 
-    def best_change(self, base: Attempt, proofreading: Message, seconds: float) -> Attempt:
+    def best_change(
+        self, base: Attempt, proofreading: Message, due: int | None, seconds: float
+    ) -> Attempt:
         at, start, baseline = proofreading.number, self.workspace(base.files), self.baseline
         assert baseline
 
@@ -155,12 +157,14 @@ class ProjectTarget(Target):
                 return attempt if attempt.result.trusted else None
             return None
 
-        log.info("Testing up to %d small changes, one by one.", len(proofreading.guesses))
+        guesses = proofreading.guesses
+        log.info("Testing up to %d small changes, one by one.", due := len(guesses[:due]))
         with closing(Tries(self._tests, baseline)) as tries:
-            found = best_guess(
-                proofreading.guesses, lambda e: tries.may_pass(made(e)), proved, tries.jobs, seconds
+            found, tried = best_guess(
+                guesses, due, lambda e: tries.may_pass(made(e)), proved, tries.jobs, seconds
             )
-        return found or base.model_copy(update={"at": at, "suspects": [], "fixes": []})
+        unchanged = {"at": at, "suspects": [], "fixes": [], "tried": tried}
+        return found or base.model_copy(update=unchanged)
 
     def tools(self, files: Changes | None) -> list[BaseTool]:
         workspace = self.workspace(self.given if files is None else files)

@@ -95,8 +95,10 @@ class Target(ABC):
         """The most suspect statements that earlier turns have not had."""
         return []
 
-    def best_change(self, base: Attempt, proofreading: Message, seconds: float) -> Attempt:
-        """The base with the one guess that makes it pass, or else as it is."""
+    def best_change(
+        self, base: Attempt, proofreading: Message, due: int | None, seconds: float
+    ) -> Attempt:
+        """The base with one of the first `due` guesses, if one makes it pass, or else as it is."""
         raise NotImplementedError
 
     def may_fix(self, attempt: Attempt, dispute: Dispute | None) -> bool:

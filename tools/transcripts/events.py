@@ -110,7 +110,6 @@ class Message(_Event):
     # The model's part of `content`, if pairwatch gave the rest.
     wrote: tuple[int, int] | None = None
     guesses: list[Guess] = []  # What to try after a proofreading, the likeliest first.
-    put_off: list[Guess] = []  # Less likely ones, which wait for the next proofreading.
     tool_calls: list[dict[str, Any]] = []  # LangChain's shape: name, args, id.
     tool_call_id: str = ""  # Set on a tool's result.
     failed: bool = False  # The log marks this result as an error.
@@ -176,6 +175,7 @@ class Attempt(_Event):
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
     alternative: str = ""  # Another guess that passes too, so that the tests prove neither.
     is_blind: bool = False  # It was found by trying changes, and no model has written it.
+    tried: int = 0  # Of its message's guesses. The others wait for the next proofreading.
 
     @computed_field
     @property
