@@ -177,12 +177,15 @@ def test_a_declaration_can_be_a_suspect_line(library):
     const char word[] = "word";
     int result = n + one, *nothing = 0;
     int zero = 0;
+    const char is_odd = (n & 1);
+    int copy = n, unset;
     return result + zero;
 }
 """
     write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace(WRONG, declared)})
     [given] = attempts(run(library, pair("", max_rounds=0)))
     declarations = {"int result = n + one, *nothing = 0;", "int zero = 0;"}
+    declarations |= {"const char is_odd = (n & 1);", "int copy = n, unset;"}
     assert declarations < {each.code for each in given.suspects}
 
 
@@ -272,6 +275,17 @@ def test_a_script_that_names_a_failed_case_blames_only_the_run_that_had_it(libra
     assert "return n + 1;" in blamed and "return n / 2;" not in blamed
 
 
+@pytest.mark.parametrize("said", ["bad.in FAILED", "No good."])
+def test_runs_that_a_script_expects_to_end_with_an_error_hide_no_suspect(library, said):
+    main = """#include "maths.h"
+    int main(int count, char **words) { return *words[1] == 'b' ? !twice(4) : half(8); }"""
+    makefile = "run: src/maths.o src/main.o\n\t$(CC) $^ -o $@\n"
+    test = f"make; for c in bad empty missing; do ./run $c.in; done; echo {said}; false"
+    write(library, {"src/main.c": main, "Makefile": makefile})
+    [given] = attempts(run(library, pair("", max_rounds=0), test=test))
+    assert "return n + 1;" in [each.code for each in given.suspects]
+
+
 def test_a_branch_under_a_preprocessor_condition_can_be_a_suspect_line(library):
     chain = "if (n < 0) {\n}\n#if 1\nelse if (n > 3) {\nn++;\n}\n#endif\nelse {\n}\nreturn 2 * n;"
     write(library, {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", chain)})
@@ -335,8 +349,9 @@ def test_tests_with_a_macro_for_a_head_are_told_apart(library):
 
 
 def test_a_function_that_probes_would_break_is_left_without(library):
-    odd = "int odd(void) {\n    KEPT_INT k = 1 + 1;\n    return k;\n}\n"
-    write(library, {"src/maths.c": "#define KEPT_INT static int\n" + LIBRARY["src/maths.c"] + odd})
+    macros = "#define ONE_IF(c) if (c) return 1\n#define OR(n) else return n\n"
+    odd = "int odd(int k) {\n    ONE_IF(k);\n    OR(2);\n}\n"
+    write(library, {"src/maths.c": macros + LIBRARY["src/maths.c"] + odd})
     [given] = attempts(run(library, pair("", max_rounds=0)))
     assert given.suspects[0].code == "return n + 1;"
 

@@ -140,6 +140,8 @@ def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
         ("t = n & 15 << 2;", "t = (n & 15) << 2;"),
         ("t = n - m;", "t = m - n;"),
         ("t = -n;", "t = ~n;"),
+        ("t = n;", "n = t;"),
+        ("t = a ? n : m + 1;", "t = a ? m + 1 : n;"),
         ("t = -1;", "t = -m;"),
         ("t = n * 7;", "t = n * 0;"),
         ("t = n-*a;", "t = n/ *a;"),

@@ -110,16 +110,19 @@ def _suspicion(steps: list[Step]) -> dict[Line, float]:
 
 
 def _by_exit_code(steps: list[Step], codes: dict[int, int], named: set[int]) -> list[Step]:
-    """A test program that crashed failed at its last step. One that only said so, at any."""
+    """A program that crashed failed at its last step. Any other, at any, so it is taken whole."""
     lasts = {step.process: step for step in steps}
-    if all(codes.get(process) == 0 for process in lasts):  # A script has judged their output.
-        codes = {process: int(process in named or not named) for process in lasts}
-    for process, last in lasts.items():
-        last.fails = codes.get(process) != 0
-        if codes.get(process):
-            for step in steps:
-                last.covered |= step.covered if step.process == process else {}
-    return [step for step in steps if step.fails or not codes.get(step.process)]
+    for process in (crashed := lasts.keys() - codes.keys()):
+        lasts[process].fails = True
+    failed = {process for process in lasts if codes.get(process)}
+    groups = [each for each in (named - crashed, failed) if each]
+    # A script that judges the output may expect some runs to end with an error.
+    groups += [{*lasts}] if len(failed) > 1 or not (groups or crashed) else []
+    wholes = [Step((-1, 0), -n, {}, fails=True) for n in range(len(groups))]
+    for whole, group in zip(wholes, groups, strict=True):
+        for step in (each for each in steps if each.process in group):
+            whole.covered |= step.covered
+    return steps + wholes
 
 
 def _failures(steps: list[Step], counting: set[Line], blamed: set[Line]) -> list[Step]:

@@ -89,12 +89,6 @@ _PROBE = "({{ static int pw_seen; pw_probe(&pw_seen, {is_step:d}, {file}, {line}
 _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "continue_statement")
 _BLOCKS = ("compound_statement", "case_statement")
 _DECISIONS = [f"{kind}_statement" for kind in ("if", "while", "do", "for", "switch")]
-# What a variable may start as, that can follow a comma. A list, a string or a null pointer cannot.
-_VALUES = [
-    f"{kind}_expression"
-    for kind in ("call", "field", "subscript", "pointer", "cast", "binary", "conditional")
-]
-_NUMBERS = ("primitive_type", "sized_type_specifier")
 _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
@@ -125,7 +119,7 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     lines = [0, *(each.end() for each in re.finditer("\n", source))]
     avoided = [lines[line - 1] for line in spared if 0 < line <= len(lines)]
     code, spans = _DIRECTIVE.sub(lambda line: re.sub(".", " ", line[0]), parsable(source)), []
-    for node in walk(parse(code), *_STATEMENTS, *_DECISIONS, "init_declarator"):
+    for node in walk(parse(code), *_STATEMENTS, *_DECISIONS, "declaration"):
         start, end = node.start_byte, node.end_byte
         before = bodies[: bisect(bodies, start, key=lambda each: each.body)][-1:]
         function = next((each for each in before if start < each.end), None)
@@ -139,21 +133,23 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
             is_left = not (is_test and _is_in_a_block(node)) or bool(avoided)
         if is_left or node.has_error:
             continue
-        part = node.child_by_field_name("condition") or node.child_by_field_name("value")
-        first = part if part and node.type == "do_statement" else node
+        condition = node.child_by_field_name("condition")
+        first = condition if condition and node.type == "do_statement" else node
         probe = _PROBE.format(is_step=is_step, file=file, line=first.start_point.row + 1)
-        if node.type in _STATEMENTS:
+        is_body = node.parent and node.parent.type not in _BLOCKS
+        if condition:
+            spans += [
+                (condition.start_byte,) * 2 + (f"({probe}, ",),
+                (condition.end_byte,) * 2 + (")",),
+            ]
+        elif node.type == "declaration":
+            does_work = any(walk(node, "call_expression" if is_step else "init_declarator"))
+            spans += [(start, start, f"{probe}; ")] if does_work and not is_body else []
+        elif node.type in _STATEMENTS:
             # In braces of its own, a macro that declares a variable would lose it.
-            is_body = node.parent and node.parent.type not in _BLOCKS
             is_body = is_body or _OTHERWISE.search(source, max(start - 200, 0), start)
             spans.append((start, start, f"{{ {probe}; " if is_body else f"{probe}; "))
             spans += [(end, end, " }")] if is_body else []
-            continue
-        values = ("call_expression",) if is_step else _VALUES
-        if not is_step and _is_a_plain_number(node):
-            values = (*values, "number_literal")
-        if part and (node.type in _DECISIONS or (part.type in values and not _is_static(node))):
-            spans += [(part.start_byte,) * 2 + (f"({probe}, ",), (part.end_byte,) * 2 + (")",)]
     # At one offset, what closes has to come before what opens.
     spans.sort(key=lambda span: span[2] not in (" }", ")"))
     return _RUNTIME + spliced(source, *spans)
@@ -168,17 +164,6 @@ def deciding_line(source: str, line: int) -> int | None:
         node = node.parent
     condition = node and node.child_by_field_name("condition")
     return condition.start_point.row + 1 if condition else None
-
-
-def _is_a_plain_number(declarator: Node) -> bool:
-    """After a comma, a 0 is no null pointer, and a constant cannot be an array's size."""
-    first = declarator.parent.children[0].type if declarator.parent else ""
-    return first in _NUMBERS and declarator.children[0].type == "identifier"
-
-
-def _is_static(declarator: Node) -> bool:
-    siblings = declarator.parent.children if declarator.parent else []
-    return any(each.type == "storage_class_specifier" for each in siblings)
 
 
 def _is_in_a_block(node: Node | None) -> bool:

@@ -98,6 +98,10 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
 
 def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """Brackets may be missing, and the sides of an operator the wrong way round."""
+    for node in _nodes(source, start, end, "conditional_expression", "assignment_expression"):
+        left, right = [each for each in node.named_children if not each.is_extra][-2:]
+        if _sign(node, source) == "" or (_sign(node, source) == "=" and right.type in _NAMED[:2]):
+            yield [_swapped(left, right, source)]
     for node in _nodes(source, start, end, "binary_expression"):
         left, right = node.children[0], node.children[-1]
         if _sign(node, source) in ("-", "/", "%"):
