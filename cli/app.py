@@ -65,17 +65,20 @@ def _common_options(version: Annotated[bool, _Version] = False) -> None:
 def _with_exit_codes(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**arguments: Any) -> None:
+        as_json = command in (run, resume) and arguments["as_json"]
         try:
             command(**arguments)
         except BrokenPipeError:
             raise  # Typer ends quietly when a reader such as `head` has had enough.
         except (PairwatchError, OSError) as error:
             complain(str(error))
-            if command in (run, resume) and arguments["as_json"]:
+            if as_json:
                 print_json({"status": "error", "reason": str(error)})
             code = Exit.BAD_INPUT if isinstance(error, InputError) else Exit.ENVIRONMENT
             raise typer.Exit(code) from None
         except KeyboardInterrupt:
+            if as_json:
+                print_json({"status": "interrupted", "reason": "SIGINT"})
             raise typer.Exit(Exit.INTERRUPTED) from None
 
     return guarded

@@ -17,7 +17,6 @@ from ..graph import build_graph
 from ..graph.context import parse_context
 from ..graph.wiring import NO_RECURSION_LIMIT
 from ..tools.transcripts.run_folder import RunFolder
-from .exits import Exit
 from .live import ConversationView
 from .outcome import deliver
 from .settings import FOR_A_PROJECT, pairs
@@ -44,7 +43,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
     with (
         nullcontext() if flags["quiet"] else show_notices(),
         ConversationView(flags["quiet"]) as view,
-        _ending_on_ctrl_c(view, flags["as_json"]),
+        _ending_on_a_signal(view, flags["as_json"]),
         ExitStack() as held,
     ):
         if resumed:
@@ -66,17 +65,18 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
 
 
 @contextmanager
-def _ending_on_ctrl_c(view: ConversationView, as_json: bool) -> Iterator[None]:
+def _ending_on_a_signal(view: ConversationView, as_json: bool) -> Iterator[None]:
     """Exit at once, where LangGraph would wait for the reply or the download in flight.
 
     That is safe: a run is built to survive a kill, and its server and programs end with it.
     """
 
-    def on_interrupt(*_: object) -> None:
+    def on_interrupt(number: int, _: object) -> None:
         try:
             view.close()
             if as_json:
-                print_json({"status": "interrupted", "reason": "Ctrl-C.", "run_dir": view.run_dir})
+                reason = signal.Signals(number).name
+                print_json({"status": "interrupted", "reason": reason, "run_dir": view.run_dir})
                 sys.stdout.flush()
             if view.run_dir:
                 tell(f"Interrupted. Go on with: pairwatch resume {shlex.quote(view.run_dir)}")
@@ -84,13 +84,14 @@ def _ending_on_ctrl_c(view: ConversationView, as_json: bool) -> Iterator[None]:
                 if view.run_dir and (best := Path(view.run_dir, name)).exists():
                     tell(f"The best program so far is {best}")
         finally:
-            os._exit(Exit.INTERRUPTED)
+            os._exit(128 + number)
 
-    usual = signal.signal(signal.SIGINT, on_interrupt)
+    usual = {each: signal.signal(each, on_interrupt) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, usual)
+        for each, handler in usual.items():
+            signal.signal(each, handler)
 
 
 def _answer(question: dict[str, str]) -> str:

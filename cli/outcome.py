@@ -120,10 +120,12 @@ def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:
     run = host.open(folder, Context())
     best, target = run.progress.best, run.target
     assert isinstance(target, ProjectTarget)
-    is_sound = best and run.progress.works(best) and not best.may_be_luck
+    may_be_luck = (best and best.may_be_luck) or run.stored.get("given_by_luck")
+    is_sound = best and run.progress.works(best) and not may_be_luck
     if not (status in GOOD_ENDS and is_sound and best and best.files):
         if flags.get("apply"):
-            tell("Nothing was applied, since the run did not succeed.", "yellow")
+            why = "a change may pass by luck" if may_be_luck else "the run did not succeed"
+            tell(f"Nothing was applied, since {why}.", "yellow")
     elif flags.get("apply"):
         with show_notices():
             changed = [*map(str, target.apply(best.files))]

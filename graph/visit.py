@@ -81,10 +81,6 @@ class Visit:
         return None if limit is None else max(0.0, limit - self.elapsed) + _LEAST_SECONDS
 
     @property
-    def is_out_of_time(self) -> bool:
-        return self.seconds_left == _LEAST_SECONDS
-
-    @property
     def may_fix(self) -> bool:
         """Whether pairwatch may try changes of its own."""
         return self.context.rules.fixes if self.context.fixes is None else self.context.fixes

@@ -88,7 +88,8 @@ def _sequel(earlier: Run, change: str, context: Context, host: Host) -> Run:
     target, best = earlier.target, earlier.progress.best
     task = with_change(target.task, change, context).model_dump(mode="json")
     request = {"task": task, "change": change, "given": best.files if best else target.given}
-    stored = _settings(context, host) | request
+    may_be_luck = bool((best and best.may_be_luck) or earlier.stored.get("given_by_luck"))
+    stored = _settings(context, host) | request | {"given_by_luck": may_be_luck}
     folder = RunFolder.create(earlier.folder.path.parent, stored, setup_in(stored))
     folder.take_snapshot(earlier.folder)
     return host.open(folder, context)

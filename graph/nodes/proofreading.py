@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 
 from langchain_core.messages import AIMessage
 
@@ -17,7 +18,7 @@ from ..visit import Visit
 
 _TOKENS_TO_READ, _TOKENS_TO_WRITE = 64, 24
 _CHOICES = 20  # The most that servers give.
-_EARLY_TRIES = 120
+_EARLY_TRIES, _SHARE_FOR_TESTS = 120, 0.15
 
 
 async def proofreading(visit: Visit, call: Call) -> Completion:
@@ -27,6 +28,7 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
     guesses = last.guesses[latest.tried :] if last and latest else []
     usual = replace(call.sampling, repeat_penalty=1.0, is_fixed=True)  # Code repeats itself.
     usage.input_tokens, usage.estimated, read = call.prompt_tokens, True, ""
+    kept_for_tests = (visit.context.max_seconds or 0) * _SHARE_FOR_TESTS
     assert progress.base
 
     async def go_on(
@@ -42,7 +44,7 @@ async def proofreading(visit: Visit, call: Call) -> Completion:
         size, choices = (_TOKENS_TO_READ, _CHOICES) if expected else (_TOKENS_TO_WRITE, None)
         sampling = replace(usual, reply_tokens=size, top_logprobs=choices, expected=expected)
         sampling = sampling.within(budget and budget - usage.output_tokens)
-        if sampling.reply_tokens < 1 or visit.is_out_of_time:
+        if sampling.reply_tokens < 1 or (visit.seconds_left or inf) < kept_for_tests:
             return None
         visit.run.stopwatch.switch("reading")
         prompt = [*call.prompt, AIMessage(start)]

@@ -30,8 +30,7 @@ class Guided(Strategy):
             )
             return turn
         if self._wants_proofreading(progress):
-            values = {"task": self.run.task.statement}
-            return Turn(goal="proofread", prompt="proofread", values=values, temperature=0)
+            return self.turn(progress, "proofread", "proofread", temperature=0, has_tools=False)
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words

@@ -75,6 +75,23 @@ def test_a_run_that_is_still_going_cannot_be_resumed(task, runs, monkeypatch):
     assert second.exit_code == 3 and "another pairwatch is running" in second.stderr
 
 
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_a_run_with_json(task, runs, monkeypatch, sent, code):
+    with MockOllama({"m": [Stream("Let me", then="stall")]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        command = [*COMMAND, "run", task, "--model", "m", "--json"]
+        with started(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+            assert any("1 Programmer" in line for line in run.stderr)
+            run.send_signal(sent)
+            printed = json.loads(run.communicate()[0])
+    assert (run.returncode, printed["status"], printed["reason"]) == (
+        code,
+        "interrupted",
+        sent.name,
+    )
+    assert [printed["run_dir"]] == [*map(str, runs.iterdir())]
+
+
 def test_a_new_process_resumes_a_task_with_a_python_player(tmp_path, runs, monkeypatch):
     (tmp_path / "mine.py").write_text(
         "import functools\ndef ask(number, program):\n    assert '8' in program.run(number)\n"

@@ -98,6 +98,28 @@ def test_a_request_comes_from_a_file_and_a_file_can_always_be_shown(library, oll
     assert done.exit_code == 2 and "isue.md: cannot be read" in done.stderr
 
 
+def test_a_request_comes_from_standard_input(ollama):
+    assert pairwatch("run", "-", *MEND[1:], *CHECK, typed="Ticket HERON.\n").exit_code == 0
+    assert "HERON" in str(ollama.requests[-1])
+
+
+@pytest.mark.parametrize("repair", ["whole", "part"])
+def test_long_files_that_are_always_shown_share_their_room(library, ollama, repair):
+    write(library, {f"{n}.md": f"HERON{n} " + "words " * 9000 for n in range(5)})
+    flags = [word for n in range(5) for word in ("--read", f"{n}.md")]
+    pairwatch("run", *MEND, *CHECK, *flags, "--set", f"repair={repair}", "--max-rounds", 1)
+    prompt = str(ollama.requests[-1]["messages"])
+    assert all(f"HERON{n}" in prompt for n in range(5)) and "int twice" in prompt
+    assert len(prompt) < 12_000
+
+
+def test_a_change_follows_a_run_that_has_failed_too():
+    first = json.loads(pairwatch("run", *MEND, *CHECK, "--json", "--max-rounds", 0).stdout)
+    more = ["--change", "Double it.", "--max-rounds", 2, "--json"]
+    out = json.loads(pairwatch("resume", first["run_dir"], *more).stdout)
+    assert (first["status"], out["status"]) == ("exhausted", "solved") and "2 * n" in out["diff"]
+
+
 def test_a_change_after_the_end_gives_one_diff_for_both_with_its_new_warning(library):
     first = json.loads(
         pairwatch("run", *MEND, "--test", "make check CFLAGS=-Wall", "--json", "--apply").stdout

@@ -5,6 +5,7 @@ import math
 import random
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from command import pairwatch
@@ -16,6 +17,7 @@ from pairwatch.tools.engine import starting
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.models.model import Completion
 from pairwatch.tools.models.server import OllamaServer
+from pairwatch.tools.projects import guessing
 from pairwatch.tools.projects.guessing import best_guess
 from pairwatch.tools.projects.proofreading import likeliest, proofread
 from pairwatch.tools.projects.rewrites import rewrites
@@ -227,6 +229,8 @@ def test_bytes_that_are_not_utf8_stay_in_a_changed_line():
         ("if (!n) t = 1;", "if (none) t = 1;", "if (n) t = 1;"),
         ("t = g(a, /* size */ m);", "t = g(n, n);", "t = g(n, n);"),
         ("if (!n) t = 1;", "if (n == 0) t = 1;", "if (n) t = 1;"),
+        ("if (!g(a, n)) t = 1;", "if (g(a, n) == 0) t = 1;", "if (g(a, n)) t = 1;"),
+        ("if (!a[n]) t = 1;", "if (a[n] == 0) t = 1;", "if (a[n]) t = 1;"),
         ("t |= m;", "t &= ~m;", "t &= m;"),
         ("t = n + m + 1;", "t = n + 1 + m;", "t = n + 1 + 1;"),
         ("if (n && m) t = 1;", "if (n) t = 1;", "if (n) t = 1;"),
@@ -372,6 +376,21 @@ def test_a_blind_change_counts_only_if_the_model_makes_it_too(tmp_path, remember
     assert ("n + n" in (tmp_path / "library/src/maths.c").read_text()) == (status == "solved")
 
 
+@pytest.mark.parametrize(
+    ("own", "status"), [("if (n == 77)", "unverified"), ("n = n + n;", "solved")]
+)
+def test_a_change_that_goes_round_the_fault_proves_nothing(tmp_path, own, status):
+    body = "if (n > 0)\n        n = n - n;\n    else\n        n = 2 * n;\n    return n;"
+    files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
+
+    def go_on(start):
+        is_its_turn = ("if (n > 0)" in start) == (status == "solved") and "else" not in start
+        return remembering(own)(start) if is_its_turn else ""
+
+    out, goals = mend(tmp_path, go_on, files=files)
+    assert (out["status"], goals) == (status, ["proofread"]) and own in out["diff"]
+
+
 def test_a_step_may_belong_on_the_other_side():
     assert {"t += n++;", "t = n--;", "t = ++n;"} <= {*guesses("t = n++;")}
     assert "++t;" in guesses("--t;")
@@ -432,6 +451,46 @@ def test_rivals_are_tried_past_what_is_due_and_the_untried_are_known(due, second
     four = [Guess(file="f.c", start=n, old="", new="!", is_written=True) for n in range(4)]
     found, tried = best_guess(four, due, lambda each: each.start % 2 == 1, proved, 2, seconds)
     assert (found and found.alternative, tried) == outcome
+
+
+def test_a_pass_with_no_time_left_for_rivals_may_be_luck(monkeypatch):
+    monkeypatch.setattr(guessing, "time", SimpleNamespace(monotonic=iter(range(99)).__next__))
+    line = Place(file="f.c", line=1)
+    passed = Attempt(at=1, files={}, result=CheckResult(status="passed"), suspects=[line])
+    two = [Guess(file="f.c", start=n, old="", new="!", is_written=True) for n in range(2)]
+    for seconds, may_be_luck in ((2, True), (9, False)):
+        found, _ = best_guess(two, 2, lambda each: not each.start, lambda _: passed, 1, seconds)
+        assert found.may_be_luck == may_be_luck
+
+
+def test_the_next_round_takes_only_the_guesses_that_were_not_tried(tmp_path, monkeypatch):
+    monkeypatch.setattr(node, "_EARLY_TRIES", 2)
+    monkeypatch.setattr(project, "_TURNS", (0, 1, 9))
+    source = LIBRARY["src/maths.c"].replace("return n + 1;", "(void)n;\n    return n / 7;")
+    files = LIBRARY | {"src/maths.c": source}
+    out, _ = mend(tmp_path, lambda _: "", files=files, fixes=None, max_rounds=2)
+    first, second = ([*each.guesses] for each in read_transcript(out["run_dir"]).messages)
+    assert [each in second for each in first] == [False] * 2 + [True] * (len(first) - 2)
+    assert len(first) > 2
+
+
+def test_reading_stops_while_there_is_time_to_test(tmp_path, monkeypatch):
+    monkeypatch.setattr(node, "_SHARE_FOR_TESTS", 1)
+    starts, source = [], LIBRARY["src/maths.c"].replace("n + 1", "n - n")
+    files = LIBRARY | {"src/maths.c": source}
+    out, _ = mend(tmp_path, starts.append, files=files, fixes=None, max_seconds=600)
+    assert starts == [] and "n + n" in out["diff"]
+
+
+def test_a_further_change_does_not_get_a_lucky_one_applied(tmp_path):
+    files = LIBRARY | {"src/maths.c": LIBRARY["src/maths.c"].replace("n + 1", "n - n")}
+    out, _ = mend(tmp_path, lambda _: "", files=files, fixes=None)
+    with MockOllama({"m": [fenced("int half(int n) { return n >> 1; }\n")]}) as server:
+        more = ["--change", "Shift.", "--model", "m"]
+        more += [f"--server={role}={server.url}" for role in ("designer", "programmer", "judge")]
+        done = pairwatch("resume", out["run_dir"], *more, "--apply")
+    assert "n >> 1" in done.stdout and "by luck" in done.stderr
+    assert (tmp_path / "library/src/maths.c").read_text() == files["src/maths.c"]
 
 
 def test_a_server_is_charged_only_for_what_it_has_not_read(tmp_path):

@@ -76,7 +76,7 @@ def _wait_for(url, server, log):
 def test_the_graph_and_its_schemas_can_be_read(studio):
     [assistant] = studio.assistants.search(graph_id="pairwatch")
     drawn = studio.assistants.get_graph(assistant["assistant_id"])
-    assert {"designer", "programmer", "check", "monitor", "judge"} < {
+    assert {"designer", "programmer", "tools", "check", "monitor", "judge"} < {
         n["id"] for n in drawn["nodes"]
     }
     schemas = studio.assistants.get_schemas(assistant["assistant_id"])

@@ -5,5 +5,6 @@ from typer.testing import CliRunner
 from pairwatch.cli.app import app
 
 
-def pairwatch(*arguments):
-    return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+def pairwatch(*arguments, typed=None):
+    words = [str(each) for each in arguments]
+    return CliRunner().invoke(app, words, input=typed, catch_exceptions=False)

@@ -11,6 +11,7 @@ from ..runners.diagnostics import COMPILE_ERROR, place_at
 from ..syntax.lexer import tokens
 from ..workspace.workspace import Workspace
 from .probes import Line, Step, deciding_line, exit_codes, probed, read_steps, users_of
+from .suspects import symbols_of
 from .working_copy import Trial, WorkingCopy
 
 # How a check says that it has failed: plainly, or else in words that a test's name may have too.
@@ -33,6 +34,7 @@ _COUNTS_A_FAILURE = re.compile(
 )
 _NEEDS_REAL_STREAMS = re.compile(r"\b(?:freopen|dup2?|f?wprintf)\s*\(")
 _MOST_LINES = 160
+_TRACE = {"PAIRWATCH_TRACE": "{tmp}/trace"}
 
 
 def covered_suspects(
@@ -44,7 +46,7 @@ def covered_suspects(
     tests: Collection[str],
 ) -> list[Place]:
     """The worst lines of the files `names`. Those in `tests` give the steps."""
-    environment = {"PAIRWATCH_TRACE": "{tmp}/trace"}
+    environment = dict(_TRACE)
     if not any(_NEEDS_REAL_STREAMS.search(attempt.text(name)) for name in {*names, *tests}):
         environment["PAIRWATCH_WORDS"] = "{tmp}/words"
 
@@ -88,6 +90,21 @@ def covered_suspects(
         worst |= dict.fromkeys(at for at in ((file, line), decision) if at in scores)
     found = (place_at(attempt, names[file], line) for file, line in worst)
     return [*filter(None, found)][:_MOST_LINES]
+
+
+def bypasses(
+    copy: WorkingCopy, start: Workspace, attempt: Workspace, change: Place, ran: Sequence[Place]
+) -> bool:
+    """Whether the tests no longer reach one of the lines that `ran` in the changed function."""
+    text = attempt.text(change.file)
+    own = next((each for each in symbols_of(change.file, text) if each.holds(change)), None)
+    if not (
+        lines := {each.line for each in ran if own and own.holds(each) and each.line != change.line}
+    ):
+        return False
+    copy.run(start, attempt.with_changes({change.file: probed(text, 0, False)}), ["-w"], _TRACE)
+    steps = read_steps(b"".join(copy.written("^tmp/trace$").values()), "", "")
+    return bool(lines - {line for step in steps for _, line in step.covered})
 
 
 def _suspicion(steps: list[Step]) -> dict[Line, float]:

@@ -25,6 +25,7 @@ _FRAMEWORK_NAME = re.compile(
     r"|mocks?|fakes?|stubs?|fixtures?|expected|vendor|third_party|external)[/_.-]",
     re.IGNORECASE,
 )
+_BUNDLED = re.compile(r"(?:.*/)?(?:deps|vendor|third_party|external)/[^/]+/")
 _REPORTS = re.compile('"not ok|"FAIL')
 _FRAMEWORK_CODE = re.compile(
     rf"#\s*define\s+(?i:(?:\w+_)?(?:assert|expect|check|test)(?:_\w+)?|ok)\(|{_REPORTS.pattern}"
@@ -79,21 +80,23 @@ def find_tests(project: Project, files: Mapping[str, bytes]) -> set[str]:
     mains = [name for name in others if has_main(code[name])]
     drivers = {n for n in mains if holds_only_tests(code[n]) or _is_named_a_check(n, code[n])}
     tests |= drivers if len(drivers) < len(others) else set()
-    # A header and its source are one unit.
+    # A header and its source are one unit, and so is a bundled library.
     units: dict[str, list[str]] = {}
     for name in code.keys() - tests:
-        units.setdefault(_stem(name), []).append(name)
+        bundled = _BUNDLED.match(name)
+        units.setdefault(bundled[0] if bundled else _stem(name), []).append(name)
     users: dict[str, set[str]] = {}
     for name, text in code.items():
         for stem in map(_stem, included(text)):
             users.setdefault(stem, set()).add(name)
 
     def serves_tests(stem: str, files: list[str]) -> bool:
-        if users.get(stem, set()) - tests - set(files) or for_product.intersection(files):
+        own_users = {user for name in files for user in users.get(_stem(name), ())}
+        if own_users - tests - set(files) or for_product.intersection(files):
             return False
         if any(_FRAMEWORK_NAME.search(name) for name in files):
             return True
-        is_used = bool(users.get(stem, set()) & tests or for_tests.intersection(files))
+        is_used = bool(own_users & tests or for_tests.intersection(files))
         is_public = any("include" in PurePosixPath(name).parts for name in files)
         is_tested = any(stem in _stem(test) for test in tests)  # As list.c is by test_list.c.
         is_left_out = bool(for_product - tests) and not (is_public or is_tested)
@@ -120,10 +123,14 @@ def _built(
     """The C files that the build names where it speaks of tests, and those named elsewhere."""
     words = {True: set(re.findall(r"[\w*.-]+", command)), False: set[str]()}
     for name in filter(BUILD_FILE.search, texts):
-        for statement in _STATEMENT.findall(texts[name].replace("\\\n", " ")):
+        # Backwards, since a variable is about tests if only they use it.
+        for statement in reversed(_STATEMENT.findall(texts[name].replace("\\\n", " "))):
             subject = re.split(r"[:=]|(?<=\w)[ \n]", statement.replace(" (", "("), maxsplit=1)[0]
             if not subject.startswith((".PHONY", "clean", "fmt", "format", "lint")):
                 is_test = bool(_ABOUT_TESTS.search(subject) or _TEST_PLACE.search(name))
+                is_test |= (
+                    "=" in statement and subject in words[True] and subject not in words[False]
+                )
                 words[is_test].update(re.findall(r"[\w*.-]+", statement))
 
     def named(found: set[str]) -> set[str]:

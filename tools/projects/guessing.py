@@ -22,8 +22,9 @@ class Tries:
     def __init__(self, tests: ProjectTests, baseline: Baseline) -> None:
         self.jobs = min(cores(), _MOST_JOBS) if baseline.seconds < _QUICK_SECONDS else 1
         self._tests, self._baseline, self._idle = tests, baseline, SimpleQueue[WorkingCopy]()
-        for _ in range(self.jobs):
-            self._idle.put(tests.new_copy())
+        self._copies = [tests.new_copy() for _ in range(self.jobs)]
+        for copy in self._copies:
+            self._idle.put(copy)
 
     def may_pass(self, guess: Workspace) -> bool:
         """A guess may loop for ever, so it gets little longer than the first run took."""
@@ -36,8 +37,8 @@ class Tries:
         return result.status == "passed" and not tests.new_warnings(trial, guess)
 
     def close(self) -> None:
-        while not self._idle.empty():
-            self._idle.get().close()
+        for copy in self._copies:
+            copy.close()
 
 
 def best_guess(
@@ -68,4 +69,5 @@ def best_guess(
     best = min(found, key=lambda each: each.is_blind)
     own, lines = best.suspects[0], (each.suspects[0] for each in found)
     rivals = (str(at) for at in lines if (at.file, at.line) != (own.file, own.line))
-    return best.model_copy(update={"alternative": next(rivals, "")}), tried
+    is_blind = best.is_blind or tried < min(due, len(guesses))  # Time ran out for the rivals.
+    return best.model_copy(update={"alternative": next(rivals, ""), "is_blind": is_blind}), tried

@@ -21,7 +21,7 @@ from .statements import Statement
 # The shares of the kinds, like the power in a change's weight, were fitted to planted faults.
 _SLIPS = {wrong_signs: 2.5, wrong_values: 5.5, wrong_names: 1.0, wrong_groups: 1.5}
 _REWRITTEN, _LEAST_CHANCE, _POWER = 0.6, 0.0001, 0.4
-_MOST_GUESSES, _ENDS = 500, (")", "]", ",", ";")
+_MOST_GUESSES = 500
 _SURE, _MOST_FORKS, _TOKENS_FOR_A_FORK = 0.5, 3, 12
 
 
@@ -46,8 +46,7 @@ async def proofread(statement: Statement, go_on: GoOn) -> list[Guess]:
         kept = shared(code[same:][::-1], meant[same:][::-1])
         old, new = code[same : len(code) - kept], meant[same : len(meant) - kept]
         # The model must have finished the expression, or it may have meant a longer change.
-        words, past = tokens(meant), len(tokens(code[:same] + new))
-        proof = words[: next((n + 1 for n in range(past, len(words)) if words[n] in _ENDS), None)]
+        proof = _to_the_end_of_an_expression(tokens(meant), len(tokens(code[:same] + new)))
         is_written = any(each[: len(proof)] == proof for each in written)
         at, weight = start + same, round(weight, 6)
         return Guess(file=file, start=at, old=old, new=new, is_written=is_written, weight=weight)
@@ -65,6 +64,15 @@ def changed_line(guess: Guess, source: str) -> Place:
     *above, head = source[: guess.start].split("\n")
     rest = (guess.new + source[guess.start + len(guess.old) :]).partition("\n")[0]
     return Place(file=guess.file, line=len(above) + 1, code=(head + rest).strip())
+
+
+def _to_the_end_of_an_expression(words: list[str], inside: int) -> list[str]:
+    depth = 0
+    for at, word in enumerate(words[inside:], inside):
+        if depth == 0 and word in (")", "]", ",", ";"):
+            return words[: at + 1]
+        depth += (word in ("(", "[")) - (word in (")", "]"))
+    return words
 
 
 def _changed(code: str, span: Span) -> str | None:

@@ -18,7 +18,7 @@ from ..syntax.outline import functions
 from ..transcripts.run_folder import RunFolder
 from ..workspace.workspace import Changes, Workspace, is_c
 from .copying import digest, regular_files
-from .coverage import covered_suspects
+from .coverage import bypasses, covered_suspects
 from .editable import find_tests
 from .examples import examples_in
 from .memory import Sanitized, brought, run_sanitized
@@ -137,6 +137,10 @@ class ProjectTests:
             )
         places = (place_at(workspace, each.file, each.line) for each in self._suspects.get(key, []))
         return [*filter(None, places)]
+
+    def bypasses(self, attempt: Workspace, change: Place, ran: list[Place]) -> bool:
+        """Code that goes round a fault passes weak tests as well as code that mends it."""
+        return bypasses(self._copy, self.original, attempt, change, ran)
 
     def run_aside(self, workspace: Workspace, command: str) -> Trial:
         """In a copy of its own, of which nothing lasts."""

@@ -141,8 +141,7 @@ class ProjectTarget(Target):
     def best_change(
         self, base: Attempt, proofreading: Message, due: int | None, seconds: float
     ) -> Attempt:
-        at, start, baseline = proofreading.number, self.workspace(base.files), self.baseline
-        assert baseline
+        at, start, tries = proofreading.number, self.workspace(base.files), self._tries
 
         def made(guess: Guess) -> Workspace:
             return start.apply([Edit(guess.file, guess.old, guess.new, guess.start)])
@@ -152,17 +151,19 @@ class ProjectTarget(Target):
                 refuse_evasion(self.original, changed := made(guess), self._tests.files)
                 attempt = self.test(at, changed.changes_since(self.original), self.task)
                 attempt.suspects = [line := changed_line(guess, start.text(guess.file))]
-                attempt.is_blind = not guess.is_written
-                attempt.fixes = [f"changed {line}"] if attempt.is_blind else []
-                return attempt if attempt.result.trusted else None
+                attempt.fixes = [] if guess.is_written else [f"changed {line}"]
+                if attempt.result.trusted:
+                    attempt.is_blind = not guess.is_written or self._tests.bypasses(
+                        changed, line, base.suspects
+                    )
+                    return attempt
             return None
 
         guesses = proofreading.guesses
         log.info("Testing up to %d small changes, one by one.", due := len(guesses[:due]))
-        with closing(Tries(self._tests, baseline)) as tries:
-            found, tried = best_guess(
-                guesses, due, lambda e: tries.may_pass(made(e)), proved, tries.jobs, seconds
-            )
+        found, tried = best_guess(
+            guesses, due, lambda e: tries.may_pass(made(e)), proved, tries.jobs, seconds
+        )
         unchanged = {"at": at, "suspects": [], "fixes": [], "tried": tried}
         return found or base.model_copy(update=unchanged)
 
@@ -190,7 +191,13 @@ class ProjectTarget(Target):
 
     def show(self, need: Need) -> View:
         assert self.baseline
-        base = need.base
+        base, read = need.base, self.project.read
+        always = "".join(
+            f"{name}\n{fenced(clip(text, need.room // 3 // len(read)), '')}\n\n"
+            for name, text in read
+        )
+        if need.prompt == "proofread":  # The code is read as the start of the reply.
+            return View(need.prompt, {"program": always})
         workspace = self.workspace(base.files if base else self.given)
         result = base.result if base else self.baseline.result
         lines = base.suspects if base else []
@@ -199,10 +206,6 @@ class ProjectTarget(Target):
         has_numbers = need.has_numbers and (need.asks_for_edit or need.prompt in _PROMPTS)
         showing = excerpts.Showing(workspace, self.task.statement, result, lines, has_numbers)
         is_whole = self.may_draft and prompt != "project_locate"
-        always = "".join(
-            f"{name}\n{fenced(clip(text, need.room // 3), '')}\n\n"
-            for name, text in self.project.read
-        )
         room = max(need.room - len(always), 0)
         if is_whole and (whole := showing.exercise(room, afresh=not base)):
             prompt = "project_write" if prompt == "project_edit" else prompt
@@ -266,8 +269,8 @@ class ProjectTarget(Target):
         return apply_changes(self.project.path, known, attempt)
 
     def close(self) -> None:
-        if "_tests" in vars(self):
-            self._tests.close()
+        for made in filter(None, map(vars(self).get, ("_tests", "_tries"))):
+            made.close()
 
     @property
     def _copy(self) -> Path:
@@ -280,6 +283,12 @@ class ProjectTarget(Target):
         return ProjectTests(
             self.project, self._copy, self.original, request, self.runner, self.folder
         )
+
+    @cached_property
+    def _tries(self) -> Tries:
+        """Kept from round to round, so that only the first builds everything."""
+        assert self.baseline
+        return Tries(self._tests, self.baseline)
 
     def _make_copy(self) -> None:
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")

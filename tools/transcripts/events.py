@@ -174,7 +174,7 @@ class Attempt(_Event):
     suspects: list[Place] = []  # The lines that its failure points at.
     suggestion: str = ""  # An edit that passes the example, but that no other test could confirm.
     alternative: str = ""  # Another guess that passes too, so that the tests prove neither.
-    is_blind: bool = False  # It was found by trying changes, and no model has written it.
+    is_blind: bool = False  # It is one of many tried, and nothing but the tests speaks for it.
     tried: int = 0  # Of its message's guesses. The others wait for the next proofreading.
 
     @computed_field
