@@ -81,9 +81,8 @@ def _changed(code: str, span: Span) -> str | None:
     text = code[:first]
     for part in filter(None, (new, code[last:])):
         pair = text[-1:].strip() + part[0].strip()
-        text += (
-            " " * (len(pair) == 2 and bool(pair in ("/*", "//") or TOKEN.fullmatch(pair))) + part
-        )
+        would_join = pair in ("/*", "//") or (len(pair) == 2 and TOKEN.fullmatch(pair))
+        text += f" {part}" if would_join else part
     return text if [e[0] for e in comments(text)] == [e[0] for e in comments(code)] else None
 
 
