@@ -139,7 +139,8 @@ def _by_exit_code(steps: list[Step], codes: dict[int, int], named: set[int]) -> 
     for whole, group in zip(wholes, groups, strict=True):
         for step in (each for each in steps if each.process in group):
             whole.covered |= step.covered
-    return steps + wholes
+    # The steps of the one run that has failed clear nothing.
+    return [step for step in steps if failed != {step.process}] + wholes
 
 
 def _failures(steps: list[Step], counting: set[Line], blamed: set[Line]) -> list[Step]:
