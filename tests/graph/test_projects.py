@@ -245,6 +245,21 @@ def test_a_failure_is_placed_by_its_words_its_count_or_its_exit_code(library, re
     assert given.suspects[0].code == "return n + 1;"
 
 
+def test_a_crash_is_blamed_on_the_step_that_it_ended_and_not_on_the_callers(library):
+    crashing = "int *none = 0;\n    return n > 3 ? *none : 2 * n;"
+    tests = """static void test_twice(void) {
+        twice(4);
+    }
+    int main(void) {
+        half(8);
+        test_twice();
+    }"""
+    files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", crashing)}
+    write(library, files | {"tests/run.c": TESTS[: TESTS.index("static")] + tests})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert given.suspects[0].code == "return n > 3 ? *none : 2 * n;"
+
+
 def test_a_place_may_be_named_with_a_space(library):
     out = run(library, pair("", max_rounds=0), test="echo 'not ok 1 - tests/run.c 9'; false")
     assert attempts(out)[0].result.places[0].code == "check(twice(4) == 8);"

@@ -66,7 +66,8 @@ def covered_suspects(
     blamed = {(names.index(each.file), each.line) for each in result.places if each.file in names}
     places = {at: place_at(attempt, names[at[0]], at[1]) for at in {step.at for step in steps}}
     counting = {at for at, place in places.items() if place and _COUNTS_A_FAILURE.match(place.code)}
-    for step in _failures(steps, counting, blamed):
+    codes = exit_codes(trace)
+    for step in _failures(steps, counting, blamed, codes):
         step.fails = True
     last_run = {
         line: (at, place) for at, step in enumerate(steps) for line, place in step.covered.items()
@@ -74,7 +75,7 @@ def covered_suspects(
     if trial.run.status and not any(step.fails for step in steps):
         complaints = " ".join(_COMPLAINT.findall(_NO_FAILURE.sub("", trial.run.output)))
         named = users_of({*re.findall(r"[\w-]+", complaints)}, trace)
-        steps = _by_exit_code(steps, exit_codes(trace), named)
+        steps = _by_exit_code(steps, codes, named)
     # A longer line has more that can be wrong.
     texts = [attempt.text(name).split("\n") for name in names]
     scores = {
@@ -143,14 +144,20 @@ def _by_exit_code(steps: list[Step], codes: dict[int, int], named: set[int]) -> 
     return [step for step in steps if failed != {step.process}] + wholes
 
 
-def _failures(steps: list[Step], counting: set[Line], blamed: set[Line]) -> list[Step]:
+def _failures(
+    steps: list[Step], counting: set[Line], blamed: set[Line], ended: Collection[int]
+) -> list[Step]:
     """Those that count a failure or print one; else those at a line that a failure names."""
     # What goes to a file may be a program's ordinary output, in which only plain words count.
     plain = [s for s in steps if _FAILS[0].search(_NO_FAILURE.sub("", s.printed + s.copied))]
     vague = [s for s in steps if _FAILS[1].search(_NO_FAILURE.sub("", s.printed))]
     named = [*{step.at: step for step in steps if step.at in blamed}.values()]
+    # A crash's stack names the test's callers too, whose steps ended before it began.
+    crashes = [s for s in {s.process: s for s in steps}.values() if s.process not in ended]
+    named = [step for step in crashes if step.at in blamed] or named
     found = [step for step in steps if step.at in counting] + plain or vague or named
-    return [step for step in found if step is not steps[-1]] or found  # The last may only sum up.
+    sums_up = steps[-1] if steps and steps[-1].process in ended else None
+    return [step for step in found if step is not sums_up] or found
 
 
 def _lines_of(name: str, errors: str) -> list[int]:
