@@ -149,10 +149,39 @@ def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
         ("t = n-*a;", "t = n/ *a;"),
         ("t = n+-m;", "t = n- -m;"),
         ("return-n;", "return n;"),
+        ("t = n && m;", "t = n & m;"),
+        ("t = n == 'a' ? 'A' : 'b';", "t = n == 'A' ? 'A' : 'b';"),
+        ("t = a[n];", "t = a[n + m];"),
+        ("t = g(n + 2);", "t = g(n + 2 - m);"),
     ],
 )
 def test_brackets_sides_and_numbers_are_slips_too(code, meant):
     assert meant in guesses(code)
+
+
+def test_a_change_counts_for_less_where_the_model_also_expected_the_code():
+    doubts = {"+": {" -": 0.2}, "*": {" /": 0.2, " %": 0.01, " ?": 0.78}}
+    assert guesses("t = n + m * 2;", doubts)[0] == "t = n + m / 2;"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("said", "is_missing"),
+    [("a[n] = 0;", True), ("t++;", True)]
+    + [(each, False) for each in ("return 0;", "if (n) {", "unknown = 0;", "t = n;")],
+)
+def test_a_statement_that_the_model_expected_may_be_missing(said, is_missing, ending):
+    async def go_on(start, expected, is_enough):
+        line, begun = f"\n    {said}\n", start.partition("t = 0;")[2]
+        return Completion(line.removeprefix(begun) if line.startswith(begun) else "")
+
+    source = (FUNCTION % "t = m;").replace("\n", ending)
+    workspace = Workspace({"f.c": source.encode()})
+    [statement] = statements(workspace, [(0, Place(file="f.c", line=3))])
+    found = {made(workspace, e).files["f.c"]: e for e in asyncio.run(proofread(statement, go_on))}
+    longer = {data.decode(): e.is_written for data, e in found.items() if data.count(b"\n") > 5}
+    meant = source.replace("t = m;", f"{said}{ending}    t = m;")
+    assert longer == ({meant: False} if is_missing else {})
 
 
 def test_a_name_that_is_spelt_alike_is_tried_however_far_off():
@@ -198,13 +227,13 @@ def test_whatever_the_other_line_a_change_keeps_brackets_and_comments():
 def test_a_line_that_had_to_be_begun_for_the_model_is_not_its_own(chance, is_own):
     async def go_on(start, expected, is_enough):
         if not expected:
-            return Completion(" m;\n" if start.endswith("*") else " * m;\n")
-        choices = {";": {" *": math.log(chance)}}
+            return Completion(" m;\n" if start.endswith("^") else " ^ m;\n")
+        choices = {";": {" ^": math.log(chance)}}
         said = [(each, choices.get(each, {})) for each in re.findall(r"\s*\S", expected)]
         return Completion(expected, tokens=said)
 
     found, edited = read("t = n;", go_on)
-    assert {edited(each): each.is_written for each in found}.get("t = n * m;") is is_own
+    assert {edited(each): each.is_written for each in found}.get("t = n ^ m;") is is_own
 
 
 def test_a_word_that_the_model_goes_on_with_is_one_word():
@@ -327,7 +356,7 @@ def test_of_two_changes_that_pass_the_likelier_is_given_and_neither_is_proved(tm
         ("return n * 3;", "return n * 2;"),
         ("return 2 * n + 1;", "return 2 * n;"),
         ("return (n = 1) ? 2 : 2 * n;", "return (n == 1) ? 2 : 2 * n;"),
-        ("int t = n;\n    t = n;\n    return t;", "int t = n;\n    t += n;\n    return t;"),
+        ("int t = n; t = n; return t;", "int t = n; t += n; return t;"),
         ("return n * 0x3u;", "return n * 0x2u;"),
         ("return -n * 2;", "return n * 2;"),
         ("int m = 'a';\n    return n + m;", "int m = 'a';\n    return n + n;"),

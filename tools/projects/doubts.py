@@ -13,6 +13,8 @@ from ..models.model import Completion
 
 TOKEN = re.compile(r"\s*(\w+|'(?:\\.\w*|.)'|->|([-+&|])\2|(?:<<|>>|[-+*/%&|^<>=!])=?|\S)")
 _LONGEST_PIECE = 24
+_AT_THE_START = 0.5  # The model cannot know which statement comes next, so its chance counts less.
+_LEAST_CHANCES = 0.0001, 0.005  # Of a change, and of the code as it stands.
 
 GoOn = Callable[[str, str, Callable[[str], object]], Awaitable[Completion | None]]
 """Given a reply's start, what is expected next, and what tells that enough has followed.
@@ -52,28 +54,31 @@ async def read_along(opening: str, code: str, go_on: GoOn) -> Doubts:
 def forks(doubts: Doubts, code: str, source: str, least: float) -> list[tuple[float, str, str]]:
     """The chance, the code before, and the piece, of each that is likely enough. Likeliest first.
 
-    The model cannot know how a statement starts, nor a name that the `source` does not have.
+    A comment is of no use, nor is a name that the `source` does not have.
     """
-    ends, found = [each.end() for each in re.finditer(r"\S", code)], []
+    ends, found = [0, *(each.end() for each in re.finditer(r"\S", code))][:-1], []
     for place, others in doubts.items():
-        for piece, chance in others.items() if 0 < place < len(ends) else ():
-            typed = code[: ends[place - 1]]
+        for piece, given in others.items() if place < len(ends) else ():
+            chance = given if place else given * _AT_THE_START
+            typed, is_comment = code[: ends[place]], bare(piece).startswith(("//", "/*"))
             name = re.search(r"\b[^\W\d]\w*$", typed + piece)
-            if chance >= least and (not name or name[0] in source):
+            if chance >= least and not is_comment and (not name or name[0] in source):
                 found.append((chance, typed, piece))
     return sorted(found, key=lambda each: -each[0])
 
 
-def chance_of(real: str, meant: str, doubts: Doubts) -> float:
-    """That of the likeliest piece with which the model would have left the one for the other."""
+def odds_of(real: str, meant: str, doubts: Doubts) -> float:
+    """How many times as likely the model found the one as the other, where they part."""
     parting = shared(real, meant)
+    places = [place for place in range(parting - _LONGEST_PIECE, parting + 1) if place in doubts]
     pieces = (
         chance
-        for place in range(parting - _LONGEST_PIECE, parting + 1)
-        for piece, chance in doubts.get(place, {}).items()
+        for place in places
+        for piece, chance in doubts[place].items()
         if meant.startswith(bare(piece), place) and place + len(bare(piece)) >= parting
     )
-    return max(pieces, default=0)
+    left = max(1 - sum(doubts[places[-1]].values()), 0) if places else 1
+    return (max(pieces, default=0) + _LEAST_CHANCES[0]) / (left + _LEAST_CHANCES[1])
 
 
 def shared(one: Sequence[str], other: Sequence[str]) -> int:

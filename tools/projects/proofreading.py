@@ -13,14 +13,14 @@ from ..results import Place
 from ..syntax.lexer import comments, scan, tokens
 from ..syntax.tree import Span
 from ..transcripts.events import Guess
-from .doubts import TOKEN, Doubts, GoOn, bare, chance_of, forks, read_along, shared
-from .rewrites import rewrites, twins
-from .slips import wrong_groups, wrong_names, wrong_signs, wrong_values
+from .doubts import TOKEN, Doubts, GoOn, bare, forks, odds_of, read_along, shared
+from .rewrites import insertions, rewrites, twins
+from .slips import missing_terms, wrong_groups, wrong_names, wrong_signs, wrong_values
 from .statements import Statement
 
 # The shares of the kinds, like the power in a change's weight, were fitted to planted faults.
-_SLIPS = {wrong_signs: 2.5, wrong_values: 5.5, wrong_names: 1.0, wrong_groups: 1.5}
-_REWRITTEN, _LEAST_CHANCE, _POWER = 0.6, 0.0001, 0.4
+_SLIPS = {wrong_signs: 2.5, wrong_values: 4, wrong_names: 1.4, wrong_groups: 1.5, missing_terms: 1}
+_REWRITTEN, _INSERTED, _POWER = 0.6, 0.2, 0.4
 _MOST_GUESSES = 500
 _SURE, _MOST_FORKS, _TOKENS_FOR_A_FORK = 0.5, 3, 12
 
@@ -31,14 +31,14 @@ async def proofread(statement: Statement, go_on: GoOn) -> list[Guess]:
     code = source[start : max((each.end() for each in scan(source[:end], start)), default=0)]
     opening, layout = f"```c\n{spelt_out(before.rstrip())}", before[len(before.rstrip()) :]
     doubts = await read_along(opening, layout + code, go_on)
-    lines = await _written(opening + layout, code, statement, doubts, go_on)
+    lines = await _written(opening, layout + code, statement, doubts, go_on)
     written = [tokens(line) for line, is_own in lines.items() if is_own]
     weights, texts, real = defaultdict[str, float](float), dict[str, str](), bare(code)
     for ways, share in _changes(statement, code, lines):
         meant = {bare(text): text for span in ways if (text := _changed(code, span))}
-        chances = {each: chance_of(real, each, doubts) for each in meant if each != real}
-        for nth, each in enumerate(sorted(chances, key=lambda each: -chances[each]), 1):
-            weights[each] += share / nth * (chances[each] + _LEAST_CHANCE) ** _POWER / (rank + 3)
+        odds = {each: odds_of(real, each, doubts) for each in meant if each != real}
+        for nth, each in enumerate(sorted(odds, key=lambda each: -odds[each]), 1):
+            weights[each] += share / nth * odds[each] ** _POWER / (rank + 3)
         texts = meant | texts
 
     def guess(meant: str, weight: float) -> Guess:
@@ -93,7 +93,8 @@ async def _written(
     # Writing is slow, so the less suspect a statement is, the surer the model has to be.
     least, lines = min((statement.rank + 5) / 65, 0.95), dict[str, bool]()
     most = _MOST_FORKS + len(tokens(code)) // _TOKENS_FOR_A_FORK
-    for chance, typed, piece in forks(doubts, code, statement.source, least)[:most]:
+    likely = forks(doubts, code, statement.source, least)[:most]
+    for chance, typed, piece in sorted(likely, key=lambda each: len(each[1])):  # For the cache.
         given = "" if chance > _SURE else piece
         start = opening + typed + given
         if said := await go_on(start, "", lambda text, g=given: "\n" in (g + text).lstrip()):
@@ -108,6 +109,8 @@ def _changes(
     _, source, start, *_ = statement
     for line in (*lines, *twins(code, source)):
         yield from (([span], _REWRITTEN) for span in rewrites(code, line, source))
+    for line in lines:
+        yield [*insertions(code, line, source)], _INSERTED
     for kind, share in _SLIPS.items():
         for ways in kind(source, start, statement.end):
             spans = ((first - start, last - start, new) for first, last, new in ways)

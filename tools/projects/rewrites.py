@@ -11,6 +11,7 @@ from ..syntax.tree import Span
 from .doubts import TOKEN, shared
 
 _JOINTS = ("&&", "||")
+_JUMPS = ("return", "goto", "break", "continue")
 _MOST_TWINS, _LIKENESS = 3, 0.6
 _LONGEST_TWIN = 200  # In characters.
 
@@ -19,7 +20,10 @@ def rewrites(code: str, other: str, source: str) -> Iterator[Span]:
     """From the first token that differs: the rest of its line, that token, and each difference."""
     real, said = _spans(code), _spans(other)
     old, new = [each[2] for each in real], [each[2] for each in said]
-    if (at := shared(old, new)) in (len(old), len(new)):
+    at = shared(old, new)
+    if at in (len(old), len(new)) or not (
+        at or SequenceMatcher(None, old, new).ratio() > _LIKENESS
+    ):
         return
     line_end = sum("\n" not in code[real[at][0] : each[1]] for each in real)
     ways = [(at, line_end, at, len(new)), (at, at + 1, at, at + 1)]
@@ -37,12 +41,20 @@ def rewrites(code: str, other: str, source: str) -> Iterator[Span]:
         text = other[_gap(said, begin) : _gap(said, until)]
         if "\n" in code[start:end] + text:  # A line break stays where it is.
             start, text = real[first][0] if first < stop else start, text.lstrip()
-        # A name that the file does not have is only the model's guess at how things are called.
-        is_known = all(name in source for name in re.findall(r"\b[^\W\d]\w*", text))
         # Without one of its conditions, code often passes weak tests and is still wrong.
         is_weaker = _conditions(new[begin:until]) < _conditions(old[first:stop])
-        if is_known and not is_weaker and _shape(text) == _shape(code[start:end]):
+        if _is_known(text, source) and not is_weaker and _shape(text) == _shape(code[start:end]):
             yield start, end, text
+
+
+def insertions(code: str, other: str, source: str) -> Iterator[Span]:
+    """The other line may be missing before the code, if it is a statement that leads on to it."""
+    real, said = _spans(code), _spans(other)
+    if real and said[1:] and said[0][2] not in _JUMPS and _shape(other) == _shape(";"):
+        line = code[: real[0][0]] + other[said[0][0] : said[-1][1]]
+        is_overwritten = "=" in code[: shared(code, line)]
+        if _is_known(line, source) and not is_overwritten:
+            yield 0, 0, f"{line}\n"
 
 
 def twins(code: str, source: str) -> list[str]:
@@ -76,6 +88,11 @@ def _spans(code: str) -> list[Span]:
 def _gap(spans: list[Span], before: int) -> int:
     """Where the layout before a token starts, but for the indentation of the first."""
     return spans[before - 1][1] if before else spans[0][0]
+
+
+def _is_known(code: str, source: str) -> bool:
+    """A name that the file does not have is only the model's guess at how things are called."""
+    return all(name in source for name in re.findall(r"\b[^\W\d]\w*", code))
 
 
 def _conditions(words: list[str]) -> int:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise, product
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -19,8 +20,8 @@ _MEANT = {
     ">=": "> <= <",
     "==": "!=",
     "!=": "==",
-    "&&": "||",
-    "||": "&&",
+    "&&": "|| &",
+    "||": "&& |",
     "+": "-",
     "-": "+",
     "*": "/",
@@ -51,8 +52,9 @@ _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "a
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
 _UNUSED = ("expression_statement", "for_statement", "comma_expression")  # These drop a value.
 _NAMED = ("identifier", "field_expression", "call_expression")
+_TERMS = ("identifier", "number_literal")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
-_MOST_NAMES, _MOST_ALIKE, _LIKENESS = 30, 4, 0.7
+_MOST_NAMES, _MOST_ALIKE, _LIKENESS, _MOST_TERMS = 30, 4, 0.7, 8
 _WORDS = ["true", "false", *(f"{word}_statement" for word in ("break", "continue", "if", "while"))]
 
 
@@ -83,17 +85,21 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
     for node in _nodes(source, start, end, *_NAMED):
         if _is_a_condition(node, source):
             yield [(node.start_byte, node.start_byte, "!")]
-    for node in _nodes(source, start, end, "argument_list", "binary_expression", *_HOLDERS):
-        parts = [each for each in node.named_children if not each.is_extra]
-        if node.type == "binary_expression" and _sign(node, source) not in ("<", ">", "=="):
-            continue
-        for value in parts if node.type == "argument_list" else parts[-1:]:
-            sign = _sign(value, source)
-            is_sum = sign in ("+", "-", "*") and text_of(value.named_children[-1], source) != "1"
-            if is_sum or (value.type in _NAMED and text_of(value, source) != "NULL"):
-                yield [(value.end_byte, value.end_byte, more) for more in (" - 1", " + 1")]
-        for left, right in pairwise(parts if node.type == "argument_list" else ()):
+    for value in _values(source, start, end):
+        if value.type in _NAMED or text_of(value.named_children[-1], source) != "1":
+            yield [(value.end_byte, value.end_byte, more) for more in (" - 1", " + 1")]
+    for node in _nodes(source, start, end, "argument_list"):
+        for left, right in pairwise(each for each in node.named_children if not each.is_extra):
             yield [_swapped(left, right, source)]
+
+
+def missing_terms(source: str, start: int, end: int) -> Iterator[list[Span]]:
+    """A value may lack a term or a factor: one of the nearest variables and numbers."""
+    names = _names_in_reach(source, start)
+    for at in (value.end_byte for value in _values(source, start, end)):
+        terms = (name for name in _nearest(names, at, _TERMS) if name not in ("0", "1"))
+        ways = product(islice(terms, _MOST_TERMS), "+-*")
+        yield [(at, at, f" {sign} {term}") for term, sign in ways]
 
 
 def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
@@ -118,33 +124,60 @@ def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
 
 
 def wrong_names(source: str, start: int, end: int) -> Iterator[list[Span]]:
-    """For each name or number, others of its kind: those spelt alike, then the nearest.
+    """For each name, number or character, others of its kind: those spelt alike, then the nearest.
 
-    A variable is one of the function's, and may have been meant for a number too.
+    A variable may have been meant for a number too.
     """
-    function = next(each for each in definitions(source) if 0 < each.body <= start < each.end)
-    names = [
-        (at, name, kind)
-        for at, name, kind in _names(source)
-        if function.start <= at < function.end or kind not in ("identifier", "pointer")
-    ]
-    # Only its declaration shows that a variable is a pointer.
-    pointers = {name for _, name, kind in names if kind == "pointer"}
-    names = [(at, n, "pointer" if k == "identifier" and n in pointers else k) for at, n, k in names]
-    for here, typed, own in (each for each in names if start <= each[0] < end):
-        kinds = (own, "identifier") if own == "number_literal" else (own,)
-        near = sorted((abs(at - here), name) for at, name, kind in names if kind in kinds)
-        others = [*dict.fromkeys(name for _, name in near if name not in (typed, function.name))]
+    names = _names_in_reach(source, start)
+    for here, typed, kind in (each for each in names if start <= each.at < end):
+        near = _nearest(names, here, _TERMS if kind == "number_literal" else (kind,))
+        others = [name for name in near if name != typed]
         alike = get_close_matches(typed, others, _MOST_ALIKE, _LIKENESS)
         meant = [*dict.fromkeys([*alike, *others])][:_MOST_NAMES]
         yield [(here, here + len(typed), each) for each in meant]
 
 
+class _Name(NamedTuple):
+    at: int
+    text: str
+    kind: str
+
+
+def _names_in_reach(source: str, start: int) -> list[_Name]:
+    """The function's own variables, and the names of other kinds but for the function itself."""
+    function = next(each for each in definitions(source) if 0 < each.body <= start < each.end)
+    names = [
+        each
+        for each in _names(source)
+        if function.start <= each.at < function.end or each.kind not in ("identifier", "pointer")
+        if each.text != function.name or start <= each.at < function.end
+    ]
+    # Only its declaration shows that a variable is a pointer.
+    pointers = {(each.text, "identifier") for each in names if each.kind == "pointer"}
+    return [e._replace(kind="pointer") if (e.text, e.kind) in pointers else e for e in names]
+
+
+def _nearest(names: list[_Name], here: int, kinds: tuple[str, ...]) -> list[str]:
+    near = sorted((abs(each.at - here), each.text) for each in names if each.kind in kinds)
+    return [*dict.fromkeys(text for _, text in near)]
+
+
 @lru_cache(maxsize=4)
-def _names(source: str) -> list[tuple[int, str, str]]:
-    found = walk(parse(source), "identifier", "field_identifier", "number_literal")
+def _names(source: str) -> list[_Name]:
+    found = walk(parse(source), "field_identifier", "char_literal", *_TERMS)
     texts = ((each, text_of(each, source).lstrip("+-")) for each in found)
-    return [(each.end_byte - len(text), text, _kind(each, source)) for each, text in texts]
+    return [_Name(each.end_byte - len(text), text, _kind(each, source)) for each, text in texts]
+
+
+def _values(source: str, start: int, end: int) -> Iterator[Node]:
+    """The names and sums that are assigned, returned, passed on, compared or used as an index."""
+    for node in _nodes(source, start, end, "argument_list", "binary_expression", *_HOLDERS):
+        parts = [each for each in node.named_children if not each.is_extra]
+        if node.type != "binary_expression" or _sign(node, source) in ("<", ">", "=="):
+            for value in parts if node.type == "argument_list" else parts[-1:]:
+                is_named = value.type in _NAMED and text_of(value, source) != "NULL"
+                if is_named or _sign(value, source) in ("+", "-", "*"):
+                    yield value
 
 
 def _swapped(left: Node, right: Node, source: str) -> Span:
