@@ -260,6 +260,17 @@ def test_a_crash_is_blamed_on_the_step_that_it_ended_and_not_on_the_callers(libr
     assert given.suspects[0].code == "return n > 3 ? *none : 2 * n;"
 
 
+@pytest.mark.parametrize(
+    "passed", ["basic pass: 7 fail: 0", "[ OK ] error handling", "suite: 4 tests, 0 failures"]
+)
+def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
+    many = f"yes '{passed}' | head -20"
+    test = f"{many}; echo 'tests/run.c:9 (5 != 8)'; {many}; false"
+    [given] = attempts(run(library, pair("", max_rounds=0), test=test))
+    assert "(5 != 8)" in given.result.feedback
+    assert given.result.places[0].code == "check(twice(4) == 8);"
+
+
 def test_a_place_may_be_named_with_a_space(library):
     out = run(library, pair("", max_rounds=0), test="echo 'not ok 1 - tests/run.c 9'; false")
     assert attempts(out)[0].result.places[0].code == "check(twice(4) == 8);"

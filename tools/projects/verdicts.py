@@ -15,7 +15,11 @@ from .frameworks import Report, Reported
 # Stands for the tests where the command names none, or fails with none that has failed.
 WHOLE_COMMAND = "the test command"
 
-_FAULT_WORDS = re.compile(r"fail|error|assert|expect|not ok|fault|abort|exception", re.IGNORECASE)
+_FAULT_WORDS = re.compile(r"fail|error|assert|expect|not ok|fault|abort|exception|!=", re.I)
+# The name of a test that has passed, and a count of none, may hold such a word too.
+_NO_FAULT = re.compile(
+    r"^\W*(?:ok|pass(?:ed)?)\b.*|(?:fail|error)\w*[:=] *0\b(?!\.)|\b0 (?:fail|error)\w*", re.I
+)
 _NOISE = re.compile(
     r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang) .*\.[co]\b|^\./\S+$|^\[ *\d+%\]"
     r"|:PASS$|^-+$|^FAIL$|^\d+ Tests \d+ Failures"
@@ -182,7 +186,7 @@ def _assertion_at(line: int, workspace: Workspace) -> Place | None:
 def _excerpt(output: str) -> str:
     """The few lines that say what went wrong: those that speak of a fault, or else the last."""
     lines = [line for line in output.split("\n") if not _NOISE.search(line)]
-    faults = [number for number, line in enumerate(lines) if _FAULT_WORDS.search(line)]
+    faults = [n for n, line in enumerate(lines) if _FAULT_WORDS.search(_NO_FAULT.sub("", line))]
     last = range(len(lines))[::-1] if len(faults) < 2 or len(lines) <= _MAX_LINES else []
     chosen = sorted([*dict.fromkeys([*faults, *last])][:_MAX_LINES])
     return "\n".join(clip(lines[number].strip(), _LINE_LENGTH) for number in chosen)
