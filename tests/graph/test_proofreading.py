@@ -18,10 +18,11 @@ from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.models.model import Completion
 from pairwatch.tools.models.server import OllamaServer
 from pairwatch.tools.projects import guessing
+from pairwatch.tools.projects.doubts import odds_of, read_along
 from pairwatch.tools.projects.guessing import best_guess
 from pairwatch.tools.projects.proofreading import likeliest, proofread
 from pairwatch.tools.projects.rewrites import rewrites
-from pairwatch.tools.projects.slips import wrong_values
+from pairwatch.tools.projects.slips import starts_in_a_block, wrong_values
 from pairwatch.tools.projects.statements import statements
 from pairwatch.tools.results import CheckResult, Place
 from pairwatch.tools.syntax.lexer import comments, tokens
@@ -152,6 +153,7 @@ def test_the_slip_that_the_model_half_expected_comes_first(code, doubts, first):
         ("t = n && m;", "t = n & m;"),
         ("t = n == 'a' ? 'A' : 'b';", "t = n == 'A' ? 'A' : 'b';"),
         ("t = a[n];", "t = a[n + m];"),
+        ("t = g(a, sizeof(int));", "t = g(a, m);"),
         ("t = g(n + 2);", "t = g(n + 2 - m);"),
     ],
 )
@@ -182,6 +184,51 @@ def test_a_statement_that_the_model_expected_may_be_missing(said, is_missing, en
     longer = {data.decode(): e.is_written for data, e in found.items() if data.count(b"\n") > 5}
     meant = source.replace("t = m;", f"{said}{ending}    t = m;")
     assert longer == ({meant: False} if is_missing else {})
+
+
+@pytest.mark.parametrize(
+    ("before", "code", "may"),
+    [
+        ("t++;", "t = m;", True),
+        ("t++;", "if (n) t = m;", True),
+        ("if (n) { t++;", "}", True),
+        ("switch (n) { case 1:", "t = m; }", True),
+        ("switch (n) { case 1: break;", "case 2: t = m; }", False),
+        ("if (n)", "t = m;", False),
+        ("while (n)", "{ t = m; }", False),
+        ("if (n) t++;", "else t = m;", False),
+        ("for (t = 0;", "t < n; t++);", False),
+        ("t = n", "+ m;", False),
+    ],
+)
+def test_a_statement_is_added_only_where_it_leaves_the_others_as_they_are(before, code, may):
+    source = FUNCTION % f"{before}\n{code}"
+    start = source.index(f"\n{code}") + 1
+    assert starts_in_a_block(source, start, start + len(code)) == may
+
+
+def test_a_line_is_the_models_own_though_another_fork_led_there_first():
+    async def go_on(start, expected, is_enough):
+        if not expected:
+            return Completion("\n    t = n - m;\n".removeprefix(start.partition("t = 0;")[2]))
+        choices = {" = n": {" =": math.log(0.3)}, " +": {" -": math.log(0.9)}}
+        said = [(each, choices.get(each, {})) for each in re.findall(r"\s*(?:= n|\S)", expected)]
+        return Completion(expected, tokens=said)
+
+    found, edited = read("t = n + m;", go_on)
+    assert [edited(each) for each in found if each.is_written] == ["t = n - m;"]
+
+
+@pytest.mark.parametrize("sign", "+-")
+def test_the_odds_are_the_same_whether_a_server_reads_on_or_writes_its_own_choice(sign):
+    async def go_on(start, expected, is_enough):
+        choices = {" +": {" -": math.log(0.5), " +": math.log(0.49)}}
+        said = [(each, choices.get(each, {})) for each in re.findall(r"\s*\S", expected)]
+        return Completion(tokens=[(each.replace("+", sign), others) for each, others in said])
+
+    doubts = asyncio.run(read_along("", "t = n + m * 2;", go_on))
+    assert odds_of("t=n+m*2;", "t=n-m*2;", doubts) == pytest.approx(1, abs=0.02)
+    assert odds_of("t=n+m*2;", "t=n+m/2;", doubts) < 0.001
 
 
 def test_a_name_that_is_spelt_alike_is_tried_however_far_off():

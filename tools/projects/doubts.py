@@ -39,10 +39,11 @@ async def read_along(opening: str, code: str, go_on: GoOn) -> Doubts:
         sure, layout = [(each[0], {each[0]: 0.0}) for each in TOKEN.finditer(reply.text)], ""
         for typed, choices in reply.tokens or sure:
             is_right = real.startswith(text := bare(typed), place)
+            others = doubts.setdefault(place, {})
             for choice in filter(bare, choices):
                 piece = bare(choice)  # A shorter one may end a token that goes on in the code.
-                if not (is_right and real.startswith(piece, place) and len(piece) >= len(text)):
-                    doubts.setdefault(place, {})[layout + choice] = exp(choices[choice])
+                if not real.startswith(piece, place) or (is_right and len(piece) < len(text)):
+                    others[layout + choice] = exp(choices[choice])
             if not is_right:
                 break
             place, layout = place + len(text), "" if text else layout + typed

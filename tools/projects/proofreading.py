@@ -15,7 +15,14 @@ from ..syntax.tree import Span
 from ..transcripts.events import Guess
 from .doubts import TOKEN, Doubts, GoOn, bare, forks, odds_of, read_along, shared
 from .rewrites import insertions, rewrites, twins
-from .slips import missing_terms, wrong_groups, wrong_names, wrong_signs, wrong_values
+from .slips import (
+    missing_terms,
+    starts_in_a_block,
+    wrong_groups,
+    wrong_names,
+    wrong_signs,
+    wrong_values,
+)
 from .statements import Statement
 
 # The shares of the kinds, like the power in a change's weight, were fitted to planted faults.
@@ -98,7 +105,8 @@ async def _written(
         given = "" if chance > _SURE else piece
         start = opening + typed + given
         if said := await go_on(start, "", lambda text, g=given: "\n" in (g + text).lstrip()):
-            lines.setdefault(typed + re.split(r"(?<=\S)\s*\n", given + said.text)[0], not given)
+            line = typed + re.split(r"(?<=\S)\s*\n", given + said.text)[0]
+            lines[line] = lines.get(line) or not given
     return lines
 
 
@@ -109,7 +117,7 @@ def _changes(
     _, source, start, *_ = statement
     for line in (*lines, *twins(code, source)):
         yield from (([span], _REWRITTEN) for span in rewrites(code, line, source))
-    for line in lines:
+    for line in lines if starts_in_a_block(source, start, statement.end) else ():
         yield [*insertions(code, line, source)], _INSERTED
     for kind, share in _SLIPS.items():
         for ways in kind(source, start, statement.end):

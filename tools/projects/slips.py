@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import islice, pairwise, product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from ..syntax.lexer import scan
 from ..syntax.outline import definitions
 from ..syntax.tree import Span, parse, text_of, walk
 
@@ -52,6 +53,7 @@ _OPERATIONS = [f"{kind}_expression" for kind in ("binary", "unary", "update", "a
 _HOLDERS = ("assignment_expression", "init_declarator", "return_statement", "subscript_expression")
 _UNUSED = ("expression_statement", "for_statement", "comma_expression")  # These drop a value.
 _NAMED = ("identifier", "field_expression", "call_expression")
+_BLOCKS = ("compound_statement", "case_statement")
 _TERMS = ("identifier", "number_literal")
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0|-?[1-9]\d*)([uUlL]*)")
 _MOST_NAMES, _MOST_ALIKE, _LIKENESS, _MOST_TERMS = 30, 4, 0.7, 8
@@ -94,12 +96,24 @@ def wrong_values(source: str, start: int, end: int) -> Iterator[list[Span]]:
 
 
 def missing_terms(source: str, start: int, end: int) -> Iterator[list[Span]]:
-    """A value may lack a term or a factor: one of the nearest variables and numbers."""
-    names = _names_in_reach(source, start)
+    """A value may lack a term or a factor, or stand for one: a near variable or number."""
+    names = [each for each in _names_in_reach(source, start) if each.at < end]
+    terms = [name for name in _nearest(names, end, _TERMS) if name not in ("0", "1")][:_MOST_TERMS]
     for at in (value.end_byte for value in _values(source, start, end)):
-        terms = (name for name in _nearest(names, at, _TERMS) if name not in ("0", "1"))
-        ways = product(islice(terms, _MOST_TERMS), "+-*")
-        yield [(at, at, f" {sign} {term}") for term, sign in ways]
+        yield [(at, at, f" {sign} {term}") for term, sign in product(terms, "+-*")]
+    for value in _nodes(source, start, end, *_NAMED[1:], "sizeof_expression"):
+        if value.parent and value.parent.type not in (*_UNUSED, *_NAMED):
+            yield [(*value.byte_range, term) for term in terms]
+
+
+def starts_in_a_block(source: str, start: int, end: int) -> bool:
+    """Whether another statement can go before this code, and leave its meaning as it is."""
+    first = next(scan(source[:end], start), None)
+    node = first and parse(source).descendant_for_byte_range(*first.span())
+    while node and node.parent and node.parent.start_byte == node.start_byte:
+        node = node.parent
+    is_inside = node and node.parent and node.parent.type in _BLOCKS
+    return bool(node and is_inside and node.type != "case_statement")
 
 
 def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
@@ -144,13 +158,13 @@ class _Name(NamedTuple):
 
 
 def _names_in_reach(source: str, start: int) -> list[_Name]:
-    """The function's own variables, and the names of other kinds but for the function itself."""
+    """The function's own variables, and other names. Its own name, only if it calls itself."""
     function = next(each for each in definitions(source) if 0 < each.body <= start < each.end)
     names = [
         each
         for each in _names(source)
         if function.start <= each.at < function.end or each.kind not in ("identifier", "pointer")
-        if each.text != function.name or start <= each.at < function.end
+        if each.text != function.name or function.body <= each.at < function.end
     ]
     # Only its declaration shows that a variable is a pointer.
     pointers = {(each.text, "identifier") for each in names if each.kind == "pointer"}
