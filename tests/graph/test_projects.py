@@ -222,6 +222,7 @@ def test_a_line_is_not_cleared_by_the_later_checks_that_it_fails(library):
     ("report", "test"),
     [
         ('bad = puts("twice gives the wrong result")', "make check"),
+        ('bad = puts("Test failed on line 6")', "make check"),
         (
             'bad = puts("FAILED")',
             "make run && ./run | tr a b | cmp - /dev/null",
@@ -261,7 +262,13 @@ def test_a_crash_is_blamed_on_the_step_that_it_ended_and_not_on_the_callers(libr
 
 
 @pytest.mark.parametrize(
-    "passed", ["basic pass: 7 fail: 0", "[ OK ] error handling", "suite: 4 tests, 0 failures"]
+    "passed",
+    [
+        "basic pass: 7 fail: 0",
+        "[ OK ] error handling",
+        "suite: 4 tests, 0 failures",
+        "3, as expected",
+    ],
 )
 def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
     many = f"yes '{passed}' | head -20"
@@ -269,6 +276,31 @@ def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
     [given] = attempts(run(library, pair("", max_rounds=0), test=test))
     assert "(5 != 8)" in given.result.feedback
     assert given.result.places[0].code == "check(twice(4) == 8);"
+
+
+def test_the_checks_in_a_file_that_has_no_main_are_told_apart(library):
+    checks = """int checks(void) {
+        int bad = 0;
+        if (twice(4) != 8) bad = puts("wrong");
+        if (half(8) == 4) puts("4, as expected");
+        return bad;
+    }"""
+    main = "int checks(void);\nint main(void) { return checks(); }\n"
+    files = {"tests/run.c": main, "tests/checks.c": TESTS[: TESTS.index("static")] + checks}
+    makefile = LIBRARY["Makefile"].replace("tests/run.o", "tests/run.o tests/checks.o")
+    write(library, files | {"Makefile": makefile})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert [each.code for each in given.suspects] == ["return n + 1;"]
+
+
+def test_an_earlier_fault_that_only_a_sanitizer_sees_does_not_hide_a_crash(library):
+    half = "char pair[2] = {0};\n    volatile char past = pair[n / 4];\n    return n / 2;"
+    source = LIBRARY["src/maths.c"].replace("return n / 2;", half)
+    source = source.replace("return n + 1;", "return *(volatile int *)(long)n;")
+    write(library, {"src/maths.c": source})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert given.result.places[0].function == "half"
+    assert "return *(volatile int *)(long)n;" in [each.code for each in given.suspects]
 
 
 def test_a_place_may_be_named_with_a_space(library):

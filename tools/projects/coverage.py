@@ -18,13 +18,15 @@ from .working_copy import Trial, WorkingCopy
 _FAILS = (
     re.compile(r"^\s*not ok\b|\bFAIL|[✖✗✘]|\.[ch]:\d+.*(?:!=|(?i:assert|fail))", re.MULTILINE),
     re.compile(
-        r"(?i)\b(?:fail(?:s|ed|ure)?|wrong|mismatch|incorrect|(?:un)?expected|error)\b(?! *=)"
+        r"(?i)\b(?:fail(?:s|ed|ure)?|wrong|mismatch|incorrect|(?<!as )(?:un)?expected|error)\b"
+        r"(?! *=)"
     ),
 )
 # A pass, a count of the tests that have failed, and make's last word say nothing of where.
 _NO_FAILURE = re.compile(
     r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:(?<!not )\b(?:ok|pass(?:ed)?)\W*$"
-    r"|tests? failed|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
+    r"|tests failed|test failed(?! on| at| in|:)"
+    r"|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )
 # A line in which a script may name the case that has failed.
@@ -154,7 +156,8 @@ def _failures(
     named = [*{step.at: step for step in steps if step.at in blamed}.values()]
     # A crash's stack names the test's callers too, whose steps ended before it began.
     crashes = [s for s in {s.process: s for s in steps}.values() if s.process not in ended]
-    named = [step for step in crashes if step.at in blamed] or named
+    # It may also be of an earlier fault, which only a sanitizer sees.
+    named = [step for step in crashes if step.at in blamed] or (named and named + crashes)
     found = [step for step in steps if step.at in counting] + plain or vague or named
     sums_up = steps[-1] if steps and steps[-1].process in ended else None
     return [step for step in found if step is not sums_up] or found

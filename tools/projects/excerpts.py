@@ -20,7 +20,7 @@ _CODE_SIZE, _FUNCTION_SIZE = 5400, 1100
 # A server reads a prompt once and then has it, so several tries at one place cost little more.
 _TRIES_AT_A_PLACE = 4
 _SMALL_PROJECT = 2000
-_MAX_FUNCTIONS = 8
+_MAX_FUNCTIONS = 12
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _around(symbol: Symbol, lines: Sequence[int], room: int, has_numbers: bool =
     def distance(at: int) -> float:
         """What leads up to a line says more of it than what follows."""
         gaps = (line - symbol.line - at for line in lines)
-        return min((gap if gap > 0 else -2 * gap) + rank / 8 for rank, gap in enumerate(gaps))
+        return min((gap if gap > 0 else -2 * gap) + rank / 16 for rank, gap in enumerate(gaps))
 
     nearest = [0, *sorted(range(1, len(own)), key=distance)]
     sizes = accumulate(len(own[at]) + 1 for at in nearest)

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
@@ -19,7 +19,7 @@ from ..transcripts.run_folder import RunFolder
 from ..workspace.workspace import Changes, Workspace, is_c
 from .copying import digest, regular_files
 from .coverage import bypasses, covered_suspects
-from .editable import find_tests
+from .editable import find_tests, included
 from .examples import examples_in
 from .memory import Sanitized, brought, run_sanitized
 from .project import Project
@@ -131,7 +131,9 @@ class ProjectTests:
             blamed = [each.file for each in result.places if each.file in self.files]
             likely = (each.file for each in ranked(workspace, self.request, result))
             names = first([*filter(is_c, dict.fromkeys([*blamed, *likely]))])
-            names += first(sorted(mains - {*blamed}))
+            own = {PurePosixPath(name).name for name in workspace.editable}
+            users = [n for n in sorted(self.files) if own & included(workspace.text(n))]
+            names += first([n for n in dict.fromkeys(sorted(mains) + users) if n not in names])
             self._suspects[key] = covered_suspects(
                 self._copy, self.original, workspace, result, names, self.files
             )

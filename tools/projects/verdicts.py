@@ -15,7 +15,9 @@ from .frameworks import Report, Reported
 # Stands for the tests where the command names none, or fails with none that has failed.
 WHOLE_COMMAND = "the test command"
 
-_FAULT_WORDS = re.compile(r"fail|error|assert|expect|not ok|fault|abort|exception|!=", re.I)
+_FAULT_WORDS = re.compile(
+    r"fail|error|assert|(?<!as[ _])expect|not ok|fault|abort|exception|!=", re.I
+)
 # The name of a test that has passed, and a count of none, may hold such a word too.
 _NO_FAULT = re.compile(
     r"^\W*(?:ok|pass(?:ed)?)\b.*|(?:fail|error)\w*[:=] *0\b(?!\.)|\b0 (?:fail|error)\w*", re.I
@@ -32,7 +34,7 @@ _PLACE = re.compile(
     r"([\w./-]+\.[ch])(?:[:( ]|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
 )
 _ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: [^\n\]]*")
-_CHECKS = re.compile(r"assert|check|expect|\bok\b|\btest\(", re.IGNORECASE)
+_CHECKS = re.compile(r"assert|check|expect|\bok\b|(?:\b|_)test\(", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
     r"implicit|undeclared|unknown type|no member|incomplete type|undefined|arguments to"
