@@ -21,13 +21,14 @@ _COMPARES = re.compile(
 _COUNTER = r"(?<![.>] )\b\w*fail\w*"
 _COUNTS = re.compile(rf"^# define \w+ \(.*(?:\+ \+ {_COUNTER} ;|{_COUNTER} \+ [+=])", re.I)
 _TEST_NAME = re.compile(r"(?i)(?:^|_)(?:self|unit)?tests?(?:_|\d|$)|(?-i:^test[A-Z]|[a-z]Test$)")
+_SUITE_NAME = re.compile(r"(?i)(?:(?:self|unit)_?tests?|(?:^|_)tests)$")
 _CHECK_NAME = re.compile(r"(?i)^(?:check|verify|expect)")
 _FOR_TESTS = re.compile(r"#\s*if(?!ndef)[^!]*(?:TEST|CHECK)")
 
 
 @lru_cache(maxsize=256)
 def test_code(source: str) -> tuple[Section, ...]:
-    """The functions that are tests, with the data and the macros that only serve them."""
+    """The functions that are tests, with the data and the helpers that only serve them."""
     own = [(s, {name for _, name in s.names}, tokens(s.code)) for s, _ in with_conditions(source)]
     under_test = {s for s, above in with_conditions(source) if any(map(_FOR_TESTS.match, above))}
     checking = {name for s, names, words in own if _checks(s, words) for name in names}
@@ -39,7 +40,10 @@ def test_code(source: str) -> tuple[Section, ...]:
     checks = {n for _, names in procedures for n in names if _CHECK_NAME.search(n)}
     # The checks of these may be macros from a header, under any name.
     checking |= {
-        n for s, names in procedures for n in names & named if n in driven or s in under_test
+        name
+        for s, names in procedures
+        for name in names & named
+        if name in driven or s in under_test or _SUITE_NAME.search(name)
     }
     tests: list[Section] = []
     for section, names, words in bodies:
@@ -49,8 +53,8 @@ def test_code(source: str) -> tuple[Section, ...]:
             tests.append(section)
     used = {word for each in tests for word in tokens(each.code)}
     elsewhere = {w for s, names, words in own if s not in tests for w in words if w not in names}
-    data = (s for s, names, _ in own if s.names and s.names[0][0] == "data" and names & used)
-    return (*tests, *(each for each in data if not {name for _, name in each.names} & elsewhere))
+    aids = (s for s, names, _ in own if names & used and not names & elsewhere and s not in tests)
+    return (*tests, *filter(_may_serve_tests, aids))
 
 
 def holds_only_tests(source: str) -> bool:
@@ -97,6 +101,13 @@ def with_conditions(source: str) -> Iterator[tuple[Section, tuple[str, ...]]]:
             above[-1:] = []
         else:
             yield section, tuple(above)
+
+
+def _may_serve_tests(section: Section) -> bool:
+    """Data, or a private function that is named as a test."""
+    kind, name = section.names[0]
+    is_private = kind == "function" and tokens(section.code)[0] == "static"
+    return kind == "data" or (is_private and bool(_TEST_NAME.search(name)))
 
 
 def _checks(section: Section, words: list[str]) -> bool:

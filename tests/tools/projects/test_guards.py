@@ -131,6 +131,22 @@ def test_a_library_that_tests_itself_keeps_checks_of_any_name(tmp_path, name, ol
         refuse_evasion(start, start.with_changes({name: files[name].replace(old, new)}), set())
 
 
+@pytest.mark.parametrize(
+    ("old", "is_refused"),
+    [("!= 2 * n", True), ("(4)", True), ("n + 1", False), ("bits & 1", False)],
+)
+@pytest.mark.parametrize("name", ["lib_tests", "lib_self_test", "selftest"])
+def test_a_self_test_that_another_file_calls_is_kept_with_its_helper(name, old, is_refused):
+    source = f"""int twice(int n) {{ return n + 1; }}
+int bit_test(int bits) {{ return bits & 1; }}
+static int test(int n) {{ return twice(n) != 2 * n; }}
+int {name}(void) {{ int n = (4); return test(n) || bit_test(n); }}
+"""
+    start = Workspace({"lib.c": source.encode()})
+    with pytest.raises(EditRejected) if is_refused else nullcontext():
+        refuse_evasion(start, start.with_changes({"lib.c": source.replace(old, f"{old} * 0")}), ())
+
+
 @pytest.mark.parametrize(("name", "is_refused"), [("strdup", False), ("strcmp", True)])
 def test_a_function_is_judged_alike_where_the_tests_are_a_script(name, is_refused):
     edited = START.with_changes({"more.c": f"int {name}(void) {{ return 1; }}\n"})
