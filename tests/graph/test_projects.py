@@ -448,6 +448,18 @@ def test_a_large_project_fits_a_small_context(library):
     assert max(len(shown), len(context["designer"].prompts[0])) < 8192
 
 
+def test_the_suspect_lines_of_many_long_functions_are_all_shown(library):
+    idle = "    if (n < 0) {\n" + "        n = n * 3 + 1;\n" * 60 + "    }\n"
+    steps = "".join(
+        f"int step{k}(int n) {{\n{idle}    return n - 0 * {k};\n}}\n" for k in range(14)
+    )
+    calls = "".join(f"n = step{k}(n); " for k in range(14))
+    source = steps + LIBRARY["src/maths.c"].replace("return n + 1;", f"{calls}return n + 1;")
+    context = pair("No.")
+    run(write(library, {"src/maths.c": source}), context)
+    assert all(f"return n - 0 * {k};" in context["programmer"].prompts[0] for k in range(14))
+
+
 def test_an_exercise_runs_all_its_tests_and_takes_both_files(tmp_path):
     exercise = write(tmp_path / "twice", EXERCISE)
     header = fenced("#ifndef TWICE_H\n#define TWICE_H\nint twice(int n);\n#endif\n", "twice.h")

@@ -16,11 +16,11 @@ from .suspects import Symbol, chosen, failed_tests, ranked, symbols_of
 
 # Reading is most of a local model's time, so these hold even where the context has more room.
 _MAP_SIZE, _TEST_SIZE, _EXAMPLES_SIZE, _TYPES_SIZE = 500, 700, 1400, 500
-_CODE_SIZE, _FUNCTION_SIZE = 5400, 1100
+_CODE_SIZE, _FUNCTION_SIZE = 6600, 1100
 # A server reads a prompt once and then has it, so several tries at one place cost little more.
 _TRIES_AT_A_PLACE = 4
-_SMALL_PROJECT = 2000
-_MAX_FUNCTIONS = 12
+_SMALL_PROJECT, _MAX_FILES = 2000, 8
+_MAX_FUNCTIONS, _WORST_LINES = 20, 60
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,20 @@ class Showing:
         return "\n\n".join(_fenced(name, text) for name, text in texts.items())
 
     def _pages(self, size: int) -> list[dict[Symbol, str]]:
-        """The likeliest functions, as many on each page as fit. The first may be twice as long."""
+        """The likeliest functions, as many on each page as fit. The first may be twice as long.
+
+        Of another that has some of the worst lines, little more than those is shown. The last
+        fifth of a page is kept for such functions.
+        """
         pages: list[dict[Symbol, str]] = [{}]
         for each in self._suspects[: 2 * _MAX_FUNCTIONS]:
-            text = self._excerpt(each, min(size, _FUNCTION_SIZE * (1 if pages[0] else 2)))
+            worst = [at.code for at in self.lines[:_WORST_LINES] if each.holds(at)]
+            needed = 80 + sum(len(code) + 12 for code in worst) * 3 // 2 if worst else size
+            room = min(needed, _FUNCTION_SIZE) if pages[0] else 2 * _FUNCTION_SIZE
+            full = size if worst else size * 4 // 5
+            text = self._excerpt(each, min(room, full))
             unfilled = (page for page in pages if len(page) < _MAX_FUNCTIONS)
-            fits = (page for page in unfilled if sum(map(len, [text, *page.values()])) <= size)
+            fits = (page for page in unfilled if sum(map(len, [text, *page.values()])) <= full)
             if (page := next(fits, None)) is None:
                 pages.append(page := {})
             page[each] = text
@@ -109,7 +117,7 @@ class Showing:
 
     def _beginnings(self, room: int) -> str:
         """For files that have no function to show."""
-        names = self.workspace.editable[:_MAX_FUNCTIONS]
+        names = self.workspace.editable[:_MAX_FILES]
         starts = {n: self._lines(self.workspace.text(n)[: room // len(names)], 1) for n in names}
         return "\n\n".join(_fenced(name, text) for name, text in starts.items())
 
