@@ -278,6 +278,24 @@ def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
     assert given.result.places[0].code == "check(twice(4) == 8);"
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "FAIL: 0 is not 8",
+        "case 0 failed: 5",
+        "pass 2: FAILED",
+        "pass.c:1: assertion",
+        "not as expected",
+    ],
+)
+def test_a_failure_that_looks_a_little_like_a_pass_is_told(library, said):
+    many = "yes '12 | if (a != b) {' | head -20"
+    [given] = attempts(
+        run(library, pair("", max_rounds=0), test=f"{many}; echo '{said}'; {many}; false")
+    )
+    assert said in given.result.feedback
+
+
 def test_the_checks_in_a_file_that_has_no_main_are_told_apart(library):
     checks = """int checks(void) {
         int bad = 0;
@@ -455,9 +473,11 @@ def test_the_suspect_lines_of_many_long_functions_are_all_shown(library):
     )
     calls = "".join(f"n = step{k}(n); " for k in range(14))
     source = steps + LIBRARY["src/maths.c"].replace("return n + 1;", f"{calls}return n + 1;")
-    context = pair("No.")
+    context = pair("No.", note="Look at `step3`.")
     run(write(library, {"src/maths.c": source}), context)
-    assert all(f"return n - 0 * {k};" in context["programmer"].prompts[0] for k in range(14))
+    shown = context["programmer"].prompts[0]
+    assert all(f"return n - 0 * {k};" in shown for k in range(14))
+    assert shown.rpartition("int step3(")[2].count("n = n * 3 + 1;") > 30
 
 
 def test_an_exercise_runs_all_its_tests_and_takes_both_files(tmp_path):

@@ -21,7 +21,7 @@ _COMPARES = re.compile(
 _COUNTER = r"(?<![.>] )\b\w*fail\w*"
 _COUNTS = re.compile(rf"^# define \w+ \(.*(?:\+ \+ {_COUNTER} ;|{_COUNTER} \+ [+=])", re.I)
 _TEST_NAME = re.compile(r"(?i)(?:^|_)(?:self|unit)?tests?(?:_|\d|$)|(?-i:^test[A-Z]|[a-z]Test$)")
-_SUITE_NAME = re.compile(r"(?i)(?:(?:self|unit)_?tests?|(?:^|_)tests)$")
+_SELF_TEST = re.compile(r"(?i)(?:self|unit)_?tests?$")
 _CHECK_NAME = re.compile(r"(?i)^(?:check|verify|expect)")
 _FOR_TESTS = re.compile(r"#\s*if(?!ndef)[^!]*(?:TEST|CHECK)")
 
@@ -40,21 +40,18 @@ def test_code(source: str) -> tuple[Section, ...]:
     checks = {n for _, names in procedures for n in names if _CHECK_NAME.search(n)}
     # The checks of these may be macros from a header, under any name.
     checking |= {
-        name
-        for s, names in procedures
-        for name in names & named
-        if name in driven or s in under_test or _SUITE_NAME.search(name)
+        n for s, names in procedures for n in names & named if n in driven or s in under_test
     }
-    tests: list[Section] = []
+    tests = _self_tests(bodies)
     for section, names, words in bodies:
         has_checks = bool(checking.intersection(words))
         drives = "main" in names and ((has_checks and not _reads(words)) or section in under_test)
-        if drives or (has_checks and (names & (named | checks) or section in under_test)):
-            tests.append(section)
+        is_test = drives or (has_checks and (names & (named | checks) or section in under_test))
+        tests += [section] if is_test and section not in tests else []
     used = {word for each in tests for word in tokens(each.code)}
     elsewhere = {w for s, names, words in own if s not in tests for w in words if w not in names}
-    aids = (s for s, names, _ in own if names & used and not names & elsewhere and s not in tests)
-    return (*tests, *filter(_may_serve_tests, aids))
+    data = (s for s, names, _ in own if s.names and s.names[0][0] == "data" and names & used)
+    return (*tests, *(each for each in data if not {name for _, name in each.names} & elsewhere))
 
 
 def holds_only_tests(source: str) -> bool:
@@ -103,11 +100,24 @@ def with_conditions(source: str) -> Iterator[tuple[Section, tuple[str, ...]]]:
             yield section, tuple(above)
 
 
-def _may_serve_tests(section: Section) -> bool:
-    """Data, or a private function that is named as a test."""
-    kind, name = section.names[0]
-    is_private = kind == "function" and tokens(section.code)[0] == "static"
-    return kind == "data" or (is_private and bool(_TEST_NAME.search(name)))
+def _self_tests(bodies: list[tuple[Section, set[str], list[str]]]) -> list[Section]:
+    """Those that any file may call, and the private tests and checks that only they call."""
+    callers = {
+        name: set[str]()
+        for _, names, words in bodies
+        if words[0] == "static"
+        for name in names
+        if _TEST_NAME.search(name) or _CHECK_NAME.search(name)
+    }
+    found = set[str]()
+    for _, names, words in bodies:
+        for called in (helpers := callers.keys() & ({*words} - names)):
+            callers[called] |= names
+        is_suite = helpers and not _gives_a_result(words)
+        found |= {n for n in names if _SELF_TEST.search(n) or (is_suite and n.endswith("tests"))}
+    while more := {name for name, own in callers.items() if own and own <= found} - found:
+        found |= more
+    return [section for section, names, _ in bodies if names & found]
 
 
 def _checks(section: Section, words: list[str]) -> bool:

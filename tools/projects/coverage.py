@@ -18,14 +18,14 @@ from .working_copy import Trial, WorkingCopy
 _FAILS = (
     re.compile(r"^\s*not ok\b|\bFAIL|[✖✗✘]|\.[ch]:\d+.*(?:!=|(?i:assert|fail))", re.MULTILINE),
     re.compile(
-        r"(?i)\b(?:fail(?:s|ed|ure)?|wrong|mismatch|incorrect|(?<!as )(?:un)?expected|error)\b"
-        r"(?! *=)"
+        r"(?i)\b(?:fail(?:s|ed|ure)?|wrong|mismatch|incorrect|error|not as expected"
+        r"|(?<!as )(?:un)?expected)\b(?! *=)"
     ),
 )
 # A pass, a count of the tests that have failed, and make's last word say nothing of where.
 _NO_FAILURE = re.compile(
     r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:(?<!not )\b(?:ok|pass(?:ed)?)\W*$"
-    r"|tests failed|test failed(?! on| at| in|:)"
+    r"|(?:tests|\d test) failed|test failed(?! on| at| in|:)"
     r"|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -13,6 +13,7 @@ from .checks import ASSERTION, test_code
 _ANSWERS = (".out", ".ans", ".expected", ".exp", ".output")
 _ROW = re.compile(r"\{([^{};]+),([^{};,]+)\}")
 _SMALL_FILE = 200
+_MAY_TEST_ITSELF = re.compile(r"main|tests\s*\(|(?i:(?:self|unit)_?test)")
 
 
 def examples_in(workspace: Workspace, tests: Collection[str], folder: Path) -> Iterator[Example]:
@@ -20,7 +21,7 @@ def examples_in(workspace: Workspace, tests: Collection[str], folder: Path) -> I
     for name, text in workspace.sources():
         if name in tests:
             yield from _in_code(text)
-        elif "main" in text:
+        elif _MAY_TEST_ITSELF.search(text):
             yield from (found for each in test_code(text) for found in _in_code(each.code))
     for name in workspace.files:
         answers = (str(PurePosixPath(name).with_suffix(suffix)) for suffix in _ANSWERS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from ..bytes_as_text import spelt_out
 from ..results import CheckResult, Place
@@ -50,10 +50,14 @@ class Showing:
         room -= len(tests)
         if whole := self._whole_files(min(room, _SMALL_PROJECT)):
             return {"tests": tests, "program": whole, "more": ""}
-        pages = self._pages(min(room * 2 // 3, _CODE_SIZE))
+        size, worst = min(room * 2 // 3, _CODE_SIZE), self.lines[:_WORST_LINES]
+        pages = self._pages(size, ())
+        if any(each.holds(line) for page in pages[1:] for each in page for line in worst):
+            pages = self._pages(size, worst)
         shown = pages[tries // _TRIES_AT_A_PLACE % len(pages)]
-        named = [each for each in chosen(self._suspects, self.workspace, note) if each not in shown]
-        more = {each: self._excerpt(each, min(room // 6, _CODE_SIZE)) for each in named[:2]}
+        named = chosen(self._suspects, self.workspace, note)
+        texts = ((each, self._excerpt(each, min(room // 6, _CODE_SIZE))) for each in named)
+        more = dict(islice((e for e in texts if len(e[1]) > 2 * len(shown.get(e[0], ""))), 2))
         types = self._types(shown, min(room // 8, _TYPES_SIZE))
         code = _by_file(types | shown) or self._beginnings(room)
         return {"tests": tests, "program": code, "more": f"{_by_file(more)}\n\n" if more else ""}
@@ -81,21 +85,21 @@ class Showing:
         texts = {name: self._lines(self.workspace.text(name).rstrip(), 1) for name in names}
         return "\n\n".join(_fenced(name, text) for name, text in texts.items())
 
-    def _pages(self, size: int) -> list[dict[Symbol, str]]:
+    def _pages(self, size: int, lines: Sequence[Place]) -> list[dict[Symbol, str]]:
         """The likeliest functions, as many on each page as fit. The first may be twice as long.
 
-        Of another that has some of the worst lines, little more than those is shown. The last
+        Of another that has some of the `lines`, little more than those is shown. The last
         fifth of a page is kept for such functions.
         """
         pages: list[dict[Symbol, str]] = [{}]
         for each in self._suspects[: 2 * _MAX_FUNCTIONS]:
-            worst = [at.code for at in self.lines[:_WORST_LINES] if each.holds(at)]
+            worst = [at.code for at in lines if each.holds(at)]
             needed = 80 + sum(len(code) + 12 for code in worst) * 3 // 2 if worst else size
             room = min(needed, _FUNCTION_SIZE) if pages[0] else 2 * _FUNCTION_SIZE
             full = size if worst else size * 4 // 5
             text = self._excerpt(each, min(room, full))
             unfilled = (page for page in pages if len(page) < _MAX_FUNCTIONS)
-            fits = (page for page in unfilled if sum(map(len, [text, *page.values()])) <= full)
+            fits = (p for p in unfilled if not p or sum(map(len, [text, *p.values()])) <= full)
             if (page := next(fits, None)) is None:
                 pages.append(page := {})
             page[each] = text

@@ -102,7 +102,9 @@ def missing_terms(source: str, start: int, end: int) -> Iterator[list[Span]]:
     for at in (value.end_byte for value in _values(source, start, end)):
         yield [(at, at, f" {sign} {term}") for term, sign in product(terms, "+-*")]
     for value in _nodes(source, start, end, *_NAMED[1:], "sizeof_expression"):
-        if value.parent and value.parent.type not in (*_UNUSED, *_NAMED):
+        holder = value.parent or value
+        is_set = holder.type == "assignment_expression" and holder.children[0] == value
+        if not (holder.type in (*_UNUSED, *_NAMED) or is_set or _is_a_condition(value, source)):
             yield [(*value.byte_range, term) for term in terms]
 
 

@@ -16,11 +16,14 @@ from .frameworks import Report, Reported
 WHOLE_COMMAND = "the test command"
 
 _FAULT_WORDS = re.compile(
-    r"fail|error|assert|(?<!as[ _])expect|not ok|fault|abort|exception|!=", re.I
+    r"fail|error|assert|(?<!as[ _])expect|not (?:ok|as)\b|fault|abort|exception|\.[ch]:\d+.*!=",
+    re.I,
 )
 # The name of a test that has passed, and a count of none, may hold such a word too.
 _NO_FAULT = re.compile(
-    r"^\W*(?:ok|pass(?:ed)?)\b.*|(?:fail|error)\w*[:=] *0\b(?!\.)|\b0 (?:fail|error)\w*", re.I
+    r"^\W*(?:ok|pass(?:ed)?)\b(?!\.|.*(?-i:FAIL)).*|(?:^|, )0 (?:fail|error)\w*"
+    r"|(?:fail|error)\w*[:=] *0(?=\s*$|[,;)]|\s\s| \w+:)",
+    re.IGNORECASE,
 )
 _NOISE = re.compile(
     r"^\s*$|^g?make(?:\[\d+\])?: |^\S*(?:cc|clang) .*\.[co]\b|^\./\S+$|^\[ *\d+%\]"

@@ -133,14 +133,25 @@ def test_a_library_that_tests_itself_keeps_checks_of_any_name(tmp_path, name, ol
 
 @pytest.mark.parametrize(
     ("old", "is_refused"),
-    [("!= 2 * n", True), ("(4)", True), ("n + 1", False), ("bits & 1", False)],
+    [
+        ("!= 2 * n", True),
+        ("(4)", True),
+        ("n + 1", False),
+        ("bits & 1", False),
+        ("n % 2", False),
+        ("77", False),
+    ],
 )
-@pytest.mark.parametrize("name", ["lib_tests", "lib_self_test", "selftest"])
+@pytest.mark.parametrize("name", ["lib_tests(void)", "lib_self_test(int v)", "selftest()"])
 def test_a_self_test_that_another_file_calls_is_kept_with_its_helper(name, old, is_refused):
     source = f"""int twice(int n) {{ return n + 1; }}
 int bit_test(int bits) {{ return bits & 1; }}
-static int test(int n) {{ return twice(n) != 2 * n; }}
-int {name}(void) {{ int n = (4); return test(n) || bit_test(n); }}
+static int check(int n) {{ return twice(n) != 2 * n; }}
+static int test(int n) {{ return check(n); }}
+static int primality_test(int n) {{ return n % 2; }}
+int count_tests(void) {{ return 77; }}
+int main(void) {{ assert(primality_test(9)); }}
+int {name} {{ int n = (4); return test(n) || bit_test(n); }}
 """
     start = Workspace({"lib.c": source.encode()})
     with pytest.raises(EditRejected) if is_refused else nullcontext():
