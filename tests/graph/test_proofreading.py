@@ -22,7 +22,7 @@ from pairwatch.tools.projects.doubts import odds_of, read_along
 from pairwatch.tools.projects.guessing import best_guess
 from pairwatch.tools.projects.proofreading import likeliest, proofread
 from pairwatch.tools.projects.rewrites import rewrites
-from pairwatch.tools.projects.slips import starts_in_a_block, wrong_values
+from pairwatch.tools.projects.slips import fixed_outcomes, starts_in_a_block, wrong_values
 from pairwatch.tools.projects.statements import statements
 from pairwatch.tools.results import CheckResult, Place
 from pairwatch.tools.syntax.lexer import comments, tokens
@@ -465,6 +465,44 @@ def test_a_change_that_goes_round_the_fault_proves_nothing(tmp_path, own, status
 
     out, goals = mend(tmp_path, go_on, files=files)
     assert (out["status"], goals) == (status, ["proofread"]) and own in out["diff"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "own", "rest", "status"),
+    [
+        ("if (n < 0)", "if (n != 9)", "n *= 2; return n;", "unverified"),
+        ("if (n && n < 0)", "if (n && n != 9)", "n *= 2; return n;", "unverified"),
+        ("if (n < 0)", "if (n != 1)", "n *= 2; return n + (n == 1) - 9 * (n == 2);", "solved"),
+    ],
+)
+def test_a_condition_for_which_a_constant_would_do_proves_nothing(
+    tmp_path, wrong, own, rest, status
+):
+    source = LIBRARY["src/maths.c"].replace("return n + 1;", f"{wrong}\n        {rest}")
+
+    def go_on(start):
+        return "" if wrong in start or "half" in start else remembering(own)(start)
+
+    out, goals = mend(tmp_path, go_on, files=LIBRARY | {"src/maths.c": source})
+    assert (out["status"], goals) == (status, ["proofread"]) and own in out["diff"]
+
+
+@pytest.mark.parametrize(
+    ("code", "condition"),
+    [
+        ("if (n @< m) t++;", "(n < m)"),
+        ("if (n @&& m) t++;", "(n && m)"),
+        ("while (n || g(@m)) t++;", "g(m)"),
+        ("for (t = 0; t @< n; t++);", "t < n"),
+        ("t = @!n ? 1 : 2;", "!n"),
+        ("if (n) t = @m;", None),
+    ],
+)
+def test_the_condition_that_holds_a_change(code, condition):
+    marked = FUNCTION % code
+    source = marked.replace("@", "")
+    spans = fixed_outcomes(source, marked.index("@"))
+    assert [source[start:end] for start, end, _ in spans] == ([condition] * 2 if condition else [])
 
 
 def test_a_step_may_belong_on_the_other_side():

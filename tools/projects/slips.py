@@ -118,6 +118,18 @@ def starts_in_a_block(source: str, start: int, end: int) -> bool:
     return bool(node and is_inside and node.type != "case_statement")
 
 
+def fixed_outcomes(source: str, at: int) -> list[Span]:
+    """The innermost condition at this offset, made always true and always false."""
+    node = parse(source).descendant_for_byte_range(at, at + 1)
+    while node and (parent := node.parent):
+        is_operand = node.is_named and _sign(parent, source) in ("&&", "||")
+        if is_operand or parent.child_by_field_name("condition") == node:
+            own = text_of(node, source)
+            return [(*node.byte_range, f"(({own}) {rest})") for rest in ("|| 1", "&& 0")]
+        node = parent
+    return []
+
+
 def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:
     """Brackets may be missing, and the sides of an operator the wrong way round."""
     for node in _nodes(source, start, end, "conditional_expression", "assignment_expression"):

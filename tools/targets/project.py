@@ -23,12 +23,14 @@ from ..projects.guessing import Tries, best_guess
 from ..projects.project import Project
 from ..projects.proofreading import changed_line
 from ..projects.reproducing import reproduction_in
+from ..projects.slips import fixed_outcomes
 from ..projects.statements import Statement, statements
 from ..projects.testing import Baseline, ProjectTests
 from ..results import REPRODUCTION, CheckResult, Place
 from ..runners.native import Toolchain
 from ..scratch import scratch_folder
 from ..syntax.outline import functions
+from ..syntax.tree import spliced
 from ..tasks.task import Task
 from ..text import clip, fenced
 from ..transcripts.events import Attempt, Guess, Message, Reproduction, RunStatus
@@ -146,6 +148,12 @@ class ProjectTarget(Target):
         def made(guess: Guess) -> Workspace:
             return start.apply([Edit(guess.file, guess.old, guess.new, guess.start)])
 
+        def is_untested(guess: Guess, changed: Workspace) -> bool:
+            """If a constant does as well as the new condition, then any wrong one might."""
+            text = changed.text(guess.file)
+            fixed = (spliced(text, span) for span in fixed_outcomes(text, guess.start))
+            return any(tries.may_pass(changed.with_changes({guess.file: each})) for each in fixed)
+
         def proved(guess: Guess) -> Attempt | None:
             with suppress(EditRejected):
                 refuse_evasion(self.original, changed := made(guess), self._tests.files)
@@ -153,8 +161,10 @@ class ProjectTarget(Target):
                 attempt.suspects = [line := changed_line(guess, start.text(guess.file))]
                 attempt.fixes = [] if guess.is_written else [f"changed {line}"]
                 if attempt.result.trusted:
-                    attempt.is_blind = not guess.is_written or self._tests.bypasses(
-                        changed, line, base.suspects
+                    attempt.is_blind = (
+                        not guess.is_written
+                        or is_untested(guess, changed)
+                        or self._tests.bypasses(changed, line, base.suspects)
                     )
                     return attempt
             return None
