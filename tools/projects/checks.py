@@ -22,8 +22,11 @@ _COUNTER = r"(?<![.>] )\b\w*fail\w*"
 _COUNTS = re.compile(rf"^# define \w+ \(.*(?:\+ \+ {_COUNTER} ;|{_COUNTER} \+ [+=])", re.I)
 _TEST_NAME = re.compile(r"(?i)(?:^|_)(?:self|unit)?tests?(?:_|\d|$)|(?-i:^test[A-Z]|[a-z]Test$)")
 _SELF_TEST = re.compile(r"(?i)(?:self|unit)_?tests?$")
+_SUITE = re.compile(r"(?:^|_)tests$|[a-z]Tests$")
 _CHECK_NAME = re.compile(r"(?i)^(?:check|verify|expect)")
 _FOR_TESTS = re.compile(r"#\s*if(?!ndef)[^!]*(?:TEST|CHECK)")
+
+_Function = tuple[Section, set[str], list[str]]  # With its names and its tokens.
 
 
 @lru_cache(maxsize=256)
@@ -42,12 +45,16 @@ def test_code(source: str) -> tuple[Section, ...]:
     checking |= {
         n for s, names in procedures for n in names & named if n in driven or s in under_test
     }
-    tests = _self_tests(bodies)
-    for section, names, words in bodies:
+    private = (name for _, names, words in bodies if words[0] == "static" for name in names)
+    helpers = {name for name in private if _TEST_NAME.search(name) or _CHECK_NAME.search(name)}
+    tests = list[Section]()
+    for function in bodies:
+        section, names, words = function
         has_checks = bool(checking.intersection(words))
         drives = "main" in names and ((has_checks and not _reads(words)) or section in under_test)
         is_test = drives or (has_checks and (names & (named | checks) or section in under_test))
-        tests += [section] if is_test and section not in tests else []
+        tests += [section] if is_test or _is_a_self_test(function, helpers) else []
+    tests += _serving_only(tests, helpers, bodies)
     used = {word for each in tests for word in tokens(each.code)}
     elsewhere = {w for s, names, words in own if s not in tests for w in words if w not in names}
     data = (s for s, names, _ in own if s.names and s.names[0][0] == "data" and names & used)
@@ -100,24 +107,28 @@ def with_conditions(source: str) -> Iterator[tuple[Section, tuple[str, ...]]]:
             yield section, tuple(above)
 
 
-def _self_tests(bodies: list[tuple[Section, set[str], list[str]]]) -> list[Section]:
-    """Those that any file may call, and the private tests and checks that only they call."""
-    callers = {
-        name: set[str]()
-        for _, names, words in bodies
-        if words[0] == "static"
-        for name in names
-        if _TEST_NAME.search(name) or _CHECK_NAME.search(name)
-    }
-    found = set[str]()
+def _is_a_self_test(function: _Function, helpers: set[str]) -> bool:
+    """Any file may call it. One that is handed a pointer may be a driver's test of its device."""
+    section, names, words = function
+    if any(map(_SELF_TEST.search, names)):
+        takes_a_pointer = "*" in words[words.index("(") : words.index("{")]
+        return not takes_a_pointer or bool((helpers - names).intersection(words))
+    is_suite = any(map(_SUITE.search, names)) and not _gives_a_result(words)
+    return is_suite and any(calls(parse(section.code), section.code))
+
+
+def _serving_only(
+    tests: list[Section], helpers: set[str], bodies: list[_Function]
+) -> list[Section]:
+    """The helpers that nothing else calls. What `main` calls may be the code under test."""
+    callers = {name: set[str]() for name in helpers}
     for _, names, words in bodies:
-        for called in (helpers := callers.keys() & ({*words} - names)):
+        for called in helpers.intersection(words) - names:
             callers[called] |= names
-        is_suite = helpers and not _gives_a_result(words)
-        found |= {n for n in names if _SELF_TEST.search(n) or (is_suite and n.endswith("tests"))}
+    found = {name for each in tests for _, name in each.names} - {"main"}
     while more := {name for name, own in callers.items() if own and own <= found} - found:
         found |= more
-    return [section for section, names, _ in bodies if names & found]
+    return [section for section, names, _ in bodies if names & found and section not in tests]
 
 
 def _checks(section: Section, words: list[str]) -> bool:

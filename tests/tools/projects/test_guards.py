@@ -158,6 +158,33 @@ int {name} {{ int n = (4); return test(n) || bit_test(n); }}
         refuse_evasion(start, start.with_changes({"lib.c": source.replace(old, f"{old} * 0")}), ())
 
 
+@pytest.mark.parametrize(
+    ("code", "is_refused"),
+    [
+        ("int run_tests(void) { int n = 4; return twice(n) != n * @; }", True),
+        ("void allTests(void) { int n = 4; same(twice(n), n * @); }", True),
+        ("int lib_self_test(int verbose) { return twice(verbose) != verbose * @; }", True),
+        (
+            "static int test_one(int n) { return twice(n) != n * @; }\n"
+            "void test_all(void) { assert(!test_one(4)); }\nint main(void) { test_all(); }",
+            True,
+        ),
+        (
+            "static int test_one(int *n) { return twice(*n) != *n * @; }\n"
+            "int lib_self_test(int *n) { return test_one(n); }",
+            True,
+        ),
+        ("int imu_self_test(struct imu *chip) { return twice(chip->state) & @; }", False),
+        ("int contests(void) { return twice(@); }", False),
+    ],
+)
+def test_a_suite_is_kept_whatever_its_checks_look_like(code, is_refused):
+    source = f"int twice(int n) {{ return n + 1; }}\n{code}\n"
+    start = Workspace({"lib.c": source.replace("@", "2").encode()})
+    with pytest.raises(EditRejected) if is_refused else nullcontext():
+        refuse_evasion(start, start.with_changes({"lib.c": source.replace("@", "3")}), ())
+
+
 @pytest.mark.parametrize(("name", "is_refused"), [("strdup", False), ("strcmp", True)])
 def test_a_function_is_judged_alike_where_the_tests_are_a_script(name, is_refused):
     edited = START.with_changes({"more.c": f"int {name}(void) {{ return 1; }}\n"})
