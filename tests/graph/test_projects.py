@@ -268,6 +268,9 @@ def test_a_crash_is_blamed_on_the_step_that_it_ended_and_not_on_the_callers(libr
         "[ OK ] error handling",
         "suite: 4 tests, 0 failures",
         "3, as expected",
+        "suite: 4 passed 0 failed",
+        "parse: 0 errors",
+        "ok - returns EXIT_FAILURE",
     ],
 )
 def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
@@ -286,6 +289,7 @@ def test_lines_that_pass_do_not_crowd_out_the_one_that_fails(library, passed):
         "pass 2: FAILED",
         "pass.c:1: assertion",
         "not as expected",
+        "test_sum, line 9: 5 != 8",
     ],
 )
 def test_a_failure_that_looks_a_little_like_a_pass_is_told(library, said):
@@ -296,13 +300,14 @@ def test_a_failure_that_looks_a_little_like_a_pass_is_told(library, said):
     assert said in given.result.feedback
 
 
-def test_the_checks_in_a_file_that_has_no_main_are_told_apart(library):
+@pytest.mark.parametrize("said", ["wrong", "base64 test failed: got 5"])
+def test_the_checks_in_a_file_that_has_no_main_are_told_apart(library, said):
     checks = """int checks(void) {
         int bad = 0;
-        if (twice(4) != 8) bad = puts("wrong");
+        if (twice(4) != 8) bad = puts("SAID");
         if (half(8) == 4) puts("4, as expected");
         return bad;
-    }"""
+    }""".replace("SAID", said)
     main = "int checks(void);\nint main(void) { return checks(); }\n"
     files = {"tests/run.c": main, "tests/checks.c": TESTS[: TESTS.index("static")] + checks}
     makefile = LIBRARY["Makefile"].replace("tests/run.o", "tests/run.o tests/checks.o")

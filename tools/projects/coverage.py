@@ -25,7 +25,7 @@ _FAILS = (
 # A pass, a count of the tests that have failed, and make's last word say nothing of where.
 _NO_FAILURE = re.compile(
     r"^(?:\W*(?:ok|pass(?:ed)?|run)\b|make\S*: |.*(?:(?<!not )\b(?:ok|pass(?:ed)?)\W*$"
-    r"|(?:tests|\d test) failed|test failed(?! on| at| in|:)"
+    r"|(?:tests|(?<![\w:])\d+ test) failed|test failed(?! on| at| in|:)"
     r"|fail\w*: *\d+(?:\s|$)|(?:^|,|\D )\d+ fail)).*",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -16,12 +16,14 @@ from .frameworks import Report, Reported
 WHOLE_COMMAND = "the test command"
 
 _FAULT_WORDS = re.compile(
-    r"fail|error|assert|(?<!as[ _])expect|not (?:ok|as)\b|fault|abort|exception|\.[ch]:\d+.*!=",
+    r"fail|error|assert|(?<!as[ _])expect|not (?:ok|as)\b|fault|abort|exception"
+    r"|(?:\.[ch]:|line )\d+.*!=",
     re.I,
 )
 # The name of a test that has passed, and a count of none, may hold such a word too.
 _NO_FAULT = re.compile(
-    r"^\W*(?:ok|pass(?:ed)?)\b(?!\.|.*(?-i:FAIL)).*|(?:^|, )0 (?:fail|error)\w*"
+    r"^\W*(?:ok|pass(?:ed)?)\b(?!\.|.*(?-i:\bFAIL(?:ED)?\b)).*"
+    r"|(?:^|[,:] |passed )0 (?:fail|error)\w*"
     r"|(?:fail|error)\w*[:=] *0(?=\s*$|[,;)]|\s\s| \w+:)",
     re.IGNORECASE,
 )
