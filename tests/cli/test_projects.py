@@ -113,11 +113,14 @@ def test_long_files_that_are_always_shown_share_their_room(library, ollama, repa
     assert len(prompt) < 12_000
 
 
-def test_a_change_follows_a_run_that_has_failed_too():
-    first = json.loads(pairwatch("run", *MEND, *CHECK, "--json", "--max-rounds", 0).stdout)
+@pytest.mark.parametrize(
+    ("flags", "ending"), [(["--max-rounds", 0], "exhausted"), (["--compiler", "absent"], "error")]
+)
+def test_a_change_follows_a_run_that_has_failed_too(flags, ending):
+    first = json.loads(pairwatch("run", *MEND, *CHECK, "--json", *flags).stdout)
     more = ["--change", "Double it.", "--max-rounds", 2, "--json"]
     out = json.loads(pairwatch("resume", first["run_dir"], *more).stdout)
-    assert (first["status"], out["status"]) == ("exhausted", "solved") and "2 * n" in out["diff"]
+    assert (first["status"], out["status"]) == (ending, "solved") and "2 * n" in out["diff"]
 
 
 def test_a_change_after_the_end_gives_one_diff_for_both_with_its_new_warning(library):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage
+from mock_ollama import MockOllama, Stream
 from small_project import HALF, LIBRARY, RIGHT, WRONG, contents, fenced, pair, run, write
 
 from pairwatch.graph import build_graph
@@ -59,6 +60,17 @@ def test_each_tool_answers_and_a_call_is_no_round(library, form):
     assert ("CALL grep" in prompts[0]) == (form is as_text)
 
 
+@pytest.mark.parametrize("model", ["m", "openai:m"])
+def test_a_server_that_can_call_tools_is_offered_them(library, model):
+    replies = [Stream(calls=(("read", {"symbol": "halve"}),)), fenced(RIGHT)]
+    with MockOllama({"m": replies}, sizes={"m": "7B"}, capabilities={"m": ["tools"]}) as server:
+        servers = dict.fromkeys(("designer", "programmer", "judge"), server.url)
+        out = run(library, {"model": model, "designer_words": 0}, servers=servers, allow_api=True)
+    first, second = server.requests
+    assert [each["function"]["name"] for each in first["tools"]] == ["read", "grep", "run"]
+    assert out["status"] == "solved" and "Rounds down" in second["messages"][-1]["content"]
+
+
 def test_a_bad_call_is_answered_with_its_cause_and_nothing_outside_is_read(library):
     secret = library.parent / "secret.txt"
     calls = {
@@ -72,6 +84,8 @@ def test_a_bad_call_is_answered_with_its_cause_and_nothing_outside_is_read(libra
         "no file link.txt": as_text("read", {"path": "link.txt"}),
         "Exit code 1": as_text("run", {"command": f"cat link.txt {secret}"}),
         "Cut at": as_text("read", {"path": "long.txt"}),
+        "Ask for less": as_text("grep", {"pattern": "word"}),
+        "characters are left out": as_text("run", {"command": "seq 9999"}),
     }
     out, results, _ = looked(library, *calls.values(), thresholds={"stop_points": 99})
     assert out["status"] == "solved"
