@@ -472,6 +472,7 @@ def test_a_change_that_goes_round_the_fault_proves_nothing(tmp_path, own, status
     [
         ("if (n < 0)", "if (n != 9)", "n *= 2; return n;", "unverified"),
         ("if (n && n < 0)", "if (n && n != 9)", "n *= 2; return n;", "unverified"),
+        ("int t = n < 0;", "int t = n != 9;", "return n << t;", "unverified"),
         ("if (n < 0)", "if (n != 1)", "n *= 2; return n + (n == 1) - 9 * (n == 2);", "solved"),
     ],
 )
@@ -488,21 +489,25 @@ def test_a_condition_for_which_a_constant_would_do_proves_nothing(
 
 
 @pytest.mark.parametrize(
-    ("code", "condition"),
+    ("code", "conditions"),
     [
-        ("if (n @< m) t++;", "(n < m)"),
-        ("if (n @&& m) t++;", "(n && m)"),
-        ("while (n || g(@m)) t++;", "g(m)"),
-        ("for (t = 0; t @< n; t++);", "t < n"),
-        ("t = @!n ? 1 : 2;", "!n"),
-        ("if (n) t = @m;", None),
+        ("if (n @<@ m) t++;", ["n < m"]),
+        ("if (n @&&@ m) t++;", ["n && m"]),
+        ("if (n @-@ m) t++;", ["(n - m)"]),
+        ("while (n || g(@m@)) t++;", ["g(m)"]),
+        ("for (t = 0; t @<@ n; t++);", ["t < n"]),
+        ("for (t = 0; t < n@@; t++);", ["t < n"]),
+        ("if (a && n@@) t++;", ["(a && n)", "n"]),
+        ("t = @!@n ? 1 : 2;", ["!n"]),
+        ("return n != @9@;", ["n != 9"]),
+        ("if (n) t = @m@;", []),
     ],
 )
-def test_the_condition_that_holds_a_change(code, condition):
-    marked = FUNCTION % code
-    source = marked.replace("@", "")
-    spans = fixed_outcomes(source, marked.index("@"))
-    assert [source[start:end] for start, end, _ in spans] == ([condition] * 2 if condition else [])
+def test_the_conditions_that_hold_a_change(code, conditions):
+    before, change, after = (FUNCTION % code).split("@")
+    source = before + change + after
+    spans = fixed_outcomes(source, len(before), len(before + change))
+    assert [source[start:end] for start, end, _ in spans] == [c for c in conditions for _ in "10"]
 
 
 def test_a_step_may_belong_on_the_other_side():
@@ -517,6 +522,27 @@ def test_a_guess_that_draws_a_new_warning_is_not_kept(tmp_path, flags, status):
     files["Makefile"] = f"CFLAGS = {flags}\n{LIBRARY['Makefile']}"
     out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | files, fixes=None, max_rounds=1)
     assert out["status"] == status
+
+
+def test_a_line_that_had_a_warning_can_be_mended(tmp_path):
+    body = "int k = 1, spare;\n    return n * k;"
+    files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
+    files["Makefile"] = f"CFLAGS = -Wall\n{LIBRARY['Makefile']}"
+    out, _ = mend(tmp_path, lambda _: "", files=LIBRARY | files, fixes=None, max_rounds=1)
+    assert "int k = 2, spare;" in out["diff"] and "New:" not in out["reason"]
+
+
+def test_a_constant_counts_though_the_compiler_would_refuse_it(tmp_path):
+    refusal = "! grep -q '|| 1' src/maths.c || echo 'int f() { int a; }' | $(CC) $(STRICT) -xc -"
+    makefile = f"STRICT = -Wall -Werror -fsyntax-only\n{LIBRARY['Makefile']}\t{refusal}\n"
+    body = "if (n < 0)\n        n *= 2;\n    return n;"
+    files = {"src/maths.c": LIBRARY["src/maths.c"].replace("return n + 1;", body)}
+
+    def go_on(start):
+        return "" if "n < 0" in start or "half" in start else remembering("if (n != 9)")(start)
+
+    out, _ = mend(tmp_path, go_on, files=LIBRARY | files | {"Makefile": makefile})
+    assert out["status"] == "unverified" and "n != 9" in out["diff"]
 
 
 def test_two_slips_that_would_each_explain_a_failure_prove_neither(tmp_path):

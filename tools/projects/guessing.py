@@ -26,11 +26,11 @@ class Tries:
         for copy in self._copies:
             self._idle.put(copy)
 
-    def may_pass(self, guess: Workspace) -> bool:
+    def may_pass(self, guess: Workspace, flags: Sequence[str] = ()) -> bool:
         """A guess may loop for ever, so it gets little longer than the first run took."""
         copy, tests, baseline = self._idle.get(), self._tests, self._baseline
         try:
-            trial = copy.run(tests.original, guess, seconds=3 * baseline.seconds + 1)
+            trial = copy.run(tests.original, guess, flags, seconds=3 * baseline.seconds + 1)
         finally:
             self._idle.put(copy)
         result = result_of(trial.run, trial.report, baseline.tests, guess)

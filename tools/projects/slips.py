@@ -118,16 +118,22 @@ def starts_in_a_block(source: str, start: int, end: int) -> bool:
     return bool(node and is_inside and node.type != "case_statement")
 
 
-def fixed_outcomes(source: str, at: int) -> list[Span]:
-    """The innermost condition at this offset, made always true and always false."""
+def fixed_outcomes(source: str, start: int, end: int) -> Iterator[Span]:
+    """The innermost condition at each end of a change, made always true and always false."""
+    for node in dict.fromkeys(filter(None, (_condition_at(source, at) for at in (start, end - 1)))):
+        own = text_of(node, source)
+        yield from ((*node.byte_range, f"(({own}) {rest})") for rest in ("|| 1", "&& 0"))
+
+
+def _condition_at(source: str, at: int) -> Node | None:
     node = parse(source).descendant_for_byte_range(at, at + 1)
     while node and (parent := node.parent):
         is_operand = node.is_named and _sign(parent, source) in ("&&", "||")
-        if is_operand or parent.child_by_field_name("condition") == node:
-            own = text_of(node, source)
-            return [(*node.byte_range, f"(({own}) {rest})") for rest in ("|| 1", "&& 0")]
+        is_a_truth = _sign(node, source) in ("!", "&&", "||", "==", "!=", "<", "<=", ">", ">=")
+        if is_operand or is_a_truth or parent.child_by_field_name("condition") == node:
+            return node
         node = parent
-    return []
+    return None
 
 
 def wrong_groups(source: str, start: int, end: int) -> Iterator[list[Span]]:

@@ -1,6 +1,7 @@
 """Runs a project's tests on an attempt, and decides whether a pass can be believed."""
 
 import time
+from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -181,12 +182,19 @@ class ProjectTests:
         return result
 
     def new_warnings(self, trial: Trial, attempt: Workspace) -> tuple[str, ...]:
-        def identity(warning: Evidence) -> tuple[str, str | None]:
+        """A line that was changed may keep the warning that it had."""
+
+        def in_file(warning: Evidence) -> tuple[str, str | None]:
+            return warning.message, warning.place and warning.place.file
+
+        def on_line(warning: Evidence) -> tuple[str, str | None]:
             return warning.message, warning.place and warning.place.code
 
         with suppress(OSError):  # A run from before logs were kept knows no earlier warnings.
             log = (self.folder.path / _FIRST_LOG).read_text("utf-8", "replace")
-            known = set(map(identity, warnings(log, self.original)))
-            new = (w for w in warnings(trial.run.output, attempt) if identity(w) not in known)
+            before, now = [*warnings(log, self.original)], [*warnings(trial.run.output, attempt)]
+            more = Counter(map(in_file, now)) - Counter(map(in_file, before))
+            known = set(map(on_line, before))
+            new = (each for each in now if in_file(each) in more and on_line(each) not in known)
             return tuple(map(str, islice(new, MAX_WARNINGS)))
         return ()

@@ -151,8 +151,9 @@ class ProjectTarget(Target):
         def is_untested(guess: Guess, changed: Workspace) -> bool:
             """If a constant does as well as the new condition, then any wrong one might."""
             text = changed.text(guess.file)
-            fixed = (spliced(text, span) for span in fixed_outcomes(text, guess.start))
-            return any(tries.may_pass(changed.with_changes({guess.file: each})) for each in fixed)
+            spans = fixed_outcomes(text, guess.start, guess.start + len(guess.new))
+            fixed = (changed.with_changes({guess.file: spliced(text, span)}) for span in spans)
+            return any(tries.may_pass(each, ["-w"]) for each in fixed)
 
         def proved(guess: Guess) -> Attempt | None:
             with suppress(EditRejected):
