@@ -316,6 +316,26 @@ def test_the_checks_in_a_file_that_has_no_main_are_told_apart(library, said):
     assert [each.code for each in given.suspects] == ["return n + 1;"]
 
 
+@pytest.mark.parametrize(
+    ("head", "main"),
+    [
+        ("void TestAll(char *suite)", 'TestAll("");'),
+        ("void test_all(int loudly)", "void (*each)(int) = test_all; each(1);"),
+    ],
+)
+def test_the_checks_of_a_test_that_takes_arguments_are_told_apart(library, head, main):
+    checks = f"""int bad;
+    void test_twice(int n) {{ int got = twice(n); if (got != 2 * n) bad = puts("FAIL"); }}
+    {head} {{
+        test_twice(4);
+        if (half(8) != 4) bad = puts("FAIL");
+    }}
+    int main(void) {{ {main} return bad; }}"""
+    write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + checks})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert [each.code for each in given.suspects] == ["return n + 1;"]
+
+
 def test_an_earlier_fault_that_only_a_sanitizer_sees_does_not_hide_a_crash(library):
     half = "char pair[2] = {0};\n    volatile char past = pair[n / 4];\n    return n / 2;"
     source = LIBRARY["src/maths.c"].replace("return n / 2;", half)

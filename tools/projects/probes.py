@@ -6,12 +6,14 @@ checks in one process and abort at the first that fails, so it cannot tell those
 
 import re
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 
 from tree_sitter import Node
 
+from ..syntax.lexer import tokens
 from ..syntax.outline import functions, parsable
 from ..syntax.tree import parse, spliced, walk
 from .checks import test_code
@@ -90,6 +92,7 @@ _STATEMENTS = ("expression_statement", "return_statement", "break_statement", "c
 _BLOCKS = ("compound_statement", "case_statement")
 _DECISIONS = [f"{kind}_statement" for kind in ("if", "while", "do", "for", "switch")]
 _TAKES_NOTHING = re.compile(r"\(\s*(?:void|void\s*\*\*\s*\w+)?\s*\)|^[A-Z_]+\s*\(")
+_TEST = re.compile(r"(?i)^test|_test$")
 _RECORD = re.compile(rb"^(\d+) (\d+) ([01]) (\d+) (\d+)$", re.MULTILINE)
 _MARK = re.compile("\x01(\\d+)\\.(\\d+)\x02")
 _EXIT = re.compile(rb"^(\d+) exit (-?\d+)$", re.MULTILINE)
@@ -116,6 +119,7 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     """Line numbers stay as they are. A function that holds a line in `spared` is left alone."""
     own = {name for each in test_code(source) for _, name in each.names}
     bodies = sorted(functions(source).values(), key=lambda each: each.body)
+    stepped = _made_of_steps(source)
     lines = [0, *(each.end() for each in re.finditer("\n", source))]
     avoided = [lines[line - 1] for line in spared if 0 < line <= len(lines)]
     code, spans = _DIRECTIVE.sub(lambda line: re.sub(".", " ", line[0]), parsable(source)), []
@@ -125,9 +129,7 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
         function = next((each for each in before if start < each.end), None)
         is_step = is_test or bool(function and function.name in own)
         if function:
-            # A helper, or a callback, is part of the step that calls it.
-            head = source[function.start : function.body]
-            is_helper = is_step and function.name != "main" and not _TAKES_NOTHING.search(head)
+            is_helper = is_step and function.name not in stepped
             is_left = is_helper or any(function.start <= at < function.end for at in avoided)
         else:  # A framework's macro may stand for the head of a test.
             is_left = not (is_test and _is_in_a_block(node)) or bool(avoided)
@@ -153,6 +155,19 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     # At one offset, what closes has to come before what opens.
     spans.sort(key=lambda span: span[2] not in (" }", ")"))
     return _RUNTIME + spliced(source, *spans)
+
+
+def _made_of_steps(source: str) -> set[str]:
+    """A helper, or a callback, is part of the step that calls it.
+
+    A test takes nothing, or else is named as one, and is used once at most, by no other test.
+    """
+    own = functions(source)
+    words = {name: tokens(source[each.body : each.end]) for name, each in own.items()}
+    uses, named = Counter(chain(*words.values())), {*filter(_TEST.search, own)}
+    tests = {name for name in named if uses[name] < 2}.difference(*map(words.__getitem__, named))
+    plain = {name for name, e in own.items() if _TAKES_NOTHING.search(source[e.start : e.body])}
+    return {"main", *tests, *plain}
 
 
 def deciding_line(source: str, line: int) -> int | None:
