@@ -336,6 +336,18 @@ def test_the_checks_of_a_test_that_takes_arguments_are_told_apart(library, head,
     assert [each.code for each in given.suspects] == ["return n + 1;"]
 
 
+def test_a_summary_at_the_end_blames_the_line_that_it_names(library):
+    checks = """int line;
+    int main(void) {
+        line = twice(4) == 8 ? line : __LINE__;
+        line = half(8) == 4 ? line : __LINE__;
+        return printf("FAIL at tests/run.c:%d\\n", line);
+    }"""
+    write(library, {"tests/run.c": TESTS[: TESTS.index("static")] + checks})
+    [given] = attempts(run(library, pair("", max_rounds=0)))
+    assert [each.code for each in given.suspects] == ["return n + 1;"]
+
+
 def test_an_earlier_fault_that_only_a_sanitizer_sees_does_not_hide_a_crash(library):
     half = "char pair[2] = {0};\n    volatile char past = pair[n / 4];\n    return n / 2;"
     source = LIBRARY["src/maths.c"].replace("return n / 2;", half)

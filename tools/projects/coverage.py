@@ -160,7 +160,7 @@ def _failures(
     named = [step for step in crashes if step.at in blamed] or (named and named + crashes)
     found = [step for step in steps if step.at in counting] + plain or vague or named
     sums_up = steps[-1] if steps and steps[-1].process in ended else None
-    return [step for step in found if step is not sums_up] or found
+    return [step for step in found if step is not sums_up] or named or found
 
 
 def _lines_of(name: str, errors: str) -> list[int]:
