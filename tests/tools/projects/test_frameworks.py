@@ -151,6 +151,9 @@ SAMPLES = {
     "unity": f"t.c:1:a:PASS\nt.c:3:b:FAIL: Expected 8 Was 5:why\nt.c:9:c:IGNORE{UNITY_END}",
     "unity fixtures": f"..t.c:3:TEST(g, b):FAIL: Expected 8 Was 5\n!{UNITY_END}",
     "unity fixtures -v": f"TEST(g, a) PASS\nTEST(g, b)t.c:3::FAIL: Expected 8 Was 5{UNITY_END}",
+    "unity, talking": f"n: 1 t.c:1:a:PASS\nn: 2 t.c:3:b:FAIL: Expected 8 Was 5{UNITY_END}",
+    "unity fixtures -v, talking": "TEST(g, a)n: 1\n PASS (0 ms)\n"
+    f"TEST(g, b)a PASS here\nn: 2 t.c:3::FAIL: Expected 8 Was 5{UNITY_END}",
     "tap": "TAP version 14\nok a \\# SKIP\n# Subtest: b\n    not ok 1 - inner\n    1..1\n"
     "not ok - b\n  ---\n  found: 5\n  wanted: 8\n  at:\n    file: t.c\n    line: 3\n"
     "  ...\nnot ok # TODO\n1..3\n",
@@ -187,6 +190,27 @@ def test_a_failure_has_its_values_and_outranks_the_exit_code(sample):
     assert score(result) == (1, 2) and failure.name in ("b", "TEST(g, b)")
     assert (failure.evidence.expected, failure.evidence.got) == ("8", "5")
     assert str(failure.evidence.place) == "t.c:3: check();"
+
+
+@pytest.mark.parametrize("words", ["", "got 5 ", "got: 5 ", "[5]"])
+def test_words_with_no_line_break_neither_hide_nor_double_a_result_of_check(words):
+    failure, totals = "t.c:3:F:c:b:0: no\n", "50%: Checks: 2, Failures: 1, Errors: 0\n"
+    log = f"Running suite(s): s\n{words}t.c:1:P:c:a:0: Passed\n{words}{failure}"
+    result = judged(log + totals + failure, 1)
+    assert ([test.name for test in result.tests], result.passed_names) == (["a", "b"], {"a"})
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "not ok /b - ERROR:t.c:3:b: it failed\nBail out!\n",
+        "not ok /b - Mine-FATAL-CRITICAL: at t.c:3\nBail out!\n",
+        "**\n# ERROR:t.c:3:b: it failed\nnot ok 2 /b\n",
+    ],
+)
+def test_glib_gives_the_place_inside_a_point_or_before_it(ending):
+    first, second = judged(f"TAP version 14\n1..2\nok 1 /a\n{ending}", 1).tests[:2]
+    assert (first.name, second.name, second.evidence.place.line) == ("/a", "/b", 3)
 
 
 def test_junit_is_read_from_several_roots_among_other_xml():

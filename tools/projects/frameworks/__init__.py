@@ -19,6 +19,8 @@ State = Literal["passed", "failed", "skipped"]
 
 # A harness runs test programs, which use a library, which may also write a common format.
 HARNESS, LIBRARY, FORMAT, SCRIPT = 0, 10, 20, 30
+# A result's `FILE:LINE:` may follow words that the test has printed with no line break.
+PLACE = r"(?<![\w./-])[\w./-]++:\d++:"
 _MAX_UNNAMED = 10_000
 
 

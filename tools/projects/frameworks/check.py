@@ -2,12 +2,12 @@
 
 import re
 
-from . import LIBRARY, Output, Report, Reported, with_unnamed_passes
+from . import LIBRARY, PLACE, Output, Report, Reported, with_unnamed_passes
 
 DEPTH = LIBRARY
 # Only its log names the tests that pass, whatever the program asks to have printed.
 ENVIRONMENT = {"CK_LOG_FILE_NAME": "-"}
-_TEST = re.compile(r"^[^\n:]+:\d+:([PFE]):[^\n:]*:([^\n:]+):(\d+): .*", re.MULTILINE)
+_TEST = re.compile(rf"{PLACE}([PFE]):[^\n:]*:([^\n:]+):(\d+): .*")
 # The log repeats the totals, under a heading.
 _TOTALS = re.compile(
     r"(?<!suites run:\n)^\d+%: Checks: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9})",

@@ -16,10 +16,12 @@ _PLAN = re.compile(r"^1\.\.(\d{1,9})\b", re.MULTILINE)
 _VERSION = re.compile(r"^TAP version \d+", re.MULTILINE)
 _BAIL_OUT = re.compile(r"^ *+bail out!", re.MULTILINE | re.IGNORECASE)
 _DIRECTIVE = re.compile(r"(?<!\S)#\s*(?:SKIP|TODO)\S*", re.IGNORECASE)
-_FAILED_SUBTEST = re.compile(
-    r"^ {4,}+not ok.*(?:\n {4,}+(?!ok\b|not ok\b|1\.\.).*)*+", re.MULTILINE
+# Failed subtests, and comments that belong to no earlier point.
+_LEADING = re.compile(
+    r"^ {4,}+not ok.*(?:\n {4,}+(?!ok\b|not ok\b|1\.\.).*)*+|^# (?!Subtest).*", re.MULTILINE
 )
-_TIME = re.compile(r"\([\d.]+m?s\)$|# time=.*")
+# A time, or the message with which GLib aborts.
+_AFTER_A_NAME = re.compile(r"\([\d.]+m?s\)$|# time=.*|(?<=\S) - [\w:-]*(?:ERROR:|FATAL-).*")
 
 
 def read(output: Output) -> Report:
@@ -30,10 +32,10 @@ def read(output: Output) -> Report:
         return Report()  # A bare "ok" is just a word.
     for count, point in enumerate(points, 1):
         description, *directive = _DIRECTIVE.split(point["rest"], 1)
-        name = re.sub(r"\\([#\\])", r"\1", _TIME.sub("", description).strip().removeprefix("-"))
+        escaped = _AFTER_A_NAME.sub("", description).strip().removeprefix("-")
         state = "skipped" if directive else "failed" if point["not"] else "passed"
-        said = "\n".join([point[0], *_FAILED_SUBTEST.findall(text, last, point.start())])
-        name = name.strip() or f"test {point['number'] or count}"
+        said = "\n".join([point[0], *_LEADING.findall(text, last, point.start())])
+        name = re.sub(r"\\([#\\])", r"\1", escaped).strip() or f"test {point['number'] or count}"
         tests.append(_with_diagnostics(Reported(name, state, said)))
         last = point.end()
     lacks_some = len(tests) < sum(plans) or len(plans) < versions

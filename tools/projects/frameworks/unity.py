@@ -2,16 +2,17 @@
 
 import re
 
-from . import LIBRARY, Output, Report, Reported, State, with_unnamed_passes
+from . import LIBRARY, PLACE, Output, Report, Reported, State, with_unnamed_passes
 
 DEPTH = LIBRARY
-# Fixtures print a dot for each test, or with -v its name, before the place of a failure.
+# Fixtures print a dot for each test, or with -v its name, before what the test prints.
 _TEST = re.compile(
-    r"^(?:(?P<fixture>TEST\(\w+, \w+\))(?: |(?P<at>[^\n:]+:\d+:):)"
-    r"|(?:[.!]++(?=\w))?(?P<place>[^\n:]+:\d+:)(?P<name>[^\n:]+):)"
-    r"(?P<state>PASS|FAIL|IGNORE)\b(?P<why>.*)",
+    r"(?:^(?P<fixture>TEST\(\w+, \w+\))(?:(?!^TEST\()[\s\S])*?"
+    rf"(?: (?=PASS(?: \(\d+ ms\))?$)|(?P<at>{PLACE}):)"
+    rf"|(?P<place>{PLACE})(?P<name>[^\n:]+):)(?P<state>PASS|FAIL|IGNORE)\b(?P<why>.*)",
     re.MULTILINE,
 )
+_DOTS = re.compile(r"^\.++(?=\w)")
 _END = re.compile(r"^(\d{1,9}) Tests (\d{1,9}) Failures (\d{1,9}) Ignored", re.MULTILINE)
 _VALUES = re.compile(r"Expected ('.{0,999}?'|\S{1,99}) Was ('.{0,999}?'|[^\s:]*[^\s:.])")
 _STATES: dict[str, State] = {"PASS": "passed", "FAIL": "failed", "IGNORE": "skipped"}
@@ -27,7 +28,8 @@ def read(output: Output) -> Report:
 
 def _test(line: re.Match[str]) -> Reported:
     name = line["name"] or line["fixture"]
-    said = f"{line['place'] or line['at'] or ''}{name}:{line['state']}{line['why']}"
+    place = _DOTS.sub("", line["place"] or line["at"] or "")
+    said = f"{place}{name}:{line['state']}{line['why']}"
     values = _VALUES.search(line["why"])
     expected, got = values.groups() if values else (None, None)
     return Reported(name, _STATES[line["state"]], said, expected, got)
