@@ -114,11 +114,16 @@ def test_long_files_that_are_always_shown_share_their_room(library, ollama, repa
 
 
 @pytest.mark.parametrize(
-    ("flags", "ending"), [(["--max-rounds", 0], "exhausted"), (["--compiler", "absent"], "error")]
+    ("flags", "ending"),
+    [
+        (["--max-rounds", 0], "exhausted"),
+        (["--compiler", "absent"], "error"),
+        (["--model", "fails"], "stopped"),
+    ],
 )
 def test_a_change_follows_a_run_that_has_failed_too(flags, ending):
     first = json.loads(pairwatch("run", *MEND, *CHECK, "--json", *flags).stdout)
-    more = ["--change", "Double it.", "--max-rounds", 2, "--json"]
+    more = ["--change", "Double it.", "--model", "mends", "--max-rounds", 20, "--json"]
     out = json.loads(pairwatch("resume", first["run_dir"], *more).stdout)
     assert (first["status"], out["status"]) == (ending, "solved") and "2 * n" in out["diff"]
 
