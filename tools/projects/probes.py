@@ -119,7 +119,7 @@ def probed(source: str, file: int, is_test: bool, spared: Collection[int] = ()) 
     """Line numbers stay as they are. A function that holds a line in `spared` is left alone."""
     own = {name for each in test_code(source) for _, name in each.names}
     bodies = sorted(functions(source).values(), key=lambda each: each.body)
-    stepped = _made_of_steps(source)
+    stepped = _made_of_steps(source) if is_test or own else ()
     lines = [0, *(each.end() for each in re.finditer("\n", source))]
     avoided = [lines[line - 1] for line in spared if 0 < line <= len(lines)]
     code, spans = _DIRECTIVE.sub(lambda line: re.sub(".", " ", line[0]), parsable(source)), []

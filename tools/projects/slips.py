@@ -129,7 +129,7 @@ def _condition_at(source: str, at: int) -> Node | None:
     node = parse(source).descendant_for_byte_range(at, at + 1)
     while node and (parent := node.parent):
         is_operand = node.is_named and _sign(parent, source) in ("&&", "||")
-        is_a_truth = _sign(node, source) in ("!", "&&", "||", "==", "!=", "<", "<=", ">", ">=")
+        is_a_truth = _sign(node, source) in ("!", "&&", "||", *_GROUPS[0].split())
         if is_operand or is_a_truth or parent.child_by_field_name("condition") == node:
             return node
         node = parent
