@@ -114,16 +114,16 @@ def test_long_files_that_are_always_shown_share_their_room(library, ollama, repa
 
 
 @pytest.mark.parametrize(
-    ("flags", "ending"),
+    ("flags", "ending", "then"),
     [
-        (["--max-rounds", 0], "exhausted"),
-        (["--compiler", "absent"], "error"),
-        (["--model", "fails"], "stopped"),
+        (["--max-rounds", 0], "exhausted", []),
+        (["--compiler", "absent"], "error", []),
+        (["--model", "fails"], "stopped", ["--model", "mends"]),
     ],
 )
-def test_a_change_follows_a_run_that_has_failed_too(flags, ending):
+def test_a_change_follows_a_run_that_has_failed_too(flags, ending, then):
     first = json.loads(pairwatch("run", *MEND, *CHECK, "--json", *flags).stdout)
-    more = ["--change", "Double it.", "--model", "mends", "--max-rounds", 20, "--json"]
+    more = ["--change", "Double it.", "--max-rounds", 2, "--json", *then]
     out = json.loads(pairwatch("resume", first["run_dir"], *more).stdout)
     assert (first["status"], out["status"]) == (ending, "solved") and "2 * n" in out["diff"]
 
