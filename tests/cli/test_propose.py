@@ -62,3 +62,19 @@ def test_it_judges_by_the_same_settings_file_as_check():
     Path("pairwatch.toml").write_text('match = "strict"')
     assert pairwatch("propose", "ex", "class", "--out", "more", "--no-model").exit_code == 0
     assert {case.match for case in load_task("more").tests} == {"strict"}
+
+
+def test_an_input_on_which_solutions_print_nothing_is_no_case(monkeypatch):
+    Path("ex/statement.md").write_text("Print what stands between the quotation marks.\n")
+    Path("ex/1.in").write_text('"hi"\n')
+    Path("ex/1.out").write_text("hi\n")
+    Path("quoted").mkdir()
+    forms = {"ann": '\\"%[^\\"]', "bob": ' \\"%[a-z]', "cat": '%*c%[^\\"]', "dan": '\\"%2s'}
+    for name, form in forms.items():
+        body = f'char s[99] = ""; scanf("{form}", s); printf("%s", s);'
+        Path(f"quoted/{name}.c").write_text(f"#include <stdio.h>\nint main(void) {{ {body} }}\n")
+    model = Model("scripted", instance=ScriptedModel(replies=[r'{"inputs": ["no", "\"yes\""]}']))
+    monkeypatch.setattr("pairwatch.tools.models.names.resolve", lambda *_, **__: model)
+    done = pairwatch("propose", "ex", "quoted", "--out", "more", "--model", "m", "--json")
+    (case,) = map(json.loads, done.stdout.splitlines())
+    assert (case["input"], case["catches"]) == ('"yes"\n', ["quoted/dan.c"])

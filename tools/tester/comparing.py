@@ -95,9 +95,9 @@ class _Trial:
         )
 
     def _is_valid(self, text: str) -> bool:
-        """A generator may break a rule of the task, which a solution shows by failing."""
+        """An input may break a rule of the task, which a solution shows by printing nothing."""
         answers = [each(text).output for each in self.references or self.drafts]
-        is_answered = bool(answers) and None not in answers
+        is_answered = bool(answers) and all(answers)
         is_fair = all(self.space.is_fair(text, answer or "") for answer in answers)
         return is_fair and (is_answered or self.space.is_sure(text))
 

@@ -82,7 +82,8 @@ def propose(
     found, like = [], next(test for test in task.tests if isinstance(test, Case))
     for at, text in enumerate(inputs):
         agreed = _agreed(task, [e[at] for e in ran.values()], [e[at] for e in references])
-        if agreed and space.is_fair(text, agreed[0]):
+        # Solutions that print nothing may only have found no sense in the input.
+        if agreed and space.is_fair(text, agreed[0]) and (agreed[0] or space.is_sure(text)):
             failing = {source for source in ran if _fails(task, ran[source][at], agreed[0])}
             case = like.model_copy(update={"input": text, "output": agreed[0], "hidden": False})
             catches = [name for name, source in programs.items() if source in failing]

@@ -50,6 +50,13 @@ def test_an_input_that_is_not_the_tasks_raises_no_doubt(source, statement, gener
     assert found.dispute is None and (found.references, found.agreeing) == (2, 2)
 
 
+def test_drafts_that_print_nothing_are_no_witnesses():
+    silent = [program(e).replace("printf", "if (x != y) printf") for e in ("x * y", "y * x")]
+    statement = f"{UNLIMITED} They are distinct."
+    found = compared(program("x * y"), statement, generator="print(5, 5)", drafts=silent)
+    assert found.references == 2 and found.dispute is None
+
+
 def test_a_generator_finds_what_the_form_does_not_and_one_reference_is_not_enough():
     source, generator = program("x == 4321 ? 0 : x * y"), "print(4321, random.randint(5, 20))"
     assert compared(source, LIMITED, SHORT).dispute is None
