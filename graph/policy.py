@@ -11,6 +11,7 @@ from ..tools.text import counted
 from ..tools.transcripts.events import Remedy, RunStatus
 from .context import Context
 from .run import Run
+from .strategies.tester import passes_alone
 from .turn import Speaker, Turn
 
 Action = Literal[
@@ -30,6 +31,10 @@ _RESPONSES: dict[str, tuple[Remedy | Literal["stop"], ...]] = {
 _ROUNDS_FOR_PROPOSED_TESTS = 2
 # The longest way from one decision to the next and on to the end, in steps of the graph.
 _STEPS_TO_FINISH = 6
+_PASSES_ALONE = (
+    "That may be luck: there are few tests, and no second solution passed them to confirm it. "
+    "Give three examples or more."
+)
 
 
 class Decision(BaseModel):
@@ -121,7 +126,10 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at and not best.handed_in else "that was given"
         reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
-        status = "unverified" if best.may_be_luck or progress.dispute(best) else "solved"
+        is_doubted = best.may_be_luck or progress.dispute(best)
+        if not is_doubted and passes_alone(progress):
+            return Decision(status="unverified", reason=f"{reason} {_PASSES_ALONE}")
+        status = "unverified" if is_doubted else "solved"
         return Decision(status=status, reason=reason + _cross_check(progress))
     if progress.reproduction:
         return Decision(

@@ -6,13 +6,11 @@ from ...tools.progress import Progress
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
-from .tester import testing_turn, wants_a_witness
+from .tester import FEW_TESTS, testing_turn, wants_a_witness
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
 _HINT_WORDS = 12
-# Three tests or more seldom let a wrong program through by chance.
-_FEW_TESTS = 2
 # The rounds that a dispute earns: repairs if it stands, and then fresh drafts.
 _REPAIRS_OF_A_DISPUTE, _DRAFTS_OF_A_DISPUTE = 2, 2
 # In code of several files, each error that is mended may uncover the next with no gain to show.
@@ -46,7 +44,7 @@ class Guided(Strategy):
     def after_a_pass(self, progress: Progress) -> Turn | None:
         """Few tests prove little, so the Designer tests further. A dispute earns more rounds."""
         task, best, wanted = self.run.task, progress.best, self.settings.cross_check
-        is_thin = len(task.tests) <= _FEW_TESTS if task.verifies else not progress.given
+        is_thin = len(task.tests) <= FEW_TESTS if task.verifies else not progress.given
         # No model is called for a program that passes as it was given.
         is_wanted = wanted == "always" or (wanted == "auto" and is_thin and progress.rounds)
         if is_wanted and (turn := testing_turn(self, progress)):

@@ -7,9 +7,12 @@ from ...tools.tester.asking import reference_prompt
 from ...tools.tester.inputs import can_be_compared, has_one_answer, input_space
 from ...tools.tester.solutions import code_in
 from ...tools.text import clip
+from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
 
+# Three tests or more seldom let a wrong program through by chance.
+FEW_TESTS = 2
 _MOST_REFERENCES, _EXAMPLE = 3, 200
 _LATER_TEMPERATURE = 0.9
 # Drafts that are written only to be compared with, where no reference passes the tests.
@@ -42,8 +45,21 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
 
 def wants_a_witness(progress: Progress) -> bool:
     """Whether the Designer's references have all failed, so that another draft must stand in."""
-    best = progress.best
-    found = best and progress.comparisons.get(best.at)
-    if not (best and found) or found.references or not any(map(code_in, progress.references)):
+    best = _best_with_no_witness(progress)
+    if not (best and any(map(code_in, progress.references))):
         return False
     return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS
+
+
+def passes_alone(progress: Progress) -> bool:
+    """Whether the best passes only a few tests, and the search for a second solution has failed."""
+    best, last = _best_with_no_witness(progress), progress.last
+    if not best or len(best.result.tests) > FEW_TESTS or progress.witnesses(best):
+        return False
+    is_cut_short = bool(last and last.purpose == "reference" and last.ended in ("length", "time"))
+    return is_cut_short or any(map(code_in, progress.references))
+
+
+def _best_with_no_witness(progress: Progress) -> Attempt | None:
+    found = progress.best and progress.comparisons.get(progress.best.at)
+    return progress.best if found and not found.references else None

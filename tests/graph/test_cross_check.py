@@ -94,6 +94,28 @@ def test_a_reference_that_fails_the_users_test_does_not_count():
     assert {each.references for each in ran.events("comparison")} == {0}
 
 
+@pytest.mark.parametrize("reference", [python("n + 1"), "```python\ndef twice(n):\n    return"])
+def test_a_pass_of_one_example_that_no_other_try_matches_is_unverified(reference):
+    ran = run([SQUARES, reply("-n")], [reference], task=ONE)
+    assert (ran.out["status"], ran.out["program"]) == ("unverified", program("n * n"))
+    assert "no second solution" in ran.out["reason"] and len(ran.designer.prompts) == 3
+    again = build_graph(resume=ran.out["run_dir"]).invoke({}, context={"model": ran.designer})
+    assert again["reason"] == ran.out["reason"]
+
+
+def test_a_budget_that_ends_the_search_for_a_second_solution_leaves_the_pass_unverified():
+    spent = run([SQUARES], task=ONE, cross_check="off").out["tokens"]["output"]
+    ran = run([SQUARES], [python("n + 1")], task=ONE, max_tokens=spent + 1)
+    assert ran.out["status"] == "unverified" and "no second solution" in ran.out["reason"]
+
+
+def test_three_tests_need_no_second_solution():
+    tests = [Case(input=f"{n}", output=f"{2 * n}") for n in (2, 3, 5)]
+    task = Task(statement=ONE.statement, tests=tests)
+    ran = run([RIGHT, reply("-n")], [python("n + 1")], task=task, cross_check="always")
+    assert ran.out["status"] == "solved" and len(ran.designer.prompts) == 3
+
+
 def test_where_no_reference_passes_other_drafts_stand_in():
     ran = run([SQUARES, RIGHT, reply("n + n")], [python("n + 1")], task=ONE)
     assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))

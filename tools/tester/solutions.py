@@ -23,6 +23,7 @@ from .interpreter import InputLayout, Interpreter, interpreter
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
+_PRINTS = re.compile(r"\b(?:print|puts|putchar|write)f?\(")
 _TOO_LARGE = "The program reads with %d a number that is too large for an int."
 _LONGEST_OUTPUT = 20_000
 # Whatever a run takes beyond the first of these comes out of the second. Slow code thus gets few
@@ -144,11 +145,11 @@ class Sandboxes(ExitStack):
 
 
 def code_in(reply: str) -> str:
-    """The reply's code, fenced or not."""
+    """What the reply has in a fence, or else all of it, if it prints anything."""
     answer = split_thinking(reply)[0]
-    fenced = _FENCED.search(answer)
-    code = textwrap.dedent(fenced[1] if fenced else answer)
-    return code if re.search(r"\b(?:print|puts|putchar|write)f?\(", code) else ""
+    if fenced := _FENCED.search(answer):
+        return textwrap.dedent(fenced[1])
+    return textwrap.dedent(answer) if _PRINTS.search(answer) else ""
 
 
 def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> list[list[str]]:
