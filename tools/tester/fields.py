@@ -34,7 +34,8 @@ _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
 _UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
 _BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
 _ONLY_SMALL = r"(?is)(?!.*(?:upper|capital)).*(?:lower.?case|small) .*"
-_LETTERS = re.compile(r"\bletters ((?:\w, ){1,25}\w,? (?:and|or) \w)\b")
+_LETTERS = re.compile(r"\bletters (?:from )?((?:\w, ){1,25}\w,? (?:and|or) \w)\b")
+_NEVER_EMPTY = r"(?:not|non|never).?(?:be )?empty|(?:at least 1|1 or more|1 to \d+) words?\b"
 _FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
 # Past this, a program that computes in `float` rightly differs from one that does in `double`.
 _LARGEST_REAL = 100
@@ -50,6 +51,7 @@ class Number:
     most: int
     is_real: bool = False
     is_bounded: bool = True
+    landmarks: tuple[int, ...] = ()
 
     def allows(self, text: str, surely: bool = False) -> bool:
         if not NUMERAL.fullmatch(text) or ("." in text and not self.is_real):
@@ -63,7 +65,7 @@ class Number:
             return str(least if style == "least" else most)
         near = min(max(0, least), most)
         if style == "edge":
-            value = rng.choice([least, least + 1, near - 1, near, near + 1, most - 1, most])
+            value = rng.choice([least, near, most, *self.landmarks]) + rng.randint(-1, 1)
         else:
             reach = 9 if style == "small" else 10 ** rng.randint(1, len(str(max(most, -least))))
             value = rng.randint(max(least, near - reach), min(most, near + reach))
@@ -188,7 +190,8 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
         )
     low = max(floor, min(0, *values)) if is_unsigned and low == -math.inf else floor
     least, most = math.ceil(least), math.floor(most)
-    return Number(low, ceiling, min(least, most), most, is_real, high < math.inf)
+    landmarks = tuple(each for each in limits.landmarks if least < each < most)
+    return Number(low, ceiling, min(least, most), most, is_real, high < math.inf, landmarks)
 
 
 def size(seen: Sequence[int], own: list[Bound], caps: list[Bound], shortest: int = 1) -> Number:
@@ -217,6 +220,8 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
         alphabet = own  # Such as brackets, which the statement lists.
     elif own <= (listed := set(re.findall(r"\b\w\b", "".join(_LETTERS.findall(limits.given))))):
         alphabet = listed
+    elif own and all(mentions(limits.given, each) for each in own) and max(map(len, seen)) > 1:
+        alphabet = {each for each in choice([*own], limits).options if len(each) == 1}
     elif not signs <= set(".,!?") or re.search(_FEW_LETTERS, limits.given):
         return None
     else:
@@ -232,7 +237,7 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
     if set(lengths) == {1} and limits.says(r"(?:a|1) (?:\w+ ){0,2}(?:character|letter)\b"):
         bounds = [Bound("length", 1, 1)]
     may_be_empty = is_line and (bounds or limits.says("(?:may|can) be empty"))
-    may_be_empty = may_be_empty and not limits.says(r"(?:not|non|never).?(?:be )?empty")
+    may_be_empty = may_be_empty and not limits.says(_NEVER_EMPTY)
     return Text("".join(sorted(alphabet)), size(lengths, bounds, [], 0 if may_be_empty else 1))
 
 

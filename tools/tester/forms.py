@@ -6,7 +6,7 @@ from itertools import cycle, product
 from random import Random
 from typing import NamedTuple, get_args
 
-from .fields import Field, Number, Style, Text, without_a_part
+from .fields import NUMERAL, Field, Number, Style, Text, without_a_part
 from .limits import value_of
 from .shapes import TO_THE_END, Rows, Shape
 
@@ -39,6 +39,15 @@ class Form:
     @property
     def is_one_number(self) -> bool:
         return not self.has_list and [type(kinds[0]) for kinds in self.kinds] == [Number]
+
+    def is_in_order(self, text: str) -> bool:
+        """False only if it has lists of single numbers, and none of them rises or falls."""
+        parts = zip(self.shape.parts, self.shape.split(text) or [], strict=True)
+        lists = [rows for part, rows in parts if part.rows is not None]
+        if not lists or not all(NUMERAL.fullmatch(" ".join(row)) for e in lists for row in e):
+            return True
+        values = ([value_of(value) for [value] in rows] for rows in lists)
+        return any(sorted(each) in (each, each[::-1]) for each in values)
 
     def allows(self, text: str, surely: bool = False) -> bool:
         """Whether it breaks no stated limit or, `surely`, also keeps to what is beyond doubt."""

@@ -51,7 +51,7 @@ class _Inference:
             each._replace(of="some") if each.of in counts and not lists else each
             for each in limits.bounds
         ]
-        self._counts = counts | {limits.counter} | (counters & {*self._names})
+        self._counts = counts | {*[limits.counter] * bool(lists)} | (counters & {*self._names})
         self._of_values = [each for each in self._bounds if each.of not in self._counts]
         if shape.has_sentinel and self._seen(1)[0][0] != "0":
             self._of_values.append(Bound("some", 0))
@@ -115,7 +115,9 @@ class _Inference:
         own = [each for each in bounds if each.of == name]
         loose = [each for each in bounds if each.of not in ("each", "length", "digits", *names)]
         if any(each.high < math.inf for each in own):
-            return fields.number(values, own, [each for each in loose if each.of == "some"], limits)
+            is_open = all(each.low == -math.inf for each in own)
+            caps = [each for each in loose if each.of == "some" and is_open]
+            return fields.number(values, own, caps, limits)
         # If there is a bound for every value, the narrowest is right whichever is meant.
         bounded = {b.of for b in bounds if b.of in names and b.high < math.inf}
         if sum(each.high < math.inf for each in loose) + len(bounded) >= sum(self._are_numbers):

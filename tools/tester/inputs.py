@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..c.integers import LARGEST_INT
 from ..tasks.task import Case, Task
@@ -25,10 +25,12 @@ class InputSpace:
     limits: Limits
     form: Form | None
 
-    @property
+    @cached_property
     def can_make(self) -> bool:
-        form = self.form
-        return form is not None and not self.limits.has_other_rules(form.is_one_number)
+        if not (form := self.form):
+            return False
+        is_in_order = all(map(form.is_in_order, self.examples))
+        return not self.limits.has_other_rules(form.is_one_number, is_in_order)
 
     @property
     def is_bounded(self) -> bool:

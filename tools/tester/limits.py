@@ -28,6 +28,7 @@ _SPELLINGS = (
     (r"[ \t\xa0]+", " "),
     (r"(?<=less than )(-?\d+) n?or (?=more|greater)", r"\1 and not "),
     (r"\b(?:not|never) (?:be )?negative", "non-negative"),
+    (r"\bnot necessarily \w+", ""),
     (r"\b(\d+)-digit\b", r"exactly \1 digits"),
     (r"\b([A-Za-z]) is (?:greater|larger|more) than (?=[B-Zb-z]\b)", r"\1 > "),
     (r"\b([A-Za-z]) is (?:less|smaller) than (?=[B-Zb-z]\b)", r"\1 < "),
@@ -61,28 +62,33 @@ _COUNTED = re.compile(
 )
 _UNITS = (("digits", "digits"), ("length", "characters?|letters?|chars"), ("count", THINGS))
 _CONDITION = re.compile(
-    r"\b(?:even )?(?:if|when|whether|otherwise|unless)\b|^For (?:an?|any other) |\bfor \w >", re.I
+    r"\b(?:even )?(?:if|when|whether|otherwise|unless)\b"
+    r"|^For (?:an?(?! given)|any other) |\bfor \w >",
+    re.I,
 )
 _ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
 _PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
     r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|round"
-    r"|(?<!a )(?<!the )count|show|say|answer|report|express|decide|draw|generate|pick|sort)s?\b",
+    r"|(?<!a )(?<!the )count|show|say|answer|report|express|decide|draw|generate|pick|sort)s?\b"
+    r"(?!\))",
     re.I,
 )
 _RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|never(?! more| exceed| less| longer| empty)|date|twice"
+    r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
     r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
-    r"|(?:in|de)creasing|even\b|odd\b|prime|multiple of|non-?zero|not (?:be )?0"
+    r"|(?:in|de)creasing|even\b|odd\b|prime|multiple of|nonzero|non-0|not (?:be )?0"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman))|!=|≠|\\neq?\b",
     re.I,
 )
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
+    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|no(?:ne|t)? \w+ than [b-hj-z]\b"
     r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
     r"|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
+# This may also say no more than that the values come one after another.
+_ORDER = re.compile(r"\b(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)", re.I)
 
 
 class Bound(NamedTuple):
@@ -106,7 +112,7 @@ class Limits:
     @property
     def names(self) -> list[str]:
         """The variables, in the order in which the statement reads them."""
-        start = re.search(r"(?i)\b(?:reads?|input|given|contains?)\b", self.given)
+        start = re.search(r"(?im)^.* are given|\b(?:reads?|input|given|contains?)\b", self.given)
         named = _VARIABLE.findall(self.given, start.start() if start else 0)
         return [*dict.fromkeys(named or _VARIABLE.findall(self.given))]
 
@@ -120,9 +126,14 @@ class Limits:
         found = _COUNTED.search(self.text)
         return found[1] if found else ""
 
-    def has_other_rules(self, is_one_number: bool) -> bool:
+    @property
+    def landmarks(self) -> list[int]:
+        """The statement's own numbers, at which the answer often changes."""
+        return [*dict.fromkeys(map(int, re.findall(r"(?<![\w.])-?\d{1,18}\b", self.text)))]
+
+    def has_other_rules(self, is_one_number: bool, is_in_order: bool) -> bool:
         """Whether the input obeys more than bounds, so that one made from those may be invalid."""
-        rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES]
+        rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES, *[_ORDER] * is_in_order]
         return any(rule.search(self.given) for rule in rules)
 
     def says(self, pattern: str) -> bool:
@@ -131,7 +142,7 @@ class Limits:
 
 def read_limits(statement: str) -> Limits:
     text, given = _in_digits(statement), list[str]()
-    bounds, orders = list[Bound](), list[tuple[str, str, bool]]()
+    bounds, bands, orders = list[Bound](), list[Bound](), list[tuple[str, str, bool]]()
     for sentence in re.split(
         r"(?<=[.;?])\s+|(?<=!)\s+(?=[A-Z])|\n\s*\n|\n(?=\W|\d|[A-Z][a-z])", text
     ):
@@ -146,11 +157,15 @@ def read_limits(statement: str) -> Limits:
             clause, ends
         )
         given.append(clause[:ends] + (clause[resumes.start() :] if resumes else ""))
-        bounds += _joined([*_in_words(given[-1])])
+        ranges = [*_in_words(given[-1])]
+        bands += (joined := _joined(ranges))
+        bounds += [] if joined else ranges
         for chain in _CHAIN.findall(clause):
             _add_chain(chain, bounds, orders)
         spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
         orders += [(lesser, greater, False) for lesser, greater in spans]
+    # Bands may leave out the lowest and the highest, so they yield to a range that holds them.
+    bounds += [b for b in bands if not any(e.low <= b.low and b.high <= e.high for e in bounds)]
     bounds += [Bound(name, 0, 9) for name in re.findall(r"\bdigit ([b-z])\b", " ".join(given))]
     if signed := re.search(
         r"(?i)\b(?:(positive|natural)|non-?negative)\b(?! (?:or|and) negative)", text
@@ -201,7 +216,8 @@ def _in_words(clause: str) -> Iterator[Bound]:
         units = [
             of for of, unit in _UNITS if re.match(rf"(?: [A-Za-z-]+){{0,3}}? (?:{unit})\b", after)
         ]
-        nearest = re.split(rf"\b{THINGS}\b", _COUNTED.split(before)[-1])[-1]
+        nearest = _COUNTED.split(_CHAIN.split(before)[-1])[-1]
+        nearest = re.split(rf"\b{THINGS}\b", nearest)[-1]
         names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", nearest)
         if units or re.search(r"\blength\b", before):
             subjects = [units[0] if units else "length"]
@@ -220,7 +236,7 @@ def _joined(bounds: list[Bound]) -> list[Bound]:
     bands = sorted(bounds, key=lambda each: each.low)
     if len(bands) > 2 and all(a.high + 1 == b.low for a, b in pairwise(bands)):
         return [Bound("some", bands[0].low, bands[-1].high)]
-    return bounds
+    return []
 
 
 def _add_chain(chain: str, bounds: list[Bound], orders: list[tuple[str, str, bool]]) -> None:

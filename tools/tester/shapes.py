@@ -18,7 +18,11 @@ _LIST = (
     r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
 )
 _HAS_A_COUNT = r"followed by|then\b|that many|number of|how many|size|length|count\b"
-_GRID = r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
+_A_ROW = r"[b-hj-z] (?:[a-z-]+ )?(?:integers|numbers|values)"
+_GRID = (
+    r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
+    rf"|(?:each|per) (?:\w+ ){{0,6}}{_A_ROW}|{_A_ROW} (?:each|per)\b"
+)
 _FIXED_GRID = r"\d+ ?(?:x|\*|by) ?\d|\d+ rows"
 _SEVERAL_CASES = r"test ?cases|tests\b|data ?sets|quer"
 _END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
@@ -80,6 +84,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
         yield shape
         return
     names = limits.names
+    # Such as the rows and the columns of what is to be drawn.
+    bounded = {each.of for each in limits.bounds} & {*names}
+    is_list &= not (len(words[0]) == len(bounded) > 1 and "\n" not in longest.strip())
     at = names.index(limits.counter) if limits.counter in names[:3] else 0
     longest_head = 1 if has_cases else min(max(len(names), 1), 3)
     for start, width in product(range(at + 1, longest_head + 1), (1, 2, 3)):
@@ -87,7 +94,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
             if is_counted:
                 yield shape
             # It may be a count all the same, unless the statement says how many values there are.
-            is_list |= len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
+            is_list |= is_counted or (
+                len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
+            )
     is_numeric = all(map(NUMERAL.fullmatch, words[0]))
     if limits.says(_END_OF_INPUT) and (is_numeric or limits.says("reads? words")):
         yield Shape((Part(TO_THE_END),))

@@ -88,6 +88,11 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
         ("Read n and print its factorial.", "5", [(1, 20)]),
         ("Read a month and print its name.", "5", [(1, 5)]),
         ("Read two integers from -9 to 9, and divide them.", "6 3", [(1, 9)] * 2),
+        ("B is 60 to 79, C 40 to 59 and D 20 to 39. Read a mark (0 to 90).", "45", [(0, 90)]),
+        ("For a given n (0 <= n <= 500), print its digits.", "12", [(0, 500)]),
+        ("Read x, y (-9 <= x, y <= 9). Print 1 if both are positive.", "-4 7", [(-9, 9)] * 2),
+        ("Integers p and q are given (1 <= q <= 5, 0 <= p <= 70).", "3 4", [(0, 70), (1, 5)]),
+        ("Read h and w (1 <= h, w <= 8), and draw h lines of w stars.", "3 5", [(1, 8)] * 2),
     ],
 )
 def test_inputs_reach_the_stated_limits_and_stay_modest_without(statement, example, ranges):
@@ -124,6 +129,25 @@ def test_a_grid_has_as_many_rows_and_columns_as_it_says():
     assert squares and all([*map(len, rows)] == [n] * n for [n], *rows in squares)
 
 
+@pytest.mark.parametrize(
+    "said",
+    ["n lines, each of n integers", "one line per day with n values", "lines of n numbers each"],
+)
+def test_a_grid_need_not_be_called_one(said):
+    squares = numbers(f"Read n, then {said}.", "3\n1 2 3\n4 5 6\n9 8 2\n")
+    assert squares and all([*map(len, rows)] == [n] * n for [n], *rows in squares)
+
+
+def test_a_range_after_a_counts_own_is_the_values():
+    made = numbers("Line 1 has n (1 <= n <= 9), and line 2 the heights (1 to 700).", "3\n4 9 3\n")
+    assert [[9], [700] * 9] in made
+
+
+def test_the_statements_own_numbers_and_their_neighbours_are_tried():
+    made = space("Read a weight (1 to 90000). If it is over 4321, print heavy.", "50").made(80)
+    assert {"4320", "4321", "4322"} <= {*made}
+
+
 def test_a_list_may_be_followed_by_another_or_by_a_value_that_is_often_in_it():
     pairs = numbers("Read two arrays, each after its length.", "3\n1 2 3\n4\n9 8 7 6\n")
     assert pairs and all([n, m] == [len(a), len(b)] for [n], a, [m], b in pairs)
@@ -153,6 +177,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
     assert space("Read characters until it finds `\\n`, and print the line.", "a b").can_make
+    assert "\n" not in space("Read a line of 1 to 9 words, at most 80 characters.", "a b\n").made(9)
     words = space("Read one word of 1 to 30 lower-case letters.", "ab\n").made(30)
     assert words and all(word.strip().isalpha() and word.islower() for word in words)
 
@@ -176,6 +201,11 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Convert a binary number to decimal.", "101\n"),
         ("Read three numbers in ascending order.", "1 2 3\n"),
         ("Read an odd number of rows.", "5\n"),
+        ("Read n and then n times, in order.", "3\n2 5 9\n"),
+        ("Read two words of the same length.", "cat\ncot\n"),
+        ("Read a non-zero integer from -9 to 9.", "5\n"),
+        ("Read w and a line of words, none longer than w.", "5\nto be\n"),
+        ("Read the stock and the sales, never more than were in stock.", "5 2\n"),
         ("Read n. It is guaranteed that n <= 99 and that it is a square.", "4\n"),
     ],
 )
@@ -190,6 +220,8 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("Convert a number to hexadecimal.", "26\n"),
         ("Read three numbers, in any order.", "3 1 2\n"),
         ("Read a height and a width, in that order.", "3 1\n"),
+        ("Read n and then n payments, in order.", "3\n5 2 9\n"),
+        ("Read three numbers, not necessarily different.", "3 1 2\n"),
         ("Read n. It is guaranteed that 1 <= n <= 99.", "4\n"),
         ("Read n. Each digit counts, even when it is 0.", "4\n"),
         ("Read n. For a multiple of 3, print Fizz.", "4\n"),
@@ -229,6 +261,8 @@ def test_letters_are_those_that_the_statement_allows():
         return set("".join(space(statement, example).made(40))) - {"\n"}
 
     assert letters("Read a word of the letters A, C, G and T.", "ACC\n") == set("ACGT")
+    assert letters("Read a word of letters from A, C, G and T.", "ACC\n") == set("ACGT")
+    assert letters("Read a string, of W (win), D (draw) or L (loss).", "WWD\n") == set("WDL")
     assert any(map(str.isupper, letters("Read a capital or a small letter.", "e\n")))
     assert not any(map(str.isupper, letters("Read a word of small English letters.", "ab\n")))
 
