@@ -92,7 +92,8 @@ class _Inference:
             return Choice((values[0],), "")
         if fields.is_number(values, limits):
             return self._number(values, name)
-        if at < self._head and all(fields.mentions(limits.given, word) for word in values):
+        may_be_keyword = at < self._head or all(map(str.isupper, values))
+        if may_be_keyword and all(fields.mentions(limits.given, word) for word in values):
             return fields.choice(values, limits)
         if at >= self._head and len({*map(len, values)}) == 1 and len(values[0]) > 1:
             return None  # The rows of a map are as long as another value says.

@@ -66,6 +66,9 @@ _CONDITION = re.compile(
     r"|^For (?:an?(?! given)|any other) |\bfor \w >",
     re.I,
 )
+_READING = re.compile(
+    r"(?im)^.* are given|\b(?:(?<!will )(?<!has )(?<!he )reads?|input|given|contains?|first line)\b"
+)
 _ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
 _PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
@@ -83,6 +86,7 @@ _RULE = re.compile(
 )
 _RULE_BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|no(?:ne|t)? \w+ than [b-hj-z]\b"
+    r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
     r"|[a-z]-?th (?:smallest|largest|element))",
     re.I,
@@ -112,7 +116,7 @@ class Limits:
     @property
     def names(self) -> list[str]:
         """The variables, in the order in which the statement reads them."""
-        start = re.search(r"(?im)^.* are given|\b(?:reads?|input|given|contains?)\b", self.given)
+        start = _READING.search(self.given)
         named = _VARIABLE.findall(self.given, start.start() if start else 0)
         return [*dict.fromkeys(named or _VARIABLE.findall(self.given))]
 

@@ -100,7 +100,8 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
     is_numeric = all(map(NUMERAL.fullmatch, words[0]))
     if limits.says(_END_OF_INPUT) and (is_numeric or limits.says("reads? words")):
         yield Shape((Part(TO_THE_END),))
-    if not is_numeric and limits.says(_LINE) and not is_list:
+    has_words = limits.says(rf"(?<!to ){len(words[0])} words")
+    if not (is_numeric or is_list or has_words) and limits.says(_LINE):
         yield Shape((Part(),) * (examples[0].strip("\n").count("\n") + 1), by_lines=True)
     elif len(words[0]) <= (1 if is_list else _WIDEST):
         yield Shape((Part(),) * len(words[0]))

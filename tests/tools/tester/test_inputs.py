@@ -92,6 +92,12 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
         ("For a given n (0 <= n <= 500), print its digits.", "12", [(0, 500)]),
         ("Read x, y (-9 <= x, y <= 9). Print 1 if both are positive.", "-4 7", [(-9, 9)] * 2),
         ("Integers p and q are given (1 <= q <= 5, 0 <= p <= 70).", "3 4", [(0, 70), (1, 5)]),
+        (
+            "She will read d a day. Given p and d (1 <= d <= 5, 0 <= p <= 7).",
+            "3 4",
+            [(0, 7), (1, 5)],
+        ),
+        ("Al has b. The first line has n (1 <= n <= 5), b (0 <= b <= 7).", "3 4", [(1, 5), (0, 7)]),
         ("Read h and w (1 <= h, w <= 8), and draw h lines of w stars.", "3 5", [(1, 8)] * 2),
     ],
 )
@@ -202,6 +208,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read three numbers in ascending order.", "1 2 3\n"),
         ("Read an odd number of rows.", "5\n"),
         ("Read n and then n times, in order.", "3\n2 5 9\n"),
+        ("Read n and k, then k seats, each from 1 to n.", "5 3\n4 1 5\n"),
         ("Read two words of the same length.", "cat\ncot\n"),
         ("Read a non-zero integer from -9 to 9.", "5\n"),
         ("Read w and a line of words, none longer than w.", "5\nto be\n"),
@@ -277,6 +284,16 @@ def test_a_line_has_signs_where_the_statement_speaks_of_them():
 def test_choices_may_each_be_explained_in_brackets():
     made = space("Read L (left), R (right) or U (up).", "L\n").made(20)
     assert set(made) == {"L\n", "R\n", "U\n"}
+
+
+def test_keywords_in_a_list_are_the_statements():
+    made = space("Read n, then n lines, each PUT x or GET x.", "3\nPUT 5\nGET 2\nPUT 1\n").made(20)
+    assert {line.split()[0] for e in made for line in e.splitlines()[1:]} == {"PUT", "GET"}
+
+
+def test_a_line_of_two_words_always_has_two():
+    made = space("Two words are given on one line.", "sea side\n").made(20)
+    assert {len(text.split()) for text in made} == {2}
 
 
 def test_a_sign_has_to_be_one_that_the_statement_names():
