@@ -24,7 +24,7 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     task, asked, dispute = strategy.run.task, progress.references, progress.dispute(progress.base)
     if not (progress.base and progress.looks_right and can_be_compared(task)):
         return None
-    writes_no_code = asked and not any(map(code_in, asked))
+    writes_no_code = asked and not _has_written_code(progress)
     if writes_no_code or not has_one_answer(task) or (dispute and dispute.stands):
         return None
     found = progress.comparisons.get(progress.base.at)
@@ -46,7 +46,7 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
 def wants_a_witness(progress: Progress) -> bool:
     """Whether the Designer's references have all failed, so that another draft must stand in."""
     best = _best_with_no_witness(progress)
-    if not (best and any(map(code_in, progress.references))):
+    if not (best and _has_written_code(progress)):
         return False
     return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS
 
@@ -57,7 +57,11 @@ def passes_alone(progress: Progress) -> bool:
     if not best or len(best.result.tests) > FEW_TESTS or progress.witnesses(best):
         return False
     is_cut_short = bool(last and last.purpose == "reference" and last.ended in ("length", "time"))
-    return is_cut_short or any(map(code_in, progress.references))
+    return is_cut_short or _has_written_code(progress)
+
+
+def _has_written_code(progress: Progress) -> bool:
+    return any(map(code_in, progress.references))
 
 
 def _best_with_no_witness(progress: Progress) -> Attempt | None:

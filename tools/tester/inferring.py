@@ -51,7 +51,9 @@ class _Inference:
             each._replace(of="some") if each.of in counts and not lists else each
             for each in limits.bounds
         ]
-        self._counts = counts | {*[limits.counter] * bool(lists)} | (counters & {*self._names})
+        self._counts = counts | (counters & {*self._names})
+        if lists:
+            self._counts.add(limits.counter)
         self._of_values = [each for each in self._bounds if each.of not in self._counts]
         if shape.has_sentinel and self._seen(1)[0][0] != "0":
             self._of_values.append(Bound("some", 0))

@@ -137,7 +137,8 @@ class Limits:
 
     def has_other_rules(self, is_one_number: bool, is_in_order: bool) -> bool:
         """Whether the input obeys more than bounds, so that one made from those may be invalid."""
-        rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES, *[_ORDER] * is_in_order]
+        between = [_RULE_BETWEEN_VALUES, _ORDER] if is_in_order else [_RULE_BETWEEN_VALUES]
+        rules = [_RULE] if is_one_number else [_RULE, *between]
         return any(rule.search(self.given) for rule in rules)
 
     def says(self, pattern: str) -> bool:
@@ -162,8 +163,10 @@ def read_limits(statement: str) -> Limits:
         )
         given.append(clause[:ends] + (clause[resumes.start() :] if resumes else ""))
         ranges = [*_in_words(given[-1])]
-        bands += (joined := _joined(ranges))
-        bounds += [] if joined else ranges
+        if joined := _joined(ranges):
+            bands.append(joined)
+        else:
+            bounds += ranges
         for chain in _CHAIN.findall(clause):
             _add_chain(chain, bounds, orders)
         spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
@@ -235,12 +238,12 @@ def _in_words(clause: str) -> Iterator[Bound]:
         yield from (Bound(subject, *span) for subject in subjects)
 
 
-def _joined(bounds: list[Bound]) -> list[Bound]:
+def _joined(bounds: list[Bound]) -> Bound | None:
     """Ranges that follow each other with no gap, as grades do, are parts of one."""
     bands = sorted(bounds, key=lambda each: each.low)
     if len(bands) > 2 and all(a.high + 1 == b.low for a, b in pairwise(bands)):
-        return [Bound("some", bands[0].low, bands[-1].high)]
-    return []
+        return Bound("some", bands[0].low, bands[-1].high)
+    return None
 
 
 def _add_chain(chain: str, bounds: list[Bound], orders: list[tuple[str, str, bool]]) -> None:

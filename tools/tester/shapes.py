@@ -84,9 +84,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
         yield shape
         return
     names = limits.names
-    # Such as the rows and the columns of what is to be drawn.
     bounded = {each.of for each in limits.bounds} & {*names}
-    is_list &= not (len(words[0]) == len(bounded) > 1 and "\n" not in longest.strip())
+    if len(words[0]) == len(bounded) > 1 and "\n" not in longest.strip():
+        is_list = False  # Each value has a name, as the rows and columns of a drawing do.
     at = names.index(limits.counter) if limits.counter in names[:3] else 0
     longest_head = 1 if has_cases else min(max(len(names), 1), 3)
     for start, width in product(range(at + 1, longest_head + 1), (1, 2, 3)):
