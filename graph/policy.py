@@ -32,8 +32,8 @@ _ROUNDS_FOR_PROPOSED_TESTS = 2
 # The longest way from one decision to the next and on to the end, in steps of the graph.
 _STEPS_TO_FINISH = 6
 _PASSES_ALONE = (
-    "That may be luck: there are few tests, and no second solution passed them to confirm it. "
-    "Give three examples or more."
+    "That may be luck: there are few tests, and no second solution confirmed it on further "
+    "inputs. Give three examples or more."
 )
 
 
@@ -59,12 +59,13 @@ def decide(
 ) -> Decision:
     """A pure function of where the run stands."""
     progress = run.progress
-    spent = spent_budget(progress, context, max(seconds, progress.seconds), steps_left)
+    seconds = max(seconds, progress.seconds)
+    spent = spent_budget(progress, context, seconds, steps_left)
     if _wants_comparison(run, context) and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
-        strategy = context.strategy(run)
-        if turn := None if spent or progress.accepted else strategy.after_a_pass(progress):
+        turn = None if progress.accepted else context.strategy(run).after_a_pass(progress)
+        if turn and not spent_budget(progress, context, seconds, steps_left, turn.speaker):
             return Decision(action=turn.speaker, turn=turn)
         return conclude(progress, "exhausted", "")
     if spent:
@@ -164,10 +165,15 @@ def is_done(progress: Progress) -> bool:
 
 
 def spent_budget(
-    progress: Progress, context: Context, seconds: float = 0, steps_left: float = inf
+    progress: Progress,
+    context: Context,
+    seconds: float = 0,
+    steps_left: float = inf,
+    speaker: Speaker = "programmer",
 ) -> str:
+    """Why the speaker may have no more turns, if so. Only the Programmer's are rounds."""
     for used, limit, unit in (
-        (progress.rounds, context.max_rounds, "round"),
+        (progress.rounds, context.max_rounds if speaker == "programmer" else None, "round"),
         (progress.output_tokens, context.max_tokens, "token"),
         (seconds, context.max_seconds, "second"),
     ):

@@ -113,7 +113,7 @@ def _replied(visit: Visit) -> Attempt:
         # A rewrite is whole, since pairwatch has put the other parts around it.
         shown = base.files if base and not last.wrote else None
         try:
-            files = run.target.edited(shown, last.answer, last.ended in ("length", "loop", "time"))
+            files = run.target.edited(shown, last.answer, last.is_cut_off)
         except EditRejected as refusal:
             files, unplaced = None, str(refusal)
     if files is not None:

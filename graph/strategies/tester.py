@@ -7,7 +7,6 @@ from ...tools.tester.asking import reference_prompt
 from ...tools.tester.inputs import can_be_compared, has_one_answer, input_space
 from ...tools.tester.solutions import code_in
 from ...tools.text import clip
-from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
 
@@ -45,25 +44,24 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
 
 def wants_a_witness(progress: Progress) -> bool:
     """Whether the Designer's references have all failed, so that another draft must stand in."""
-    best = _best_with_no_witness(progress)
-    if not (best and _has_written_code(progress)):
+    best = progress.best
+    found = best and progress.comparisons.get(best.at)
+    if not (best and found and _has_written_code(progress)) or found.references:
         return False
     return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS
 
 
 def passes_alone(progress: Progress) -> bool:
-    """Whether the best passes only a few tests, and the search for a second solution has failed."""
-    best, last = _best_with_no_witness(progress), progress.last
-    if not best or len(best.result.tests) > FEW_TESTS or progress.witnesses(best):
+    """Whether the best passes only a few tests, and the search for more evidence has failed."""
+    best, last = progress.best, progress.last
+    found = best and progress.comparisons.get(best.at)
+    if not (best and found) or len(best.result.tests) > FEW_TESTS:
         return False
-    is_cut_short = bool(last and last.purpose == "reference" and last.ended in ("length", "time"))
+    if found.inputs and (found.references or progress.witnesses(best)):
+        return False
+    is_cut_short = bool(last and last.purpose == "reference" and last.is_cut_off)
     return is_cut_short or _has_written_code(progress)
 
 
 def _has_written_code(progress: Progress) -> bool:
     return any(map(code_in, progress.references))
-
-
-def _best_with_no_witness(progress: Progress) -> Attempt | None:
-    found = progress.best and progress.comparisons.get(progress.best.at)
-    return progress.best if found and not found.references else None

@@ -62,7 +62,7 @@ def test_a_program_that_the_only_other_solution_contradicts_is_unverified():
     assert 'input "1", it prints "1\\n" and another solution "2\\n"' in ran.out["reason"]
 
 
-@pytest.mark.parametrize(("rule", "asked"), [("", 1), ("It is even. ", 2)])
+@pytest.mark.parametrize(("rule", "asked"), [("", 1), ("It is prime. ", 2)])
 def test_a_small_designer_writes_a_generator_only_if_the_form_gives_no_inputs(
     rule, asked, monkeypatch
 ):
@@ -107,6 +107,19 @@ def test_a_budget_that_ends_the_search_for_a_second_solution_leaves_the_pass_unv
     spent = run([SQUARES], task=ONE, cross_check="off").out["tokens"]["output"]
     ran = run([SQUARES], [python("n + 1")], task=ONE, max_tokens=spent + 1)
     assert ran.out["status"] == "unverified" and "no second solution" in ran.out["reason"]
+
+
+@pytest.mark.parametrize("generator", ["print('a prime')", "print(2)"])
+def test_a_second_solution_confirms_nothing_without_further_inputs(generator):
+    task = Task(statement=f"It is prime. {ONE.statement}", tests=ONE.tests)
+    ran = run([SQUARES], [DOUBLES, generator], task=task)
+    assert ran.out["status"] == "unverified" and "on further inputs" in ran.out["reason"]
+
+
+def test_a_pass_in_the_last_round_is_tested_further_and_gets_no_repair():
+    ran = run([SQUARES, RIGHT], [DOUBLES, ADDS], task=ONE, max_rounds=1)
+    assert (ran.out["status"], ran.out["rounds"]) == ("unverified", 1)
+    assert "2 independent solutions" in ran.out["reason"]
 
 
 def test_three_tests_need_no_second_solution():
@@ -184,7 +197,6 @@ def test_with_no_tests_it_says_how_many_agree_and_stays_unverified():
     [
         {"cross_check": "off"},
         {"protocol": "resample"},
-        {"max_rounds": 1},
         {"program": program("2 * n")},
     ],
 )

@@ -17,9 +17,8 @@ from .solutions import Sandboxes, Solution, groups
 _MADE_ALONE, _MADE, _GENERATED = 40, 80, 200
 _SHRINKING_TRIES = 120
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
-# Only on an input as small as this is a timeout a sign of an endless loop.
+# Where no limit is stated, only on an input as small as this is a timeout a fault.
 _SMALL_INPUT = re.compile(r"(?:\S{1,3}(?:\s+|$)){0,12}")
-_ENDLESS = "The program did not finish."
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ def compare(
         made += [] if is_alone else likely_inputs(task, _MADE // 4)
         fresh = sorted([*filter(None, map(space.admitted, generated)), *made], key=len)
         failing = filter(None, map(space.admitted, material.failing))
-        inputs = [*dict.fromkeys([*failing, *fresh] if task.verifies else space.examples)]
+        further = (each for each in (*failing, *fresh) if not space.is_example(each))
+        inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
         for at, source in programs.items():
             # The same program again, comments and layout aside, is no second opinion.
             others = {tuple(tokens(each)): each for each in witnesses[at] if has_one_answer(task)}
@@ -95,11 +95,8 @@ class _Trial:
         )
 
     def _is_valid(self, text: str) -> bool:
-        """An input may break a rule of the task, which a solution shows by printing nothing."""
-        answers = [each(text).output for each in self.references or self.drafts]
-        is_answered = bool(answers) and all(answers)
-        is_fair = all(self.space.is_fair(text, answer or "") for answer in answers)
-        return is_fair and (is_answered or self.space.is_sure(text))
+        answers = [each(text).output or "" for each in self.references or self.drafts]
+        return self.space.is_valid(text, answers)
 
     def _differs(self, own: str | None, other: str | None) -> bool:
         return other is not None and (own is None or len(groups(self.task, [other, own])) > 1)
@@ -115,7 +112,8 @@ class _Trial:
             )
             counts = bool(largest) or not may_be_too_large
         elif own.fault == "timeout":
-            counts = bool(largest and _SMALL_INPUT.fullmatch(text))
+            is_within_limits = self.space.is_bounded and self.space.is_sure(text)
+            counts = is_within_limits or bool(largest and _SMALL_INPUT.fullmatch(text))
         else:
             supporters = len(outputs) - outputs.count(None) - sum(map(len, against))
             counts = own.output is not None and len(largest) > supporters
@@ -125,13 +123,14 @@ class _Trial:
             input=text,
             expected=largest[0] if largest else "",
             printed=own.output,
-            report=_ENDLESS if own.fault == "timeout" else own.report,
+            report=own.report,
             witnesses=len(largest),
         )
 
     def _shrunk(self, dispute: Dispute) -> Dispute:
         """Takes any simpler input that fails as surely, for as long as there is one."""
-        tries = iter(range(_SHRINKING_TRIES if dispute.report != _ENDLESS else 0))
+        is_slow = self.program(dispute.input).fault == "timeout"
+        tries = iter(range(0 if is_slow else _SHRINKING_TRIES))
         while True:
             steps = (
                 text for text, _ in zip(self.space.smaller(dispute.input), tries, strict=False)

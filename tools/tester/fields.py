@@ -35,6 +35,7 @@ _UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
 _BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
 _ONLY_SMALL = r"(?is)(?!.*(?:upper|capital)).*(?:lower.?case|small) .*"
 _LETTERS = re.compile(r"\bletters (?:from )?((?:\w, ){1,25}\w,? (?:and|or) \w)\b")
+_LETTERS_AND_DIGITS = r"letters?(?:,| or| and) (?:a )?digits?"
 _NEVER_EMPTY = r"(?:not|non|never).?(?:be )?empty|(?:at least 1|1 or more|1 to \d+) words?\b"
 _FEW_LETTERS = r"(?:consist\w* of|only)(?: the \w+)? \W*\w\W*(?:,| and | or )"
 # Past this, a program that computes in `float` rightly differs from one that does in `double`.
@@ -96,9 +97,10 @@ class Text:
 
     def pick(self, rng: Random, style: Style) -> str:
         # A few letters give runs and repeats, and a mirror image gives palindromes.
-        letters = rng.choices(self.alphabet, k=rng.choice([1, 2, 3, 60]))
-        size, inner = int(self.length.pick(rng, style)), " " if " " in self.alphabet else ""
-        text = "".join(rng.choices([*letters, *inner], k=size))
+        letters = rng.choices(self.alphabet.strip(), k=rng.choice([1, 2, 3, 60]))
+        size, has_words = int(self.length.pick(rng, style)), " " in self.alphabet
+        spaces = " " if has_words and rng.random() < 0.7 else ""
+        text = "".join(rng.choices([*letters, *spaces], k=size))
         if rng.random() < 0.2:
             text = text[: (size + 1) // 2] + text[: size // 2][::-1]
         return re.sub(r"^ | $|(?<= ) ", lambda _: self.alphabet[-1], text)
@@ -209,6 +211,7 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
     signs = own - set(string.ascii_letters + " ")
     units = {"length", *["digits"] * own.issubset(string.digits)}
     is_printable = re.search(r"(?i)printable|visible|ascii char|other characters", limits.given)
+    digits = string.digits if re.search(_LETTERS_AND_DIGITS, limits.given) else ""
     if "digits" in units:
         alphabet = set("01" if own <= set("01") else string.digits)
     elif not limits.says("word|string|name|letter|character|line|text|sentence"):
@@ -222,14 +225,14 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
         alphabet = listed
     elif own and all(mentions(limits.given, each) for each in own) and max(map(len, seen)) > 1:
         alphabet = {each for each in choice([*own], limits).options if len(each) == 1}
-    elif not signs <= set(".,!?") or re.search(_FEW_LETTERS, limits.given):
+    elif not signs <= {*".,!?", *digits} or re.search(_FEW_LETTERS, limits.given):
         return None
     else:
         alphabet = own | set(string.ascii_lowercase if own & set(string.ascii_lowercase) else "")
         if own & set(string.ascii_uppercase) or limits.says(_BOTH_CASES):
             is_ruled_out = re.fullmatch(_ONLY_SMALL, limits.given)
             alphabet |= own if is_ruled_out else set(string.ascii_uppercase)
-        alphabet |= {" "} if is_line and limits.says("spaces|sentence") else set()
+        alphabet |= {*digits, *" " * (is_line and limits.says("spaces|sentence"))}
     # A buffer's size has to hold the line break and the terminator too.
     spare = 2 if limits.says(r"including the (?:end|null|termin)") else 0
     bounds = [b._replace(high=b.high - spare) for b in limits.bounds if b.of in units]

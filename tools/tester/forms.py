@@ -6,9 +6,13 @@ from itertools import cycle, product
 from random import Random
 from typing import NamedTuple, get_args
 
-from .fields import NUMERAL, Field, Number, Style, Text, without_a_part
+from .fields import Field, Number, Style, Text, without_a_part
 from .limits import value_of
+from .rules import Kept
 from .shapes import TO_THE_END, Rows, Shape
+
+# Only some texts show that their last character was lost.
+_MORE_OF_THE_LONGEST = 4
 
 
 class Gaps(NamedTuple):
@@ -25,6 +29,7 @@ class Form:
     gaps: tuple[Gaps, ...]
     count: Number | None  # Of a list that runs to the end.
     orders: tuple[tuple[int, int, bool], ...]  # A lesser place, a greater, and if strictly so.
+    rules: tuple[Kept, ...]
 
     @property
     def is_bounded(self) -> bool:
@@ -40,15 +45,6 @@ class Form:
     def is_one_number(self) -> bool:
         return not self.has_list and [type(kinds[0]) for kinds in self.kinds] == [Number]
 
-    def is_in_order(self, text: str) -> bool:
-        """False only if it has lists of single numbers, and none of them rises or falls."""
-        parts = zip(self.shape.parts, self.shape.split(text) or [], strict=True)
-        lists = [rows for part, rows in parts if part.rows is not None]
-        if not lists or not all(NUMERAL.fullmatch(" ".join(row)) for e in lists for row in e):
-            return True
-        values = ([value_of(value) for [value] in rows] for rows in lists)
-        return any(sorted(each) in (each, each[::-1]) for each in values)
-
     def allows(self, text: str, surely: bool = False) -> bool:
         """Whether it breaks no stated limit or, `surely`, also keeps to what is beyond doubt."""
         if not (parts := self.shape.split(text)):
@@ -58,7 +54,9 @@ class Form:
             pairs += zip(cycle(kinds), (value for row in rows for value in row))
         if self.shape.has_sentinel and parts[1][0] in parts[0]:
             return False
-        return all(kind.allows(value, surely) for kind, value in pairs) and all(
+        if not all(kind.allows(value, surely) for kind, value in pairs):
+            return False
+        return all(rule.holds(parts) for rule in self.rules) and all(
             value_of(parts[a][0][0]) + strictly <= value_of(parts[b][0][0])
             for a, b, strictly in self.orders
         )
@@ -71,6 +69,7 @@ class Form:
         """The extremes first, then others. They are the same every time."""
         rng, styles = Random(0), get_args(Style)
         plans = [*product(("least", "most"), repeat=2), ("most", "any")]
+        plans += [("most", "most")] * _MORE_OF_THE_LONGEST
         plans += [
             (rng.choice(("small", "small", "least")), rng.choice(styles[2:]))
             for _ in range(number * 3)
@@ -121,7 +120,20 @@ class Form:
             others = [r[0] for n, e in enumerate(made) if n not in (target, *sizes) for r in e]
             [[own]], is_text = made[target], isinstance(self.kinds[target][0], Text)
             made[target] = [[rng.choice(others or [own])[: len(own) if is_text else None]]]
+        for rule in self.rules:
+            self._keep(rule, made)
         return self._written(made)
+
+    def _keep(self, rule: Kept, made: list[Rows]) -> None:
+        """A list may lose values. A single value that would have to go stays, and is refused."""
+        values, first = rule.mended(made), rule.places[0]
+        if (counter := self.shape.parts[first].rows) is not None:
+            made[first] = [[value] for value in values]
+            if counter != TO_THE_END:
+                made[counter] = [[str(min(len(values), int(made[counter][0][0])))]]
+        elif len(values) == len(rule.places):
+            for at, value in zip(rule.places, values, strict=True):
+                made[at] = [[value]]
 
     def _written(self, parts: Sequence[Rows]) -> str:
         """Rows and columns beyond their counts are left out."""
@@ -131,5 +143,6 @@ class Form:
                 int(parts[at][0][0]) if at in self.shape.sizes else None
                 for at in (part.rows, part.columns)
             )
-            text += between.join(" ".join(row[:wide]) for row in rows[:tall]) + after
+            beside = "" if part.is_map else " "
+            text += between.join(beside.join(row[:wide]) for row in rows[:tall]) + after
         return text

@@ -9,6 +9,7 @@ from . import fields
 from .fields import Choice, Field, Number
 from .forms import Form, Gaps
 from .limits import Bound, Limits
+from .rules import kept_rules
 from .shapes import TO_THE_END, Rows, Shape, likely_shapes, words_by_line
 
 _LONGEST_SIDE = 200  # Of a grid that is made.
@@ -73,12 +74,14 @@ class _Inference:
         if not all(map(all, kinds)) or any(not {a, b} <= places.keys() for a, b, _ in orders):
             return None
         lengths = [len(each[0]) for each in self._examples]
+        known = tuple((*filter(None, each),) for each in kinds)
         return Form(
             shape,
-            kinds=tuple((*filter(None, each),) for each in kinds),
+            kinds=known,
             gaps=(*_gaps(shape, example),),
             count=self._size(lengths, "") if shape.parts[0].rows == TO_THE_END else None,
             orders=tuple((places[a], places[b], strictly) for a, b, strictly in orders),
+            rules=(*kept_rules(shape, known, self._examples, limits),),
         )
 
     def _seen(self, at: int) -> list[list[str]]:
@@ -92,6 +95,12 @@ class _Inference:
             return self._size([*map(int, values)], name)
         if self._shape.has_sentinel and at:
             return Choice((values[0],), "")
+        if self._shape.parts[at].is_map:
+            # A sign that an example has only once, such as the start of a maze, may have to be so.
+            rare = (each for each in {*values} if values.count(each) <= len(self._examples))
+            has_marker = any(fields.mentions(limits.text, each) for each in rare)
+            is_free = limits.says("letters") or not has_marker
+            return Choice((*sorted({*values}),), limits.text) if is_free else None
         if fields.is_number(values, limits):
             return self._number(values, name)
         may_be_keyword = at < self._head or all(map(str.isupper, values))
@@ -131,6 +140,7 @@ class _Inference:
 def _gaps(shape: Shape, example: str) -> Iterator[Gaps]:
     inner = re.findall("\n" if shape.by_lines else r"\s+", example.strip())
     after = [*("\n" if "\n" in gap else " " for gap in inner), "\n" * example.endswith("\n")]
-    for rows in shape.split(example.strip("\n")) or []:
+    for part, rows in zip(shape.parts, shape.split(example.strip("\n")) or [], strict=False):
+        rows = [row[:1] for row in rows] if part.is_map else rows
         own, after = after[: sum(map(len, rows))], after[sum(map(len, rows)) :]
         yield Gaps(own[len(rows[0]) - 1] if rows[1:] else "\n", "".join(own[-1:]))

@@ -1,7 +1,7 @@
 """Which inputs a task allows, and those that can be made at no cost in tokens."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -10,9 +10,11 @@ from ..tasks.task import Case, Task
 from .fields import NUMERAL
 from .forms import Form
 from .inferring import find_form
-from .limits import Limits, read_limits, value_of
+from .limits import Limits, names_a_rule, read_limits, value_of
+from .rules import unread
 
 _LARGER = 5000
+_PYTHON_LIST = re.compile(r"(?m)^\[([^][\n]*)\]$")  # As a generator prints one by mistake.
 _QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
 
@@ -29,8 +31,7 @@ class InputSpace:
     def can_make(self) -> bool:
         if not (form := self.form):
             return False
-        is_in_order = all(map(form.is_in_order, self.examples))
-        return not self.limits.has_other_rules(form.is_one_number, is_in_order)
+        return not names_a_rule(unread(self.limits, form.shape, form.rules), form.is_one_number)
 
     @property
     def is_bounded(self) -> bool:
@@ -46,6 +47,8 @@ class InputSpace:
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""
         text = text.strip("\n") + "\n"
+        if not any("[" in example for example in self.examples):
+            text = _PYTHON_LIST.sub(lambda found: re.sub("[,']", "", found[1]), text)
         if not self.allows(text):
             return None
         if self.form:
@@ -64,11 +67,20 @@ class InputSpace:
         largest = max([*highs, *_numbers(" ".join(self.examples))], default=0)
         return not highs or max(_numbers(text), default=0) <= largest
 
+    def is_example(self, text: str) -> bool:
+        return any(text.split() == example.split() for example in self.examples)
+
     def is_sure(self, text: str) -> bool:
         """Whether it is valid, without a solution that shows so by answering it."""
         return self.can_make and bool(self.form and self.form.allows(text, surely=True))
 
-    def is_fair(self, text: str, answer: str) -> bool:
+    def is_valid(self, text: str, answers: Sequence[str]) -> bool:
+        """An input may break a rule of the task, which a solution shows by printing nothing."""
+        is_answered = bool(answers) and all(answers)
+        is_fair = all(self._is_fair(text, answer) for answer in answers)
+        return is_fair and (is_answered or self.is_sure(text))
+
+    def _is_fair(self, text: str, answer: str) -> bool:
         """If a value has no limit, numbers need not outgrow an `int`, or the largest limit."""
         largest = max([LARGEST_INT, *self.limits.highs, *_numbers(" ".join(self.examples))])
         return self.is_bounded or all(each <= largest for each in _numbers(f"{text} {answer}"))

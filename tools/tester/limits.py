@@ -28,7 +28,9 @@ _SPELLINGS = (
     (r"[ \t\xa0]+", " "),
     (r"(?<=less than )(-?\d+) n?or (?=more|greater)", r"\1 and not "),
     (r"\b(?:not|never) (?:be )?negative", "non-negative"),
-    (r"\bnot necessarily \w+", ""),
+    (r"\bnot necessarily \w+|(?<=how many )(?:different|distinct)", ""),
+    (r"\b(?:a to z|a-z|z to a)\b", "lowercase"),
+    (r"\b(?:A to Z|A-Z|Z to A)\b", "uppercase"),
     (r"\b(\d+)-digit\b", r"exactly \1 digits"),
     (r"\b([A-Za-z]) is (?:greater|larger|more) than (?=[B-Zb-z]\b)", r"\1 > "),
     (r"\b([A-Za-z]) is (?:less|smaller) than (?=[B-Zb-z]\b)", r"\1 < "),
@@ -80,19 +82,19 @@ _WORK = re.compile(
 _RULE = re.compile(
     r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
     r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
-    r"|(?:in|de)creasing|even\b|odd\b|prime|multiple of|nonzero|non-0|not (?:be )?0"
+    r"|(?:in|de)creasing|even\b|odd\b|multiple of|nonzero|non-0|not (?:be )?0"
+    r"|prime(?! (?:number )?(?:is|has)\b)"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman))|!=|≠|\\neq?\b",
     re.I,
 )
+ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
 _RULE_BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|no(?:ne|t)? \w+ than [b-hj-z]\b"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
-    r"|[a-z]-?th (?:smallest|largest|element))",
+    rf"|{ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
-# This may also say no more than that the values come one after another.
-_ORDER = re.compile(r"\b(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)", re.I)
 
 
 class Bound(NamedTuple):
@@ -121,6 +123,12 @@ class Limits:
         return [*dict.fromkeys(named or _VARIABLE.findall(self.given))]
 
     @property
+    def story(self) -> str:
+        """The clauses before the first that speaks of reading."""
+        start = _READING.search(self.given)
+        return self.given[: self.given.rfind("\n", 0, start.start()) + 1] if start else ""
+
+    @property
     def highs(self) -> list[float]:
         return [each.high for each in self.bounds if each.high < math.inf]
 
@@ -134,12 +142,6 @@ class Limits:
     def landmarks(self) -> list[int]:
         """The statement's own numbers, at which the answer often changes."""
         return [*dict.fromkeys(map(int, re.findall(r"(?<![\w.])-?\d{1,18}\b", self.text)))]
-
-    def has_other_rules(self, is_one_number: bool, is_in_order: bool) -> bool:
-        """Whether the input obeys more than bounds, so that one made from those may be invalid."""
-        between = [_RULE_BETWEEN_VALUES, _ORDER] if is_in_order else [_RULE_BETWEEN_VALUES]
-        rules = [_RULE] if is_one_number else [_RULE, *between]
-        return any(rule.search(self.given) for rule in rules)
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i)\b(?:{pattern})", self.text))
@@ -179,6 +181,12 @@ def read_limits(statement: str) -> Limits:
     ):
         bounds.append(Bound("some", 1 if signed[1] else 0))
     return Limits(text, "\n".join(given), tuple(bounds), tuple(orders))
+
+
+def names_a_rule(clauses: str, is_one_number: bool) -> bool:
+    """Whether the input obeys more than bounds, so that one made from those may be invalid."""
+    rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES]
+    return any(rule.search(clauses) for rule in rules)
 
 
 def _without_harmless_assurance(said: re.Match[str]) -> str:

@@ -52,11 +52,8 @@ def propose(
     made = [*space.made(_MADE), *likely_inputs(task, _MADE // 2)]
     with Sandboxes(task, runner) as sandboxes:
         generated = map(space.admitted, sandboxes.generated(material.generator, _GENERATED))
-        known = {tuple(example.split()) for example in space.examples}
         fresh = (each for each in (*made, *generated) if each and each.strip())
-        inputs = {
-            e: None for e in fresh if tuple(e.split()) not in known and len(e) < _LONGEST_INPUT
-        }
+        inputs = {e: None for e in fresh if len(e) < _LONGEST_INPUT and not space.is_example(e)}
         inputs = sorted(inputs, key=len)
         references = [[*map(each, inputs)] for each in sandboxes.references(material.references)]
 
@@ -82,8 +79,7 @@ def propose(
     found, like = [], next(test for test in task.tests if isinstance(test, Case))
     for at, text in enumerate(inputs):
         agreed = _agreed(task, [e[at] for e in ran.values()], [e[at] for e in references])
-        # Solutions that print nothing may only have found no sense in the input.
-        if agreed and space.is_fair(text, agreed[0]) and (agreed[0] or space.is_sure(text)):
+        if agreed and space.is_valid(text, agreed[:1]):
             failing = {source for source in ran if _fails(task, ran[source][at], agreed[0])}
             case = like.model_copy(update={"input": text, "output": agreed[0], "hidden": False})
             catches = [name for name, source in programs.items() if source in failing]

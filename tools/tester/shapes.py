@@ -23,10 +23,12 @@ _GRID = (
     r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
     rf"|(?:each|per) (?:\w+ ){{0,6}}{_A_ROW}|{_A_ROW} (?:each|per)\b"
 )
+_MAP = r"grid|map\b|board|columns|picture|[b-hj-z] (?:characters|letters|symbols)"
 _FIXED_GRID = r"\d+ ?(?:x|\*|by) ?\d|\d+ rows"
 _SEVERAL_CASES = r"test ?cases|tests\b|data ?sets|quer"
 _END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
-_SENTINEL = r"(?:until|terminat|sentinel|end(?:s|ed|ing)?\b|stop)[^.]{{0,40}}?(?<![\w-]){}\b"
+_ENDS = r"(?:until|terminat|sentinel|end(?:s|ed|ing)?\b|stop|finish)"
+_SENTINEL = _ENDS + r"[^.]{{0,40}}?(?<![\w-]){0}\b|(?:an?|types?) {0} [^.]{{0,30}}?" + _ENDS
 _LINE = r"(?:a|1|the|single) (?:line|sentence|string|text|phrase)\b(?! (?:contain|with|hold))"
 _WIDEST = 8
 
@@ -37,6 +39,7 @@ class Part(NamedTuple):
     rows: int | None = None
     width: int = 1  # A row's values, each of its own kind. A grid's are all of one.
     columns: int | None = None
+    is_map: bool = False  # A grid of characters, with a word for each row.
 
 
 class Shape(NamedTuple):
@@ -52,6 +55,11 @@ class Shape(NamedTuple):
         counting = (at for part in self.parts for at in (part.rows, part.columns))
         return {at for at in counting if at is not None and at != TO_THE_END}
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether it has only single values, and lists of single values."""
+        return all(part.width == 1 and part.columns is None for part in self.parts)
+
     def split(self, text: str) -> list[Rows] | None:
         """The rows of each part, or None if there are more or fewer values than that takes."""
         values = text.removesuffix("\n").split("\n") if self.by_lines else text.split()
@@ -63,10 +71,14 @@ class Shape(NamedTuple):
                 return None
             rows = left - self.has_sentinel if part.rows == TO_THE_END else int(said[0])
             width = part.width * int(said[1])
-            if not (width and 0 <= rows * width <= left):
+            words = 1 if part.is_map else width
+            if not (width and 0 <= rows * words <= left):
                 return None
-            found.append([values[n : n + width] for n in range(at, at + rows * width, width)])
-            at += rows * width
+            own = [values[n : n + words] for n in range(at, at + rows * words, words)]
+            found.append([[*word] for [word] in own] if part.is_map else own)
+            if any(len(row) != width for row in found[-1]):
+                return None
+            at += rows * words
         return found if at == len(values) else None
 
 
@@ -120,11 +132,15 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
         alike = len([*takewhile(lambda line, width=width: len(line) == width, lines)])
         places = sorted(sizes, key=lambda at: at in used)
         tall = next((at for at in places if 1 < sizes[at] <= alike), None)
-        wide = min(
-            (at for at in places if sizes[at] == width), key=lambda at: at == tall, default=None
-        )
+        beside = sorted(places, key=lambda at: at == tall)
+        wide = next((at for at in beside if sizes[at] == width), None)
+        long = next((at for at in beside if width == 1 < sizes[at] == len(lines[0][0])), None)
+        is_map = limits.says(_MAP) and not (NUMERAL.fullmatch(lines[0][0]) and limits.says(_A_ROW))
         is_said = re.search(rf"\b{width} (?:[a-z-]+ )?{THINGS}", limits.given)
-        if is_grid and tall is not None and wide is not None:
+        if is_map and tall is not None and long is not None:
+            parts.append(Part(tall, 1, long, is_map=True))
+            del lines[: sizes[tall]]
+        elif is_grid and tall is not None and wide is not None:
             parts.append(Part(tall, 1, wide))
             del lines[: sizes[tall]]
         elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:

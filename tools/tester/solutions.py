@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
     output: str | None = None
     fault: Literal["", "crash", "timeout"] = ""
-    report: str = ""  # Of a crash.
+    report: str = ""  # Of the fault.
     is_whole: bool = True  # Else `output` is the start of a long one, and its hash.
 
 
@@ -124,7 +124,9 @@ class Sandboxes(ExitStack):
         return self.enter_context(interpreter())
 
     def _build(self, source: Source, sanitized: bool) -> Program | None:
-        task = self._task.model_copy(update={"cpu_seconds": 1, "output_mb": 1})
+        # Only a plain build is judged by its time.
+        limits = {"output_mb": 1, "cpu_seconds": 1 if sanitized else self._task.cpu_seconds}
+        task = self._task.model_copy(update=limits)
         return self.enter_context(built(source, task, self._runner, sanitized))
 
     def _reference(self, code: str) -> Solution | None:
@@ -187,5 +189,5 @@ def _outcome(program: Program | None, text: str, clock: int = DEFAULT_CLOCK) -> 
     except Failure as failure:
         if failure.verdict in ("crash", "sanitizer"):
             return Outcome(fault="crash", report=str(failure))
-        return Outcome(fault="timeout" if failure.verdict == "timeout" else "")
+        return Outcome(None, "timeout", str(failure)) if failure.verdict == "timeout" else Outcome()
     return Outcome(None if effects.status else effects.stdout)

@@ -126,6 +126,11 @@ class Message(_Event):
         return len(self.content) + sum(len(str(each)) for each in arguments)
 
     @property
+    def is_cut_off(self) -> bool:
+        """Whether it was ended with something still unsaid."""
+        return self.ended in ("length", "loop", "time")
+
+    @property
     def answer(self) -> str:
         """The content, unless it is only a thought that was cut short."""
         return counted_part(self.content, self.ended == "done")

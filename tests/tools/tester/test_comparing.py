@@ -95,6 +95,15 @@ def test_a_variable_that_some_input_leaves_unset_is_found_with_no_model():
     assert dispute.stands and dispute.input == "0 0\n" and "before giving it" in dispute.report
 
 
+@pytest.mark.parametrize(("limits", "is_doubted"), [(LIMITED, True), (UNLIMITED, False)])
+def test_a_program_has_to_finish_at_a_stated_limit(limits, is_doubted):
+    endless = program("x * y").replace("printf", "while (x > 9 && y > 9) {} printf")
+    hurried = task(limits).model_copy(update={"cpu_seconds": 1})
+    [found] = compare({1: endless}, {1: []}, Material(), hurried, find_runner())
+    assert bool(found.dispute) == is_doubted
+    assert not is_doubted or "did not finish within 1 second" in found.dispute.summary
+
+
 def test_slow_code_gets_few_inputs(monkeypatch):
     seconds = count()
     monkeypatch.setattr(solutions, "time", SimpleNamespace(monotonic=lambda: next(seconds)))

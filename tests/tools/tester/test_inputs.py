@@ -2,7 +2,7 @@
 
 import math
 import string
-from itertools import islice
+from itertools import islice, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -162,8 +162,9 @@ def test_a_list_may_be_followed_by_another_or_by_a_value_that_is_often_in_it():
 
 
 @pytest.mark.parametrize("end", [0, -1])
-def test_a_sentinel_comes_last_and_nowhere_else(end):
-    made = numbers(f"Read integers until a {end}.", f"3 7 7 2 5 9 {end}\n")
+@pytest.mark.parametrize("said", ["until a {}", "and then a {} that marks the end"])
+def test_a_sentinel_comes_last_and_nowhere_else(end, said):
+    made = numbers(f"Read integers {said.format(end)}.", f"3 7 7 2 5 9 {end}\n")
     assert len(made) == 40 and all(line.index(end) == len(line) - 1 for [line] in made)
 
 
@@ -183,6 +184,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
     assert space("Read characters until it finds `\\n`, and print the line.", "a b").can_make
+    assert any(len(line) == 31 and " " not in line for line in lines)
     assert "\n" not in space("Read a line of 1 to 9 words, at most 80 characters.", "a b\n").made(9)
     words = space("Read one word of 1 to 30 lower-case letters.", "ab\n").made(30)
     assert words and all(word.strip().isalpha() and word.islower() for word in words)
@@ -191,12 +193,17 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
 @pytest.mark.parametrize(
     ("statement", "example"),
     [
-        ("Read n, and then n sorted integers.", "3\n1 2 3\n"),
+        ("Read n, and then n integers, sorted by their last digit.", "3\n21 2 13\n"),
+        ("Read n, and then n integers, increasing and then decreasing.", "3\n1 3 2\n"),
+        ("Read n, and then n integers, at least two of them distinct.", "3\n1 1 3\n"),
+        ("Read n, and then n integers. At least one is even.", "4\n1 2 3 5\n"),
+        ("A map has n distinct points. Read n, and then n lines with x, y.", "2\n1 2\n3 4\n"),
+        ("Read two arrays of the same length.", "3\n1 2 3\n3\n4 5 6\n"),
         ("Read n and a symmetric n by n matrix.", "2\n1 2\n2 4\n"),
         ("Read a 3 by 3 grid.", "3 1 2\n4 5 6\n7 8 9\n"),
-        ("Read h and w, and then h lines of w characters.", "3 2\nX.\n..\n.X\n"),
+        ("Read h and w, and then a map, in which S is the start.", "3 2\nS.\n..\n..\n"),
+        ("Read h and w, and then a map whose border is #.", "3 3\n###\n#.#\n###\n"),
         ("Read n, and then the n-1 cards that are left.", "5\n4 1 5 2\n"),
-        ("Read n and n lengths, no two of them equal.", "3\n4 1 5\n"),
         ("Read a sequence of numbers.", "1 2 3\n"),
         ("Read until the end of file. Number each line.", "buy milk\nfeed the cat\n"),
         ("Read t test cases, each with n and then n numbers.", "1\n3\n1 2 3\n"),
@@ -205,12 +212,9 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read a line with an expression.", "8 + 1\n"),
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
-        ("Read three numbers in ascending order.", "1 2 3\n"),
+        ("Read a prime.", "5\n"),
         ("Read an odd number of rows.", "5\n"),
-        ("Read n and then n times, in order.", "3\n2 5 9\n"),
         ("Read n and k, then k seats, each from 1 to n.", "5 3\n4 1 5\n"),
-        ("Read two words of the same length.", "cat\ncot\n"),
-        ("Read a non-zero integer from -9 to 9.", "5\n"),
         ("Read w and a line of words, none longer than w.", "5\nto be\n"),
         ("Read the stock and the sales, never more than were in stock.", "5 2\n"),
         ("Read n. It is guaranteed that n <= 99 and that it is a square.", "4\n"),
@@ -234,11 +238,65 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("Read n. For a multiple of 3, print Fizz.", "4\n"),
         ("Read a mark. The best ones earn a Distinction.", "40\n"),
         ("Read n and m. Print n x m, with n replaced by its values.", "4 2\n"),
+        ("A prime is a number with two divisors. Read n.", "4\n"),
+        ("Read n. In how many different ways can it be split?", "4\n"),
+        ("Letters move on, from z to a. Read a word.", "zebra\n"),
+        ("Two different cars race. Read n and then n speeds.", "3\n7 7 8\n"),
         ("A farm has n pens. Read n and then n weights.", "2\n70 81\n"),
     ],
 )
 def test_a_word_that_is_no_rule_of_this_input_does_not_stop_them(statement, example):
     assert len(space(statement, example).made(10)) == 10
+
+
+def is_rising(values):
+    return all(a < b for a, b in pairwise(values))
+
+
+@pytest.mark.parametrize(
+    ("statement", "example", "is_kept", "broken"),
+    [
+        ("Read n, then n sorted integers.", "3\n1 2 3\n", lambda v: v == sorted(v), "2 5 4"),
+        ("Read n, then n times, in order.", "3\n2 5 9\n", lambda v: v == sorted(v), "2 5 4"),
+        ("Read n, then n decreasing values.", "3\n9 5 2\n", lambda v: is_rising(v[::-1]), "2 4 4"),
+        ("Read n and n sizes, no two equal.", "3\n4 1 5\n", lambda v: len({*v}) == len(v), "2 4 4"),
+        ("Read three numbers in ascending order.", "1 2 3\n", is_rising, "1 3 2"),
+        ("Read two different integers.", "7 2\n", lambda v: v[0] != v[1], "4 4"),
+        ("Read a non-zero integer from -9 to 9.", "5\n", all, "0"),
+        ("Read an odd integer, at most 99.", "5\n", lambda v: v[0] % 2, "4"),
+        ("Read a multiple of 50, from 50 to 900.", "250\n", lambda v: v[0] % 50 == 0, "70"),
+    ],
+)
+def test_a_rule_that_the_example_keeps_is_kept(statement, example, is_kept, broken):
+    made = numbers(statement, example)
+    assert len(made) > 9 and all(is_kept(lines[-1]) for lines in made)
+    assert all(lines[0] == [len(lines[1])] for lines in made if lines[1:])
+    assert space(statement, example).admitted(broken) is None
+
+
+def test_lists_that_may_repeat_a_value_do_so_and_stay_sorted():
+    made = numbers("Read n and then n numbers in non-decreasing order.", "3\n1 2 3\n")
+    assert all(values == sorted(values) for _, values in made)
+    assert any(1 < len({*values}) < len(values) for _, values in made)
+
+
+def test_words_of_the_same_length_have_it():
+    made = space("Read two words of the same length (1 to 30).", "cat\ncot\n").made(40)
+    lengths = {(*map(len, text.split()),) for text in made}
+    assert all(a == b for a, b in lengths) and {(1, 1), (30, 30)} < lengths
+
+
+@pytest.mark.parametrize("rows", ["X.\n..\n.X\n", "10\n00\n01\n"])
+def test_a_map_has_its_rows_and_columns_and_the_examples_characters(rows):
+    inputs = space("Read h and w (1 <= h, w <= 7), then h lines of w characters.", f"3 2\n{rows}")
+    made = [text.split() for text in inputs.made(40)]
+    assert all([*map(len, lines)] == [int(w)] * int(h) for h, w, *lines in made)
+    assert {*"".join(line for each in made for line in each[2:])} == {*rows} - {"\n"}
+    assert ["7", "7"] in [each[:2] for each in made] and not inputs.admitted(f"3 3\n{rows}")
+
+
+def test_a_list_that_a_generator_prints_as_python_does_is_read_as_its_values():
+    assert space(LIST, "3\n1 2 3\n").admitted("2\n[-5, 6]\n") == "2\n-5 6\n"
 
 
 @pytest.mark.parametrize(
@@ -270,6 +328,7 @@ def test_letters_are_those_that_the_statement_allows():
     assert letters("Read a word of the letters A, C, G and T.", "ACC\n") == set("ACGT")
     assert letters("Read a word of letters from A, C, G and T.", "ACC\n") == set("ACGT")
     assert letters("Read a string, of W (win), D (draw) or L (loss).", "WWD\n") == set("WDL")
+    assert letters("Read a word of letters and digits.", "ab1\n") > set("z09")
     assert any(map(str.isupper, letters("Read a capital or a small letter.", "e\n")))
     assert not any(map(str.isupper, letters("Read a word of small English letters.", "ab\n")))
 
@@ -348,12 +407,17 @@ def test_a_hidden_case_is_never_given_out_and_can_refute_the_form():
 
 
 WORDS = "Read n, a line word integers each of at most 5 -3 10^3 1.5 <= < ( ) . between and to n k |"
-PIECES = st.lists(
-    st.sampled_from([*WORDS.split(), "then n numbers", "real", "letters", "grid", "until 0"]),
-    min_size=1,
-)
+PHRASES = ["then n numbers", "real", "letters", "grid", "until 0", "same length", "an odd integer"]
+PHRASES += ["sorted", "distinct", "increasing", "non-zero", "a multiple of 2"]
+PIECES = st.lists(st.sampled_from([*WORDS.split(), *PHRASES]), min_size=1)
 EXAMPLES = ["2", "1 2\n", "2\n4 -1\n", "ab c\n", "2.5", "x 1", "4 5 0", "3\n1 2 3\n4 5 6\n7"]
-EXAMPLES += ["2\n1 2\n3 4\n", "2 3\n1 2 3\n4 5 6\n", "3\nab 1\nc 2\ndef 3\n", "0\n"]
+EXAMPLES += [
+    "2\n1 2\n3 4\n",
+    "2 3\n1 2 3\n4 5 6\n",
+    "3\nab 1\nc 2\ndef 3\n",
+    "0\n",
+    "2 3\n#..\n.##\n",
+]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

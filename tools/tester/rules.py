@@ -1,0 +1,116 @@
+"""Rules beyond bounds that an input can be made to keep, such as "sorted" or "distinct".
+
+A statement seldom says which values it means, so a rule is kept wherever the examples keep it.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from types import UnionType
+from typing import NamedTuple
+
+from .fields import NUMERAL, Field, Number, Text
+from .limits import ORDER, Limits, value_of
+from .shapes import Rows, Shape
+
+_TREND = r"(?:in|de)creasing|(?:a|de)scending"
+_SORTED, _STRICTLY_SORTED = rf"(?:non)?(?:{_TREND})|sorted|{ORDER}", rf"(?<!non-)(?:{_TREND})"
+_DISTINCT = r"distinct\b|unique|different|no 2 (?:of them )?(?:are )?(?:equal|the same)"
+_IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
+
+
+class Rule(NamedTuple):
+    """`mended` changes or drops values so that they keep it. It is given the match's groups too."""
+
+    pattern: str
+    mended: Callable[..., list[str]]
+    kinds: type | UnionType = Field
+    is_between_values: bool = True
+
+
+class Kept(NamedTuple):
+    """A rule on the values of these parts of a shape: a list, a value or two values."""
+
+    said: str
+    rule: Rule
+    arguments: tuple[str, ...]
+    places: tuple[int, ...]
+
+    def values(self, parts: Sequence[Rows]) -> list[str]:
+        return [value for at in self.places for [value] in parts[at]]
+
+    def mended(self, parts: Sequence[Rows]) -> list[str]:
+        return self.rule.mended(self.values(parts), *self.arguments)
+
+    def holds(self, parts: Sequence[Rows]) -> bool:
+        return self.mended(parts) == self.values(parts)
+
+
+def _distinct(values: list[str]) -> list[str]:
+    return [*dict.fromkeys(values)]
+
+
+def _of_one_length(values: list[str]) -> list[str]:
+    length = min(map(len, values), default=0)
+    return [each[:length] for each in values]
+
+
+def _rising(values: list[str]) -> list[str]:
+    return sorted(values, key=lambda each: (value_of(each) if NUMERAL.fullmatch(each) else 0, each))
+
+
+def _multiples(values: list[str], step: str = "2", rest: int = 0) -> list[str]:
+    return [str(int(value_of(each)) // int(step) * int(step) + rest) for each in values]
+
+
+_RULES = (
+    Rule(_DISTINCT, _distinct),
+    Rule(_SORTED, _rising),
+    Rule(_SORTED, lambda values: _rising(values)[::-1]),
+    Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))),
+    Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))[::-1]),
+    Rule(r"(?:same|equal) length", _of_one_length, Text),
+    Rule(r"nonzero|non-0|not (?:be )?0", lambda values: [*filter(value_of, values)], Number, False),
+    Rule(rf"{_IS_A}even\b", _multiples, Number, False),
+    Rule(rf"{_IS_A}odd\b", lambda values: _multiples(values, rest=1), Number, False),
+    Rule(rf"{_IS_A}(?:a )?multiple of ([1-9]\d{{0,8}})\b", _multiples, Number, False),
+)
+
+
+def kept_rules(
+    shape: Shape, kinds: Sequence[Sequence[Field]], examples: Sequence[list[Rows]], limits: Limits
+) -> Iterator[Kept]:
+    """Each rule that the statement names, on each group of values that keeps it in the examples."""
+    for rule in _RULES if shape.is_flat else ():
+        found = re.finditer(rf"(?i)\b(?:{rule.pattern})", limits.given)
+        for said, arguments in {each[0]: each.groups() for each in found}.items():
+            for places in _groups(shape, rule):
+                kept = Kept(said, rule, arguments, places)
+                if all(isinstance(kinds[at][0], rule.kinds) for at in places) and all(
+                    map(kept.holds, examples)
+                ):
+                    yield kept
+
+
+def unread(limits: Limits, shape: Shape, kept: Sequence[Kept]) -> str:
+    """The clauses on the input, without the rules that are kept and those that are none.
+
+    Such a word is no rule if it stands only in the story, and the examples do not keep to it.
+    """
+    if not shape.is_flat:
+        return limits.given
+    story, reading = limits.story, limits.given.removeprefix(limits.story)
+    for rule in _RULES:
+        story = re.sub(rf"(?i)\b(?:{rule.pattern})", "", story)
+    for said in {each.said for each in kept}:
+        reading = reading.replace(said, "")
+    # "In order" may say no more than that the values come one after another.
+    return story + re.sub(ORDER, "", reading)
+
+
+def _groups(shape: Shape, rule: Rule) -> Iterator[tuple[int, ...]]:
+    places = range(len(shape.parts) - shape.has_sentinel)
+    singles = [at for at in places if shape.parts[at].rows is None]
+    yield from ((at,) for at in places if at not in singles or not rule.is_between_values)
+    if rule.is_between_values:
+        yield from combinations((at for at in singles if at not in shape.sizes), 2)
