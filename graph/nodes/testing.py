@@ -58,15 +58,16 @@ def fix(visit: Visit) -> None:
 
 
 def wants_fix(visit: Visit) -> bool:
-    """Whether the latest attempt may be fixed: once after its tests, and once after a dispute."""
+    """Whether the latest attempt may be fixed: once after its tests, and after each dispute."""
     progress, latest, before = visit.progress, visit.progress.latest, visit.decision.action
-    if not (visit.may_fix and latest and latest.at == progress.messages) or before == "fix":
+    if not (visit.may_fix and latest) or before == "fix":
         return False
     if dispute := progress.dispute(latest):
         is_due = before == "compare" and visit.state["remaining_steps"] > _STEPS_TO_COMPARE_A_FIX
     else:
         is_unread = progress.read < progress.messages or not progress.last
-        is_due = is_unread and before != "compare" and not (latest.fixes or latest.suggestion)
+        is_new = latest.at == progress.messages and not (latest.fixes or latest.suggestion)
+        is_due = is_unread and is_new and before != "compare"
     if not is_due or latest.files is None or latest.handed_in:
         return False
     return visit.run.target.may_fix(latest, dispute)

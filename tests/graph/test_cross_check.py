@@ -169,6 +169,18 @@ def test_an_array_with_no_room_for_its_terminator_is_mended_with_no_model():
     assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1) and "s[22]" in ran.out["program"]
 
 
+@pytest.mark.parametrize(
+    ("size", "room"), [("20", "sizeof s"), ("20", "20"), ("LONGEST", "LONGEST")]
+)
+def test_a_line_that_fgets_cuts_short_is_mended_with_no_model(size, room):
+    task = Task(statement="Echo a word of 1 to 20 letters.", tests=[Case(input="ab", output="ab")])
+    body = f'char s[{size}]; fgets(s, {room}, stdin); printf("%s", s);'
+    echo = f"#include <stdio.h>\n#define LONGEST 20\nint main(void) {{ {body} }}"
+    ran = run([f"```c\n{echo}\n```"], ["print(input())", "s = input()\nprint(s)"], task=task)
+    assert (ran.out["status"], ran.out["rounds"]) == ("solved", 1)
+    assert re.search(r"s\[(22|LONGEST \+ 2)\]", ran.out["program"])
+
+
 def test_a_wider_program_that_still_overflows_stays_unverified():
     task = Task(statement="Read an integer up to 10^9. Print its cube, halved.", tests=ONE.tests)
     ran = run([reply("n * n * n / 2")], task=task, max_rounds=1)
@@ -232,3 +244,12 @@ def test_an_unconfirmed_edit_reaches_the_programmer_as_a_suggestion():
     ran = run([short, reply("4 * n")], task=task, cross_check="off")
     assert "may or may not be right: changed" in ran.programmer.prompts[1]
     assert ran.out["rounds"] == 2
+
+
+def test_a_fix_that_follows_a_reference_replays_and_resumes():
+    task = Task(statement="Echo a word of 1 to 20 letters.", tests=[Case(input="ab", output="ab")])
+    echo = "#include <stdio.h>\nint main(void) { char s[20]; fgets(s, 20, stdin); puts(s); }"
+    ran = run([f"```c\n{echo}\n```"], ["print(input())"], task=task)
+    assert Progress.of(ran.transcript).best.program == ran.out["program"] != echo
+    again = build_graph(resume=ran.out["run_dir"]).invoke({}, context={"model": ran.designer})
+    assert (again["status"], again["program"]) == ("solved", ran.out["program"])

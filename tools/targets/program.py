@@ -123,7 +123,7 @@ class ProgramTarget(Target):
 
 
 def _more_room(attempt: Attempt, dispute: Dispute) -> list[Rewrite]:
-    found = more_room(_text(attempt.files), dispute.report, f"{dispute.input} {dispute.expected}")
+    found = more_room(_text(attempt.files), dispute.report, f"{dispute.input}\n{dispute.expected}")
     return [each for each in found if each.change not in attempt.fixes]
 
 

@@ -89,18 +89,29 @@ def more_room(program: str, report: str, values: str) -> Iterator[Rewrite]:
     """For a failure on a large input, by its report and the values of its input and answer."""
     if "type 'int'" in report or exceeds_an_int(values):
         yield from _wider_integers(program)
-    elif re.search("buffer-overflow|out of bounds", report):
+    elif re.search("buffer-overflow|out of bounds", report) or _cuts_a_line(program, values):
         yield from _longer_arrays(program)
+
+
+def _cuts_a_line(program: str, text: str) -> bool:
+    """Whether `fgets` may have had no room for a line with its line break and the terminator."""
+    sizes = {str(len(line) + spare) for line in text.splitlines() if line[9:] for spare in (0, 1)}
+    return "fgets" in program and not sizes.isdisjoint(re.findall(r"\d+", program))
 
 
 def _longer_arrays(program: str) -> Iterator[Rewrite]:
     """Models size an array by the stated limit, and then add a terminator or count from 1."""
-    spans = [
-        (size.start_byte, size.end_byte, str(int(typed) + _SPARE_ELEMENTS))
-        for array in walk(parse(program), "array_declarator")
-        if (size := array.child_by_field_name("size"))
-        and re.fullmatch(r"[1-9]\d{0,8}", typed := text_of(size, program))
-    ]
+    root, spans = parse(program), list[Span]()
+    sizes = [*filter(None, (e.child_by_field_name("size") for e in walk(root, "array_declarator")))]
+    typed = {text_of(size, program) for size in sizes}
+    for name, call in calls(root, program):
+        if name == "fgets" and (arguments := call.child_by_field_name("arguments")):
+            sizes += [e for e in arguments.named_children if text_of(e, program) in typed]
+    for size in sizes:
+        if re.fullmatch(r"[1-9]\d{0,8}", old := text_of(size, program)):
+            spans.append(_over(size, str(int(old) + _SPARE_ELEMENTS)))
+        elif size.type == "identifier":
+            spans.append(_over(size, f"{old} + {_SPARE_ELEMENTS}"))
     if spans:
         yield Rewrite(spans, f"made the arrays longer by {_SPARE_ELEMENTS}")
 
