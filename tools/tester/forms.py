@@ -30,6 +30,7 @@ class Form:
     count: Number | None  # Of a list that runs to the end.
     orders: tuple[tuple[int, int, bool], ...]  # A lesser place, a greater, and if strictly so.
     rules: tuple[Kept, ...]
+    unread: str  # The clauses on the input, without those rules.
 
     @property
     def is_bounded(self) -> bool:

@@ -9,7 +9,7 @@ from . import fields
 from .fields import Choice, Field, Number
 from .forms import Form, Gaps
 from .limits import Bound, Limits
-from .rules import kept_rules
+from .rules import read_rules
 from .shapes import TO_THE_END, Rows, Shape, likely_shapes, words_by_line
 
 _LONGEST_SIDE = 200  # Of a grid that is made.
@@ -75,13 +75,15 @@ class _Inference:
             return None
         lengths = [len(each[0]) for each in self._examples]
         known = tuple((*filter(None, each),) for each in kinds)
+        rules, unread = read_rules(limits, shape, known, self._examples)
         return Form(
             shape,
             kinds=known,
             gaps=(*_gaps(shape, example),),
             count=self._size(lengths, "") if shape.parts[0].rows == TO_THE_END else None,
             orders=tuple((places[a], places[b], strictly) for a, b, strictly in orders),
-            rules=(*kept_rules(shape, known, self._examples, limits),),
+            rules=rules,
+            unread=unread,
         )
 
     def _seen(self, at: int) -> list[list[str]]:

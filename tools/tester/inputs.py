@@ -11,7 +11,6 @@ from .fields import NUMERAL
 from .forms import Form
 from .inferring import find_form
 from .limits import Limits, names_a_rule, read_limits, value_of
-from .rules import unread
 
 _LARGER = 5000
 _PYTHON_LIST = re.compile(r"(?m)^\[([^][\n]*)\]$")  # As a generator prints one by mistake.
@@ -29,9 +28,7 @@ class InputSpace:
 
     @cached_property
     def can_make(self) -> bool:
-        if not (form := self.form):
-            return False
-        return not names_a_rule(unread(self.limits, form.shape, form.rules), form.is_one_number)
+        return self.form is not None and not names_a_rule(self.form.unread, self.form.is_one_number)
 
     @property
     def is_bounded(self) -> bool:

@@ -68,6 +68,11 @@ _CONDITION = re.compile(
     r"|^For (?:an?(?! given)|any other) |\bfor \w >",
     re.I,
 )
+# A hint, an example or a definition.
+_ASIDE = re.compile(
+    r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is|We (?:call|say)"
+    r"|An? (?:[a-z]+ ){1,3}is (?:[a-z-]+ ){1,3}(?:if|when)\b)"
+)
 _READING = re.compile(
     r"(?im)^.* are given|\b(?:(?<!will )(?<!has )(?<!he )reads?|input|given|contains?|first line)\b"
 )
@@ -153,7 +158,7 @@ def read_limits(statement: str) -> Limits:
     for sentence in re.split(
         r"(?<=[.;?])\s+|(?<=!)\s+(?=[A-Z])|\n\s*\n|\n(?=\W|\d|[A-Z][a-z])", text
     ):
-        if re.match(r"\W*(?:Remember|Hint|Tip|For example|The following \w+ is)", sentence):
+        if _ASIDE.match(sentence):
             continue
         clause = _CONDITION.split(sentence.replace("\n", " "))[0][:1000]
         clause = _ASSURANCE.sub(_without_harmless_assurance, clause)

@@ -77,35 +77,44 @@ _RULES = (
 )
 
 
-def kept_rules(
-    shape: Shape, kinds: Sequence[Sequence[Field]], examples: Sequence[list[Rows]], limits: Limits
-) -> Iterator[Kept]:
-    """Each rule that the statement names, on each group of values that keeps it in the examples."""
-    for rule in _RULES if shape.is_flat else ():
-        found = re.finditer(rf"(?i)\b(?:{rule.pattern})", limits.given)
-        for said, arguments in {each[0]: each.groups() for each in found}.items():
-            for places in _groups(shape, rule):
-                kept = Kept(said, rule, arguments, places)
-                if all(isinstance(kinds[at][0], rule.kinds) for at in places) and all(
-                    map(kept.holds, examples)
-                ):
-                    yield kept
+def read_rules(
+    limits: Limits, shape: Shape, kinds: Sequence[Sequence[Field]], examples: Sequence[list[Rows]]
+) -> tuple[tuple[Kept, ...], str]:
+    """The rules to keep, and the clauses on the input without those and what is no rule.
 
-
-def unread(limits: Limits, shape: Shape, kept: Sequence[Kept]) -> str:
-    """The clauses on the input, without the rules that are kept and those that are none.
-
-    Such a word is no rule if it stands only in the story, and the examples do not keep to it.
+    A word in the story may be the very thing to test for. It is no rule if the examples break it,
+    and else is left unread.
     """
     if not shape.is_flat:
-        return limits.given
+        return (), limits.given
     story, reading = limits.story, limits.given.removeprefix(limits.story)
-    for rule in _RULES:
-        story = re.sub(rf"(?i)\b(?:{rule.pattern})", "", story)
-    for said in {each.said for each in kept}:
+    unclear = {each.said for each in _kept(story, shape, kinds, examples)}
+    for said in {said for rule in _RULES for said in _mentions(rule, story)} - unclear:
+        story = story.replace(said, "")
+    kept = (*_kept(reading, shape, kinds, examples),)
+    for said in sorted({each.said for each in kept}):
         reading = reading.replace(said, "")
     # "In order" may say no more than that the values come one after another.
-    return story + re.sub(ORDER, "", reading)
+    return kept, story + re.sub(ORDER, "", reading)
+
+
+def _kept(
+    clauses: str, shape: Shape, kinds: Sequence[Sequence[Field]], examples: Sequence[list[Rows]]
+) -> Iterator[Kept]:
+    """Each rule that the clauses name, on each group of values that keeps it in the examples."""
+    for rule in _RULES:
+        fitting = [
+            places
+            for places in _groups(shape, rule)
+            if all(isinstance(kinds[at][0], rule.kinds) for at in places)
+        ]
+        for said, arguments in _mentions(rule, clauses).items():
+            named = (Kept(said, rule, arguments, places) for places in fitting)
+            yield from (each for each in named if all(map(each.holds, examples)))
+
+
+def _mentions(rule: Rule, clauses: str) -> dict[str, tuple[str, ...]]:
+    return {each[0]: each.groups() for each in re.finditer(rf"(?i)\b(?:{rule.pattern})", clauses)}
 
 
 def _groups(shape: Shape, rule: Rule) -> Iterator[tuple[int, ...]]:

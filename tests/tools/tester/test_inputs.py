@@ -213,6 +213,7 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Al likes sorted lists. Read n, then n integers. Say if he likes it.", "3\n1 2 3\n"),
         ("Read an odd number of rows.", "5\n"),
         ("Read n and k, then k seats, each from 1 to n.", "5 3\n4 1 5\n"),
         ("Read w and a line of words, none longer than w.", "5\nto be\n"),
@@ -278,6 +279,11 @@ def test_lists_that_may_repeat_a_value_do_so_and_stay_sorted():
     made = numbers("Read n and then n numbers in non-decreasing order.", "3\n1 2 3\n")
     assert all(values == sorted(values) for _, values in made)
     assert any(1 < len({*values}) < len(values) for _, values in made)
+
+
+def test_what_is_only_defined_is_no_rule():
+    said = "Read n, then n integers. A list is sorted if it never falls. Say which it is."
+    assert {v == sorted(v) for _, v in numbers(said, "3\n1 2 3\n")} == {True, False}
 
 
 def test_words_of_the_same_length_have_it():
