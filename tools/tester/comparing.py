@@ -116,7 +116,8 @@ class _Trial:
             counts = is_within_limits or bool(largest and _SMALL_INPUT.fullmatch(text))
         else:
             supporters = len(outputs) - outputs.count(None) - sum(map(len, against))
-            counts = own.output is not None and len(largest) > supporters
+            # Drafts often share a mistake, so no number of them outvotes two that agree.
+            counts = own.output is not None and len(largest) > min(supporters, 1)
         if not counts:
             return None
         return Dispute(

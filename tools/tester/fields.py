@@ -25,8 +25,8 @@ _MAY_BE_NEGATIVE = (
     r"(?<!non-)(?<!non )(?<!not )(?<!not be )(?<!never )(?<!no )(?:negative|minus sign)"
 )
 _STRING_OF_DIGITS = (
-    r"(?i)(?<!no )(?<!without )leading (?:0|zero)|(?:begin|start)s? with (?:a )?(?:0|zero)"
-    r"|string of (?:\w+ ){0,4}digits|binary string"
+    r"(?i)(?<!no )(?<!without )(?<!unnecessary )leading (?:0|zero)"
+    r"|(?:begin|start)s? with (?:a )?(?:0|zero)|string of (?:\w+ ){0,4}digits|binary string"
 )
 _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
 _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
@@ -184,7 +184,7 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     divides = limits.says("divi|quotient|remainder|modul") or _DIVIDES.search(limits.given)
     if divides and not limits.says(r"by 0|is 0"):
         least = max(least, min(1, *values))
-    is_real = any("." in each for each in seen) or limits.says(r"real\b|float")
+    is_real = "." in "".join(seen) or bool(re.search(r"(?i)\b(?:real\b|float)", limits.given))
     if is_real:
         least, most = (
             max(least, min(-_LARGEST_REAL, *values)),

@@ -67,6 +67,7 @@ class _Inference:
         }
         # An order of positions, as in "pairs i < j", is no rule of the input.
         orders = [each for each in limits.orders if {"i", "j"}.isdisjoint({*each[:2]} - {*names})]
+        orders = orders if shape.parts[1:] or shape.parts[0].rows else []
         kinds = [
             [self._kind(at, values) if values else None for values in self._seen(at)]
             for at in range(len(shape.parts))

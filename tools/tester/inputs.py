@@ -13,7 +13,7 @@ from .inferring import find_form
 from .limits import Limits, names_a_rule, read_limits, value_of
 
 _LARGER = 5000
-_PYTHON_LIST = re.compile(r"(?m)^\[([^][\n]*)\]$")  # As a generator prints one by mistake.
+_PYTHON_MARKS = re.compile(r"[][()']")  # A generator often prints a list or a tuple as it is.
 _QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
 
@@ -43,9 +43,11 @@ class InputSpace:
 
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""
+        unmarked = _PYTHON_MARKS.sub("", re.sub(", ?", " ", text))
+        return self._admitted(text) or self._admitted(unmarked)
+
+    def _admitted(self, text: str) -> str | None:
         text = text.strip("\n") + "\n"
-        if not any("[" in example for example in self.examples):
-            text = _PYTHON_LIST.sub(lambda found: re.sub("[,']", "", found[1]), text)
         if not self.allows(text):
             return None
         if self.form:
@@ -86,7 +88,7 @@ class InputSpace:
         """Under rules that were not read, no step is known to keep an input valid."""
         steps = self.form.smaller(text) if self.form and self.can_make else ()
         is_sure = self.is_sure(text)
-        return (e for e in steps if self.admitted(e) and (self.is_sure(e) or not is_sure))
+        return (e for e in steps if self._admitted(e) and (self.is_sure(e) or not is_sure))
 
 
 def can_be_compared(task: Task) -> bool:

@@ -79,13 +79,14 @@ _READING = re.compile(
 _ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
 _PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
-    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|round"
-    r"|(?<!a )(?<!the )count|show|say|answer|report|express|decide|draw|generate|pick|sort)s?\b"
-    r"(?!\))",
+    r"\b(?<!until it )(?:print|output|write|display|determine|compute|calculate|find|return|show"
+    r"|say|answer|report|express|decide|draw|generate|pick|sort"
+    r"|(?<!\b[a-z1] )(?<!the )(?<!each )(?:count|round))s?\b(?!\))",
     re.I,
 )
 _RULE = re.compile(
     r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
+    r"|there is at least|sum is|no[rt] (?:start|end)s? with an? (?!space|0)"
     r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
     r"|(?:in|de)creasing|even\b|odd\b|multiple of|nonzero|non-0|not (?:be )?0"
     r"|prime(?! (?:number )?(?:is|has)\b)"
@@ -94,9 +95,9 @@ _RULE = re.compile(
 )
 ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|no(?:ne|t)? \w+ than [b-hj-z]\b"
+    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|(?:all|no|none|not) \w+ than [b-hj-z]\b"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
-    r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    r"|exactly once|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
     rf"|{ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
@@ -236,14 +237,15 @@ def _in_words(clause: str) -> Iterator[Bound]:
         units = [
             of for of, unit in _UNITS if re.match(rf"(?: [A-Za-z-]+){{0,3}}? (?:{unit})\b", after)
         ]
-        nearest = _COUNTED.split(_CHAIN.split(before)[-1])[-1]
+        unbounded = _CHAIN.split(before)[-1]
+        nearest = _COUNTED.split(unbounded)[-1]
         nearest = re.split(rf"\b{THINGS}\b", nearest)[-1]
         names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", nearest)
         if units or re.search(r"\blength\b", before):
             subjects = [units[0] if units else "length"]
         elif names and not re.search(r"\beach\b", before):
             subjects = names
-        elif re.search(r"(?i)\b(?:the numbers? of|how many|size|dimensions)\b", before):
+        elif re.search(r"(?i)\b(?:the numbers? of|how many|size|dimensions)\b", unbounded):
             subjects = ["count"]
         elif before.strip(" ,") not in ("", "and", "but"):
             is_general = re.search(rf"(?i)\b(?:each|both|all|every|neither|{THINGS})\b", before)

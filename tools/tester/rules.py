@@ -15,7 +15,10 @@ from .shapes import Rows, Shape
 
 _TREND = r"(?:in|de)creasing|(?:a|de)scending"
 _SORTED, _STRICTLY_SORTED = rf"(?:non)?(?:{_TREND})|sorted|{ORDER}", rf"(?<!non-)(?:{_TREND})"
-_DISTINCT = r"distinct\b|unique|different|no 2 (?:of them )?(?:are )?(?:equal|the same)"
+_DISTINCT = (
+    r"(?:distinct|unique|different)\b(?! (?:\w+ )?(?:letters|digits|characters))"
+    r"|no 2 (?:of them )?(?:are )?(?:equal|the same)"
+)
 _IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
 
 

@@ -13,7 +13,7 @@ TO_THE_END = -1
 
 _LIST = (
     r"followed by|arrays?\b|list\b|sequence|that many|test ?cases|each line|1 per line|matri|grid"
-    r"|series|\d lines,? each|[B-HJ-Zb-z] ?[-+] ?1 [a-z]"
+    r"|series|\d lines,? each(?! \w+ (?:1|a) (?:word|string))|[B-HJ-Zb-z] ?[-+] ?1 [a-z]"
     r"|until(?!.{0,40}(?:\\n|new ?line|end of (?:the )?line))"
     r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
 )
@@ -107,7 +107,7 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
                 yield shape
             # It may be a count all the same, unless the statement says how many values there are.
             is_list |= is_counted or (
-                len(words[0]) > 2 and not limits.says(rf"{len(words[0])} [a-z]")
+                len(words[0]) > max(len(names), 2) and not limits.says(rf"{len(words[0])} [a-z]")
             )
     is_numeric = all(map(NUMERAL.fullmatch, words[0]))
     if limits.says(_END_OF_INPUT) and (is_numeric or limits.says("reads? words")):

@@ -75,6 +75,12 @@ def test_a_solution_that_is_wrong_elsewhere_does_not_clear_a_program():
     assert compared(program("x * y"), LIMITED, SHORT, sloppy).dispute is None
 
 
+def test_two_solutions_that_agree_against_a_program_are_never_outvoted():
+    source, *alike = (program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x", "x * y + 0"))
+    dispute = compared(source, LIMITED, SHORT, LONG, drafts=alike).dispute
+    assert (dispute.stands, dispute.input) == (True, "1 1\n")
+
+
 def test_a_limit_beyond_an_int_is_tried_although_another_value_has_none():
     statement = "Read a (1 <= a <= 10^12) and a small b, and print their product."
     dispute = compared(program("x * y"), statement, SHORT).dispute

@@ -86,6 +86,7 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
         ("Read an integer of at most 3 digits, perhaps with a minus sign.", "5", [(-999, 999)]),
         ("Read 5 integers.", "4\n1\n2\n3\n9\n", [(-20, 20)] * 5),
         ("Read n and print its factorial.", "5", [(1, 20)]),
+        ("Read c (-9 <= c <= 9). Print how many real roots it has.", "5", [(-9, 9)]),
         ("Read a month and print its name.", "5", [(1, 5)]),
         ("Read two integers from -9 to 9, and divide them.", "6 3", [(1, 9)] * 2),
         ("B is 60 to 79, C 40 to 59 and D 20 to 39. Read a mark (0 to 90).", "45", [(0, 90)]),
@@ -144,8 +145,16 @@ def test_a_grid_need_not_be_called_one(said):
     assert squares and all([*map(len, rows)] == [n] * n for [n], *rows in squares)
 
 
-def test_a_range_after_a_counts_own_is_the_values():
-    made = numbers("Line 1 has n (1 <= n <= 9), and line 2 the heights (1 to 700).", "3\n4 9 3\n")
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Line 1 has n (1 <= n <= 9), and line 2 the heights (1 to 700).",
+        "Read the number of pupils n (1 <= n <= 9), and their heights (1 to 700).",
+        "Read n (1 <= n <= 9), and then the points of each round (1 to 700).",
+    ],
+)
+def test_a_range_after_a_counts_own_is_the_values(said):
+    made = numbers(said, "3\n4 9 3\n")
     assert [[9], [700] * 9] in made
 
 
@@ -213,6 +222,12 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Read two angles, whose sum is less than 180.", "50 60\n"),
+        ("Read n and n numbers, in which each of 1 to n appears exactly once.", "3\n2 3 1\n"),
+        ("Read h and w and a map of stains. There is at least one.", "2 3\n*..\n.*.\n"),
+        ("Read a base b and a number whose digits are all smaller than b.", "5 324\n"),
+        ("Read a name of letters and dots. It does not end with a dot.", "a.txt\n"),
+        ("Read two words. The second has different letters.", "banana\naenz\n"),
         ("Al likes sorted lists. Read n, then n integers. Say if he likes it.", "3\n1 2 3\n"),
         ("Read an odd number of rows.", "5\n"),
         ("Read n and k, then k seats, each from 1 to n.", "5 3\n4 1 5\n"),
@@ -243,6 +258,9 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("Read n. In how many different ways can it be split?", "4\n"),
         ("Letters move on, from z to a. Read a word.", "zebra\n"),
         ("Two different cars race. Read n and then n speeds.", "3\n7 7 8\n"),
+        ("The input has two lines, each with one word.", "listen\nsilent\n"),
+        ("Read n. List all pairs with 1 <= a <= b and a + b = n.", "65\n"),
+        ("Read the integers a, b and c.", "1 -5 6\n"),
         ("A farm has n pens. Read n and then n weights.", "2\n70 81\n"),
     ],
 )
@@ -301,8 +319,9 @@ def test_a_map_has_its_rows_and_columns_and_the_examples_characters(rows):
     assert ["7", "7"] in [each[:2] for each in made] and not inputs.admitted(f"3 3\n{rows}")
 
 
-def test_a_list_that_a_generator_prints_as_python_does_is_read_as_its_values():
-    assert space(LIST, "3\n1 2 3\n").admitted("2\n[-5, 6]\n") == "2\n-5 6\n"
+@pytest.mark.parametrize("text", ["2\n[-5, 6]\n", "(2, -5, 6)", "2\n['-5', '6']", "2,-5,6"])
+def test_what_a_generator_prints_as_python_does_is_read_as_its_values(text):
+    assert space(LIST, "3\n1 2 3\n").admitted(text) == "2\n-5 6\n"
 
 
 @pytest.mark.parametrize(
