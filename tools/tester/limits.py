@@ -95,9 +95,10 @@ _RULE = re.compile(
 )
 ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
 _RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|(?:all|no|none|not) \w+ than [b-hj-z]\b"
+    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
+    r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
-    r"|exactly once|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
     rf"|{ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
