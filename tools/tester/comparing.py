@@ -14,7 +14,7 @@ from .inputs import InputSpace, has_one_answer, input_space, likely_inputs
 from .solutions import Sandboxes, Solution, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
-_MADE_ALONE, _MADE, _GENERATED = 40, 80, 200
+_MADE_ALONE, _MADE, _GENERATED = 40, 200, 200
 _SHRINKING_TRIES = 120
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
 # Where no limit is stated, only on an input as small as this is a timeout a fault.

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 from .limits import Bound, Limits, value_of
 
-Style = Literal["least", "most", "edge", "small", "any"]
+Style = Literal["least", "most", "edge", "tiny", "small", "any"]
 _Item = TypeVar("_Item")
 
 NUMERAL = re.compile(r"-?\d{1,300}(?:\.\d{1,30})?")
@@ -32,6 +32,8 @@ _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
 _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
 _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
 _UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
+# Among tiny values, sums and products are often equal, and so take a program's rare branches.
+_REACHES = {"tiny": 2, "small": 9}
 _BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
 _ONLY_SMALL = r"(?is)(?!.*(?:upper|capital)).*(?:lower.?case|small) .*"
 _LETTERS = re.compile(r"\bletters (?:from )?((?:\w, ){1,25}\w,? (?:and|or) \w)\b")
@@ -68,7 +70,7 @@ class Number:
         if style == "edge":
             value = rng.choice([least, near, most, *self.landmarks]) + rng.randint(-1, 1)
         else:
-            reach = 9 if style == "small" else 10 ** rng.randint(1, len(str(max(most, -least))))
+            reach = _REACHES.get(style) or 10 ** rng.randint(1, len(str(max(most, -least))))
             value = rng.randint(max(least, near - reach), min(most, near + reach))
         value = min(max(value, least), most)
         # Quarters are exact in binary, so no program has to round them.

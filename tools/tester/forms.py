@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, product
 from random import Random
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from .fields import Field, Number, Style, Text, without_a_part
 from .limits import value_of
@@ -13,6 +13,8 @@ from .shapes import TO_THE_END, Rows, Shape
 
 # Only some texts show that their last character was lost.
 _MORE_OF_THE_LONGEST = 4
+_COUNTS: tuple[Style, ...] = "least", "tiny", "small", "small"
+_VALUES: tuple[Style, ...] = "edge", "tiny", "small", "any", "any"
 
 
 class Gaps(NamedTuple):
@@ -68,13 +70,10 @@ class Form:
 
     def inputs(self, number: int) -> list[str]:
         """The extremes first, then others. They are the same every time."""
-        rng, styles = Random(0), get_args(Style)
+        rng = Random(0)
         plans = [*product(("least", "most"), repeat=2), ("most", "any")]
         plans += [("most", "most")] * _MORE_OF_THE_LONGEST
-        plans += [
-            (rng.choice(("small", "small", "least")), rng.choice(styles[2:]))
-            for _ in range(number * 3)
-        ]
+        plans += [(rng.choice(_COUNTS), rng.choice(_VALUES)) for _ in range(number * 3)]
         made = dict[str, None]()
         for count, style in plans:
             if len(made) < number and self.allows(text := self._made(rng, count, style), True):

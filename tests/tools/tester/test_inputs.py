@@ -158,6 +158,12 @@ def test_a_range_after_a_counts_own_is_the_values(said):
     assert [[9], [700] * 9] in made
 
 
+def test_a_coincidence_of_several_values_is_tried():
+    made = space("Read a, b and c, each from -9999 to 9999.", "4 9 3").made(200)
+    values = [[*map(int, text.split())] for text in made]
+    assert sum(a + b == c and 0 not in (a, b) for a, b, c in values) > 2
+
+
 def test_the_statements_own_numbers_and_their_neighbours_are_tried():
     made = space("Read a weight (1 to 90000). If it is over 4321, print heavy.", "50").made(80)
     assert {"4320", "4321", "4322"} <= {*made}
