@@ -10,7 +10,7 @@ from .fields import Choice, Field, Number
 from .forms import Form, Gaps
 from .limits import Bound, Limits
 from .rules import read_rules
-from .shapes import TO_THE_END, Rows, Shape, likely_shapes, words_by_line
+from .shapes import TO_THE_END, Part, Rows, Shape, likely_shapes, words_by_line
 
 _LONGEST_SIDE = 200  # Of a grid that is made.
 
@@ -67,7 +67,8 @@ class _Inference:
         }
         # An order of positions, as in "pairs i < j", is no rule of the input.
         orders = [each for each in limits.orders if {"i", "j"}.isdisjoint({*each[:2]} - {*names})]
-        orders = orders if shape.parts[1:] or shape.parts[0].rows else []
+        if shape.parts == (Part(),):  # Nor can a lone value have one.
+            orders = []
         kinds = [
             [self._kind(at, values) if values else None for values in self._seen(at)]
             for at in range(len(shape.parts))

@@ -20,6 +20,7 @@ _HELPERS = {"max": ">", "min": "<"}
 _READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
 _WIDER = {"int": "long long", "abs": "llabs", "atoi": "atoll"}
 _INT_FORMAT = r"(?<!%)(%[-+ 0]*\d*)([di])"
+_SMALLEST_BUFFER = 10  # A smaller number in a program is seldom a buffer's size.
 _SPARE_ELEMENTS = 2  # For a line break and a terminator.
 
 
@@ -95,7 +96,8 @@ def more_room(program: str, report: str, values: str) -> Iterator[Rewrite]:
 
 def _cuts_a_line(program: str, text: str) -> bool:
     """Whether `fgets` may have had no room for a line with its line break and the terminator."""
-    sizes = {str(len(line) + spare) for line in text.splitlines() if line[9:] for spare in (0, 1)}
+    lengths = (len(line) for line in text.splitlines() if len(line) >= _SMALLEST_BUFFER)
+    sizes = {str(length + spare) for length in lengths for spare in (0, 1)}
     return "fgets" in program and not sizes.isdisjoint(re.findall(r"\d+", program))
 
 
