@@ -60,7 +60,6 @@ def decide(
     """A pure function of where the run stands."""
     progress = run.progress
     seconds = max(seconds, progress.seconds)
-    spent = spent_budget(progress, context, seconds, steps_left)
     if _wants_comparison(run, context) and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
@@ -68,7 +67,7 @@ def decide(
         if turn and not spent_budget(progress, context, seconds, steps_left, turn.speaker):
             return Decision(action=turn.speaker, turn=turn)
         return conclude(progress, "exhausted", "")
-    if spent:
+    if spent := spent_budget(progress, context, seconds, steps_left):
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
         return Decision(action="judge")
@@ -147,7 +146,7 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
 
 def _cross_check(progress: Progress) -> str:
     """What further inputs and independent solutions say of the best program."""
-    found = progress.best and progress.comparisons.get(progress.best.at)
+    found = progress.comparison(progress.best)
     if not (found and found.inputs):
         return ""
     said = ""

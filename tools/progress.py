@@ -203,9 +203,12 @@ class Progress:
         is_material = self.last is not None and self.last.purpose in ("reference", "inputs")
         return is_material or self.base.at == self.messages
 
+    def comparison(self, attempt: Attempt | None) -> events.Comparison | None:
+        return attempt and self.comparisons.get(attempt.at)
+
     def dispute(self, attempt: Attempt | None) -> events.Dispute | None:
         """The input, if any, on which the attempt crashes or parts from independent solutions."""
-        found = attempt and self.comparisons.get(attempt.at)
+        found = self.comparison(attempt)
         return found.dispute if found else None
 
     def witnesses(self, attempt: Attempt) -> list[Attempt]:

@@ -55,7 +55,7 @@ class _Section:
         progress = Progress.of(self.transcript, watched=False)
         self.best, given = progress.best, progress.first
         self.mending = given and Mending(given.result, progress, Path(self.transcript.source))
-        self.comparison = self.best and progress.comparisons.get(self.best.at)
+        self.comparison = progress.comparison(self.best)
         self.time = where_the_time_went(progress.spent, progress.seconds)
         groups = (each.cards if isinstance(each, Fold) else [each] for each in self.items)
         cards = (card for group in groups for card in group)

@@ -26,7 +26,7 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     writes_no_code = asked and not _has_written_code(progress)
     if writes_no_code or not has_one_answer(task) or (dispute and dispute.stands):
         return None
-    found = progress.comparisons.get(progress.base.at)
+    found = progress.comparison(progress.base)
     others = found.references if found else 0
     if len(asked) < _MOST_REFERENCES and others < (2 if dispute else 1):
         temperature = _LATER_TEMPERATURE if asked else None
@@ -45,7 +45,7 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
 def wants_a_witness(progress: Progress) -> bool:
     """Whether the Designer's references have all failed, so that another draft must stand in."""
     best = progress.best
-    found = best and progress.comparisons.get(best.at)
+    found = progress.comparison(best)
     if not (best and found and _has_written_code(progress)) or found.references:
         return False
     return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS
@@ -54,7 +54,7 @@ def wants_a_witness(progress: Progress) -> bool:
 def passes_alone(progress: Progress) -> bool:
     """Whether the best passes only a few tests, and the search for more evidence has failed."""
     best, last = progress.best, progress.last
-    found = best and progress.comparisons.get(best.at)
+    found = progress.comparison(best)
     if not (best and found) or len(best.result.tests) > FEW_TESTS:
         return False
     if found.inputs and (found.references or progress.witnesses(best)):

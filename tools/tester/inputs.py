@@ -43,8 +43,10 @@ class InputSpace:
 
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""
+        if as_printed := self._admitted(text):
+            return as_printed
         unmarked = _PYTHON_MARKS.sub("", re.sub(", ?", " ", text))
-        return self._admitted(text) or self._admitted(unmarked)
+        return self._admitted(unmarked) if unmarked != text else None
 
     def _admitted(self, text: str) -> str | None:
         text = text.strip("\n") + "\n"
@@ -67,7 +69,11 @@ class InputSpace:
         return not highs or max(_numbers(text), default=0) <= largest
 
     def is_example(self, text: str) -> bool:
-        return any(text.split() == example.split() for example in self.examples)
+        return tuple(text.split()) in self._examples_values
+
+    @cached_property
+    def _examples_values(self) -> set[tuple[str, ...]]:
+        return {tuple(example.split()) for example in self.examples}
 
     def is_sure(self, text: str) -> bool:
         """Whether it is valid, without a solution that shows so by answering it."""
