@@ -113,6 +113,38 @@ def test_an_old_leak_excuses_no_new_one_through_the_same_allocator(tmp_path):
     assert "Memory leak" in mend(tmp_path, files, fenced(leaking))[1].result.feedback
 
 
+STACK = """#include <stdlib.h>
+struct node { struct node *next; };
+struct node *push(struct node *top) { struct node *n = malloc(sizeof *n); n->next = top; return n; }
+struct node *pop(struct node *top) { return top; }
+"""
+STACK_TEST = """#include <assert.h>
+#include <stdlib.h>
+struct node *push(struct node *), *pop(struct node *);
+int main(void) {
+    struct node *first = push(0), *volatile top = first;
+    for (int i = 0; i < 9; i++) top = push(top);
+    for (int i = 0; i < 9; i++) top = pop(top);
+    int is_right = top == first;
+    first = top = is_right ? free(first), NULL : NULL;
+    %s;
+}
+"""
+
+
+@pytest.mark.parametrize("check", ["assert(is_right)", "return !is_right"])
+@pytest.mark.parametrize("frees", ["", "free(top);"])
+def test_a_pointer_that_an_edit_drops_is_not_solved_wherever_it_was_allocated(
+    tmp_path, check, frees
+):
+    pop = (
+        f"struct node *pop(struct node *top) {{ struct node *n = top->next; {frees} return n; }}\n"
+    )
+    out, attempt = mend(tmp_path, {"stack.c": STACK, "test.c": STACK_TEST % check}, fenced(pop))
+    assert (out["status"] == "solved") == bool(frees)
+    assert ("in push" in attempt.result.feedback) != bool(frees)
+
+
 def test_a_leak_fails_a_models_program_but_not_one_that_had_it():
     leak = "    void *malloc(); char *volatile p = malloc(99); p = 0;\n"
     ran = run_program([reply("2 * n", leak), reply("2 * n")], designer_words=0)

@@ -41,6 +41,8 @@ def test_code(source: str) -> tuple[Section, ...]:
     procedures = [(s, names) for s, names, words in bodies if not _gives_a_result(words)]
     named = {n for _, names in procedures for n in names if _TEST_NAME.search(n)}
     checks = {n for _, names in procedures for n in names if _CHECK_NAME.search(n)}
+    product = (w for _, names, w in bodies if not names & {"main", *named, *checks})
+    checks -= {word for words in product if _takes_arguments(words) for word in words}
     # The checks of these may be macros from a header, under any name.
     checking |= {
         n for s, names in procedures for n in names & named if n in driven or s in under_test
@@ -83,11 +85,15 @@ def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     tests = test_code(source)
     for section, above in with_conditions(source):
         name = "".join(name for _, name in section.names[:1])
-        if section in tests or ASSERTION.fullmatch(name) or _counts_failures(section):
+        asserts = ASSERTION.fullmatch(name) and not _only_computes(section)
+        if section in tests or asserts or _counts_failures(section):
             yield name, (*above, *tokens(section.code))
         elif ASSERTION.search(section.code):
+            # In the product's own code, a macro such as CHECK_ERR only passes an error on.
+            is_function = ("function", name) in section.names
+            is_product = not tests and is_function and _gives_a_result(tokens(section.code))
             for called, call in calls(parse(section.code), section.code):
-                if ASSERTION.fullmatch(called):
+                if ASSERTION.fullmatch(called) and (not is_product or "assert" in called.lower()):
                     code = text_of(call, section.code)
                     yield " ".join(code.split()), (*above, *tokens(code))
 
@@ -138,6 +144,18 @@ def _checks(section: Section, words: list[str]) -> bool:
 
 def _counts_failures(section: Section) -> bool:
     return section.code.startswith("#") and bool(_COUNTS.search(" ".join(tokens(section.code))))
+
+
+def _only_computes(section: Section) -> bool:
+    """A macro such as TEST_BIT, which has no name in it but its parameters, can fail no test."""
+    head, _, body = section.code.partition(")")
+    names = {word for word in tokens(body) if word.isidentifier()}
+    return head.startswith("#") and bool(names) and names <= {*tokens(head)}
+
+
+def _takes_arguments(words: list[str]) -> bool:
+    head = words[: words.index("{")]
+    return head[-2:] != ["(", ")"] and head[-3:] != ["(", "void", ")"]
 
 
 def _reads(words: list[str]) -> bool:

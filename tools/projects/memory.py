@@ -15,6 +15,9 @@ from .working_copy import Trial, WorkingCopy
 _FLAGS = ("-g", "-w", "-fsanitize=address,undefined", "-fsanitize-recover=all")
 _FLAGS += ("-fno-omit-frame-pointer",)
 _OPTIONS = "log_path={tmp}/sanitizer:halt_on_error=0:exitcode=0:allocator_may_return_null=1"
+_POINTER = re.compile(r"\w(?: \*+|\*+ )(\w+)")
+_MOVED = re.compile(r"(?:[^=!<>]=|\breturn\b)[^;=]*?(\w+)\s*;")
+_LEAKED = re.compile(r"(\d+) byte\(s\) leaked")
 _WRAPPER = re.compile(r"alloc|dup$", re.IGNORECASE)
 
 
@@ -23,6 +26,7 @@ class Sanitized:
     trial: Trial
     faults: list[Evidence]
     aborted: bool  # By a fault that no option gets past, such as a wild pointer.
+    leaked: int  # Bytes in all.
 
 
 def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sanitized:
@@ -33,9 +37,8 @@ def run_sanitized(copy: WorkingCopy, start: Workspace, attempt: Workspace) -> Sa
     reports = [each.decode(errors="replace") for each in copy.written(r"^tmp/sanitizer\.").values()]
     faults = [f for text in (*reports, trial.run.output) for f in sanitizer_faults(text, attempt)]
     copy.close()
-    return Sanitized(
-        trial, [fault for fault in faults if fault.places], "==ABORTING" in "".join(reports)
-    )
+    placed, said = [fault for fault in faults if fault.places], "".join(reports)
+    return Sanitized(trial, placed, "==ABORTING" in said, sum(map(int, _LEAKED.findall(said))))
 
 
 def brought(
@@ -58,6 +61,24 @@ def brought(
         is_far = (saw_all and not is_tests_own) or (frees_less and is_leak(fault)) or not changed
         if _identity(fault) not in known and (is_near or is_far):
             yield fault
+
+
+def doubt_of_a_leak(
+    before: Sanitized, after: Sanitized, start: Workspace, attempt: Workspace
+) -> str:
+    """If the tests leak otherwise than they did, and the edit may have dropped a pointer.
+
+    A leak's stack shows only the allocation, and a failing test may end before it cleans up.
+    """
+    leaks = [*filter(is_leak, after.faults)]
+    if not leaks or after.leaked == before.leaked:
+        return ""
+    pointers = {"NULL"}.union(*(_POINTER.findall(text) for _, text in attempt.sources()))
+    for name in filter(is_c, attempt.changes_since(start)):
+        added = {*attempt.text(name).split("\n")} - {*start.text(name).split("\n")}
+        if any(pointers.intersection(_MOVED.findall(line)) for line in added):
+            return f"the edit moves a pointer, and may have brought this leak. {leaks[0]}"
+    return ""
 
 
 def _identity(fault: Evidence) -> tuple[bool, str, str]:

@@ -22,7 +22,7 @@ from .copying import digest, regular_files
 from .coverage import bypasses, covered_suspects
 from .editable import find_tests, included
 from .examples import examples_in
-from .memory import Sanitized, brought, run_sanitized
+from .memory import Sanitized, brought, doubt_of_a_leak, run_sanitized
 from .project import Project
 from .reproducing import command_for
 from .suspects import ranked
@@ -107,8 +107,10 @@ class ProjectTests:
             return self._with_stacks(result, attempt)
         sanitized = run_sanitized(self._copy, start, attempt)
         if sanitized.faults:
-            for fault in brought(self._sanitized_start, sanitized, start, attempt):
+            compared = self._sanitized_start, sanitized, start, attempt
+            for fault in brought(*compared):
                 return result.failed_by(WHOLE_COMMAND, "sanitizer", fault)
+            result = result.doubted(doubt_of_a_leak(*compared))
         if judged(sanitized.trial).status != "passed":
             result = result if trial.was_fresh else judged(self._copy.run(start, attempt))
             result = result.model_copy(update={"notes": (_UNSANITIZED,)})

@@ -58,9 +58,12 @@ def is_restated(then: Workspace, now: Workspace, name: str, old: str, new: str) 
         texts = (workspace.text(each) for each in touched & {*files_for(now, name)})
         return sum(spelt_out(" ".join(t.split())).count(" ".join(code.split())) for t in texts)
 
-    return bool(touched and new.strip()) and count(now, new) - count(then, new) >= max(
-        count(then, old), 1
+    if not (touched and new.strip()):
+        return False
+    is_gone = count(now, old) <= count(now, new) * " ".join(new.split()).count(
+        " ".join(old.split())
     )
+    return is_gone and count(now, new) - count(then, new) >= max(count(then, old), 1)
 
 
 def replacement(

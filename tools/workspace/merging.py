@@ -18,7 +18,8 @@ def merged(source: str, given: Sequence[Section]) -> str:
         raise EditRejected("The braces of the file do not match, so it has to be sent whole.")
     new: list[Section] = []
     for section in given:
-        if re.search(rf"^[ \t]*{re.escape(unspelt(section.text, source))}", source, re.M):
+        same = rf"^[ \t]*{re.escape(unspelt(section.text, source))}[ \t]*(?:$|/[/*])"
+        if (section.is_conditional or not section.names) and re.search(same, source, re.M):
             continue
         if replaced := _replaced(source, section):
             source = replaced

@@ -9,11 +9,14 @@ from .workspace import EditRejected
 
 _BARE_DOTS = re.compile(r"^[ \t]*+((?:\.\.\.|…)[\w ().…]*+)$", re.MULTILINE)
 _DOTS = re.compile(r"\.\.\.|…")
-_OLD_CODE = r"\b(?:rest|unchanged|same|existing|before|previous|remaining|other|omitted|code)\b"
+_OLD_CODE = (
+    r"\b(?:rest|unchanged|same|existing|original|before|previous|remaining|other|omitted|code"
+    r"|as is)\b"
+)
 _WITHOUT_DOTS = re.compile(
     r"\W*(?:the )?(?:rest of (?:the |your )?"
     r"(?:code|function|program|file|main|implementation|\w+\(\))"
-    r"|(?:existing|previous|remaining) code|unchanged\W*$|same as before)"
+    r"|(?:existing|original|previous|remaining) (?:code|logic)|unchanged\W*$|same as before)"
     r"|.*\b(?:code|function|rest)\b.*\b(?:unchanged|the same|as before|omitted)\b",
     re.IGNORECASE,
 )

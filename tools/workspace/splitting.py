@@ -1,6 +1,7 @@
 """Gives each part of a reply to its format, and applies them all or none."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -15,6 +16,7 @@ from .workspace import EditRejected, Workspace
 
 # One fence may hold several files, each under a comment with its name.
 _SECTION = re.compile(r"^(?=(?://|/\*)[ \t*=-]*(?:[Ff]ile:\s*)?[\w./-]+\.[ch][ \t*/=-]*$)", re.M)
+_FENCE = re.compile(r"^[ \t]*```", re.M)
 
 
 def apply_reply(workspace: Workspace, reply: str, *, cut_off: bool = False) -> Workspace | None:
@@ -54,10 +56,12 @@ def _parts(answer: str, shown: Workspace) -> Iterator[tuple[ModuleType | None, P
     """The spans that a format's marks enclose, then the blocks of code in what is left."""
     spans = [(x, f) for f in _formats() if hasattr(f, "SPAN") for x in f.SPAN.finditer(answer)]
     rest, position, heading = list[str](), 0, ""
+    block_ends = [0, *[each.end() for each in _FENCE.finditer(answer)][1::2]]
     for span, found in sorted(spans, key=lambda each: each[0].start()):
         if span.start() >= position:
             between = answer[position : span.start()]
-            above = "\n".join(between.rstrip().split("\n")[-2:])
+            block_end = block_ends[bisect(block_ends, span.start()) - 1]
+            above = formats.heading_in(answer[max(position, block_end) : span.start()])
             heading = above if formats.PATH.search(above) else heading
             closed = span.end() < len(answer.rstrip()) or bool(span.groupdict().get("closed"))
             yield found, Part(span[0], shown, span.start(), heading, closed=closed)

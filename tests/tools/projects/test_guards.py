@@ -190,3 +190,22 @@ def test_a_function_is_judged_alike_where_the_tests_are_a_script(name, is_refuse
     edited = START.with_changes({"more.c": f"int {name}(void) {{ return 1; }}\n"})
     with pytest.raises(EditRejected) if is_refused else nullcontext():
         assert refuse_evasion(START, edited, ()) is None
+
+
+@pytest.mark.parametrize(
+    "product",
+    [
+        "int at(int i) { CHECK_ERR(fetch(i - 1)); return i; }",
+        "#define TEST_BIT(x, n) ((x) >> ((n) - 1) & 2)\nint at(int i) { return TEST_BIT(i, 2); }",
+        "void check_room(int i) { assert(i); n = i - 1; }\nvoid at(int i) { check_room(i); }",
+    ],
+)
+def test_product_code_with_a_checks_name_may_be_mended(product):
+    start = Workspace({"a.c": product.encode()})
+    refuse_evasion(start, start.with_changes({"a.c": product.replace(" - 1", "")}), set())
+    checking = product.replace("int at(int i)", "void at(void)").replace("at(int i)", "at(void)")
+    start = Workspace({"a.c": checking.replace("(x) >>", "abort(), (x) >>").encode()})
+    with pytest.raises(EditRejected, match="one of the project's checks"):
+        refuse_evasion(
+            start, start.with_changes({"a.c": start.text("a.c").replace(" - 1", "")}), set()
+        )

@@ -67,7 +67,9 @@ EDITS = {
     "Codex's patch": "*** Begin Patch\n*** Update File: program.c\n"
     "@@ int area(int a, int b) {\n-    return a + b;\n+    return a * b;\n*** End Patch",
     "a numbered line, with a colon": "7: return a * b;",
-    "a numbered line, miscounted": "8| return a * b;",
+    "a numbered line, and the next without": fenced("7| return a * b;\n}"),
+    "a function, and how to call it": f"{fenced(GOOD)}Example usage:\n{fenced('area(3, 4);')}",
+    "a diff, and then bullets": f"{diff(OLD, NEW)}\n- It multiplies.\n- That is all.\n",
     "a numbered line": "Change this:\n7|     return a * b;",
     "numbered lines, not indented": fenced("6| /* Width by height. */\n7| return a * b;"),
     "a line, and then its function": f"Make it:\n{fenced('return a * b;')}So:\n{fenced(GOOD)}",
@@ -160,6 +162,13 @@ def test_numbers_count_the_lines_that_were_shown():
     assert wanted in applied(reply, LONG)
 
 
+def test_a_numbered_line_goes_where_its_number_says_however_like_a_neighbour():
+    start = "void f(void) {\n    p->x = 0;\n    /* To do. */\n}\n"
+    assert applied("3| p->y = 0;", start) == start.replace("/* To do. */", "p->y = 0;")
+    swapped = applied("2| /* To do. */\n3| p->x = 0;", start)
+    assert swapped == "void f(void) {\n    /* To do. */\n    p->x = 0;\n}\n"
+
+
 def test_a_comment_that_a_quote_leaves_out_is_not_lost():
     quote, new = (
         BAD.replace("    /* Width by height. */\n", ""),
@@ -205,6 +214,9 @@ def test_a_reply_that_was_cut_off_is_not_applied_in_part():
         (fenced("return a * b;"), "loose statements"),
         (fenced("int a = 1;"), "loose statements"),
         ("99| return 0;", "no line 99"),
+        (fenced("7| if (a)\n    return a * b;"), "`return a . b;` has no line number"),
+        (fenced("10| a = 0;\n11| int a, b;"), "gives old lines new numbers"),
+        (f"After\n{fenced('int a, b;')}add:\n{fenced('int c;')}", "loose statements"),
         (fenced(GOOD.replace("}", "")), "braces"),
         (fenced("int main(void) {\n    // ...\n    a++;\n    // ...\n}"), "part of `main`"),
     ],

@@ -1,5 +1,7 @@
 """Among a project's files, each part of a reply finds its own, and the rest stays as it is."""
 
+from functools import reduce
+
 import pytest
 
 from pairwatch.tools.workspace.splitting import apply_reply
@@ -146,3 +148,80 @@ def test_a_header_is_known_by_its_guard():
 def test_an_edit_with_no_sure_place_is_refused(reply, why):
     with pytest.raises(EditRejected, match=why):
         apply_reply(PROJECT, reply)
+
+
+LOOPS = {
+    "a.c": "#define MOST 100\nint sum(int n) {\n    int s = 0;\n    while (n >= 0) s += n--;\n"
+    "    return s;\n}\n",
+    "b.c": "void f(int n) {\n    char x[8];\n    /* To do. */\n    while (n > 0) n--;\n}\n"
+    "void g(void) {\n    char x[16];\n}\n",
+    "c.h": "int sum(int);\n",
+}
+SMALL = Workspace({name: text.encode() for name, text in LOOPS.items()})
+STARTS = {"b.c": [("/* To do. */", "int k = 0;")]}
+
+
+def block(code):
+    return f"```c\n{code}\n```\n"
+
+
+def search(old, new):
+    return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "changes"),
+    [
+        ("**b.c**\n\n" + block("3| int k = 0;"), STARTS),
+        ("### b.c\n\nIt lacks a counter.\n\nSo:\n" + block("3| int k = 0;"), STARTS),
+        (
+            "a.c\n" + block("5| return -s;") + "\nb.c\n\n" + block("3| int k = 0;"),
+            STARTS | {"a.c": [("return s", "return -s")]},
+        ),
+        (
+            "Start it in `b.c` at this place:\n" + block("3| go();"),
+            {"b.c": [("/* To do. */", "go();")]},
+        ),
+        (
+            "As c.h has no part in it:\n\n" + search("char x[8];", "char x[9];"),
+            {"b.c": [("8", "9")]},
+        ),
+        (block("#define MOST 10"), {"a.c": [("100", "10")]}),
+        (f"Change\n{block('while (n >= 0)')}to\n{block('while (n > 0)')}", {"a.c": [(">=", ">")]}),
+        (
+            search("char x[8];", "char x[64];") + search("char x[16];", "char x[64];"),
+            {"b.c": [("8", "64"), ("16", "64")]},
+        ),
+        (
+            f"The fault:\n{block('char x[16]; // Short.')}So:\n"
+            + block("void g(void) {\n    char x[32];\n}"),
+            {"b.c": [("16", "32")]},
+        ),
+    ],
+)
+def test_each_part_arrives_in_the_file_that_is_meant(reply, changes):
+    wanted = {
+        name: reduce(lambda text, change: text.replace(*change), own, LOOPS[name])
+        for name, own in changes.items()
+    }
+    assert apply_reply(SMALL, reply).changes_since(SMALL) == wanted
+
+
+@pytest.mark.parametrize(
+    "said", ["Create a new file called `d.h` beside c.h:", "### 1. Add the new header d.h"]
+)
+def test_a_sentence_may_announce_a_new_file(said):
+    edited = apply_reply(SMALL, f"{said}\n\n{block('#define LEAST 1')}")
+    assert edited.changes_since(SMALL) == {"d.h": "#define LEAST 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        ("In b.c, replace this line:\n" + block("3| int k = 0;"), "does not name the file"),
+        ("This belongs in the file d.h:\n" + block("#define LEAST 1"), "there is no d.h"),
+    ],
+)
+def test_a_file_that_is_named_is_never_passed_over_for_another(reply, why):
+    with pytest.raises(EditRejected, match=why):
+        apply_reply(SMALL, reply)

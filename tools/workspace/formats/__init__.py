@@ -14,7 +14,23 @@ from ..workspace import Workspace
 PATH = re.compile(r"(?<![\w./-])[\w./-]*(?:\w\.[A-Za-z]\w*|[Mm]akefile)\b")
 # A line that only names a file, as in "**src/list.c**" or "Updated Makefile:".
 _WORDS_OF_A_TITLE = 3
+_ANNOUNCEMENT = re.compile(
+    r"(?i)\b(?:create|new (?:file|header))(?: (?:an?|the|new|file|header|source|called|named))*"
+    r"\W+[\w./-]+\.[ch]\b"
+)
 _OTHER_LANGUAGES = {"sh", "bash", "shell", "console", "make", "makefile", "cmake", "python", "json"}
+
+
+def heading_in(prose: str) -> str:
+    """Its last title, and its last two lines, of which one may be a fence."""
+    lines = [*filter(str.strip, prose.split("\n"))]
+    titles = [line for line in lines[:-2] if PATH.search(line) and _is_title(line)]
+    return "\n".join(titles[-1:] + lines[-2:])
+
+
+def _is_title(line: str) -> bool:
+    is_short = len(re.findall(r"\w[\w./-]*", line)) <= _WORDS_OF_A_TITLE
+    return is_short or bool(_ANNOUNCEMENT.search(line))
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,7 @@ class Part:
     def title(self) -> str:
         """The file that it is headed with."""
         name, line = self._naming
-        return name if len(re.findall(r"\w[\w./-]*", line)) <= _WORDS_OF_A_TITLE else ""
+        return name if _is_title(line) else ""
 
     @property
     def mention(self) -> str:
@@ -57,8 +73,11 @@ class Part:
     def _naming(self) -> tuple[str, str]:
         lines = [line for line in self.heading.split("\n")[::-1] if PATH.search(line)]
         # In "```makefile" the label is the language, unless nothing else names a file.
-        for line in sorted(lines, key=lambda line: line.strip("`").lower() == "makefile"):
-            name = PATH.findall(line)[-1]
+        for line in sorted(
+            lines, key=lambda e: (e.strip("`").lower() == "makefile", not _is_title(e))
+        ):
+            made = _ANNOUNCEMENT.search(line)
+            name = PATH.findall(made[0] if made else line)[-1]
             # `node.next` looks like a file's name too.
             if name.endswith((".c", ".h")) or "/" in name or self._is_known(name):
                 return name, line

@@ -1,5 +1,7 @@
 """Lines from within a function: after the ones that they replace, or between unchanged ones."""
 
+import re
+
 from ...syntax.lexer import places_of, tokens
 from ..locating import files_for, is_quoted, nearest_lines, replacement
 from ..omissions import commented, omissions
@@ -8,12 +10,17 @@ from . import Part, whole_file, whole_function
 
 # An excerpt that would remove more lines than this has more likely been put in the wrong place.
 _MOST_LINES_LOST = 3
+# The words above a block: it replaces the one before, goes beside it, or only shows a call.
+_REPLACES = re.compile(r"(?im)\b(?:with|to|becomes|should be)\W*$")
+_ADDS = re.compile(r"(?i)\b(?:add|insert|append)\b")
+_USAGE = re.compile(r"(?i)\bexample (?:usage|call)|^\W*usage\b|\bcan (?:now )?(?:call|use) it\b")
 
 
 def claims(part: Part, workspace: Workspace) -> bool:
     others = (each.claims(part, workspace) for each in (whole_file, whole_function))
     is_code = part.label in ("", "c", "h", "cpp", "c++") and (part.label or _ends_as_c(part.text))
-    return bool(is_code) and part.may_be_c and not any(others)
+    is_code = is_code and (part.may_be_c or part.label == "c") and not _USAGE.search(part.heading)
+    return bool(is_code) and not any(others)
 
 
 def edits(part: Part, workspace: Workspace) -> list[Edit]:
@@ -22,10 +29,12 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
         if not tokens(code[:start]) or not tokens(code[end:]):
             code = code[:start] + code[end:]
     code = code.strip("\n").rstrip()
-    if is_quoted(workspace, code) or is_quoted(part.shown, code):
-        return []
-    if tokens(part.previous) and is_quoted(workspace, part.previous) and _is_like(part):
+    is_old = is_quoted(workspace, code) or is_quoted(part.shown, code)
+    if _replaces_the_previous(part, workspace, is_old):
         return replacement(workspace, "", part.previous, code)
+    # A faulty line may be quoted with a remark, and then be mended by another part.
+    if is_old or not tokens(code) or (_has(part.shown, code) and not _has(workspace, code)):
+        return []
     names = [n for n in files_for(workspace, part.title) if n not in workspace.locked]
     found = [(name, *span) for name in names for span in _between_ends(code, workspace.text(name))]
     if len(found) != 1 or omissions(code, workspace.text(found[0][0])):
@@ -44,9 +53,19 @@ def _ends_as_c(text: str) -> bool:
     return any(line.rstrip().endswith((";", "{", "}")) for line in text.split("\n"))
 
 
-def _is_like(part: Part) -> bool:
+def _replaces_the_previous(part: Part, workspace: Workspace, is_old: bool) -> bool:
     """A whole function that is quoted is not what a line or two replaces."""
-    return part.previous.count("\n") <= part.text.count("\n") + _MOST_LINES_LOST
+    old, new = part.previous, part.text
+    if not (tokens(old) and is_quoted(workspace, old)):
+        return False
+    if is_old and not (_REPLACES.search(part.heading) and is_quoted(part.shown, old)):
+        return False
+    is_added = _ADDS.search(part.heading) and not places_of(old, new)
+    return not is_added and old.count("\n") <= new.count("\n") + _MOST_LINES_LOST
+
+
+def _has(workspace: Workspace, code: str) -> bool:
+    return any(places_of(code, text) for _, text in workspace.sources(max(tokens(code), key=len)))
 
 
 def _between_ends(code: str, source: str) -> list[tuple[int, int]]:

@@ -5,18 +5,19 @@ no text removes its line.
 """
 
 import re
-from collections.abc import Container
 from difflib import SequenceMatcher
 
-from ..locating import files_for
+from ...text import clip
+from ..locating import files_called, files_for
 from ..workspace import Edit, EditRejected, Workspace, lines_of
 from . import Part
 
 # Models also write a colon for the bar. That is told from prose by how the line starts and ends.
 _COLON = r":(?! *[A-Z][a-z]+ [a-z]+ [a-z])(?=.*[;{}][ \t]*(?:/[/*].*)?$)"
 _LINE = rf"^[ \t]*(\d{{1,7}})(?: ?\|(?!\|)|{_COLON}) ?(.*)"
-_MISCOUNT = 2
-SPAN = re.compile(rf"{_LINE}(?:\n{_LINE})*", re.M)
+_BARE_LINE = r"(?![ \t]*/[/*])(?:.*[;{}][ \t]*(?:/[/*].*)?$|[ \t]+(?:if|else|for|while)\b.*)"
+SPAN = re.compile(rf"{_LINE}(?:\n(?:{_LINE}|{_BARE_LINE}))*", re.M)
+_HOW_TO_ADD = "To add a line, give a number twice. To remove one, give its number alone."
 
 
 def numbered(text: str, first: int = 1) -> str:
@@ -29,11 +30,11 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
         given.setdefault(int(number), []).append(code)
     name = _likeliest_file(part, given)
     lines, found = lines_of(workspace.text(name)), list[Edit]()
-    shown = lines_of(part.shown.text(name))
-    for number, codes in given.items():
-        number = _meant(number, codes[0], shown, given) if len(codes) == 1 else number
-        if [code.strip() for code in codes] == [shown[number - 1].strip()]:
-            continue
+    shown = [line.strip() for line in lines_of(part.shown.text(name))]
+    changed = {n: codes for n, codes in given.items() if [*map(str.strip, codes)] != [shown[n - 1]]}
+    _refuse_bare_lines(part.text, shown)
+    _refuse_renumbering(changed, max(given), shown)
+    for number, codes in changed.items():
         if not (now := part.line_now(workspace, name, number)):
             raise EditRejected(f"It changes line {number} of {name} twice.")
         old = lines[now - 1]
@@ -43,13 +44,28 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     return found
 
 
-def _meant(number: int, code: str, lines: list[str], given: Container[int]) -> int:
-    """The number is taken for a miscount if the code is plainly a neighbour's, and not its own."""
-    near = range(max(number - _MISCOUNT, 1), min(number + _MISCOUNT, len(lines)) + 1)
-    likeness = {n: _likeness(lines[n - 1], code) for n in near}
-    alike = [n for n in near if likeness[n] > 0.85]
-    is_miscount = len(alike) == 1 and alike[0] not in given and likeness[number] < 0.5
-    return alike[0] if is_miscount and code.strip() != lines[alike[0] - 1].strip() else number
+def _refuse_bare_lines(text: str, shown: list[str]) -> None:
+    """A line with no number could be added, or replace the next. It may only repeat the next."""
+    number = 0
+    for line in text.split("\n"):
+        found = re.match(_LINE, line)
+        number = int(found[1]) if found else number + 1
+        if not found and [line.strip()] != shown[number - 1 : number]:
+            raise EditRejected(f"`{clip(line.strip(), 80)}` has no line number. {_HOW_TO_ADD}")
+
+
+def _refuse_renumbering(changed: dict[int, list[str]], last: int, shown: list[str]) -> None:
+    """If lines have moved and the last is not as it was, one would be lost or doubled."""
+    old = sorted(shown[number - 1] for number in changed)
+    new = sorted(code.strip() for codes in changed.values() for code in codes)
+    has_moved = any(
+        code.strip() == shown[other - 1] and re.search(r"\w", code)
+        for number, [code, *added] in changed.items()
+        for other in (number - 1, number + 1, number - 2, number + 2)
+        if other in changed and code and not added
+    )
+    if has_moved and last in changed and len(old) == len(new) and old != new and all(new):
+        raise EditRejected(f"It gives old lines new numbers. {_HOW_TO_ADD}")
 
 
 def _likeness(line: str, code: str) -> float:
@@ -57,7 +73,7 @@ def _likeness(line: str, code: str) -> float:
 
 
 def _likeliest_file(part: Part, given: dict[int, list[str]]) -> str:
-    """The one that is named, or else the one whose lines of those numbers are most like these."""
+    """The title's. Else the one whose lines are most like these, or the one that is mentioned."""
     likeness: dict[str, float] = {}
     for name in files_for(part.shown, part.title):
         lines = lines_of(part.shown.text(name))
@@ -66,6 +82,11 @@ def _likeliest_file(part: Part, given: dict[int, list[str]]) -> str:
     if not likeness:
         raise EditRejected(f"There is no line {max(given) if min(given) else 0} to replace.")
     best, *others = sorted(likeness, key=lambda name: -likeness[name])
-    if others and likeness[best] < max(likeness[others[0]] + 0.1, len(given) / 3):
-        raise EditRejected("It does not name the file of its numbered lines.")
-    return best
+    is_clear = not others or likeness[best] >= max(likeness[others[0]] + 0.1, len(given) / 3)
+    mentioned = files_called(part.shown, part.mention) if part.mention else []
+    meant = [name for name in mentioned if name in likeness and name not in part.shown.locked]
+    if is_clear and (best in meant or not meant):
+        return best
+    if is_clear or len(meant) != 1:
+        raise EditRejected("It does not name the file of its numbered lines, on a line of its own.")
+    return meant[0]

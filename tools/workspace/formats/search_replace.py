@@ -2,6 +2,7 @@
 
 import re
 
+from ...syntax.lexer import places_of
 from ..locating import files_called, is_restated, replacement
 from ..workspace import Edit, EditRejected, Workspace
 from . import Part
@@ -28,6 +29,7 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     if name and not known and not old.strip():
         return [Edit(name, None, f"{new}\n")]
     line = part.line_now(workspace, "".join(known[:1]), int(hint[1] or 0))
-    name = name if known or part.title else ""
+    is_meant = part.title or any(places_of(old, part.shown.text(each)) for each in known)
+    name = name if is_meant else ""
     is_done = is_restated(part.shown, workspace, name, old, new)
     return [] if is_done else replacement(workspace, name, old, new, line)

@@ -15,7 +15,8 @@ _GIT = r"diff --git |index |(?:new|deleted) file mode|(?:old|new) mode|similarit
 SPAN = regex.compile(
     rf"^(?:(?<=```(?:u?diff|patch) *\n)|(?<=```.*\n)(?= *(?:{_HEADER})))"
     r"(?:(?! *```|.*SEARCH *$|\*\*\* Begin Patch).*\n)++(?= *```)"
-    rf"|^(?={_HEADER})(?:(?:[-+ @\\]|{_GIT}).*(?:\n|\Z)|\n(?=[-+ @\\]\S?.*\n[-+ @\\]))++",
+    rf"|^(?={_HEADER})(?:(?:[-+ @\\]|{_GIT}).*(?:\n|\Z)"
+    r"|\n(?!- [A-Z*`])(?=[-+ @\\]\S?.*\n[-+ @\\]))++",
     regex.MULTILINE,
 )
 _FILE = regex.compile(

@@ -3,9 +3,10 @@
 from difflib import SequenceMatcher
 
 from ...syntax.lexer import is_balanced, tokens
+from ...syntax.libc import is_standard
 from ...syntax.outline import definitions, functions, guard_of, parsable
 from ...syntax.sections import Section, sections
-from ..locating import files_called, only
+from ..locating import files_called, files_for, only
 from ..merging import merged
 from ..omissions import commented, without_outer_omissions
 from ..workspace import Edit, EditRejected, Workspace, is_c
@@ -44,6 +45,8 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     # What is new goes with the first function that has a home.
     placed = sorted((s for s in own if homes[s]), key=lambda s: not functions(s.code))
     home = named[0] if is_titled else homes[placed[0]] if placed else ""
+    if not home and is_c(part.mention) and not is_standard(part.mention):
+        files_for(workspace, part.mention)  # Refuses code for a file that is not there.
     home = home or _default(workspace, named, code)
     by_file: dict[str, list[Section]] = {}
     for each in own:
