@@ -57,7 +57,7 @@ def passes_alone(progress: Progress) -> bool:
     found = progress.comparison(best)
     if not (best and found) or len(best.result.tests) > FEW_TESTS:
         return False
-    if found.inputs and (found.references or progress.witnesses(best)):
+    if found.inputs and found.references:
         return False
     is_cut_short = bool(last and last.purpose == "reference" and last.is_cut_off)
     return is_cut_short or _has_written_code(progress)

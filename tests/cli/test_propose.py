@@ -35,6 +35,14 @@ def test_it_keeps_the_case_that_tells_a_class_apart_and_check_takes_it():
     assert [line.split()[1] for line in lines] == ["unverified", "unverified", "failed", "failed"]
 
 
+def test_a_copy_with_another_comment_has_no_vote_of_its_own():
+    for name in ("eve", "fay", "gus"):
+        Path(f"class/{name}.c").write_text(f"/* {name} */\n{Path('class/cat.c').read_text()}")
+    done = pairwatch("propose", "ex", "class", "--out", "more", "--no-model", "--json")
+    caught = [Path(each).stem for each in json.loads(done.stdout)["catches"]]
+    assert caught == ["cat", "eve", "fay", "gus"]
+
+
 def test_with_no_programs_the_designers_references_agree(monkeypatch):
     replies = ["print(abs(int(input())))", "n = int(input())\nprint(max(n, -n))", "print(-77)"]
     model = Model("scripted", instance=ScriptedModel(replies=replies))

@@ -103,6 +103,11 @@ def test_a_pass_of_one_example_that_no_other_try_matches_is_unverified(reference
     assert again["reason"] == ran.out["reason"]
 
 
+def test_the_same_draft_again_confirms_nothing():
+    ran = run([SQUARES], [python("n + 1")], task=ONE)
+    assert (ran.out["status"], ran.out["rounds"]) == ("unverified", 3)
+
+
 def test_a_budget_that_ends_the_search_for_a_second_solution_leaves_the_pass_unverified():
     spent = run([SQUARES], task=ONE, cross_check="off").out["tokens"]["output"]
     ran = run([SQUARES], [python("n + 1")], task=ONE, max_tokens=spent + 1)

@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..runners.runner import Runner
-from ..syntax.lexer import tokens
 from ..tasks.task import Task
 from ..text import clip
 from ..transcripts.events import Comparison, Dispute
 from .inputs import InputSpace, has_one_answer, input_space, likely_inputs
-from .solutions import Sandboxes, Solution, groups
+from .solutions import Sandboxes, Solution, decimal_places, fingerprint, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
 _MADE_ALONE, _MADE, _GENERATED = 40, 200, 200
 _SHRINKING_TRIES = 120
+# A program that cuts a number short, where it should round, is off on nearly half.
+_ROUNDING_INPUTS, _ROUNDING_SHARE = 150, 0.2
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
 # Where no limit is stated, only on an input as small as this is a timeout a fault.
 _SMALL_INPUT = re.compile(r"(?:\S{1,3}(?:\s+|$)){0,12}")
@@ -49,14 +50,20 @@ def compare(
         failing = filter(None, map(space.admitted, material.failing))
         further = (each for each in (*failing, *fresh) if not space.is_example(each))
         inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
+        references = _answering(references, inputs)
         for at, source in programs.items():
-            # The same program again, comments and layout aside, is no second opinion.
-            others = {tuple(tokens(each)): each for each in witnesses[at] if has_one_answer(task)}
-            others.pop(tuple(tokens(source)), None)
-            drafts = [*map(sandboxes.program, others.values())]
+            others = {fingerprint(each): each for each in witnesses[at] if has_one_answer(task)}
+            others.pop(fingerprint(source), None)
+            drafts = _answering([*map(sandboxes.program, others.values())], inputs)
             trial = _Trial(task, space, sandboxes.program(source), references, drafts)
+            trial = replace(trial, exactly=trial.rounds_otherwise(inputs))
             found.append(trial.comparison(at, inputs))
     return found
+
+
+def _answering(solutions: list[Solution], inputs: Sequence[str]) -> list[Solution]:
+    """One that answers no input would never differ, and so would seem to agree."""
+    return [each for each in solutions if not inputs or any(each(text).output for text in inputs)]
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,18 @@ class _Trial:
     program: Solution
     references: list[Solution]
     drafts: list[Solution]
+    exactly: bool = False  # Else decimals may be a last digit apart.
+
+    def rounds_otherwise(self, inputs: Sequence[str]) -> bool:
+        """Whether its last digits differ from the others' too often for an accident of floats."""
+        others, near, apart = [*self.references, *self.drafts], 0, 0
+        for text in inputs[:_ROUNDING_INPUTS] if others and decimal_places(self.task) else ():
+            own = self.program(text).output
+            theirs = [output for each in others if (output := each(text).output)]
+            if own and theirs and not any(self._differs(own, each) for each in theirs):
+                near += 1
+                apart += all(groups(self.task, [own, each], exactly=True)[1:] for each in theirs)
+        return apart > max(near * _ROUNDING_SHARE, 2)
 
     def comparison(self, at: int, inputs: Sequence[str]) -> Comparison:
         others = [*self.references, *self.drafts]
@@ -99,11 +118,14 @@ class _Trial:
         return self.space.is_valid(text, answers)
 
     def _differs(self, own: str | None, other: str | None) -> bool:
-        return other is not None and (own is None or len(groups(self.task, [other, own])) > 1)
+        if own is None or other is None:
+            return other is not None
+        return len(groups(self.task, [other, own], self.exactly)) > 1
 
     def _dispute(self, text: str) -> Dispute | None:
         own = self.program(text)
-        outputs = [each(text).output for each in (*self.references, *self.drafts)]
+        outcomes = [each(text) for each in (*self.references, *self.drafts)]
+        outputs = [each.output for each in outcomes]
         against = groups(self.task, (each for each in outputs if self._differs(own.output, each)))
         largest = against[0] if against else []
         if own.fault == "crash":
@@ -111,9 +133,13 @@ class _Trial:
                 re.search("overflow:|too large", own.report) and not self.space.is_bounded
             )
             counts = bool(largest) or not may_be_too_large
-        elif own.fault == "timeout":
+        elif own.fault == "flood":
+            counts = bool(largest) and all(each.is_whole for each in outcomes)
+        elif own.fault:
+            # Where no limit is stated, a program may be right to refuse an input or to be slow.
+            is_plain = largest[1:] if own.fault == "exit" else _SMALL_INPUT.fullmatch(text)
             is_within_limits = self.space.is_bounded and self.space.is_sure(text)
-            counts = is_within_limits or bool(largest and _SMALL_INPUT.fullmatch(text))
+            counts = is_within_limits or bool(largest and is_plain)
         else:
             supporters = len(outputs) - outputs.count(None) - sum(map(len, against))
             # Drafts often share a mistake, so no number of them outvotes two that agree.
@@ -130,7 +156,7 @@ class _Trial:
 
     def _shrunk(self, dispute: Dispute) -> Dispute:
         """Takes any simpler input that fails as surely, for as long as there is one."""
-        is_slow = self.program(dispute.input).fault == "timeout"
+        is_slow = self.program(dispute.input).fault in ("timeout", "flood")
         tries = iter(range(0 if is_slow else _SHRINKING_TRIES))
         while True:
             steps = (

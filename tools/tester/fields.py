@@ -247,7 +247,7 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
 
 
 def _span(bounds: list[Bound], seen: Sequence[float]) -> tuple[float, float]:
-    """A bound that an example breaks is about something else."""
-    kept = [each for each in bounds if each.low <= min(seen) and max(seen) <= each.high]
+    """A bound that an example breaks is about something else. `0 < x` is read as from 1."""
+    kept = [each for each in bounds if each.low - 1 < min(seen) and max(seen) < each.high + 1]
     lows, highs = [each.low for each in kept], [each.high for each in kept]
     return max(lows, default=-math.inf), min(highs, default=math.inf)

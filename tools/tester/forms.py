@@ -13,6 +13,7 @@ from .shapes import TO_THE_END, Rows, Shape
 
 # Only some texts show that their last character was lost.
 _MORE_OF_THE_LONGEST = 4
+_LARGEST_LIST = 2_000_000  # Characters. Limits on a count and on each value multiply.
 _COUNTS: tuple[Style, ...] = "least", "tiny", "small", "small"
 _VALUES: tuple[Style, ...] = "edge", "tiny", "small", "any", "any"
 
@@ -112,6 +113,10 @@ class Form:
             columns = 1 if part.columns is None else int(made[part.columns][0][0])
             # Values are drawn from a pool, which is often small enough to give equal ones.
             pool = [[e.pick(rng, style) for e in kinds] for _ in range(rng.choice([1, 3, 30, 30]))]
+            widest = columns * max(len(" ".join(each)) + 1 for each in pool)
+            rows = min(rows, _LARGEST_LIST // (widest or 1) + 1)
+            if not self.count:
+                made[part.rows] = [[str(rows)]]
             made.append([[v for e in rng.choices(pool, k=columns) for v in e] for _ in range(rows)])
         # Values are often equal, and one that is looked for in a list or a text often occurs there.
         is_sought = self.shape.by_lines or self.has_list

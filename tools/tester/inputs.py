@@ -4,16 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from ..c.integers import LARGEST_INT
 from ..tasks.task import Case, Task
 from .fields import NUMERAL
 from .forms import Form
 from .inferring import find_form
-from .limits import Limits, names_a_rule, read_limits, value_of
+from .limits import Limits, read_limits, value_of
+from .rules import names_a_rule
+from .shapes import words_by_line
 
 _LARGER = 5000
 _PYTHON_MARKS = re.compile(r"[][()']")  # A generator often prints a list or a tuple as it is.
+_SEVERAL_ANSWERS = re.compile(
+    r"(?i)\b(?:print|output) any\b(?! (?:other|extra|prompt))"
+    r"|\b(?:print|output|generate|program\b(?! that read))[^.]{0,80}\b(?:any order|random)"
+    r"|\b(?:several|multiple|many|more than one) (?:\w+ )?(?:answer|solution)[^.]{0,80}\bany\b"
+)
 _QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
 
@@ -64,9 +72,16 @@ class InputSpace:
             return False
         if self.form:
             return self.form.allows(text)
-        highs = self.limits.highs
-        largest = max([*highs, *_numbers(" ".join(self.examples))], default=0)
-        return not highs or max(_numbers(text), default=0) <= largest
+        if all(map(_counts_its_lists, self.examples)) and _counts_its_lists(text) is False:
+            return False
+        seen, values = (_values(each) for each in (" ".join(self.examples), text))
+        highs, lows = self.limits.highs, self.limits.lows
+        is_large = highs and max(map(abs, values), default=0) > max([*highs, *map(abs, seen)])
+        # Only if no value is left without a bound can the least of them be taken for all.
+        is_small = len(lows) == len(self.limits.bounds) > 1 and min(values or lows) < min(
+            lows + seen
+        )
+        return not (is_large or is_small)
 
     def is_example(self, text: str) -> bool:
         return tuple(text.split()) in self._examples_values
@@ -105,7 +120,7 @@ def can_be_compared(task: Task) -> bool:
 
 def has_one_answer(task: Task) -> bool:
     """Whether two right programs print the same."""
-    is_free = re.search(r"(?i)\b(?:print|output) any\b|\bany order|\brandom", task.statement)
+    is_free = _SEVERAL_ANSWERS.search(task.statement)
     return not is_free and all(isinstance(t, Case) and t.match != "pattern" for t in task.tests)
 
 
@@ -137,8 +152,18 @@ def likely_inputs(task: Task, number: int) -> list[str]:
     return [*larger, *(text for text in quoted if space.allows(text))]
 
 
+def _values(text: str) -> list[float]:
+    return [*map(value_of, NUMERAL.findall(text))]
+
+
 def _numbers(text: str) -> Iterator[float]:
-    return (abs(value_of(each)) for each in NUMERAL.findall(text))
+    return map(abs, _values(text))
+
+
+def _counts_its_lists(text: str) -> bool | None:
+    """Whether each line of several values comes after its length. None if it has no such line."""
+    lists = [str(len(line)) in above for above, line in pairwise(words_by_line(text)) if line[1:]]
+    return all(lists) if lists else None
 
 
 def _kinds(text: str) -> set[str]:

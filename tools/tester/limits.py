@@ -14,11 +14,16 @@ from typing import NamedTuple
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SPELLINGS = (
+    (r"```\w*\n((?:[^`;{}\n]*[<≤≦][^`;{}\n]*\n)+)```", r"\1"),  # Limits, not code or a sample.
+    (r"<sup>(\d+)</sup>", r"^\1"),
+    (r"<sub>(\w+)</sub>", r"_\1"),
     (r"(?s)```.*?```|[$`\u200b]|\{,\}|\*\*(?!\d)|\\[,;! ]|(?i:write an? (?:c )?program)", ""),
     (r"(?m)^[ \t]*[-*•] ", "\n"),
     (r"(?<=[_^])\{([^{}]*)\}", r"\1"),
-    (r"\\leq?(?:slant)?\b|[≤⩽]", " <= "),
-    (r"\\geq?(?:slant)?\b|[≥⩾]", " >= "),
+    (r"\\leq{0,2}(?:slant)?\b|[≤⩽≦]|&le;", " <= "),
+    (r"\\lt\b|&lt;", "<"),
+    (r"\\gt\b|&gt;", ">"),
+    (r"\\geq{0,2}(?:slant)?\b|[≥⩾≧]|&ge;", " >= "),
     (r"\\cdot|\\times|[·⋅\u00d7]", "*"),
     (r"\u2212|\b(?:minus|negative) (?=\d)", "-"),
     (r"(?<=\d)[,\u2009 ](?=000\b)|(?<=\d),(?=\d{3}\b)", ""),
@@ -35,12 +40,13 @@ _SPELLINGS = (
     (r"\b([A-Za-z]) is (?:greater|larger|more) than (?=[B-Zb-z]\b)", r"\1 > "),
     (r"\b([A-Za-z]) is (?:less|smaller) than (?=[B-Zb-z]\b)", r"\1 < "),
     (r"\b([A-Za-z]) (?:is at most|does not exceed) (?=[B-Zb-z]\b)", r"\1 <= "),
+    (r"(\d ?<=? ?)[a-z]{3,}(?:, ?[a-z]{3,})+(?= ?<)", r"\1x_i, y_i"),
     (r"(\d ?<=? ?)[a-z]{3,}(?= ?<)", r"\1x_i"),
 )
 _POWER = re.compile(r"(?:(\d{1,9}(?:\.\d+)?) ?\* ?)?(\d{1,2}) ?\^ ?(\d{1,2})\b(?: ?- ?(1)\b)?")
 _NUMBER = r"-?\d{1,200}(?:\.\d+)?(?![\d^*/%]|\.\d| ?[-+*/] ?[\w(])"
 _NAME = r"\|?[A-Za-z](?:_\w+|\[\w\]|i\b|\d)?\|?(?![\w'])"
-_VARIABLE = re.compile(r"(?<![\w'\\-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and | [(<>A-Z]))(?![\w'[-])")
+VARIABLE = re.compile(r"(?<![\w'\\-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and | [(<>A-Z]))(?![\w'[-])")
 _TERM = rf"(?:{_NUMBER}|{_NAME}(?:, ?{_NAME}){{0,9}})"
 _CHAIN = re.compile(rf"(?<![\w*/+^.-])(?<![-*/+] ){_TERM}(?: ?[<>]=? ?{_TERM}){{1,9}}")
 _NOT = r"\b(?:no|not|none|never|neither) (?:of them )?(?:is |are |be )?"
@@ -84,24 +90,6 @@ _WORK = re.compile(
     r"|(?<!\b[a-z1] )(?<!the )(?<!each )(?:count|round))s?\b(?!\))",
     re.I,
 )
-_RULE = re.compile(
-    r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
-    r"|there is at least|sum is|no[rt] (?:start|end)s? with an? (?!space|0)"
-    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
-    r"|(?:in|de)creasing|even\b|odd\b|multiple of|nonzero|non-0|not (?:be )?0"
-    r"|prime(?! (?:number )?(?:is|has)\b)"
-    r"|(?<!to )(?:binary(?! string)|hexa|octal|roman))|!=|≠|\\neq?\b",
-    re.I,
-)
-ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
-_RULE_BETWEEN_VALUES = re.compile(
-    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
-    r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
-    r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
-    r"|(?:a|de)scending|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
-    rf"|{ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
-    re.I,
-)
 
 
 class Bound(NamedTuple):
@@ -126,8 +114,8 @@ class Limits:
     def names(self) -> list[str]:
         """The variables, in the order in which the statement reads them."""
         start = _READING.search(self.given)
-        named = _VARIABLE.findall(self.given, start.start() if start else 0)
-        return [*dict.fromkeys(named or _VARIABLE.findall(self.given))]
+        named = VARIABLE.findall(self.given, start.start() if start else 0)
+        return [*dict.fromkeys(named or VARIABLE.findall(self.given))]
 
     @property
     def story(self) -> str:
@@ -138,6 +126,10 @@ class Limits:
     @property
     def highs(self) -> list[float]:
         return [each.high for each in self.bounds if each.high < math.inf]
+
+    @property
+    def lows(self) -> list[float]:
+        return [each.low for each in self.bounds if each.low > -math.inf]
 
     @property
     def counter(self) -> str:
@@ -180,6 +172,8 @@ def read_limits(statement: str) -> Limits:
             _add_chain(chain, bounds, orders)
         spans = re.findall(r"\b(?:between|from) ([A-Za-z]) (?:and|to) ([A-Za-z])\b", sentence)
         orders += [(lesser, greater, False) for lesser, greater in spans]
+    highs = {each.of: each.high for each in bounds if each.high < math.inf}
+    bounds += [Bound(a, high=highs[b]) for a, b, _ in orders if b in highs and a not in highs]
     # Bands may leave out the lowest and the highest, so they yield to a range that holds them.
     bounds += [b for b in bands if not any(e.low <= b.low and b.high <= e.high for e in bounds)]
     bounds += [Bound(name, 0, 9) for name in re.findall(r"\bdigit ([b-z])\b", " ".join(given))]
@@ -188,12 +182,6 @@ def read_limits(statement: str) -> Limits:
     ):
         bounds.append(Bound("some", 1 if signed[1] else 0))
     return Limits(text, "\n".join(given), tuple(bounds), tuple(orders))
-
-
-def names_a_rule(clauses: str, is_one_number: bool) -> bool:
-    """Whether the input obeys more than bounds, so that one made from those may be invalid."""
-    rules = [_RULE] if is_one_number else [_RULE, _RULE_BETWEEN_VALUES]
-    return any(rule.search(clauses) for rule in rules)
 
 
 def _without_harmless_assurance(said: re.Match[str]) -> str:
@@ -244,7 +232,7 @@ def _in_words(clause: str) -> Iterator[Bound]:
         names = re.findall(r"(?<![\w'-])(?:[B-HJ-Zb-hj-z]|[aA](?=,| and ))(?![\w'-])", nearest)
         if units or re.search(r"\blength\b", before):
             subjects = [units[0] if units else "length"]
-        elif names and not re.search(r"\beach\b", before):
+        elif names and not re.search(r"\beach\b|_\w.*\b(?:both|all)\b", before):
             subjects = names
         elif re.search(r"(?i)\b(?:the numbers? of|how many|size|dimensions)\b", unbounded):
             subjects = ["count"]

@@ -13,7 +13,7 @@ from ..tasks.program import Source
 from ..tasks.task import Case, Task
 from .comparing import Material
 from .inputs import can_be_compared, has_one_answer, input_space, likely_inputs
-from .solutions import Outcome, Sandboxes, groups
+from .solutions import Outcome, Sandboxes, fingerprint, groups
 
 _MADE, _GENERATED = 50, 60
 _LONGEST_INPUT = 20_000
@@ -31,11 +31,13 @@ class Proposal:
 
 
 def refuse_unsuitable(task: Task) -> None:
-    if not (task.verifies and can_be_compared(task) and has_one_answer(task)):
+    if not (task.verifies and can_be_compared(task)):
         raise InputError(
             f"{task.name}: cases can be proposed only for a task with tests of your own, "
             "each of which gives a plain input and its output."
         )
+    if not has_one_answer(task):
+        raise InputError(f"{task.name}: allows several answers, so solutions cannot be compared.")
 
 
 def propose(
@@ -44,7 +46,6 @@ def propose(
     material: Material,
     runner: Runner,
     most: int,
-    jobs: int | None = None,
 ) -> list[Proposal]:
     """The fewest cases that catch every program that can be caught, or else a spread of sizes."""
     refuse_unsuitable(task)
@@ -63,22 +64,22 @@ def propose(
         with Sandboxes(task, runner) as own:
             return [*map(own.program(source), inputs)]
 
-    # A program that was handed in twice has one vote.
     sources = [*dict.fromkeys(programs.values())]
-    with ThreadPoolExecutor(jobs) as pool:
+    with ThreadPoolExecutor() as pool:
         ran = {
             s: got
             for s, got in zip(sources, pool.map(outcomes, sources), strict=True)
             if got is not None
         }
-    if len(ran) + len(references) < 2:
+    votes = {fingerprint(source): got for source, got in ran.items()}.values()
+    if len(votes) + len(references) < 2:
         raise InputError(
-            f"Two independent solutions have to pass the task's tests, and {len(ran)} of the "
+            f"Two independent solutions have to pass the task's tests, and {len(votes)} of the "
             f"programs and {len(references)} of the Designer's do. Give one that is right."
         )
     found, like = [], next(test for test in task.tests if isinstance(test, Case))
     for at, text in enumerate(inputs):
-        agreed = _agreed(task, [e[at] for e in ran.values()], [e[at] for e in references])
+        agreed = _agreed(task, [e[at] for e in votes], [e[at] for e in references])
         if agreed and space.is_valid(text, agreed[:1]):
             failing = {source for source in ran if _fails(task, ran[source][at], agreed[0])}
             case = like.model_copy(update={"input": text, "output": agreed[0], "hidden": False})

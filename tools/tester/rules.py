@@ -1,25 +1,49 @@
-"""Rules beyond bounds that an input can be made to keep, such as "sorted" or "distinct".
+"""Rules beyond bounds: those that an input can be made to keep, and those that are only seen.
 
 A statement seldom says which values it means, so a rule is kept wherever the examples keep it.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, cycle
 from types import UnionType
 from typing import NamedTuple
 
 from .fields import NUMERAL, Field, Number, Text
-from .limits import ORDER, Limits, value_of
+from .limits import THINGS, VARIABLE, Limits, value_of
 from .shapes import Rows, Shape
 
 _TREND = r"(?:in|de)creasing|(?:a|de)scending"
-_SORTED, _STRICTLY_SORTED = rf"(?:non)?(?:{_TREND})|sorted|{ORDER}", rf"(?<!non-)(?:{_TREND})"
+_ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
+_SORTED, _STRICTLY_SORTED = rf"(?:non)?(?:{_TREND})|sorted|{_ORDER}", rf"(?<!non-)(?:{_TREND})"
 _DISTINCT = (
     r"(?:distinct|unique|different)\b(?! (?:\w+ )?(?:letters|digits|characters))"
     r"|no 2 (?:of them )?(?:are )?(?:equal|the same)"
 )
+_NOT_ZERO = r"nonzero|non-0|not (?:be )?0"
 _IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
+_ON_A_VALUE = re.compile(
+    r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
+    r"|there is at least|at least \d+ of|not both|no[rt] (?:start|end)s? with an? (?!space|0)"
+    r"|sum is|(?:sum|total|product)\b.{0,60}\b(?:exceed|fits)|sides?\b.{0,20}of a triangle"
+    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
+    rf"|(?:in|de)creasing|even\b|odd\b|multiple of|[b-z] is divisible|{_NOT_ZERO}"
+    r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
+    r"|(?<!to )(?:binary(?! string)|hexa|octal|roman)"
+    # A limit with arithmetic in it.
+    r"|[a-z] ?[-+*/] ?[a-z] ?[<>])|[<>]=? ?(?:\d+ ?\*? ?[a-z]\b(?<! a)|[a-z] ?[-+*/] ?\w)"
+    r"|!=|≠|\\neq?\b",
+    re.I,
+)
+_BETWEEN_VALUES = re.compile(
+    r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
+    r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
+    r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
+    rf"|{_TREND}|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    rf"|{_ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
+    re.I,
+)
+_OF_VALUES = re.compile(rf"{VARIABLE.pattern}|(?i:{THINGS}|number|integer|list|array|string|graph)")
 
 
 class Rule(NamedTuple):
@@ -27,7 +51,7 @@ class Rule(NamedTuple):
 
     pattern: str
     mended: Callable[..., list[str]]
-    kinds: type | UnionType = Field
+    kinds: tuple[type | UnionType, ...] = (Field,)  # Of its values, in turn.
     is_between_values: bool = True
 
 
@@ -72,12 +96,20 @@ _RULES = (
     Rule(_SORTED, lambda values: _rising(values)[::-1]),
     Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))),
     Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))[::-1]),
-    Rule(r"(?:same|equal) length", _of_one_length, Text),
-    Rule(r"nonzero|non-0|not (?:be )?0", lambda values: [*filter(value_of, values)], Number, False),
-    Rule(rf"{_IS_A}even\b", _multiples, Number, False),
-    Rule(rf"{_IS_A}odd\b", lambda values: _multiples(values, rest=1), Number, False),
-    Rule(rf"{_IS_A}(?:a )?multiple of ([1-9]\d{{0,8}})\b", _multiples, Number, False),
+    Rule(r"(?:same|equal) length", _of_one_length, (Text,)),
+    # That a text's length comes before it is said in too many ways, so the examples decide.
+    Rule("", lambda values: [str(len(values[1])), values[1]], (Number, Text)),
+    Rule(_NOT_ZERO, lambda values: [*filter(value_of, values)], (Number,), False),
+    Rule(rf"{_IS_A}even\b", _multiples, (Number,), False),
+    Rule(rf"{_IS_A}odd\b", lambda values: _multiples(values, rest=1), (Number,), False),
+    Rule(rf"{_IS_A}(?:a )?multiple of ([1-9]\d{{0,8}})\b", _multiples, (Number,), False),
 )
+
+
+def names_a_rule(clauses: str, is_one_number: bool) -> bool:
+    """Whether the input obeys more than bounds, so that one made from those may be invalid."""
+    rules = [_ON_A_VALUE] if is_one_number else [_ON_A_VALUE, _BETWEEN_VALUES]
+    return any(rule.search(clauses) for rule in rules)
 
 
 def read_rules(
@@ -88,9 +120,10 @@ def read_rules(
     A word in the story may be the very thing to test for. It is no rule if the examples break it,
     and else is left unread.
     """
+    story = "".join(filter(_OF_VALUES.search, limits.story.splitlines(keepends=True)))
+    reading = limits.given.removeprefix(limits.story)
     if not shape.is_flat:
-        return (), limits.given
-    story, reading = limits.story, limits.given.removeprefix(limits.story)
+        return (), story + reading
     unclear = {each.said for each in _kept(story, shape, kinds, examples)}
     for said in {said for rule in _RULES for said in _mentions(rule, story)} - unclear:
         story = story.replace(said, "")
@@ -98,7 +131,7 @@ def read_rules(
     for said in sorted({each.said for each in kept}):
         reading = reading.replace(said, "")
     # "In order" may say no more than that the values come one after another.
-    return kept, story + re.sub(ORDER, "", reading)
+    return kept, story + re.sub(_ORDER, "", reading)
 
 
 def _kept(
@@ -109,7 +142,8 @@ def _kept(
         fitting = [
             places
             for places in _groups(shape, rule)
-            if all(isinstance(kinds[at][0], rule.kinds) for at in places)
+            if len(places) >= len(rule.kinds)
+            and all(map(isinstance, (kinds[at][0] for at in places), cycle(rule.kinds)))
         ]
         for said, arguments in _mentions(rule, clauses).items():
             named = (Kept(said, rule, arguments, places) for places in fitting)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property, lru_cache, partial
+from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
 from ..c.checking.checker import UNSET, check_program
@@ -15,6 +16,7 @@ from ..c.checking.compare import output_matches
 from ..c.integers import exceeds_an_int, reads_only_ints
 from ..replies import split_thinking
 from ..runners.runner import Runner
+from ..syntax.lexer import tokens
 from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
 from ..tasks.task import Case, Task
 from ..text import json_object
@@ -29,14 +31,16 @@ _LONGEST_OUTPUT = 20_000
 # Whatever a run takes beyond the first of these comes out of the second. Slow code thus gets few
 # inputs, and quick code gets them all, even on a busy machine.
 _QUICK_SECONDS, _SPARE_SECONDS = 0.2, 1.5
+_TYPES = {"int", "long", "short", "char", "float", "double", "unsigned", "bool", "void"}
+_SLOW = "timeout", "flood"
 _COMMENT = re.compile(r"(?m)(?:^|\s)# .*")
 
 
 class Outcome(NamedTuple):
-    """With neither `output` nor `fault`, it refused the input or was not given it."""
+    """With neither `output` nor `fault`, it was not given the input, or was Python and raised."""
 
     output: str | None = None
-    fault: Literal["", "crash", "timeout"] = ""
+    fault: Literal["", "crash", "timeout", "exit", "flood"] = ""
     report: str = ""  # Of the fault.
     is_whole: bool = True  # Else `output` is the start of a long one, and its hash.
 
@@ -88,7 +92,7 @@ class Sandboxes(ExitStack):
             if isinstance(source, str) and exceeds_an_int(text) and reads_only_ints(source):
                 return Outcome(None, "crash", _TOO_LARGE)  # No sanitizer watches `scanf`.
             plain = _outcome(builds()[0], text)
-            sanitized = Outcome() if plain.fault == "timeout" else _outcome(builds()[1], text)
+            sanitized = Outcome() if plain.fault in _SLOW else _outcome(builds()[1], text)
             # A sanitizer needs more stack and more time than the program itself does.
             if sanitized.fault == "crash" and "stack-overflow" not in sanitized.report:
                 return sanitized
@@ -154,15 +158,23 @@ def code_in(reply: str) -> str:
     return textwrap.dedent(answer) if _PRINTS.search(answer) else ""
 
 
+def fingerprint(source: Source) -> object:
+    """The same code with other comments, layout or names is no second opinion."""
+    if not isinstance(source, str):
+        return source
+    words, numbers = tokens(source), dict[str, int]()
+    declared = {*filter(str.isidentifier, (b for a, b in pairwise(words) if a in _TYPES))} - _TYPES
+    return tuple(numbers.setdefault(w, len(numbers)) if w in declared else w for w in words)
+
+
 def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> list[list[str]]:
     """Outputs that the task would take for each other, the largest group first.
 
     Unless `exactly`, decimals may be a last digit apart, as `float` and `double` make them.
     """
-    like = next(test for test in task.tests if isinstance(test, Case))
-    places = [len(each) for each in re.findall(r"\d\.(\d+)", like.output)]
-    if places and not exactly:
-        slack = {"absolute_tolerance": 1.5 / 10 ** min(places), "relative_tolerance": 1e-5}
+    like = _first_case(task)
+    if not exactly and (places := decimal_places(task)):
+        slack = {"absolute_tolerance": 1.5 / 10**places, "relative_tolerance": 1e-5}
         like = like.model_copy(update=slack)
     found: list[list[str]] = []
     for output in (each for each in outputs if each is not None):
@@ -171,6 +183,17 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
         else:
             found.append([output])
     return sorted(found, key=len, reverse=True)
+
+
+def decimal_places(task: Task) -> int:
+    """The fewest that an example prints. 0 if the task has a tolerance of its own."""
+    case = _first_case(task)
+    places = [] if case.has_tolerance else re.findall(r"\d\.(\d+)", case.output)
+    return min(map(len, places), default=0)
+
+
+def _first_case(task: Task) -> Case:
+    return next(test for test in task.tests if isinstance(test, Case))
 
 
 @lru_cache(maxsize=32)
@@ -189,5 +212,8 @@ def _outcome(program: Program | None, text: str, clock: int = DEFAULT_CLOCK) -> 
     except Failure as failure:
         if failure.verdict in ("crash", "sanitizer"):
             return Outcome(fault="crash", report=str(failure))
-        return Outcome(None, "timeout", str(failure)) if failure.verdict == "timeout" else Outcome()
-    return Outcome(None if effects.status else effects.stdout)
+        is_flood = failure.verdict == "output_limit"
+        return Outcome(None, "flood" if is_flood else "timeout", str(failure))
+    if effects.status:
+        return Outcome(None, "exit", f"The program exited with status {effects.status}.")
+    return Outcome(effects.stdout)

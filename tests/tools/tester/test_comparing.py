@@ -57,6 +57,45 @@ def test_drafts_that_print_nothing_are_no_witnesses():
     assert found.references == 2 and found.dispute is None
 
 
+def test_a_reference_that_answers_only_the_example_confirms_nothing():
+    recites = "if input() == '6 7':\n    print(42)"
+    assert compared(program("42"), LIMITED, recites).references == 0
+
+
+def test_the_same_draft_under_other_names_is_no_second_solution():
+    source = program("x * y")
+    renamed = source.replace("x", "first").replace("{ ", "{ /* Mine. */ ")
+    assert compared(source, LIMITED, drafts=[renamed]).references == 0
+    assert compared(source, LIMITED, drafts=[program("y * x")]).references == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [("return 1;", "exited with status 1"), ('for (;;) puts("Again");', "without end")],
+)
+def test_a_refusal_or_endless_output_on_a_valid_input_is_a_fault(fault, said):
+    source = program("x * y").replace("printf", f"if (!x) {fault} printf")
+    assert said in compared(source, LIMITED, SHORT).dispute.summary
+
+
+def test_where_no_limit_is_stated_one_reference_does_not_forbid_a_refusal():
+    source = program("x * y").replace("printf", "if (x < 0) return 1; printf")
+    assert compared(source, UNLIMITED, SHORT).dispute is None
+    assert compared(source, UNLIMITED, SHORT, LONG).dispute
+
+
+@pytest.mark.parametrize(
+    ("ratio", "is_doubted"), [("a * 10 / b / 10.0", True), ("1.f * a / b", False)]
+)
+def test_cutting_decimals_short_is_told_from_an_accident_of_floats(ratio, is_doubted):
+    statement = "Read a and b (1 <= a, b <= 100), and print their ratio with one decimal."
+    ratios = Task(statement=statement, tests=[Case(input="5 2\n", output="2.5")])
+    source = program("0").replace('"%lld", 0LL + (0)', f'"%.1f", {ratio}')
+    reference = "a, b = map(int, input().split())\nprint(f'{a / b:.1f}')"
+    [found] = compare({1: source}, {1: []}, Material([reference]), ratios, find_runner())
+    assert bool(found.dispute) == is_doubted
+
+
 def test_a_generator_finds_what_the_form_does_not_and_one_reference_is_not_enough():
     source, generator = program("x == 4321 ? 0 : x * y"), "print(4321, random.randint(5, 20))"
     assert compared(source, LIMITED, SHORT).dispute is None

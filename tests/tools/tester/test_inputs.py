@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwatch.tools.tasks import Case, Task
-from pairwatch.tools.tester.inputs import input_space, likely_inputs
+from pairwatch.tools.tester.inputs import has_one_answer, input_space, likely_inputs
 from pairwatch.tools.tester.limits import read_limits
 
 LIST = (
@@ -39,6 +39,9 @@ def columns(made):
         ("Read n, where 0 < n <= 2^31 - 1.", 1, 2**31 - 1),
         ("Read `n < MAXN`, where `MAXN=100`.", -math.inf, 99),
         ("Read a month (1-12).", 1, 12),
+        ("Limits:\n```\n1 <= N <= 10^9\n```\nSample:\n```\n5\n```", 1, 10**9),
+        ("1≦N≦10<sup>9</sup>", 1, 10**9),
+        (r"$0 \lt N \leqq 50$", 1, 50),
         ("Read n, at most 1e6.", -math.inf, 10**6),
         ("Read a word (length 2 to 60).", 2, 60),
         ("Read two numbers, none of them above 900 in absolute value.", -900, 900),
@@ -78,6 +81,9 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
         ("Read two integers, each between -5 and 1000000.", "6 7", [(-5, 10**6)] * 2),
         ("Read a and b (1 <= a <= 9, 0 <= b <= 10^18).", "6 7", [(1, 9), (0, 10**18)]),
         ("Read a base up to 1000000 and an exponent.", "2 3", [(1, 20)] * 2),
+        ("Read the width and height (1 <= width, height <= 900).", "2 3", [(1, 900)] * 2),
+        ("Read n and k (2 <= n <= 70, 1 <= k <= n).", "3 2", [(2, 70), (1, 70)]),
+        ("Tom never liked sums. Read n (1 <= n <= 900).", "3", [(1, 900)]),
         ("Read three integers and print the largest.", "1 2 3", [(-20, 20)] * 3),
         ("Read N. N is at least 3 and never exceeds 100.", "5", [(3, 100)]),
         ("Read a number, not below -273 and not above 1000.", "5", [(-273, 1000)]),
@@ -228,6 +234,13 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Read n (1 <= n <= 1024), which is a power of two.", "8\n"),
+        ("Read n and m (1 <= n, m <= 900, n * m <= 1000).", "2 3\n"),
+        ("Read n and k (2 <= n <= 90, 1 <= k <= n - 1).", "3 2\n"),
+        ("Read a and b (0 <= a, b <= 9), not both zero.", "3 2\n"),
+        ("Read n and then n integers. At least one of them is positive.", "3\n1 -2 3\n"),
+        ("Read t and then t numbers. Their sum does not exceed 1000.", "3\n4 5 6\n"),
+        ("Read a real x (0 < x <= 10).", "0.5\n"),
         ("Read two angles, whose sum is less than 180.", "50 60\n"),
         ("Read n and n numbers, in which each of 1 to n appears exactly once.", "3\n2 3 1\n"),
         ("Read h and w and a map of stains. There is at least one.", "2 3\n*..\n.*.\n"),
@@ -308,6 +321,41 @@ def test_lists_that_may_repeat_a_value_do_so_and_stay_sorted():
 def test_what_is_only_defined_is_no_rule():
     said = "Read n, then n integers. A list is sorted if it never falls. Say which it is."
     assert {v == sorted(v) for _, v in numbers(said, "3\n1 2 3\n")} == {True, False}
+
+
+def test_a_text_is_as_long_as_the_number_before_it_says():
+    made = space("Read n (1 <= n <= 50) and a word of small letters.", "3\nabc\n").made(20)
+    assert len(made) == 20 and all(int(n) == len(word) for n, word in map(str.split, made))
+
+
+def test_limits_that_multiply_make_no_huge_input():
+    said = "Read n (1 <= n <= 10000), then n words, each of at most 5000 small letters."
+    made = space(said, "3\nab\nabc\nb\n").made(6)
+    assert 10**6 < max(map(len, made)) < 3 * 10**6
+    assert all(int(text.split()[0]) == len(text.split()) - 1 for text in made)
+
+
+def test_with_no_known_form_an_input_keeps_the_counts_and_the_least_limit():
+    said = (
+        "Read t test cases (1 <= t <= 9). Each has n (1 <= n <= 9), and n integers (1 <= a <= 99)."
+    )
+    cases = space(said, "2\n3\n1 2 3\n2\n5 4\n")
+    tried = "1\n2\n7 8", "1\n1\n7", "1\n1\n2 2 6", "1\n2\n7 0", "1\n2\n7 100"
+    assert [each for each in tried if cases.admitted(each)] == [*tried[:2]]
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_one"),
+    [
+        ("Tom picks a random integer. Print twice its value.", True),
+        ("Read three numbers in any order, and print the largest.", True),
+        ("Print the divisors, in any order.", False),
+        ("Write a program that shows a random greeting.", False),
+        ("Print a pair. If there are several answers, any of them is accepted.", False),
+    ],
+)
+def test_only_what_is_said_of_the_output_allows_several_answers(statement, is_one):
+    assert has_one_answer(Task(statement=statement, tests=[Case(input="1", output="1")])) == is_one
 
 
 def test_words_of_the_same_length_have_it():
