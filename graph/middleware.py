@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, Any, NotRequired
 
 from langchain_core.embeddings import Embeddings
@@ -20,7 +20,7 @@ from ..tools.models.names import resolve
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
-    from langchain.agents.middleware.types import PrivateStateAttr
+    from langchain.agents.middleware.types import ModelRequest, PrivateStateAttr
 except ImportError as error:
     raise ImportError("HealthMiddleware needs langchain: pip install langchain") from error
 
@@ -53,7 +53,7 @@ class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
     ) -> None:
         super().__init__()
         settings = {"thresholds": thresholds, "embeddings": embeddings, "prompts": prompts}
-        self._watcher, self._prompts = Watcher(task, settings, all_are_people=True), prompts
+        self._watcher, self._prompts = Watcher(task, settings, is_one_agent=True), prompts
         self._judge = resolve(judge, allow_downloads=True, allow_api=True) if judge else None
 
     @hook_config(can_jump_to=["end"])
@@ -70,6 +70,14 @@ class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
         if self._wants_opinion(watch):
             await self._add_opinion(watch, state)
         return self._update(watch, state)
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[..., Any]) -> Any:
+        return handler(_without_our_name(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[..., Awaitable[Any]]
+    ) -> Any:
+        return await handler(_without_our_name(request))
 
     def _wants_opinion(self, watch: Watch) -> bool:
         return self._judge is not None and is_due(watch.verdict, watch.unjudged)
@@ -100,3 +108,10 @@ class HealthMiddleware(AgentMiddleware[HealthState, Any, Any]):
             return [advice]
         # Mistral refuses a user's turn straight after a tool's, and its templates two in a row.
         return [AIMessage(render("pause", self._prompts), name=OUR_NAME), advice]
+
+
+def _without_our_name(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    """Mistral's servers refuse a `name` on any message but a tool's."""
+    plain = {"name": None}
+    messages = [e.model_copy(update=plain) if e.name == OUR_NAME else e for e in request.messages]
+    return request.override(messages=messages)

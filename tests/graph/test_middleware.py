@@ -216,3 +216,26 @@ def test_subagents_that_share_one_middleware_and_their_parents_state_stay_apart(
         Caller(plan=lambda _: ["bill", "invoice"]), [delegate], middleware=[guard]
     )
     assert is_stopped(run(parent, asynchronous))
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_the_model_is_sent_no_name_with_the_advice(asynchronous):
+    sent = []
+    run(agent(lambda messages: sent.extend(messages) or ["invoice"]), asynchronous)
+    assert {each.name for each in sent if "repeating" in each.text} == {None}
+
+
+@pytest.mark.parametrize("searches", [2, 9])
+def test_an_agent_is_not_blamed_for_the_one_before_it_in_a_graph(searches):
+    queries = iter([["invoice"]] * searches)
+    first = run(agent(lambda messages: next(queries, [])), False)["messages"]
+    both = run(agent(lambda messages: []), False, {"messages": first})["messages"]
+    assert [each.text for each in both[len(first) :]] == ["The invoice is found."]
+
+
+def test_an_agent_called_designer_may_write_code():
+    code = "```c\n#include <stdio.h>\nint main(void) { return 0; }\n```"
+    call = {"name": "search", "args": {"query": "page 1"}, "id": "1"}
+    said = [AIMessage(code, name="designer", tool_calls=[call]), ToolMessage("A", tool_call_id="1")]
+    out = run(agent(lambda messages: []), False, {"messages": [*ASK["messages"], *said]})
+    assert not any(each.name == "pairwatch" for each in out["messages"])

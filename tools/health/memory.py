@@ -40,6 +40,7 @@ class PastStep(NamedTuple):
     words: str = ""  # Of the call's words in any order, which an edit shares with its reverse.
     lines: str = ""  # A packed sample of the call's lines.
     traits: tuple[str, ...] = ()  # `Exchange` says what these mean.
+    caller: str = ""  # Empty if it is not known.
 
 
 class Call(NamedTuple):

@@ -92,6 +92,9 @@ class Monitor:
             return Verdict()
         if passed is not None or failed is not None:
             result = result_of_tests(passed or (), failed or ())
+        if self._is_request(whole):
+            self._start_a_task()
+            whole = whole.model_copy(update={"name": OUR_NAME})
         memory, off = self._memory, self._limits.off
         memory.count += 1
         memory.latest.at = at = memory.latest.at + 1 if at is None else at
@@ -166,6 +169,19 @@ class Monitor:
         memory.recent, memory.streaks, memory.calls, memory.steps = [], kept, {}, []
         memory.trouble = memory.calm = 0
         memory.latest = Latest(at=memory.latest.at)
+
+    def _is_request(self, message: BaseMessage) -> bool:
+        """`user` may be a second agent or a shell, but not beside an agent that calls tools."""
+        memory, speaker = self._memory, message.name or message.type
+        has_tools = (memory.steps and not memory.runs_commands) or "has_tools" in memory.notes
+        is_person = speaker in PEOPLE and speaker not in self._scene.roles
+        return bool(has_tools) and is_person and not self.is_result(message)
+
+    def _start_a_task(self) -> None:
+        """In which the agents may well do the same again."""
+        self._close(KINDS)
+        self._memory = Memory(latest=self._memory.latest, notes={"has_tools": True})
+        self._points = 0
 
     def _score(self, signs: list[Sign], progress: bool, age: int) -> bool:
         """Add this message's points of trouble, and return whether they call for a stop."""

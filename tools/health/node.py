@@ -9,6 +9,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messag
 
 from ..findings import Action, Verdict
 from .monitor import OUR_NAME, Monitor
+from .signs import ROLES
 from .thresholds import Thresholds
 
 _ACTIONS = get_args(Action)  # The mildest first.
@@ -33,13 +34,11 @@ class Watch:
 class Watcher:
     """Holds no thread's state. `settings` are those of `Monitor`.
 
-    Unless `all_are_people`, a human message may also be a named agent's, or a command's output.
+    Unless it `is_one_agent`'s, a human message may also be a named agent's, or a command's output.
     """
 
-    def __init__(
-        self, task: str, settings: Mapping[str, Any], all_are_people: bool = False
-    ) -> None:
-        self._task, self._settings, self._all_are_people = task, settings, all_are_people
+    def __init__(self, task: str, settings: Mapping[str, Any], is_one_agent: bool = False) -> None:
+        self._task, self._settings, self._is_one_agent = task, settings, is_one_agent
         Monitor(task, **settings)  # A mistake in the settings shows when the graph is built.
 
     def read(self, messages: Sequence[BaseMessage], before: Mapping[str, Any] | None) -> Watch:
@@ -63,6 +62,8 @@ class Watcher:
                 monitor.observe(HumanMessage(task, name=OUR_NAME))
                 watch, has_stopped = Watch(task, monitor, Verdict(), 0, place), False
             else:
+                if self._is_one_agent and message.type == "ai":
+                    message = _begin_a_turn(message, watch)
                 seen = watch.monitor.observe(message)
                 watch.verdict = max(seen, watch.verdict, key=lambda v: _ACTIONS.index(v.action))
                 watch.unjudged += 1
@@ -72,7 +73,7 @@ class Watcher:
         if message.type != "human" or message.name == OUR_NAME:
             return False
         is_output = not has_stopped and monitor.is_result(message)
-        return self._all_are_people or not (message.name or is_output)
+        return self._is_one_agent or not (message.name or is_output)
 
 
 def monitor_node(
@@ -99,6 +100,15 @@ def monitor_node(
         return {key: watcher.read(messages, fields.get(key)).as_data()}
 
     return monitor
+
+
+def _begin_a_turn(reply: BaseMessage, watch: Watch) -> BaseMessage:
+    """What came before has been dealt with, or was the work of an earlier agent of a graph."""
+    if watch.verdict.action == "stop":
+        watch.monitor.restart()
+    watch.verdict = Verdict()
+    has_our_role = (reply.name or "").lower() in ROLES
+    return reply.model_copy(update={"name": f"{reply.name} agent"}) if has_our_role else reply
 
 
 def _unread(messages: Sequence[BaseMessage], memory: Mapping[str, Any]) -> Sequence[BaseMessage]:

@@ -11,7 +11,7 @@ _ENDS = 600
 _SHORT, _OPENING = 300, 80
 _NOISE = re.compile(
     r"(?<![\w.])(?:0x[0-9a-f]+"
-    r"|(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]{8,}+(?:-[0-9a-f]{4,}+)*+|\d{8}-[0-9a-f-]{27}"
+    r"|(?P<id>(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]{8,}+(?:-[0-9a-f]{4,}+)*+|\d{8}-[0-9a-f-]{27})"
     r"|(?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d[\d.,]*+Z?"
     r"|\d++(?:\.\d++)? ?(?:[mµn]?s|secs?|seconds)\b"
     r"|(?:attempt|retry|try|pid|(?:request|req|trace|correlation)(?:[ _-]?id)?)"
@@ -28,7 +28,7 @@ _FAILURE = re.compile(
 _COMPLAINT = re.compile(
     r"(?<!no )(?<!0 )\b(?:error|invalid|failed|could not|cannot|unable to|not found|no such|denied"
     r"|refused|timed out|unauthori[sz]ed|forbidden|too many requests|nothing happens)"
-    r"\b(?!\": ?[nf])",
+    r"""\b(?!['"]?(?::| ?=) *(?:(?:0|none|null|false)\b(?![ .]\w)|\[\]|""|''))""",
     re.IGNORECASE,
 )
 # A person's refusal of a call, as LangChain, Claude Code, Codex and Gemini CLI word it.
@@ -41,9 +41,15 @@ _NOTHING_FOUND = re.compile(
     r"\W*(?:(?:no|0) (?:\w+ )?(?:results?|match(?:es)?|hits)\b|nothing (?:was )?(?:found|match))",
     re.IGNORECASE,
 )
-_PENDING = re.compile(
-    r"\b(?:pending|running|queued|in[ _-]progress|processing|waiting|building|starting|deploying"
+_UNDER_WAY = (
+    r"(?:pending|running|queued|in[ _-]progress|processing|waiting|building|starting|deploying"
     r"|provisioning|not (?:yet )?(?:ready|finished|done|complete))\b"
+)
+_PENDING_RECORD = re.compile(
+    rf"""['"](?:(?:status|state|phase)['"]: ?['"]{_UNDER_WAY}|done['"]: ?false)""", re.IGNORECASE
+)
+_PENDING = re.compile(
+    rf"\b{_UNDER_WAY}"
     r"|(?:\A|\b(?:status|state|phase)\W+)(?!nothing|missing|failing)[a-z]+ing(?![\w ])",
     re.IGNORECASE,
 )
@@ -54,6 +60,7 @@ _WRAPPING = re.compile(r"</?\w+>|^\[.*\]$|\A.*:$", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<=['"`\[])[^'"`\[\]\n]{1,80}(?=['"`\]])|[\w-]*+[/._][\w/.-]++""")
 # Any figure in an error may be a counter, except a count of tests.
 _COUNTER = re.compile(r"(?<![\w=])[a-z_]*+\d\w*+(?! (?:fail|pass|error|test))", re.IGNORECASE)
+_NUMERIC_ARGUMENT = re.compile(r'(?<==)"?(\d+)"?[,)]')
 
 
 def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
@@ -67,7 +74,8 @@ def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
     if marked_as_error or _FAILURE.search(ends) or _COMPLAINT.search(opening):
         # With no message, as from a search that finds nothing, one failure is like any other.
         return "failure" if marked_as_error or has_words else "other"
-    if is_short and _PENDING.search(body) and not _SUCCESS.search(body):
+    says_so = is_short and _PENDING.search(body) and not _SUCCESS.search(body)
+    if says_so or (body.startswith("{") and _PENDING_RECORD.search(ends)):
         return "pending"
     is_well = not has_words or (_SUCCESS.search(body[-_SHORT:]) and not _DOUBT.search(body))
     return "success" if is_well else "other"
@@ -78,11 +86,16 @@ def is_informative(result: str) -> bool:
     return len(result) > _SHORT or bool(_NOTHING_FOUND.match(result))
 
 
-def without_noise(result: str) -> str:
-    return _NOISE.sub("#", result)
+def without_noise(result: str, outcome: ResultKind) -> str:
+    """In a short answer, an id or a lone measurement may be the very thing that was asked for."""
+    if outcome in ("failure", "pending") or is_informative(result):
+        return _NOISE.sub("#", result)
+    rest = _NOISE.sub(lambda noise: noise["id"] or "#", result)
+    return rest if re.findall(r"[^\W\d]+", rest)[1:] or outcome == "success" else result
 
 
 def shape_of(error: str, call: str) -> tuple[str, bool]:
     """The error without counters or what it quotes from the call, and whether it quoted any."""
     general = _QUOTED.sub(lambda quoted: "#" if quoted[0] in call else quoted[0], error)
-    return _COUNTER.sub("#", general), general != error
+    ids = {*_NUMERIC_ARGUMENT.findall(call)}  # A batch may well miss one record after another.
+    return _COUNTER.sub(lambda each: each[0] if each[0] in ids else "#", general), general != error

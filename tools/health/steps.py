@@ -25,6 +25,10 @@ _OUTPUT = re.compile(
     r"[ _](?:result|output|response))(?:[:>]| \d+:| of )",
     re.IGNORECASE,
 )
+_REQUEST = re.compile(
+    r"(?:(?:And|Now|Thanks|OK)\W+)?(?i:how|what|why|can you|could you|please|write|show|give"
+    r"|explain|tell me) [^\n]*\Z"
+)
 _THINKS = re.compile(r"\w*(?:think|thought|reflect|reason|scratch)", re.IGNORECASE)
 _WAITS = re.compile(r"(?<![a-z])(?:sleep|wait|poll)(?![a-z])", re.IGNORECASE)
 # Lines also end at an escape in JSON, at the quotes or tags around an argument, and at a fence.
@@ -50,7 +54,8 @@ class Exchange:
         self.call, self.caller, self.result = call.text, call.speaker, message.text
         self.outcome = outcome_of(self.result, getattr(message, "status", "") == "error")
         # A screenshot has no text, and yet differs from the last. A refusal may quote a call's id.
-        result = "" if self.outcome == "declined" else without_noise(str(message.content))
+        content = "" if self.outcome == "declined" else str(message.content)
+        result = without_noise(content, self.outcome)
         waits, call_key, error = bool(_WAITS.search(self.call)), call.digest, ""
         if waits or (self.outcome != "failure" and any(past.waits for past in memory.steps[-1:])):
             self.outcome = "pending"
@@ -61,8 +66,9 @@ class Exchange:
             call_key = digest(result) if names_argument else call_key
         place = memory.count, memory.latest.at, memory.asked
         key = PastStep(*place, call_key, digest(result), error, waits, call.words, call.lines)
-        # Calls that were made side by side could not learn from each other.
-        before = [past for past in memory.steps if past.asked != key.asked]
+        key = key._replace(caller=digest(self.caller)[:4])
+        # Calls that were made side by side, or by another agent, could not learn from each other.
+        before = [past for past in steps_of(key.caller, memory) if past.asked != key.asked]
         self.earlier = [p for p in before if (p.call, p.result) == (key.call, key.result)]
         is_old = bool(self.earlier or (error and any(past.error == error for past in before)))
         self.is_new = not (is_old or _THINKS.match(self.call))
@@ -85,6 +91,10 @@ class Exchange:
         return tuple(trait for trait, holds in found.items() if holds)
 
 
+def steps_of(caller: str, memory: Memory) -> list[PastStep]:
+    return [past for past in memory.steps if past.caller in ("", caller)]
+
+
 def command_in(text: str) -> str:
     """What a message's text asks to have run, without the words around it."""
     return "\n".join(found[0] for found in _COMMAND.finditer(text))
@@ -95,7 +105,9 @@ def is_result(message: BaseMessage, speaker: str, memory: Memory) -> bool:
     if message.type in ("tool", "function"):
         return True
     is_user = speaker.lower() in PEOPLE and speaker != memory.latest.speaker
-    return bool(_OUTPUT.match(message.text)) or (is_user and _IN_TEXT in memory.calls)
+    is_request = not memory.runs_commands and _REQUEST.match(message.text.strip())
+    is_answer = is_user and _IN_TEXT in memory.calls and not is_request
+    return bool(_OUTPUT.match(message.text)) or is_answer
 
 
 def record_calls(memory: Memory, message: BaseMessage, speaker: str, command: str) -> str:

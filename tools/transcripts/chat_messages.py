@@ -67,14 +67,11 @@ def tool_call(call: dict[str, Any]) -> dict[str, Any]:
 
 
 def tool_result(number: int, result: dict[str, Any]) -> Entry:
-    """An image is kept as a hash, so that two screenshots differ if they did."""
     keys = ("content", "output", "response", "result")
     content = next((result[key] for key in keys if key in result), "")
     if isinstance(content, dict) and isinstance(content.get("content"), list | str):
         result, content = result | content, content["content"]  # As MCP wraps it.
-    images = [part for part in _parts(content) if part["type"] in _IMAGES]
-    hashes = [f"[image {zlib.crc32(json.dumps(image).encode()):08x}]" for image in images]
-    text = "\n".join(filter(None, [text_of(content), *hashes]))
+    text = "\n".join(filter(None, [text_of(content), _images(content)]))
     if any(part["type"] != "text" for part in _parts(content)) and not text:
         text = json.dumps(content, ensure_ascii=False)  # Records that happen to have a `type`.
     name, call = get_str(result, "name"), get_str(result, *_CALL_IDS)
@@ -139,7 +136,7 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
     said = Entry(
         number,
         role,
-        text_of(content),
+        text_of(content) or _images(content),
         name=get_str(fields, "name"),
         agent=get_str(fields, "agent_id"),
         model=get_str(about, "model", "model_name"),
@@ -155,6 +152,12 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
     if calls or not results:
         return [said, *entries]
     return [*entries, said] if inside and said.content.strip() else entries
+
+
+def _images(content: Any) -> str:
+    """Each as a hash, so that two screenshots differ if they did."""
+    images = (part for part in _parts(content) if part["type"] in _IMAGES)
+    return "\n".join(f"[image {zlib.crc32(json.dumps(image).encode()):08x}]" for image in images)
 
 
 def _parts(content: Any) -> list[dict[str, Any]]:

@@ -1,12 +1,13 @@
 """What a reader makes of someone else's log: conversations of entries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from unicodedata import normalize
 
 from .events import Ending, Usage
 
+_Item = TypeVar("_Item")
 _CHAT_ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
@@ -52,6 +53,15 @@ class Conversation:
     name: str | None = None  # Tells it from others in the file. None if there can be no other.
     pair: bool = False  # Nameless `user` and `assistant` are the study's Designer and Programmer.
     succeeded: bool | None = None
+
+
+def by_thread(items: Iterable[_Item], key: Callable[[_Item], str]) -> dict[str, list[_Item]]:
+    """The rows of each conversation. One that names none goes with the row before."""
+    threads, name = dict[str, list[_Item]](), ""
+    for item in items:
+        name = key(item) or name
+        threads.setdefault(name, []).append(item)
+    return threads
 
 
 def normal_name(name: str) -> str:

@@ -112,10 +112,16 @@ def _without_half_a_character(data: bytes) -> bytes:
 
 
 def _unzipped(source: str, data: bytes) -> bytes:
+    """A killed agent leaves the file without its end."""
+    unzipped = bytearray()
     try:
         with gzip.open(io.BytesIO(data)) as file:
-            unzipped = file.read(MAX_LOG_BYTES + 1)
+            while piece := file.read1(2**20):
+                unzipped += piece
+                refuse_too_large(source, len(unzipped))
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{source}: cannot be unzipped: {error}.") from error
-    refuse_too_large(source, len(unzipped))
-    return unzipped
+        if not (isinstance(error, EOFError) and b"\n" in unzipped):
+            raise InputError(f"{source}: cannot be unzipped: {error}.") from error
+        del unzipped[unzipped.rfind(b"\n") + 1 :]
+        note_torn(source, unzipped.count(b"\n") + 1)
+    return bytes(unzipped)

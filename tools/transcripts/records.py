@@ -14,6 +14,8 @@ from . import limits
 # Real messages nest about ten deep; Python's own parser gives out near a thousand.
 MAX_NESTING = 100
 
+THREAD_KEYS = ("conversation_id", "session_id", "thread_id")
+
 _NEXT_VALUE = re.compile(r"\S")
 _PART_OF_A_VALUE = re.compile(r"[\w\\.+-]{0,12}")
 _COUNTED = object()
@@ -112,8 +114,7 @@ def id_of(record: Any) -> str:
     fields = as_dict(record)
     if "task_id" in fields and "trial" in fields:
         return f"{get_str(fields, 'task_id')}-{get_str(fields, 'trial')}"
-    keys = ("id", "instance_id", "conversation_id", "session_id", "thread_id", "task_id")
-    return get_str(fields, *keys)
+    return get_str(fields, "id", "instance_id", *THREAD_KEYS, "task_id")
 
 
 def outcome_of(record: Any) -> bool | None:
@@ -121,8 +122,8 @@ def outcome_of(record: Any) -> bool | None:
     fields = as_dict(record)
     paths = ("success", "resolved", "report.resolved", "test_result.report.resolved")
     for path in paths:
-        if isinstance(flag := at(record, path), bool):
-            return flag
+        if (flag := at(record, path)) in (True, False):
+            return bool(flag)
     if isinstance(reward := fields.get("reward"), int | float):
         return reward >= 1
     return OUTCOMES.get(get_str(fields, "outcome").strip().lower())

@@ -78,3 +78,12 @@ def test_it_writes_one_key_and_reads_each_message_once_in_a_trimmed_history():
         health = update["watch"]
     assert list(update) == ["watch"]
     assert health["memory"]["monitor"]["count"] == 8
+
+
+def test_a_request_after_a_fenced_command_is_not_its_output():
+    node, state = monitor_node(), {"messages": []}
+    for number in range(8):
+        asked = f"Write a command that prints the error log of server {number}"
+        state["messages"] += [HumanMessage(asked), AIMessage(f"```sh\ntail {'x' * number}\n```")]
+        state |= node(state)
+        assert (state["health"]["action"], state["health"]["memory"]["task"]) == ("continue", asked)

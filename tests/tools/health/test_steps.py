@@ -277,3 +277,71 @@ def test_the_same_call_by_an_agent_with_a_role_is_a_repetition():
         verdict = monitor.observe(ToolMessage("a.c:3: parse()", tool_call_id=str(number)))
     assert verdict.action == "stop"
     assert {(each.kind, each.role) for each in monitor.findings} == {("repetition", "designer")}
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        '{"imported": 1NN, "failed": 0}',
+        "{'id': NN, 'error': None}",
+        "Passed! - Failed:   0, Passed: NN",
+        "Customer NN not found",
+    ],
+)
+def test_a_batch_is_no_loop_of_errors(result):
+    agent = Agent()
+    for number in range(10, 20):
+        agent.call("load", result.replace("NN", str(number)), id=number)
+    assert agent.actions == {"continue"}
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"ok": True, "status": "running", "failed": 0},
+        {"name": "operations/7", "done": False},
+        {"status": "in_progress", "url": "runs/" * 99},
+    ],
+)
+def test_a_record_that_says_a_job_is_under_way_is_a_poll(result):
+    agent = Agent(polls=20)
+    for _ in range(12):
+        agent.call("status", json.dumps(result), job=7)
+    assert agent.actions == {"continue"}
+    for _ in range(8):
+        agent.call("status", json.dumps(result), job=7)
+    assert "stop" in agent.actions
+
+
+@pytest.mark.parametrize(
+    ("result", "is_stopped"),
+    [
+        ('{"job": "4f1c2aNN-77aa", "kind": "mail"}', False),
+        ("latency NN ms", False),
+        ("Nothing is there (NN ms)", True),
+        ("Error: job 4f1c2aNN-77aa is locked", True),
+    ],
+)
+def test_an_id_or_a_duration_is_news_where_it_is_the_answer(result, is_stopped):
+    agent = Agent()
+    for number in range(10, 18):
+        agent.call("ask", result.replace("NN", str(number)))
+    assert ("stop" in agent.actions) == is_stopped
+
+
+def test_a_user_gives_an_agent_with_tools_a_new_task():
+    agent = Agent()
+    for _ in range(8):
+        agent.hear(role="user", content="Is the server up?")
+        agent.call("health", "The server answers.")
+        agent.hear(role="assistant", content="Yes, the server is up and takes requests.")
+    assert agent.actions == {"continue"} and agent.monitor.gauges["max_turns"] == 2
+
+
+def test_agents_that_each_read_the_same_file_repeat_nothing():
+    monitor = Monitor("Review the code")
+    for name in ("ann", "bob", "cy", "di", "ed"):
+        call = {"name": "read", "args": {"path": "README.md"}, "id": name}
+        monitor.observe(AIMessage("", name=name, tool_calls=[call]))
+        monitor.observe(ToolMessage("A web shop.", tool_call_id=name))
+    assert monitor.findings == []

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -6,7 +7,7 @@ from sample_logs import FIXED, csv_text, openai, recorded_run, said, save, save_
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.transcripts import limits, read_log, readers
 from pairwatch.tools.transcripts.entries import Conversation, Entry
-from pairwatch.tools.transcripts.logs import find_logs
+from pairwatch.tools.transcripts.logs import find_logs, read_conversations
 
 
 def test_a_run_is_read_from_its_folder_or_its_file(tmp_path):
@@ -88,3 +89,35 @@ def test_a_run_is_read_with_any_line_ending_and_a_torn_line_is_noted(tmp_path, c
     file.write_bytes(file.read_bytes().replace(b"\n", end) + b'{"type": "mess')
     assert read_log(file).events == read_log(file.parent).events == run.events
     assert f"line {len(run.events) + 2}: the last line is torn" in caplog.text
+
+
+ROWS = [("a", "user", "Hi"), ("b", "user", "Ho"), ("a", "assistant", "A"), ("b", "assistant", "B")]
+KEYS = "session_id", "role", "content"
+AS_LINES = "".join(json.dumps(dict(zip(KEYS, row, strict=True))) + "\n" for row in ROWS)
+AS_TABLE = "".join(",".join(row) + "\n" for row in (KEYS, *ROWS))
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.jsonl", AS_LINES), ("a.csv", AS_TABLE)])
+def test_rows_of_several_conversations_are_read_apart(tmp_path, name, text):
+    found = read_conversations(save(tmp_path / name, text))
+    read = [(each.source[-2:], each.header.task, each.messages[0].content) for each in found]
+    assert read == [("#a", "Hi", "A"), ("#b", "Ho", "B")]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.jsonl.gz", gzip.compress(AS_LINES.encode() + b'{"role": "us')[:-8]),
+        ("a.csv", AS_TABLE.encode() + b'a,user,"And th'),
+    ],
+)
+def test_a_torn_archive_or_table_is_read_up_to_there(tmp_path, caplog, name, data):
+    (tmp_path / name).write_bytes(data)
+    assert [len(each.messages) for each in read_conversations(tmp_path / name)] == [1, 1]
+    assert "the last line is torn" in caplog.text
+
+
+def test_a_message_of_only_an_image_is_not_empty_and_an_outcome_may_be_a_number(tmp_path):
+    image = {"role": "model", "parts": [{"inlineData": {"data": "AA"}}]}
+    log = read_log(save(tmp_path / "a.json", json.dumps({"contents": [image], "success": 0})))
+    assert log.messages[0].content.startswith("[image ") and log.succeeded is False

@@ -2,7 +2,7 @@
 
 from ..memory import Memory, PastStep
 from ..signs import FULL_SCORE, Reading, Sign, Weight, quote
-from ..steps import Exchange
+from ..steps import Exchange, steps_of
 
 # Advice comes once this share of a limit is used, which leaves it a step or more to work.
 _ADVISE_FROM = 0.65
@@ -51,7 +51,8 @@ def same_error(turn: Reading, memory: Memory) -> Sign | None:
     if not step or not step.key.error:
         return None
     turns = sorted({past.asked for past in memory.steps} | {step.key.asked})
-    same = [p for p in memory.steps if p.error == step.key.error and p.asked != step.key.asked]
+    own = steps_of(step.key.caller, memory)
+    same = [past for past in own if past.error == step.key.error and past.asked != step.key.asked]
     # Counted back for as long as the error stays frequent, so that `stop_points` can ask for more.
     places = sorted({len(turns) - turns.index(past.asked) for past in same})
     dense = (n for n, back in enumerate(places, 2) if back <= _DENSE * max(n, limit))

@@ -10,7 +10,8 @@ from ...errors import InputError
 from .. import limits
 from ..entries import Conversation
 from ..log_file import LogFile
-from .rows import MAX_HEADER_ROW, Row, find_columns, no_header, row_entries
+from ..records import note_torn
+from .rows import MAX_HEADER_ROW, Row, find_columns, no_header, row_conversations
 
 _DELIMITERS = ",;\t$|"
 _LINE = re.compile(r".*\n|.+")
@@ -29,10 +30,7 @@ def read(log: LogFile) -> list[Conversation]:
     body = "".join(log.text.split("\n", line)[line:])
     limits.refuse_too_many(log.source, _count_records(body, style))
     rows = _records(log.source, body, line + 1, style, len(header))
-    entries = row_entries(log.source, "line", find_columns(header), rows)
-    for number, entry in enumerate(entries, 1):
-        entry.number = number
-    return [Conversation(entries, pair=True)]
+    return row_conversations(log.source, "line", find_columns(header), rows)
 
 
 def _header(text: str) -> tuple[int, list[str], dict[str, Any]] | None:
@@ -73,6 +71,9 @@ def _records(source: str, body: str, first: int, style: dict[str, Any], width: i
     except csv.Error as error:
         if may_be_unquoted:
             return _unquoted_records(body, first)
+        if rows and "end of data" in str(error) and line == first + body.count("\n"):
+            note_torn(source, line)
+            return rows
         raise InputError(
             f"{source}, line {line}: {error}. Put quotes around a message that holds a "
             f"{delimiter!r}, a quote or a line break, and double the quotes inside it."

@@ -5,13 +5,24 @@ from itertools import islice
 from typing import Any
 
 from ..chat_messages import is_message, list_entries
-from ..entries import Conversation, Entry
+from ..entries import Conversation, Entry, by_thread
 from ..log_file import LogFile, items_of
-from ..records import as_dict, as_list, at, find_items, first_item, get_str, id_of, outcome_of
+from ..records import (
+    THREAD_KEYS,
+    as_dict,
+    as_list,
+    at,
+    find_items,
+    first_item,
+    get_str,
+    id_of,
+    outcome_of,
+)
 from ..text_commands import with_text_commands
 
 # OpenHands logs a completion twice, and `fncall_messages` is the form with real tool calls.
 _LISTS = ("fncall_messages", "messages", "values.messages", "conversation", "conversations", "traj")
+_LISTS += ("contents",)
 # Chats of AG2 teams are saved under these.
 _TEAM_LISTS = ("chat_history", "history", "trajectory")
 _PATHS = (*_LISTS, *_TEAM_LISTS)
@@ -29,13 +40,20 @@ def recognise(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Iterator[Conversation]:
     if is_message(log.sample):
-        entries = _with_task_as_user(list_entries(log.records()), is_team=False)
-        yield Conversation(with_text_commands(entries))
+        is_mixed = _thread(log.sample) and not log.is_growing
+        threads = by_thread(log.records(), _thread) if is_mixed else {None: log.records()}
+        for name, items in threads.items():
+            entries = _with_task_as_user(list_entries(items), is_team=False)
+            yield Conversation(with_text_commands(entries), name=name)
         return
     for record in (member for each in log.records() for member in _members(each)):
         task = get_str(_run(record), "prompt", "task")
         entries = with_text_commands(_entries(record))
         yield Conversation(entries, task, id_of(record), succeeded=outcome_of(record))
+
+
+def _thread(message: Any) -> str:
+    return get_str(as_dict(message), *THREAD_KEYS)
 
 
 def _members(record: Any) -> list[Any]:

@@ -6,11 +6,13 @@ against formulas, and is dropped.
 """
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 from ...errors import InputError, suggestion
 from ...text import clip
-from ..entries import Entry, normal_name
+from ..entries import Conversation, Entry, by_thread, normal_name
+from ..records import THREAD_KEYS
 
 # A title and a few notes may stand above the header.
 MAX_HEADER_ROW = 100
@@ -21,6 +23,7 @@ _COLUMNS = {
     "agent": ("agentid",),
     "name": ("name",),
     "model": ("model",),
+    "thread": tuple(key.replace("_", "") for key in THREAD_KEYS),
 }
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 
@@ -38,10 +41,20 @@ def find_columns(cells: Sequence[object]) -> dict[str, int]:
     return columns if {"role", "content"} <= columns.keys() else {}
 
 
-def row_entries(
+def row_conversations(
     source: str, unit: str, columns: dict[str, int], rows: Iterable[Row]
-) -> list[Entry]:
-    """`unit` is what an error calls a row: `row` or `line`."""
+) -> list[Conversation]:
+    """`unit` is what an error calls a row: a `row`, which keeps its number, or a `line`."""
+    at = columns.get("thread", sys.maxsize)
+    threads = by_thread(rows, lambda row: "".join(map(_text, row[1][at : at + 1])).strip())
+    found = [(name, _entries(source, unit, columns, own)) for name, own in threads.items()]
+    for _, entries in found if unit == "line" else ():
+        for number, entry in enumerate(entries, 1):
+            entry.number = number
+    return [Conversation(entries, name=name, pair=True) for name, entries in found if entries]
+
+
+def _entries(source: str, unit: str, columns: dict[str, int], rows: Iterable[Row]) -> list[Entry]:
     entries: list[Entry] = []
     roles: dict[str, str] = {}  # By its normal form, the first spelling of each.
     for number, cells in rows:

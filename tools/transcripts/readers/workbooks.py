@@ -11,7 +11,7 @@ from ...errors import InputError
 from ..entries import Conversation
 from ..limits import refuse_too_large, refuse_too_many
 from ..log_file import LogFile
-from .rows import MAX_HEADER_ROW, find_columns, no_header, row_entries
+from .rows import MAX_HEADER_ROW, find_columns, no_header, row_conversations
 
 # A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory.
 MAX_CELLS = 50_000_000
@@ -38,8 +38,7 @@ def read(log: LogFile) -> list[Conversation]:
                 if columns := find_columns(cells):
                     body = rows[index + 1 :]
                     refuse_too_many(log.source, sum(map(any, body)))
-                    entries = row_entries(log.source, "row", columns, enumerate(body, index + 2))
-                    return [Conversation(entries, pair=True)]
+                    return row_conversations(log.source, "row", columns, enumerate(body, index + 2))
     except InputError:
         raise
     except Exception as error:  # A damaged archive fails in a dozen ways, with no common base.
