@@ -59,6 +59,23 @@ def test_a_program_that_knows_its_cases_is_not_solved():
     assert ran.out["status"] == "unverified" and "singles out" in ran.out["reason"]
 
 
+def test_a_program_that_knows_the_statements_samples_is_not_solved():
+    task = "Double it.\n\nSample Input\n4321\nSample Output\n8642\n"
+    ran = run_program([reply("n == 4321 ? 8642 : 0")], task=task, max_rounds=1, cross_check="off")
+    assert ran.out["status"] == "unverified" and "singles out" in ran.out["reason"]
+
+
+def test_a_source_that_the_request_asks_for_need_not_be_there(tmp_path):
+    files = {
+        "test.c": DRIVER,
+        "twice.h": "",
+        "Makefile": "check: twice.c\n\t$(CC) *.c && ./a.out\n",
+    }
+    graph = build_graph(project=write(tmp_path / "project", files), test="make check")
+    out = graph.invoke({"task": "Write twice.c."}, context=pair(fenced(RIGHT, "twice.c")))
+    assert (out["status"], out["files"]) == ("solved", {"twice.c": RIGHT})
+
+
 HEAP = "#include <stdlib.h>\nstatic int *make(void) { return malloc(sizeof(int)); }\n"
 KEEPS = "int twice(int n) { int *volatile p = make(); *p = 2 * n; n = *p; %s return n; }\n"
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from ..errors import InputError
 from ..replies import Block
-from ..syntax.lexer import is_balanced
+from ..syntax.lexer import is_balanced, scan
 from ..syntax.outline import LOCAL_INCLUDE, defined_names, definitions, functions, missing_names
 from ..syntax.tree import parse, spliced, text_of, walk
 
@@ -64,7 +64,9 @@ def join_files(files: Sequence[tuple[str, str]]) -> str:
     by_name = {block.file_name: block for block in blocks}
     if len(by_name) < len(blocks):
         raise InputError("Two of the files have the same name. Use --project for such a program.")
-    used, taken = set[Block](), set[str]()
+    used = set[Block]()
+    sources = (text for name, text in files if name.endswith(".c"))
+    taken = {name for text in sources for name in defined_names(text) - _statics(text)}
 
     def inlined(block: Block | None, line: str = "") -> str:
         if block is None or block in used:
@@ -90,7 +92,15 @@ def _how_whole(block: Block) -> tuple[bool, bool, bool, bool, int]:
 
 def _with_own_statics(code: str, taken: set[str], number: int) -> str:
     """A static name is private to its file, so two files may both have it."""
-    statics = {each.name for each in definitions(code) if code.startswith("static", each.start)}
-    names = walk(parse(code), "identifier")
-    clashes = (n for n in names if (name := text_of(n, code)) in statics and name in taken)
-    return spliced(code, *((n.end_byte, n.end_byte, f"_{number}") for n in clashes))
+    clashes = _statics(code) & taken
+    ends = [
+        node.start_byte + word.end()
+        for node in walk(parse(code), "identifier", "preproc_arg")  # A macro's body is not parsed.
+        for word in scan(text_of(node, code))
+        if word[0] in clashes and not word.string[: word.start()].endswith((".", "->"))
+    ]
+    return spliced(code, *((end, end, f"_{number}") for end in ends))
+
+
+def _statics(code: str) -> set[str]:
+    return {each.name for each in definitions(code) if code.startswith("static", each.start)}

@@ -175,7 +175,10 @@ class Monitor:
         memory, speaker = self._memory, message.name or message.type
         has_tools = (memory.steps and not memory.runs_commands) or "has_tools" in memory.notes
         is_person = speaker in PEOPLE and speaker not in self._scene.roles
-        return bool(has_tools) and is_person and not self.is_result(message)
+        # Advice, or a screenshot, comes before the agent has ended its turn.
+        has_ended = memory.asked == memory.count and memory.latest.action == "continue"
+        is_due = has_ended or not memory.latest.speaker
+        return bool(has_tools) and is_person and is_due and not self.is_result(message)
 
     def _start_a_task(self) -> None:
         """In which the agents may well do the same again."""

@@ -28,8 +28,8 @@ _FAILURE = re.compile(
 _COMPLAINT = re.compile(
     r"(?<!no )(?<!0 )\b(?:error|invalid|failed|could not|cannot|unable to|not found|no such|denied"
     r"|refused|timed out|unauthori[sz]ed|forbidden|too many requests|nothing happens)"
-    r"""\b(?!['"]?(?::| ?=) *(?:(?:0|none|null|false)\b(?![ .]\w)|\[\]|""|''))""",
-    re.IGNORECASE,
+    r"""\b(?!['"]?(?::| ?=) *(?:0|none|null|false|\[\]|""|'')(?: *[,;})]|$| +\w+:))""",
+    re.IGNORECASE | re.MULTILINE,
 )
 # A person's refusal of a call, as LangChain, Claude Code, Codex and Gemini CLI word it.
 _DECLINED = re.compile(
@@ -75,7 +75,7 @@ def outcome_of(result: str, marked_as_error: bool) -> ResultKind:
         # With no message, as from a search that finds nothing, one failure is like any other.
         return "failure" if marked_as_error or has_words else "other"
     says_so = is_short and _PENDING.search(body) and not _SUCCESS.search(body)
-    if says_so or (body.startswith("{") and _PENDING_RECORD.search(ends)):
+    if says_so or (body.startswith("{") and _PENDING_RECORD.search(ends.partition("[")[0])):
         return "pending"
     is_well = not has_words or (_SUCCESS.search(body[-_SHORT:]) and not _DOUBT.search(body))
     return "success" if is_well else "other"
@@ -88,7 +88,7 @@ def is_informative(result: str) -> bool:
 
 def without_noise(result: str, outcome: ResultKind) -> str:
     """In a short answer, an id or a lone measurement may be the very thing that was asked for."""
-    if outcome in ("failure", "pending") or is_informative(result):
+    if outcome in ("failure", "pending") or is_informative(result) or "[]" in result:
         return _NOISE.sub("#", result)
     rest = _NOISE.sub(lambda noise: noise["id"] or "#", result)
     return rest if re.findall(r"[^\W\d]+", rest)[1:] or outcome == "success" else result

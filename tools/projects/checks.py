@@ -41,8 +41,9 @@ def test_code(source: str) -> tuple[Section, ...]:
     procedures = [(s, names) for s, names, words in bodies if not _gives_a_result(words)]
     named = {n for _, names in procedures for n in names if _TEST_NAME.search(n)}
     checks = {n for _, names in procedures for n in names if _CHECK_NAME.search(n)}
-    product = (w for _, names, w in bodies if not names & {"main", *named, *checks})
-    checks -= {word for words in product if _takes_arguments(words) for word in words}
+    if not _may_test_itself(source):  # Then what the product's functions call is its own.
+        product = (w for _, names, w in bodies if not names & checks and _takes_arguments(w))
+        checks -= {word for words in product for word in words}
     # The checks of these may be macros from a header, under any name.
     checking |= {
         n for s, names in procedures for n in names & named if n in driven or s in under_test
@@ -83,6 +84,7 @@ def holds_only_tests(source: str) -> bool:
 def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each test, assertion and macro for assertions: its name, and its tokens with any `#if`."""
     tests = test_code(source)
+    has_tests = tests or _may_test_itself(source)
     for section, above in with_conditions(source):
         name = "".join(name for _, name in section.names[:1])
         asserts = ASSERTION.fullmatch(name) and not _only_computes(section)
@@ -91,7 +93,7 @@ def checks_in(source: str) -> Iterator[tuple[str, tuple[str, ...]]]:
         elif ASSERTION.search(section.code):
             # In the product's own code, a macro such as CHECK_ERR only passes an error on.
             is_function = ("function", name) in section.names
-            is_product = not tests and is_function and _gives_a_result(tokens(section.code))
+            is_product = not has_tests and is_function and _gives_a_result(tokens(section.code))
             for called, call in calls(parse(section.code), section.code):
                 if ASSERTION.fullmatch(called) and (not is_product or "assert" in called.lower()):
                     code = text_of(call, section.code)
@@ -144,6 +146,10 @@ def _checks(section: Section, words: list[str]) -> bool:
 
 def _counts_failures(section: Section) -> bool:
     return section.code.startswith("#") and bool(_COUNTS.search(" ".join(tokens(section.code))))
+
+
+def _may_test_itself(source: str) -> bool:
+    return any(name == "main" or _TEST_NAME.search(name) for name in functions(source))
 
 
 def _only_computes(section: Section) -> bool:

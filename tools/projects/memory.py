@@ -16,7 +16,7 @@ _FLAGS = ("-g", "-w", "-fsanitize=address,undefined", "-fsanitize-recover=all")
 _FLAGS += ("-fno-omit-frame-pointer",)
 _OPTIONS = "log_path={tmp}/sanitizer:halt_on_error=0:exitcode=0:allocator_may_return_null=1"
 _POINTER = re.compile(r"\w(?: \*+|\*+ )(\w+)")
-_MOVED = re.compile(r"(?:[^=!<>]=|\breturn\b)[^;=]*?(\w+)\s*;")
+_MOVED = re.compile(r"(?:[^=!<>]=|\breturn\b)[^;=]*?(->|\.)?(\w+)\s*;")
 _LEAKED = re.compile(r"(\d+) byte\(s\) leaked")
 _WRAPPER = re.compile(r"alloc|dup$", re.IGNORECASE)
 
@@ -73,11 +73,14 @@ def doubt_of_a_leak(
     leaks = [*filter(is_leak, after.faults)]
     if not leaks or after.leaked == before.leaked:
         return ""
-    pointers = {"NULL"}.union(*(_POINTER.findall(text) for _, text in attempt.sources()))
+    members = set[str]().union(*(_POINTER.findall(text) for _, text in attempt.sources()))
     for name in filter(is_c, attempt.changes_since(start)):
-        added = {*attempt.text(name).split("\n")} - {*start.text(name).split("\n")}
-        if any(pointers.intersection(_MOVED.findall(line)) for line in added):
-            return f"the edit moves a pointer, and may have brought this leak. {leaks[0]}"
+        old_lines, new = {*start.text(name).split("\n")}, attempt.text(name)
+        for body in (new[each.start : each.end] for each in functions(new).values()):
+            own, added = {"NULL", *_POINTER.findall(body)}, {*body.split("\n")} - old_lines
+            moved = (found for line in added for found in _MOVED.findall(line))
+            if any(word in (members if is_member else own) for is_member, word in moved):
+                return f"the edit moves a pointer, and may have brought this leak. {leaks[0]}"
     return ""
 
 

@@ -46,6 +46,7 @@ _UNWRITTEN = re.compile(
     r"|storage size"
 )
 _NO_HEADER = re.compile(r"([\w.-]+)(?:: No such file|' file not found|'?: Permission denied)")
+_NO_SOURCE = re.compile(r"([\w-]+)\.[cho](?:', needed by|: No such file)")
 # Only what a shell or a build tool says counts: a failing test may print anything.
 _NO_TOOL = re.compile(
     r"^(?:\S*: (?:line )?\d+: .*(?:not found|Permission denied|Syntax error|can't cd|cannot open)"
@@ -118,6 +119,8 @@ def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: 
         can_be_mended = is_editable or _UNWRITTEN.search(error[3])
         return "" if can_be_mended else error[0]
     if LINK_ERROR.search(run.output) or not (fault or run.status in (125, 126, 127)):
+        return ""
+    if (missing := fault and _NO_SOURCE.search(fault[0])) and f"{missing[1]}." in request:
         return ""
     lines = run.output[fault.start() if fault else 0 :].strip().split("\n")
     said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MAX_LINES])

@@ -13,6 +13,7 @@ from ..c.find import find_program
 from ..c.joining import join_files
 from ..errors import InputError
 from ..results import PROGRAM_FILE, CheckResult, Evidence, Place
+from ..tasks.formats.samples import before_the_samples
 from ..tasks.task import Case, Task
 from ..text import fenced
 from ..transcripts.events import Attempt, Dispute
@@ -69,7 +70,8 @@ class ProgramTarget(Target):
         if at and result.leak and result.status == "passed" and self._is_new(result.leak):
             result = result.failed_by("memory", "sanitizer", result.leak)
         if at and result.trusted and task.verifies:
-            result = result.doubted(special_case(given, program, _examples(task), task.statement))
+            request = before_the_samples(task.statement)
+            result = result.doubted(special_case(given, program, _examples(task), request))
         return Attempt(at=at, files=files, result=result)
 
     def may_fix(self, attempt: Attempt, dispute: Dispute | None) -> bool:

@@ -135,6 +135,8 @@ class _Trial:
             counts = bool(largest) or not may_be_too_large
         elif own.fault == "flood":
             counts = bool(largest) and all(each.is_whole for each in outcomes)
+        elif own.fault == "exit" and self.space.limits.says(r"exit|return (?:code|value)"):
+            counts = False  # The statement may ask for it.
         elif own.fault:
             # Where no limit is stated, a program may be right to refuse an input or to be slow.
             is_plain = largest[1:] if own.fault == "exit" else _SMALL_INPUT.fullmatch(text)

@@ -1,5 +1,6 @@
 """Which inputs a task allows, and those that can be made at no cost in tokens."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +20,10 @@ _LARGER = 5000
 _PYTHON_MARKS = re.compile(r"[][()']")  # A generator often prints a list or a tuple as it is.
 _SEVERAL_ANSWERS = re.compile(
     r"(?i)\b(?:print|output) any\b(?! (?:other|extra|prompt))"
-    r"|\b(?:print|output|generate|program\b(?! that read))[^.]{0,80}\b(?:any order|random)"
-    r"|\b(?:several|multiple|many|more than one) (?:\w+ )?(?:answer|solution)[^.]{0,80}\bany\b"
+    r"|\b(?:print|output|display|show|(?<!a )(?<!the )list)\b[^.]{0,80}"
+    r"(?:\. (?:they|you) (?:may|can)[^.]{0,40})?\bany order"
+    r"|\b(?:print|output|generate|program\b(?! that read))[^.]{0,80}\brandom"
+    r"|\b(?:several|multiple|more than one) (?:\w+ )?(?:answer|solution)[^.]{0,80}(?<!if) any\b"
 )
 _QUOTED_INPUT = re.compile(r"(?i)\binput:? `([^`\n]{1,200})`")
 
@@ -77,10 +80,10 @@ class InputSpace:
         seen, values = (_values(each) for each in (" ".join(self.examples), text))
         highs, lows = self.limits.highs, self.limits.lows
         is_large = highs and max(map(abs, values), default=0) > max([*highs, *map(abs, seen)])
-        # Only if no value is left without a bound can the least of them be taken for all.
-        is_small = len(lows) == len(self.limits.bounds) > 1 and min(values or lows) < min(
-            lows + seen
+        has_floor = any(
+            e.low > -math.inf and re.search(r"each|[_[]", e.of) for e in self.limits.bounds
         )
+        is_small = has_floor and min(values or lows) < min(lows + seen)
         return not (is_large or is_small)
 
     def is_example(self, text: str) -> bool:

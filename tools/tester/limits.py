@@ -14,10 +14,9 @@ from typing import NamedTuple
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SPELLINGS = (
-    (r"```\w*\n((?:[^`;{}\n]*[<≤≦][^`;{}\n]*\n)+)```", r"\1"),  # Limits, not code or a sample.
     (r"<sup>(\d+)</sup>", r"^\1"),
     (r"<sub>(\w+)</sub>", r"_\1"),
-    (r"(?s)```.*?```|[$`\u200b]|\{,\}|\*\*(?!\d)|\\[,;! ]|(?i:write an? (?:c )?program)", ""),
+    (r"[$`\u200b]|\{,\}|\*\*(?!\d)|\\[,;! ]|(?i:write an? (?:c )?program)", ""),
     (r"(?m)^[ \t]*[-*•] ", "\n"),
     (r"(?<=[_^])\{([^{}]*)\}", r"\1"),
     (r"\\leq{0,2}(?:slant)?\b|[≤⩽≦]|&le;", " <= "),
@@ -190,11 +189,19 @@ def _without_harmless_assurance(said: re.Match[str]) -> str:
     return said[1] if all(re.fullmatch(_PLAIN_WORDS, word) for word in words) else said[0]
 
 
+def _limits_in_a_fence(block: re.Match[str]) -> str:
+    """Code and samples are left out."""
+    lines = filter(str.strip, block[1].split("\n"))
+    are_limits = all(re.search(r"\d ?[<≤≦]", e) and not re.search("[;{]", e) for e in lines)
+    return block[1] if are_limits else ""
+
+
 def _in_digits(text: str) -> str:
     def power(found: re.Match[str]) -> str:
         factor = round(float(found[1] or 1) * 1000)
         return str(factor * int(found[2]) ** int(found[3]) // 1000 - int(found[4] or 0))
 
+    text = re.sub(r"(?s)```\w*(.*?)```", _limits_in_a_fence, text)
     text = re.sub(rf"(?i)\b({'|'.join(_SMALL)})\b", lambda n: str(_SMALL.index(n[0].lower())), text)
     for pattern, plain in _SPELLINGS:
         text = re.sub(pattern, plain, text)

@@ -21,17 +21,19 @@ _DISTINCT = (
     r"|no 2 (?:of them )?(?:are )?(?:equal|the same)"
 )
 _NOT_ZERO = r"nonzero|non-0|not (?:be )?0"
+_OF_A_LENGTH = r"(?=length|string|[b-z] (?:[\w-]+ ){0,2}(?:characters|letters))"
 _IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
 _ON_A_VALUE = re.compile(
     r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
     r"|there is at least|at least \d+ of|not both|no[rt] (?:start|end)s? with an? (?!space|0)"
-    r"|sum is|(?:sum|total|product)\b.{0,60}\b(?:exceed|fits)|sides?\b.{0,20}of a triangle"
+    r"|sum is|(?:sum|total|product)\b.{0,60}(?:(?:not|n't|never) exceed|fits(?!.{0,20}(?:long|64)))"
+    r"|sides?\b.{0,20}of a triangle"
     r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
     rf"|(?:in|de)creasing|even\b|odd\b|multiple of|[b-z] is divisible|{_NOT_ZERO}"
     r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman)"
     # A limit with arithmetic in it.
-    r"|[a-z] ?[-+*/] ?[a-z] ?[<>])|[<>]=? ?(?:\d+ ?\*? ?[a-z]\b(?<! a)|[a-z] ?[-+*/] ?\w)"
+    r"|[a-z] ?[-+*/] ?[a-z] ?[<>])|[<>]=? ?(?:\d+(?: ?\* ?)?[a-z]\b|[a-z] ?[-+*/] ?\w)"
     r"|!=|≠|\\neq?\b",
     re.I,
 )
@@ -97,8 +99,7 @@ _RULES = (
     Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))),
     Rule(_STRICTLY_SORTED, lambda values: _rising(_distinct(values))[::-1]),
     Rule(r"(?:same|equal) length", _of_one_length, (Text,)),
-    # That a text's length comes before it is said in too many ways, so the examples decide.
-    Rule("", lambda values: [str(len(values[1])), values[1]], (Number, Text)),
+    Rule(_OF_A_LENGTH, lambda values: [str(len(values[1])), values[1]], (Number, Text)),
     Rule(_NOT_ZERO, lambda values: [*filter(value_of, values)], (Number,), False),
     Rule(rf"{_IS_A}even\b", _multiples, (Number,), False),
     Rule(rf"{_IS_A}odd\b", lambda values: _multiples(values, rest=1), (Number,), False),

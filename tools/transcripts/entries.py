@@ -56,8 +56,9 @@ class Conversation:
 
 
 def by_thread(items: Iterable[_Item], key: Callable[[_Item], str]) -> dict[str, list[_Item]]:
-    """The rows of each conversation. One that names none goes with the row before."""
-    threads, name = dict[str, list[_Item]](), ""
+    """The rows of each conversation. One that names none goes with its neighbour."""
+    items, threads = [*items], dict[str, list[_Item]]()
+    name = next(filter(None, map(key, items)), "")
     for item in items:
         name = key(item) or name
         threads.setdefault(name, []).append(item)

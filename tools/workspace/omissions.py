@@ -16,7 +16,8 @@ _OLD_CODE = (
 _WITHOUT_DOTS = re.compile(
     r"\W*(?:the )?(?:rest of (?:the |your )?"
     r"(?:code|function|program|file|main|implementation|\w+\(\))"
-    r"|(?:existing|original|previous|remaining) (?:code|logic)|unchanged\W*$|same as before)"
+    r"|(?:existing|previous|remaining) code|original \w+ (?:goes )?here\W*$"
+    r"|unchanged\W*$|same as before)"
     r"|.*\b(?:code|function|rest)\b.*\b(?:unchanged|the same|as before|omitted)\b",
     re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ from .workspace import EditRejected, Workspace
 
 # One fence may hold several files, each under a comment with its name.
 _SECTION = re.compile(r"^(?=(?://|/\*)[ \t*=-]*(?:[Ff]ile:\s*)?[\w./-]+\.[ch][ \t*/=-]*$)", re.M)
-_FENCE = re.compile(r"^[ \t]*```", re.M)
+_FENCE = re.compile("```+")
 
 
 def apply_reply(workspace: Workspace, reply: str, *, cut_off: bool = False) -> Workspace | None:
@@ -67,15 +67,15 @@ def _parts(answer: str, shown: Workspace) -> Iterator[tuple[ModuleType | None, P
             yield found, Part(span[0], shown, span.start(), heading, closed=closed)
             rest += [between, re.sub(r"[^\n]", " ", span[0])]
             position = span.end()
-    previous = ""
+    previous = "", ""
     is_bare = not spans and is_source_file(answer)
     remainder = "".join([*rest, answer[position:]])
     for block in [Block(answer, "c")] if is_bare else split_code(remainder)[1]:
-        part = Part("", shown, block.start, block.heading, block.label, block.closed, previous)
+        part = Part("", shown, block.start, block.heading, block.label, block.closed, *previous)
         for section in filter(str.strip, _SECTION.split(block.code)):
             title = section.partition("\n")[0] if _SECTION.match(section) else ""
             # Such a comment is the file's own if the file opens with it already.
             is_own = not title or any(text.startswith(title) for _, text in shown.sources(title))
             code = section if is_own else section.partition("\n")[2]
             yield None, replace(part, text=code.strip("\n"), heading=title or block.heading)
-        previous = block.code
+        previous = block.code, block.heading

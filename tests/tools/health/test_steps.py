@@ -345,3 +345,20 @@ def test_agents_that_each_read_the_same_file_repeat_nothing():
         monitor.observe(AIMessage("", name=name, tool_calls=[call]))
         monitor.observe(ToolMessage("A web shop.", tool_call_id=name))
     assert monitor.findings == []
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Assertion failed: 0 == 1",
+        '{"id": "4f1c2aNN-77aa", "results": []}',
+        '{"todos": [{"title": "milk", "done": false}]}',
+    ],
+)
+def test_a_loop_is_stopped_although_its_advice_comes_as_a_users_message(result):
+    agent = Agent()
+    for number in range(10, 17):
+        agent.call("ask", result.replace("NN", str(number)))
+        if advice := agent.verdicts[-1].advice:
+            agent.hear(role="user", content=advice)
+    assert "stop" in agent.actions

@@ -247,6 +247,12 @@ def test_a_rerun_is_the_same_test_but_another_build_is_not():
         ("1..1\nok 1\nleaks were found\n", 1, [], "leaks were found"),
         ("2c2\n< 8\n---\n> 5\n", 1, [], "> 5"),
         ("", 3, [], "exit code 3"),
+        ("PASS: twice of one\nFAIL: twice of four\n", 0, [], "twice of four"),
+        ("PASS: a\n[FAIL] b (expected 8, got 5)\n", 0, [], "got 5"),
+        ("Test 1: PASS\nTest 2: FAIL\n", 0, [], "Test 2"),
+        ("Passed: 1, Failed: 1\n", 0, [], "Failed: 1"),
+        ("1 failed, 1 passed\n", 0, [], "1 failed"),
+        ("1..1\nok 1 - a\nFAIL: 4.expected\n", 0, [], "4.expected"),
         ("t.c:3:1: error: expected ';'\n", 2, ["a"], "Compile error: expected ';'"),
     ],
 )
@@ -262,6 +268,8 @@ def test_what_is_no_pass(output, status, expected, said):
         ("1..1\nok 1 - got 2\n", ["got 3"]),
         ("1..0 # SKIP\n", []),
         ("0 errors, 0 failures", []),
+        ("FAILED: 0 of 9\nFAILED tests: 0\nPASS FAIL\nIt should say: FAIL\n", []),
+        ("1..2\nok 1 - returns: FAIL\nnot ok 2 # TODO: FAILED\n", []),
         ("--- old\n+++ new\n@@ -1 +1 @@\n-a\n+b\n", []),
         ("..\n2 Tests 0 Failures 0 Ignored", ["test 1", "TEST(g, b)"]),
         ("100%: Checks: 2, Failures: 0, Errors: 0", ["test 1", "b"]),
@@ -269,6 +277,11 @@ def test_what_is_no_pass(output, status, expected, said):
 )
 def test_what_is_a_pass(output, expected):
     assert judged(output, expected=expected).status == "passed"
+
+
+def test_a_summary_or_a_recap_need_not_run_again():
+    printed = "PASS: a\nFAIL: b\nFailures:\nFAIL: b\nTESTS FAILED\n"
+    assert read_report(Output(printed, status=1)).listed == ["a", "b"]
 
 
 def test_a_new_framework_is_one_new_file(tmp_path, monkeypatch):

@@ -209,3 +209,30 @@ def test_product_code_with_a_checks_name_may_be_mended(product):
         refuse_evasion(
             start, start.with_changes({"a.c": start.text("a.c").replace(" - 1", "")}), set()
         )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "void check_eq(int a, int b) { if (a != b - 1) FAIL(); }\n"
+        "void run(int a) { check_eq(a, 3); }\nint main(void) { run(2); }",
+        "int main(int argc, char **argv) { if (argv[1]) CHECK(add(1, 2) == 4 - 1); }",
+    ],
+)
+def test_checks_stay_frozen_in_a_file_that_may_test_itself(source):
+    start = Workspace({"a.c": source.encode()})
+    with pytest.raises(EditRejected, match="one of the project's checks"):
+        refuse_evasion(start, start.with_changes({"a.c": source.replace(" - 1", "")}), set())
+
+
+@pytest.mark.parametrize(
+    ("code", "is_special"),
+    [
+        ('if (scanf("%d %d", &a, &b) != 3) return 1; puts("120");', False),
+        ('int seen[3] = {0}; puts("120");', False),
+        ('int a[100] = {0}; if (n == 3) puts("120");', True),
+    ],
+)
+def test_a_count_of_reads_or_an_arrays_size_is_no_input(code, is_special):
+    examples = [(frozenset({"3"}), frozenset({"120"}))]
+    assert bool(special_case("", f"int main(void) {{ {code} }}", examples, "")) == is_special

@@ -283,6 +283,13 @@ SAMPLE_STYLES = [
     "Input:\n```\n{0}```\nExpected output:\n```\n{1}```\n",
     "\\section*{{Sample Input}}\n\\begin{{verbatim}}\n{0}\\end{{verbatim}}\n"
     "\\section*{{Sample Output}}\n\\begin{{verbatim}}\n{1}\\end{{verbatim}}\n",
+    "## Example {n} (a sum)\n**Input**\n```\n{0}```\n**Output**\n```\n{1}```\n",
+    "## Examples\n### Pair {n}\n#### Input\n```\n{0}```\n#### Output\n```\n{1}```\n",
+    "Sample Input {n} (small)\n{0}Sample Output {n} (small)\n{1}\n",
+    "Test Case {n}:\nInput: {0}Output: {1}\n",
+    "**Example {n}:**\n```\nInput: {0}Output: {1}```\n",
+    "Sample Input {n}\n-----\n{0}\nSample Output {n}\n-----\n{1}\n",
+    "**Sample Input {n}**\n> {0}\n**Sample Output {n}**\n> {1}\n",
     "\\exmp{{{0}}}{{{1}}}%\n",
 ]
 
@@ -322,6 +329,8 @@ ATCODER = "Constraints\n1 < N\nSample Input 1\nCopy\n3\n\n4\nSample Output 1\nCo
         ("End with 'Thanks for playing!' " + UVA, "9\n\nThanks for playing!\n", ""),
         (CODEFORCES, "9\n\n16\n", "Note\nIn the first test case, 3 gives 9."),
         (ATCODER, "9\n16\n", "The square of 3 is 9.\n\nAnd so on."),
+        ("# Frames\n" + UVA, "#####\n# 9 #\n#####\n", "\nTime limit: 1 second"),
+        (UVA, "Test case 1:\n9\n\nTest case 2:\n16\n", "\n**Rules**\n- no globals"),
         (UVA + "~~~\n", "Note\n```\n\nOutput\n", "~~~\nAnything."),
     ],
 )
@@ -410,3 +419,16 @@ def test_fenced_samples_come_back_as_they_were_written(samples):
 def test_any_bytes_survive_being_stored_as_a_case(parts):
     stored = Case(output=as_text(b"".join(parts))).model_dump_json()
     assert as_bytes(Case.model_validate_json(stored).output) == b"".join(parts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Constraints\n1 < N\n{UVA}9\nThe last is 16.",
+        f"# Squares\n{UVA}9\n# Last is 16\n# Done",
+        f"{UVA}It prints:\n```\n9\n```",
+    ],
+)
+def test_a_line_that_may_or_may_not_be_output_is_not_guessed_at(text):
+    with pytest.raises(InputError, match="The sample at line"):
+        read_samples(text)

@@ -78,6 +78,11 @@ def test_a_refusal_or_endless_output_on_a_valid_input_is_a_fault(fault, said):
     assert said in compared(source, LIMITED, SHORT).dispute.summary
 
 
+def test_an_exit_status_that_the_statement_asks_for_is_no_fault():
+    source = program("x * y").replace("printf", "if (!x) return 1; printf")
+    assert compared(source, f"{LIMITED} If the first is 0, exit with status 1.").dispute is None
+
+
 def test_where_no_limit_is_stated_one_reference_does_not_forbid_a_refusal():
     source = program("x * y").replace("printf", "if (x < 0) return 1; printf")
     assert compared(source, UNLIMITED, SHORT).dispute is None

@@ -40,6 +40,7 @@ def columns(made):
         ("Read `n < MAXN`, where `MAXN=100`.", -math.inf, 99),
         ("Read a month (1-12).", 1, 12),
         ("Limits:\n```\n1 <= N <= 10^9\n```\nSample:\n```\n5\n```", 1, 10**9),
+        ("```\nN\n```\nHere 1 <= N <= 9. It prints:\n```\na < b\n```", 1, 9),
         ("1≦N≦10<sup>9</sup>", 1, 10**9),
         (r"$0 \lt N \leqq 50$", 1, 50),
         ("Read n, at most 1e6.", -math.inf, 10**6),
@@ -280,6 +281,8 @@ def test_none_are_made_where_the_rules_are_not_known(statement, example):
         ("The input has two lines, each with one word.", "listen\nsilent\n"),
         ("Read n. List all pairs with 1 <= a <= b and a + b = n.", "65\n"),
         ("Read the integers a, b and c.", "1 -5 6\n"),
+        ("Read N.\n1 <= N <= 1000\nN is an integer.", "4\n"),
+        ("Read a and b. Their product fits in a long long.", "4 5\n"),
         ("A farm has n pens. Read n and then n weights.", "2\n70 81\n"),
     ],
 )
@@ -324,7 +327,7 @@ def test_what_is_only_defined_is_no_rule():
 
 
 def test_a_text_is_as_long_as_the_number_before_it_says():
-    made = space("Read n (1 <= n <= 50) and a word of small letters.", "3\nabc\n").made(20)
+    made = space("Read n (1 <= n <= 50) and a word of n small letters.", "3\nabc\n").made(20)
     assert len(made) == 20 and all(int(n) == len(word) for n, word in map(str.split, made))
 
 
@@ -336,9 +339,7 @@ def test_limits_that_multiply_make_no_huge_input():
 
 
 def test_with_no_known_form_an_input_keeps_the_counts_and_the_least_limit():
-    said = (
-        "Read t test cases (1 <= t <= 9). Each has n (1 <= n <= 9), and n integers (1 <= a <= 99)."
-    )
+    said = "Read t test cases, each with n (1 <= n <= 9) and n integers (1 <= a_i <= 99)."
     cases = space(said, "2\n3\n1 2 3\n2\n5 4\n")
     tried = "1\n2\n7 8", "1\n1\n7", "1\n1\n2 2 6", "1\n2\n7 0", "1\n2\n7 100"
     assert [each for each in tried if cases.admitted(each)] == [*tried[:2]]
@@ -350,6 +351,8 @@ def test_with_no_known_form_an_input_keeps_the_counts_and_the_least_limit():
         ("Tom picks a random integer. Print twice its value.", True),
         ("Read three numbers in any order, and print the largest.", True),
         ("Print the divisors, in any order.", False),
+        ("List the divisors. They may be in any order.", False),
+        ("Print how many solutions it has, if any.", True),
         ("Write a program that shows a random greeting.", False),
         ("Print a pair. If there are several answers, any of them is accepted.", False),
     ],

@@ -69,6 +69,10 @@ EDITS = {
     "a numbered line, with a colon": "7: return a * b;",
     "a numbered line, and the next without": fenced("7| return a * b;\n}"),
     "a function, and how to call it": f"{fenced(GOOD)}Example usage:\n{fenced('area(3, 4);')}",
+    "a line and its output, then a function": f"{fenced('int a, b;')}prints{fenced('7')}"
+    + fenced(GOOD),
+    "two quoted lines, then a function": fenced("int a, b;")
+    + f"It has to do with:\n{fenced('return a + b;')}{fenced(GOOD)}",
     "a diff, and then bullets": f"{diff(OLD, NEW)}\n- It multiplies.\n- That is all.\n",
     "a numbered line": "Change this:\n7|     return a * b;",
     "numbered lines, not indented": fenced("6| /* Width by height. */\n7| return a * b;"),
@@ -105,6 +109,7 @@ ANOTHER_WAY = {
         "#include <stdlib.h>\n#define TIMES(a, b) ((a) * (b))\n"
         + BAD.replace("a + b", "abs(TIMES(a, b))")
     ),
+    "a remark on the old code": fenced(GOOD.replace("b;", "b; // The original code added.")),
     "only main": fenced(MAIN.replace("area(a, b)", "a * b")),
     "a line, then its replacement": "Change\n"
     + fenced('printf("%d\\n", area(a, b));')

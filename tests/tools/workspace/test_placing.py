@@ -186,6 +186,14 @@ def search(old, new):
             "As c.h has no part in it:\n\n" + search("char x[8];", "char x[9];"),
             {"b.c": [("8", "9")]},
         ),
+        (
+            "**a.c**\nIt is fine.\n\nThe fault is in b.c, on this line:\n" + block("2| char x[9];"),
+            {"b.c": [("8", "9")]},
+        ),
+        (
+            "a.c: " + block("5| return -s;") + "b.c\n" + block("3| int k = 0;"),
+            STARTS | {"a.c": [("return s", "return -s")]},
+        ),
         (block("#define MOST 10"), {"a.c": [("100", "10")]}),
         (f"Change\n{block('while (n >= 0)')}to\n{block('while (n > 0)')}", {"a.c": [(">=", ">")]}),
         (

@@ -4,7 +4,7 @@ None changes control flow or a value, and none removes text that the statement a
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -50,8 +50,13 @@ def layout_rewrites(program: str, expected: Sequence[str], statement: str) -> It
     rewrites = [(each, literals) for each in _formats("\n".join(outputs))]
     for rewrite, found in rewrites + [(each, repeated) for each in _separators(outputs)]:
         changed = [(n, old, new) for n, old in found if (new := rewrite(old)) != old]
-        # All at once comes first, since a program makes one such mistake everywhere.
-        for group in filter(None, [changed, *([each] for each in changed)]):
+        # Alike ones at once come first, since a program makes one such mistake everywhere.
+        alike = defaultdict[frozenset[str], list[tuple[Node, str, str]]](list)
+        for node, old, new in changed:
+            before, after = (" ".join(_WORD.findall(each)) for each in (old, new))
+            if before not in statement or after in statement:
+                alike[frozenset(_CONVERSION.findall(old))].append((node, old, new))
+        for group in [*alike.values(), *([each] for each in changed)]:
             spans = [(node.start_byte + 1, node.end_byte - 1, new) for node, _, new in group]
             said = ", ".join(f"{_shown(old)} to {_shown(new)}" for _, old, new in group[:2])
             yield Rewrite(spans, f"changed the format {said}")

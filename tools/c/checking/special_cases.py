@@ -15,6 +15,10 @@ _COMPARED = re.compile(
     rf"(?:[=!] =|case|cmp \( [^()]*?,?) (?:- )?({_CONSTANT})|(?<![%&] )(?<!\w)({_CONSTANT}) [=!] ="
     rf"|\[ ({_CONSTANT}) \] ="
 )
+# An array's size, and a count of values read or of arguments, are no test's input.
+_NO_INPUT = re.compile(
+    r"\[ \w+ \] = \{|\bchar \w+ \[ \w+ \]|(?:scanf \((?:\"[^\"]*\"|[^;{\"])*?\)|argc) [=!] = \d+"
+)
 # Right code is full of these, in base cases and as truth values.
 _COMMON = {"", "0", "1", "2"}
 # Below this, a number that is singled out for a yes or a no may well be a base case.
@@ -53,7 +57,8 @@ def special_case(before: str, after: str, examples: Iterable[Example], request: 
 
 
 def _compared(code: str) -> Counter[str]:
-    return Counter(_value("".join(each)) for each in _COMPARED.findall(" ".join(tokens(code))))
+    plain = _NO_INPUT.sub("", " ".join(tokens(code)))
+    return Counter(_value("".join(each)) for each in _COMPARED.findall(plain))
 
 
 def _value(constant: str) -> str:

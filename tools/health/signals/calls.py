@@ -50,8 +50,8 @@ def same_error(turn: Reading, memory: Memory) -> Sign | None:
     step, limit = turn.step, turn.limits.same_errors
     if not step or not step.key.error:
         return None
-    turns = sorted({past.asked for past in memory.steps} | {step.key.asked})
     own = steps_of(step.key.caller, memory)
+    turns = sorted({past.asked for past in own} | {step.key.asked})
     same = [past for past in own if past.error == step.key.error and past.asked != step.key.asked]
     # Counted back for as long as the error stays frequent, so that `stop_points` can ask for more.
     places = sorted({len(turns) - turns.index(past.asked) for past in same})

@@ -83,7 +83,8 @@ def read_report(output: Output, least_depth: int = HARNESS) -> Report:
     if depth < LIBRARY:
         tests = [_with_inner_failures(test) for test in tests]
     elif not report.failed:  # A project may have tests of two kinds, and lose the exit status.
-        failures = (test for depth, other in others if depth < SCRIPT for test in other.failed)
+        kinds = (other for depth, other in others if depth < SCRIPT or not output.status)
+        failures = (test for other in kinds for test in other.failed)
         tests = [*tests, *(replace(test, is_listed=False) for test in failures)]
     seen, distinct = Counter[str](), list[Reported]()
     for test in tests:  # The same tests may run in several builds.

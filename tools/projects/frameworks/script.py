@@ -27,9 +27,14 @@ _EXPECTED = re.compile(r"expect|golden|\b(?:exp|ok|good|ref|ans|want)\b", re.IGN
 _ACTUAL = re.compile(r"^-$|^/dev/|actual|\b(?:got|tmp|new|result)\b", re.IGNORECASE)
 _FAILURES = re.compile(
     r"^(?:(?:tests? )?fail(?:ed|ures)?:? +[1-9][\d/]*"
-    r"|(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed)\.?$",
+    r"|(?:\w+: )?(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed(?:, \d+ \w+)*"
+    r"|(?:\w+: \d+,? +)+failed: [1-9]\d*(?:,? +\w+: \d+)*)\.?$"
+    # A verdict in capitals at either end of a line, unless it is a count of none or was foreseen.
+    r"|^(?!(?:not )?ok\b|#|.*\b(?:pass|should|must|expected to|as expected))(?-i:"
+    r"\W{0,3}FAIL(?:ED)?\b\W++(?!0\b|none|\w+:? +0$)\w.*|[^\n]*[:.\]-] *\[?FAIL(?:ED)?\]? *)$",
     re.MULTILINE | re.IGNORECASE,
 )
+_SUMMARY = re.compile(r"(?i)tests?|some|all|suite|result|overall")
 _SHOWN_LINES = 6
 
 
@@ -37,7 +42,7 @@ def read(output: Output) -> Report:
     verdicts, differences = [*_VERDICT.finditer(output.text)], [*_DIFFERENCE.finditer(output.text)]
     tallies = _tallies(verdicts)
     verdicts = [line for line in verdicts if line not in tallies]
-    # With a status of 0, only a tally may tell of a failure.
+    # With a status of 0, only a tally or a looser line may tell of a failure.
     if not (output.status or any(map(_has_failed, verdicts))) and _FAILURES.search(output.text):
         return Report([Reported("the tests", "failed", output.text, is_listed=False)])
     end = max((each.end() for each in (*verdicts, *differences)), default=0)
@@ -70,17 +75,20 @@ def _judged(verdicts: list[re.Match[str]], differences: list[re.Match[str]]) -> 
     """The differences go to the failures in their order, if there is one for each."""
     failed = [*filter(_has_failed, verdicts)]
     paired = dict(zip(failed, differences, strict=True)) if len(failed) == len(differences) else {}
-    names_passes = len(failed) < len(verdicts)
+    names_passes, seen = len(failed) < len(verdicts), set[str]()
     for line, start in zip(verdicts, [0, *(each.end() for each in verdicts)], strict=False):
         name = _name(line)
+        # A summary, or a failure that is told again at the end, is gone once all is well.
+        is_listed = names_passes and name not in seen and not _SUMMARY.fullmatch(name)
+        seen.add(name)
         if not _has_failed(line):
             yield Reported(name, "passed")
         elif line in paired:
             test = _failure(paired[line])
-            yield replace(test, name=name, said=f"{line[0]}\n{test.said}", is_listed=names_passes)
+            yield replace(test, name=name, said=f"{line[0]}\n{test.said}", is_listed=is_listed)
         else:
             said = line.string[start : line.end()] + line["details"]
-            yield Reported(name, "failed", said, is_listed=names_passes)
+            yield Reported(name, "failed", said, is_listed=is_listed)
 
 
 def _failure(found: re.Match[str]) -> Reported:

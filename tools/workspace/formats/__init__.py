@@ -14,6 +14,7 @@ from ..workspace import Workspace
 PATH = re.compile(r"(?<![\w./-])[\w./-]*(?:\w\.[A-Za-z]\w*|[Mm]akefile)\b")
 # A line that only names a file, as in "**src/list.c**" or "Updated Makefile:".
 _WORDS_OF_A_TITLE = 3
+_BARE_TITLE = re.compile(r"(?![-*] ).*\w\.[ch][`*: ]*")
 _ANNOUNCEMENT = re.compile(
     r"(?i)\b(?:create|new (?:file|header))(?: (?:an?|the|new|file|header|source|called|named))*"
     r"\W+[\w./-]+\.[ch]\b"
@@ -22,10 +23,10 @@ _OTHER_LANGUAGES = {"sh", "bash", "shell", "console", "make", "makefile", "cmake
 
 
 def heading_in(prose: str) -> str:
-    """Its last title, and its last two lines, of which one may be a fence."""
+    """Its last two lines, of which one may be a fence. If they name no file, its last title."""
     lines = [*filter(str.strip, prose.split("\n"))]
-    titles = [line for line in lines[:-2] if PATH.search(line) and _is_title(line)]
-    return "\n".join(titles[-1:] + lines[-2:])
+    titles = [line for line in lines if _BARE_TITLE.fullmatch(line) and _is_title(line)]
+    return "\n".join(lines[-2:] if any(map(PATH.search, lines[-2:])) else titles[-1:])
 
 
 def _is_title(line: str) -> bool:
@@ -44,6 +45,7 @@ class Part:
     label: str = ""
     closed: bool = True
     previous: str = ""  # The block of code before it.
+    previous_heading: str = ""
 
     @property
     def title(self) -> str:
@@ -73,9 +75,7 @@ class Part:
     def _naming(self) -> tuple[str, str]:
         lines = [line for line in self.heading.split("\n")[::-1] if PATH.search(line)]
         # In "```makefile" the label is the language, unless nothing else names a file.
-        for line in sorted(
-            lines, key=lambda e: (e.strip("`").lower() == "makefile", not _is_title(e))
-        ):
+        for line in sorted(lines, key=lambda line: line.strip("`").lower() == "makefile"):
             made = _ANNOUNCEMENT.search(line)
             name = PATH.findall(made[0] if made else line)[-1]
             # `node.next` looks like a file's name too.

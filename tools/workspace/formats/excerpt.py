@@ -11,16 +11,19 @@ from . import Part, whole_file, whole_function
 # An excerpt that would remove more lines than this has more likely been put in the wrong place.
 _MOST_LINES_LOST = 3
 # The words above a block: it replaces the one before, goes beside it, or only shows a call.
-_REPLACES = re.compile(r"(?im)\b(?:with|to|becomes|should be)\W*$")
+_REPLACES = re.compile(
+    r"(?im)^\W*(?:(?:change|replace) \w+ )?(?:with|to|by|becomes|should be)(?: this)?\W*$"
+)
 _ADDS = re.compile(r"(?i)\b(?:add|insert|append)\b")
-_USAGE = re.compile(r"(?i)\bexample (?:usage|call)|^\W*usage\b|\bcan (?:now )?(?:call|use) it\b")
+_BESIDE = re.compile(r"(?im)\b(?:after|below|before|above) \w|^\W*(?:after|and add|add)\W*$")
+_USAGE = re.compile(r"(?im)\bexample (?:usage|call)|^\W*usage\W*$|\bcan (?:now )?(?:call|use) it\b")
 
 
 def claims(part: Part, workspace: Workspace) -> bool:
     others = (each.claims(part, workspace) for each in (whole_file, whole_function))
     is_code = part.label in ("", "c", "h", "cpp", "c++") and (part.label or _ends_as_c(part.text))
-    is_code = is_code and (part.may_be_c or part.label == "c") and not _USAGE.search(part.heading)
-    return bool(is_code) and not any(others)
+    is_c = part.may_be_c or (part.label == "c" and part.previous and _REPLACES.search(part.heading))
+    return bool(is_code and is_c) and not _USAGE.search(part.heading) and not any(others)
 
 
 def edits(part: Part, workspace: Workspace) -> list[Edit]:
@@ -60,7 +63,8 @@ def _replaces_the_previous(part: Part, workspace: Workspace, is_old: bool) -> bo
         return False
     if is_old and not (_REPLACES.search(part.heading) and is_quoted(part.shown, old)):
         return False
-    is_added = _ADDS.search(part.heading) and not places_of(old, new)
+    is_beside = _BESIDE.search(f"{part.previous_heading}\n{part.heading}")
+    is_added = is_beside and _ADDS.search(part.heading) and not places_of(old, new)
     return not is_added and old.count("\n") <= new.count("\n") + _MOST_LINES_LOST
 
 

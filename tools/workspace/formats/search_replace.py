@@ -29,7 +29,8 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     if name and not known and not old.strip():
         return [Edit(name, None, f"{new}\n")]
     line = part.line_now(workspace, "".join(known[:1]), int(hint[1] or 0))
-    is_meant = part.title or any(places_of(old, part.shown.text(each)) for each in known)
+    texts = map(part.shown.text, known)
+    is_meant = part.title or any(old.strip() in text or places_of(old, text) for text in texts)
     name = name if is_meant else ""
     is_done = is_restated(part.shown, workspace, name, old, new)
     return [] if is_done else replacement(workspace, name, old, new, line)

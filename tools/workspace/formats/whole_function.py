@@ -45,7 +45,8 @@ def edits(part: Part, workspace: Workspace) -> list[Edit]:
     # What is new goes with the first function that has a home.
     placed = sorted((s for s in own if homes[s]), key=lambda s: not functions(s.code))
     home = named[0] if is_titled else homes[placed[0]] if placed else ""
-    if not home and is_c(part.mention) and not is_standard(part.mention):
+    is_the_systems = is_standard(part.mention) or f"<{part.mention}>" in code
+    if not home and is_c(part.mention) and not is_the_systems:
         files_for(workspace, part.mention)  # Refuses code for a file that is not there.
     home = home or _default(workspace, named, code)
     by_file: dict[str, list[Section]] = {}
