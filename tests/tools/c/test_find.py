@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from pairwatch.tools.c import check, find_program
 from pairwatch.tools.c.find import program_is_complete
+from pairwatch.tools.c.joining import join_files
 from pairwatch.tools.syntax import tree as syntax
 from pairwatch.tools.tasks import Case, Task
 
@@ -142,3 +143,14 @@ def test_each_block_is_parsed_a_fixed_number_of_times(monkeypatch):
     counting = SimpleNamespace(parse=lambda text: parsed.append(len(text)) or parser.parse(text))
     monkeypatch.setattr(syntax, "Parser", lambda language: counting)
     assert characters_parsed(3000) < 12 * characters_parsed(300)
+
+
+@pytest.mark.parametrize("storage", ["static ", ""])
+def test_joined_files_keep_their_statics_apart_in_macros_too(storage):
+    counter = "static int n;\n#define NEXT() (++n)\nint %s(void) { return NEXT(); }\n"
+    main = f'#include <stdio.h>\n{storage}int n;\nint main(void) {{ a(); printf("%d", b() + n); }}'
+    files = [("a.c", counter.replace("NEXT", "MORE") % "a"), ("b.c", counter % "b"), ("m.c", main)]
+    assert (
+        check(join_files(files), Task(statement="One.", tests=[Case(output="1")])).status
+        == "passed"
+    )

@@ -101,3 +101,15 @@ def test_every_edit_of_any_text_changes_it_and_says_how(text):
     for edit in [*logic_rewrites(text, True), *declarations(text), *layouts]:
         assert edit.change and Candidate(text).rewritten(edit).program != text
     assert closeness(text, text) == 1 and 0 <= closeness(text, text[::-1]) <= 1
+
+
+@pytest.mark.parametrize("mistake", ["Area: %f", "area: %.2f"])
+def test_a_format_that_no_test_shows_is_left_as_the_statement_has_it(mistake):
+    right = (
+        '#include <stdio.h>\nint main(void) { double r; scanf("%lf", &r);\n'
+        'if (r < 0) printf("No area for %.1f", r); else printf("Area: %.2f", r * r); }'
+    )
+    statement = 'If r is negative, print "No area for R", with one decimal.'
+    task = Task(statement=statement, tests=[Case(input="2", output="Area: 4.00")])
+    wrong = right.replace("Area: %.2f", mistake)
+    assert search(wrong, task, find_toolchain(), 60).program == right
