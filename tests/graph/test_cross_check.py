@@ -90,7 +90,7 @@ def test_a_fresh_draft_breaks_a_tie_and_the_largest_group_is_delivered(drafts, r
 
 def test_a_reference_that_fails_the_users_test_does_not_count():
     ran = run([RIGHT], [python("n"), python("n + 1"), python("-n"), INPUTS], task=ONE)
-    assert ran.out["reason"] == "The program of message 1 passes every test."
+    assert ran.out["status"] == "unverified" and "no second solution" in ran.out["reason"]
     assert {each.references for each in ran.events("comparison")} == {0}
 
 

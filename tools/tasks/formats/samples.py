@@ -200,7 +200,8 @@ def _pair(given: _Block, wanted: _Block, description: str) -> list[list[str]]:
     )
     if not (given.fenced or wanted.fenced):
         if all(_RULE.fullmatch("".join(each.lines[:1])) for each in (given, wanted)):  # Underlines.
-            return _pair(*(replace(e, lines=e.lines[1:]) for e in (given, wanted)), description)
+            given, wanted = (replace(each, lines=each.lines[1:]) for each in (given, wanted))
+            return _pair(given, wanted, description)
         if all("".join(each[:1]).startswith("> ") for each in (typed, printed)):
             quoted = (takewhile(lambda line: line[:1] == ">", each) for each in (typed, printed))
             return [[line[2:] for line in each] for each in quoted]
