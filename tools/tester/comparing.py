@@ -100,9 +100,9 @@ class _Trial:
                 break
         worst = max(disputes, key=lambda each: each.stands, default=None)
         worst = worst and _clipped(self._shrunk(worst))
-        if not worst and len(differing) == len(others) > 1:
-            # None agrees throughout, so where one backs it against another, both may be wrong.
-            nearest = min(others, key=differing.__getitem__)
+        if not worst and len(others) > 1 and len(differing) > len(others) / 2:
+            # Few agree throughout, so where one backs it against another, both may be wrong.
+            nearest = min(differing, key=differing.__getitem__)
             alone = replace(self, references=[nearest], drafts=[])
             worst = alone.comparison(at, [*filter(self._is_valid, inputs)]).dispute
         return Comparison(

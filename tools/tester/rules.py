@@ -18,7 +18,7 @@ _ORDER = r"(?<!any )(?<!th(?:at|is) )(?<!particular )order\b(?! does)"
 _SORTED, _STRICTLY_SORTED = rf"(?:non)?(?:{_TREND})|sorted|{_ORDER}", rf"(?<!non-)(?:{_TREND})"
 _DISTINCT = (
     r"(?:distinct|unique|different)\b(?! (?:\w+ )?(?:letters|digits|characters))"
-    r"|no 2 (?:of them )?(?:are )?(?:equal|the same)"
+    r"|no 2 (?:of them )?(?:are )?(?:equal|the same)|no (?:repeats|duplicates)"
 )
 _NOT_ZERO = r"nonzero|non-0|not (?:be )?0"
 _OF_A_LENGTH = r"(?=length|string|[b-z] (?:[\w-]+ ){0,2}(?:characters|letters))"
@@ -28,7 +28,8 @@ _ON_A_VALUE = re.compile(
     r"|there is at least|at least \d+ of|not both|no[rt] (?:start|end)s? with an? (?!space|0)"
     r"|sum is|(?:sum|total|product)\b.{0,60}(?:(?:not|n't|never) exceed|fits(?!.{0,20}(?:long|64)))"
     r"|sides?\b.{0,20}of a triangle"
-    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no 2 |distinct\b|unique|different"
+    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no (?:2 |repeats|duplicates)"
+    r"|distinct\b|unique|different"
     rf"|(?:in|de)creasing|even\b|odd\b|multiple of|[b-z] is divisible|{_NOT_ZERO}"
     r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman)"

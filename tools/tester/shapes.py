@@ -136,7 +136,7 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
         wide = next((at for at in beside if sizes[at] == width), None)
         long = next((at for at in beside if width == 1 < sizes[at] == len(lines[0][0])), None)
         is_map = limits.says(_MAP) and not (NUMERAL.fullmatch(lines[0][0]) and limits.says(_A_ROW))
-        is_said = re.search(rf"\b{width} (?:[a-z-]+ )?{THINGS}", limits.given)
+        is_said = re.search(rf"\b{width} (?!lines)(?:[a-z-]+ )?{THINGS}", limits.given)
         if is_map and tall is not None and long is not None:
             parts.append(Part(tall, 1, long, is_map=True))
             del lines[: sizes[tall]]

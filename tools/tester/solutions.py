@@ -20,8 +20,9 @@ from ..syntax.lexer import tokens
 from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
 from ..tasks.task import Case, Task
 from ..text import json_object
-from .inputs import has_one_answer
+from .inputs import has_one_answer, input_space
 from .interpreter import InputLayout, Interpreter, interpreter
+from .literals import reading_its_input
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _READS = re.compile(r"\binput\(|\bsys\.stdin\b")
@@ -138,8 +139,9 @@ class Sandboxes(ExitStack):
         if "#include" in code:
             passes = check_program(code, task, self._runner).trusted
             return self.program(code) if passes else None
-        # Code that reads nothing could only recite an example.
-        for layout in get_args(InputLayout) if _READS.search(code) else ():
+        if not _READS.search(code):  # As it is, it could only recite an example.
+            code = reading_its_input(code, "".join(input_space(task).examples[:1]))
+        for layout in get_args(InputLayout) if code else ():
             run = partial(self._python, code, layout=layout)
             outputs = ((case, run(case.input)) for case in task.tests if isinstance(case, Case))
             if all(

@@ -57,6 +57,29 @@ def test_drafts_that_print_nothing_are_no_witnesses():
     assert found.references == 2 and found.dispute is None
 
 
+@pytest.mark.parametrize(
+    ("ending", "answers"),
+    [
+        ("print(times(6, 7))", ["-6"]),
+        ("a = 6\nb = 7\nprint(times(a, b))", ["-6"]),
+        ("print(times(*map(int, '6 7'.split())))", ["-6"]),
+        ("print(times(*[6, 7]))", []),
+        ("print(times(6, 3 + 4))", []),
+        ("print(", []),
+    ],
+)
+def test_a_reference_that_only_tries_the_example_is_made_to_read_it(ending, answers):
+    with Sandboxes(task(LIMITED), find_runner()) as sandboxes:
+        found = sandboxes.references([f"def times(a, b):\n    return a * b\n{ending}"])
+        assert [each("-2 3\n").output.strip() for each in found] == answers
+
+
+def test_a_program_needs_half_of_the_other_solutions_on_its_side():
+    source, alike = (program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x"))
+    others = (SHORT.replace("a * b", f"a * b if a > 1 else {n}") for n in (-1, -2))
+    assert compared(source, LIMITED, *others, drafts=[alike]).dispute
+
+
 def test_a_reference_that_answers_only_the_example_confirms_nothing():
     recites = "if input() == '6 7':\n    print(42)"
     assert compared(program("42"), LIMITED, recites).references == 0

@@ -301,6 +301,7 @@ def is_rising(values):
         ("Read n, then n times, in order.", "3\n2 5 9\n", lambda v: v == sorted(v), "2 5 4"),
         ("Read n, then n decreasing values.", "3\n9 5 2\n", lambda v: is_rising(v[::-1]), "2 4 4"),
         ("Read n and n sizes, no two equal.", "3\n4 1 5\n", lambda v: len({*v}) == len(v), "2 4 4"),
+        ("Read n and n ids, no repeats.", "3\n4 1 5\n", lambda v: len({*v}) == len(v), "2 4 4"),
         ("Read three numbers in ascending order.", "1 2 3\n", is_rising, "1 3 2"),
         ("Read two different integers.", "7 2\n", lambda v: v[0] != v[1], "4 4"),
         ("Read a non-zero integer from -9 to 9.", "5\n", all, "0"),
