@@ -249,6 +249,8 @@ def test_a_rerun_is_the_same_test_but_another_build_is_not():
         ("", 3, [], "exit code 3"),
         ("PASS: twice of one\nFAIL: twice of four\n", 0, [], "twice of four"),
         ("PASS: a\n[FAIL] b (expected 8, got 5)\n", 0, [], "got 5"),
+        ("FAIL: a password should have a digit\n", 0, [], "a digit"),
+        ("a sum must be even ... FAILED\n", 0, [], "be even"),
         ("Test 1: PASS\nTest 2: FAIL\n", 0, [], "Test 2"),
         ("Passed: 1, Failed: 1\n", 0, [], "Failed: 1"),
         ("1 failed, 1 passed\n", 0, [], "1 failed"),

@@ -30,7 +30,7 @@ _FAILURES = re.compile(
     r"|(?:\w+: )?(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed(?:, \d+ \w+)*"
     r"|(?:\w+: \d+,? +)+failed: [1-9]\d*(?:,? +\w+: \d+)*)\.?$"
     # A verdict in capitals at either end of a line, unless it is a count of none or was foreseen.
-    r"|^(?!(?:not )?ok\b|#|.*\b(?:pass|should|must|expected to|as expected))(?-i:"
+    r"|^(?!(?:not )?ok\b|#|.*\b(?:(?-i:PASS)|as expected|(?:say|expected|got):? \[?FAIL))(?-i:"
     r"\W{0,3}FAIL(?:ED)?\b\W++(?!0\b|none|\w+:? +0$)\w.*|[^\n]*[:.\]-] *\[?FAIL(?:ED)?\]? *)$",
     re.MULTILINE | re.IGNORECASE,
 )
