@@ -75,9 +75,13 @@ class _Trial:
     drafts: list[Solution]
     exactly: bool = False  # Else decimals may be a last digit apart.
 
+    @property
+    def others(self) -> list[Solution]:
+        return [*self.references, *self.drafts]
+
     def rounds_otherwise(self, inputs: Sequence[str]) -> bool:
         """Whether its last digits differ from the others' too often for an accident of floats."""
-        others, near, apart = [*self.references, *self.drafts], 0, 0
+        others, near, apart = self.others, 0, 0
         for text in inputs[:_ROUNDING_INPUTS] if others and decimal_places(self.task) else ():
             own = self.program(text).output
             theirs = [output for each in others if (output := each(text).output)]
@@ -87,7 +91,7 @@ class _Trial:
         return apart > max(near * _ROUNDING_SHARE, 2)
 
     def comparison(self, at: int, inputs: Sequence[str]) -> Comparison:
-        others = [*self.references, *self.drafts]
+        others = self.others
         tried, differing, disputes = 0, Counter[Solution](), list[Dispute]()
         for text in filter(self._is_valid, inputs):
             if dispute := self._dispute(text):
@@ -124,7 +128,7 @@ class _Trial:
 
     def _dispute(self, text: str) -> Dispute | None:
         own = self.program(text)
-        outcomes = [each(text) for each in (*self.references, *self.drafts)]
+        outcomes = [each(text) for each in self.others]
         outputs = [each.output for each in outcomes]
         against = groups(self.task, (each for each in outputs if self._differs(own.output, each)))
         largest = against[0] if against else []
@@ -158,8 +162,7 @@ class _Trial:
 
     def _shrunk(self, dispute: Dispute) -> Dispute:
         """Takes any simpler input that fails as surely, for as long as there is one."""
-        is_slow = self.program(dispute.input).fault in ("timeout", "flood")
-        tries = iter(range(0 if is_slow else _SHRINKING_TRIES))
+        tries = iter(range(0 if self.program(dispute.input).is_slow else _SHRINKING_TRIES))
         while True:
             steps = (
                 text for text, _ in zip(self.space.smaller(dispute.input), tries, strict=False)

@@ -13,7 +13,7 @@ from ..tasks.program import Source
 from ..tasks.task import Case, Task
 from .comparing import Material
 from .inputs import can_be_compared, has_one_answer, input_space, likely_inputs
-from .solutions import Outcome, Sandboxes, fingerprint, groups
+from .solutions import Outcome, Sandboxes, fingerprint, first_case, groups
 
 _MADE, _GENERATED = 50, 60
 _LONGEST_INPUT = 20_000
@@ -77,7 +77,7 @@ def propose(
             f"Two independent solutions have to pass the task's tests, and {len(votes)} of the "
             f"programs and {len(references)} of the Designer's do. Give one that is right."
         )
-    found, like = [], next(test for test in task.tests if isinstance(test, Case))
+    found, like = [], first_case(task)
     for at, text in enumerate(inputs):
         agreed = _agreed(task, [e[at] for e in votes], [e[at] for e in references])
         if agreed and space.is_valid(text, agreed[:1]):

@@ -33,7 +33,6 @@ _LONGEST_OUTPUT = 20_000
 # inputs, and quick code gets them all, even on a busy machine.
 _QUICK_SECONDS, _SPARE_SECONDS = 0.2, 1.5
 _TYPES = {"int", "long", "short", "char", "float", "double", "unsigned", "bool", "void"}
-_SLOW = "timeout", "flood"
 _COMMENT = re.compile(r"(?m)(?:^|\s)# .*")
 
 
@@ -44,6 +43,10 @@ class Outcome(NamedTuple):
     fault: Literal["", "crash", "timeout", "exit", "flood"] = ""
     report: str = ""  # Of the fault.
     is_whole: bool = True  # Else `output` is the start of a long one, and its hash.
+
+    @property
+    def is_slow(self) -> bool:
+        return self.fault in ("timeout", "flood")
 
 
 class Solution:
@@ -93,7 +96,7 @@ class Sandboxes(ExitStack):
             if isinstance(source, str) and exceeds_an_int(text) and reads_only_ints(source):
                 return Outcome(None, "crash", _TOO_LARGE)  # No sanitizer watches `scanf`.
             plain = _outcome(builds()[0], text)
-            sanitized = Outcome() if plain.fault in _SLOW else _outcome(builds()[1], text)
+            sanitized = Outcome() if plain.is_slow else _outcome(builds()[1], text)
             # A sanitizer needs more stack and more time than the program itself does.
             if sanitized.fault == "crash" and "stack-overflow" not in sanitized.report:
                 return sanitized
@@ -174,7 +177,7 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
 
     Unless `exactly`, decimals may be a last digit apart, as `float` and `double` make them.
     """
-    like = _first_case(task)
+    like = first_case(task)
     if not exactly and (places := decimal_places(task)):
         slack = {"absolute_tolerance": 1.5 / 10**places, "relative_tolerance": 1e-5}
         like = like.model_copy(update=slack)
@@ -189,12 +192,12 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
 
 def decimal_places(task: Task) -> int:
     """The fewest that an example prints. 0 if the task has a tolerance of its own."""
-    case = _first_case(task)
+    case = first_case(task)
     places = [] if case.has_tolerance else re.findall(r"\d\.(\d+)", case.output)
     return min(map(len, places), default=0)
 
 
-def _first_case(task: Task) -> Case:
+def first_case(task: Task) -> Case:
     return next(test for test in task.tests if isinstance(test, Case))
 
 

@@ -60,10 +60,9 @@ def is_restated(then: Workspace, now: Workspace, name: str, old: str, new: str) 
 
     if not (touched and new.strip()):
         return False
-    is_gone = count(now, old) <= count(now, new) * " ".join(new.split()).count(
-        " ".join(old.split())
-    )
-    return is_gone and count(now, new) - count(then, new) >= max(count(then, old), 1)
+    present, kept_in_each = count(now, new), " ".join(new.split()).count(" ".join(old.split()))
+    is_gone = count(now, old) <= present * kept_in_each
+    return is_gone and present - count(then, new) >= max(count(then, old), 1)
 
 
 def replacement(

@@ -30,7 +30,11 @@ def read(log: LogFile) -> list[Conversation]:
     body = "".join(log.text.split("\n", line)[line:])
     limits.refuse_too_many(log.source, _count_records(body, style))
     rows = _records(log.source, body, line + 1, style, len(header))
-    return row_conversations(log.source, "line", find_columns(header), rows)
+    conversations = row_conversations(log.source, "line", find_columns(header), rows)
+    for conversation in conversations:
+        for number, entry in enumerate(conversation.entries, 1):
+            entry.number = number
+    return conversations
 
 
 def _header(text: str) -> tuple[int, list[str], dict[str, Any]] | None:

@@ -21,8 +21,15 @@ from ..records import (
 from ..text_commands import with_text_commands
 
 # OpenHands logs a completion twice, and `fncall_messages` is the form with real tool calls.
-_LISTS = ("fncall_messages", "messages", "values.messages", "conversation", "conversations", "traj")
-_LISTS += ("contents",)
+_LISTS = (
+    "fncall_messages",
+    "messages",
+    "values.messages",
+    "conversation",
+    "conversations",
+    "traj",
+    "contents",
+)
 # Chats of AG2 teams are saved under these.
 _TEAM_LISTS = ("chat_history", "history", "trajectory")
 _PATHS = (*_LISTS, *_TEAM_LISTS)

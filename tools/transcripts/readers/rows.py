@@ -44,13 +44,10 @@ def find_columns(cells: Sequence[object]) -> dict[str, int]:
 def row_conversations(
     source: str, unit: str, columns: dict[str, int], rows: Iterable[Row]
 ) -> list[Conversation]:
-    """`unit` is what an error calls a row: a `row`, which keeps its number, or a `line`."""
+    """`unit` is what an error calls a row: `row` or `line`."""
     at = columns.get("thread", sys.maxsize)
     threads = by_thread(rows, lambda row: "".join(map(_text, row[1][at : at + 1])).strip())
     found = [(name, _entries(source, unit, columns, own)) for name, own in threads.items()]
-    for _, entries in found if unit == "line" else ():
-        for number, entry in enumerate(entries, 1):
-            entry.number = number
     return [Conversation(entries, name=name, pair=True) for name, entries in found if entries]
 
 
