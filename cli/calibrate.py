@@ -41,7 +41,11 @@ def calibrate(
         raise InputError(f"--off {min(off_caps)} would switch off the caps that are to be chosen.")
     _refuse_to_replace(out)
     traces: list[Trace] = []
+    seen = set[Path]()
     for log in logs:
+        if (place := Path(log.source).resolve()) in seen:  # The bound needs independent runs.
+            continue
+        seen.add(place)
         if (succeeded := _outcome(log)) is None:
             tell(f"{log.source}: skipped, since its outcome is not known.", "dim")
         else:

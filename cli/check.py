@@ -39,7 +39,7 @@ def check(
     ] = False,
     csv: Annotated[Path | None, option("FILE.csv", "Write each student's verdicts here.")] = None,
     feedback: Annotated[Path | None, option("DIR", "Write a page for each student here.")] = None,
-    main: Annotated[str | None, option("NAME", "Which of a student's programs counts.")] = None,
+    main: options.Main = None,
     jobs: Annotated[
         int | None, option("N", "Programs at a time. Default: one a core.", min=1, max=256)
     ] = None,
@@ -75,7 +75,8 @@ def check(
             marks.append(each)
             if as_json:
                 whose = {} if is_one else _whose(each)
-                print_json(whose | each.result.model_dump() | _score(each))
+                said = {"status": each.status, "doubt": each.doubt}
+                print_json(whose | each.result.model_dump() | said | _score(each))
             elif is_one:
                 _show_tests(each)
             else:

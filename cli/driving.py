@@ -25,7 +25,7 @@ from .terminal import is_interactive, print_json, show_notices, tell
 
 def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """Ends by raising the exit code."""
-    context, resumed = parse_context(settings), flags.get("run_dir")
+    context, resumed = parse_context(settings).whole(), flags.get("run_dir")
     graph = build_graph(
         InMemorySaver() if context.ask else None,  # Only a question pauses the graph.
         out=flags.get("out"),
@@ -40,12 +40,10 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
     )
     config: Any = {"configurable": {"thread_id": "run"}, "recursion_limit": NO_RECURSION_LIMIT}
     result: dict[str, Any] = {}
-    with (
-        nullcontext() if flags["quiet"] else show_notices(),
-        ConversationView(flags["quiet"]) as view,
-        _ending_on_a_signal(view, flags["as_json"]),
-        ExitStack() as held,
-    ):
+    view = ConversationView(flags["quiet"])
+    with _ending_on_a_signal(view, flags["as_json"]), ExitStack() as held, ExitStack() as showing:
+        showing.enter_context(nullcontext() if flags["quiet"] else show_notices())
+        showing.enter_context(view)
         if resumed:
             held.enter_context(RunFolder(resumed).locked())
         while not result:
@@ -55,13 +53,16 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
                 if mode == "custom":
                     view.show(update)
                     if update["type"] == "started" and (not resumed or request.get("change")):
-                        held.enter_context(RunFolder(view.run_dir).locked())
+                        held.enter_context((folder := RunFolder(view.run_dir)).locked())
+                        if flags.get("sources"):
+                            folder.note_sources(flags["sources"])
                 elif "finish" in update:
                     result = update["finish"]
                 elif "__interrupt__" in update:
                     view.close()
                     request = Command(resume=_answer(update["__interrupt__"][0].value))
-    raise typer.Exit(deliver(result, flags))
+        showing.close()
+        raise typer.Exit(deliver(result, flags))
 
 
 @contextmanager

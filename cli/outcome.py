@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,10 @@ def check_output(file: Path | None, project: str | Path | None, inputs: Iterable
     """So that no run ends with nowhere to put its result, or puts it over its own source."""
     if not file:
         return
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+    is_stream = file.exists() and not (file.is_file() or file.is_dir())
+    # A file is replaced from within its folder. The slash shows that this is one.
+    needed = [*filter(Path.exists, [file]), *([] if is_stream else [f"{file.resolve().parent}/"])]
+    if file.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
         raise InputError(f"-o {file}: not a file that can be written. Does its folder exist?")
     if file.exists() and any(each.exists() and file.samefile(each) for each in inputs):
         raise InputError(f"-o {file}: it is one of this run's sources. Name another file.")
@@ -48,7 +52,7 @@ def check_output(file: Path | None, project: str | Path | None, inputs: Iterable
 def deliver(result: dict[str, Any], flags: dict[str, Any]) -> Exit:
     """A refusal to write does not lose the result."""
     status, is_project, folder = result["status"], "files" in result, RunFolder(result["run_dir"])
-    given = None if is_project else folder.read_settings().get("given")
+    given = folder.read_settings().get("given")
     if given and result["program"]:
         name = ", ".join(map(str, flags.get("originals") or [PROGRAM_FILE]))
         texts = given[PROGRAM_FILE], result["program"]
@@ -56,15 +60,16 @@ def deliver(result: dict[str, Any], flags: dict[str, Any]) -> Exit:
     if status == "error":
         complain(result["reason"])
     if not flags["as_json"]:
-        _print(result)
-    if status == "solved" and given and not (result["diff"] or result["rounds"]):
+        with suppress(BrokenPipeError):  # A reader such as `head` must not keep files unwritten.
+            _print(result)
+    if status == "solved" and given and not (is_project or result["diff"] or result["rounds"]):
         tell("It passed as it was. To have something done to it, add --change.")
     code = _EXITS.get(status, Exit.FAILED)
     try:
         if flags.get("output"):
             _write(flags["output"], result["diff" if is_project else "program"], status, folder)
         if is_project:
-            result["applied"] = _apply(status, folder, flags) if result["diff"] else []
+            result["applied"] = _apply(status, folder, flags) if result["diff"] or given else []
     except (PairwatchError, OSError) as error:
         complain(result.setdefault("error", str(error)))
         code = Exit.BAD_INPUT if isinstance(error, InputError) else Exit.ENVIRONMENT
@@ -95,7 +100,8 @@ def _print(result: dict[str, Any]) -> None:
     )
     if (task := Path(result["run_dir"], "task.toml")).exists():
         if "[[tests]]" in read_text(task):
-            say(f"To verify it, correct the tests in {task} and remove `proposed = true`.")
+            check = shlex.join(["pairwatch", "check", str(task.with_name(PROGRAM_FILE)), str(task)])
+            say(f"To verify it, correct task.toml, remove `proposed = true`, and run: {check}")
         else:
             say(f"To verify it, add tests to {task}, or give --example INPUT OUTPUT.")
 
@@ -122,14 +128,14 @@ def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:
     assert isinstance(target, ProjectTarget)
     may_be_luck = (best and best.may_be_luck) or run.stored.get("given_by_luck")
     is_sound = best and run.progress.works(best) and not may_be_luck
-    if not (status in GOOD_ENDS and is_sound and best and best.files):
+    if not (status in GOOD_ENDS and is_sound and best and best.files is not None):
         if flags.get("apply"):
             why = "a change may pass by luck" if may_be_luck else "the run did not succeed"
             tell(f"Nothing was applied, since {why}.", "yellow")
     elif flags.get("apply"):
         with show_notices():
-            changed = [*map(str, target.apply(best.files))]
-        tell(f"Changed {', '.join(changed)}.")
+            changed = [*map(str, target.apply(best.files, run.stored.get("earlier", [])))]
+        tell(f"Changed {', '.join(changed)}." if changed else "The project has these changes.")
         return changed
     elif not flags["quiet"]:
         tell(f"To write these changes: pairwatch resume {shlex.quote(str(folder.path))} --apply")

@@ -35,6 +35,7 @@ def propose(
     no_model: Annotated[
         bool, switch("--no-model", "Use only the examples' form and the programs.")
     ] = False,
+    main: options.Main = None,
     most: Annotated[int, option("N", "Cases to keep.", min=1, max=100)] = 8,
     seed: Annotated[int, option("N", "For the model.", min=0, max=2**30)] = 0,
     as_json: options.Json = False,
@@ -59,10 +60,13 @@ def propose(
         raise InputError(f"--out {out}: it exists already. Name a new or empty folder.")
     read_settings_files(flags, None)
     with show_notices():
-        loaded = load_task(task, cflags=flags["cflags"], match=flags["match"])
+        loaded = load_task(task, cflags=flags["cflags"], match=flags["match"], hides_a_third=False)
         proposing.refuse_unsuitable(loaded)
         runner = find_runner(flags["sandbox"], flags["compiler"])
-        handed_in = find_submissions(programs or [], loaded.name)
+        handed_in = find_submissions(programs or [], loaded.name, main or "")
+        for each in handed_in:
+            if each.fault:
+                tell(f"Left out {each.student}: {each.fault}", "yellow")
         sources = {str(each.file): each.program for each in handed_in if each.program}
         names = designer or model, programmer
         material = Material() if no_model else _ask_models(loaded, names, seed, runner)
@@ -80,7 +84,8 @@ def propose(
             print_json(case | {"agreeing": each.agreeing, "catches": each.catches})
             continue
         say(f"{case['name']}: {quote(case['input'])} gives {quote(case['output'])}", "bold")
-        catches = f", and it catches {listed(each.catches, len(sources))}" if each.catches else ""
+        caught = [own.student for own in handed_in if str(own.file) in each.catches]
+        catches = f", and it catches {listed(caught, len(caught))}" if caught else ""
         say(f"    {each.agreeing} solutions agree{catches}")
     tell(
         f"{out / 'task.toml'} has your tests and {counted(len(found), 'proposed case')}. "

@@ -78,7 +78,7 @@ def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
     from ..tools.tasks import load_task
     from ..tools.workers import cores
 
-    thresholds = thresholds_from(flags)
+    thresholds_from(flags)  # A mistake shows before any log is read.
     task = None if flags["task"] is None else load_task(flags["task"])
     kept = task and KeptResults(task, find_runner(flags["sandbox"], flags["compiler"]))
     jobs = flags["jobs"] or min(JOBS_A_CORE * cores(), MOST_JOBS)
@@ -100,6 +100,8 @@ def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
                 told = time.monotonic()
                 tell(progress)
 
+        setup = transcript.header.setup
+        thresholds = thresholds_from(flags, setup.thresholds if setup else {})
         more["on_tested"] = lambda done, of: show(f"{name}: {done} of {of} tested")
         with status if spins else nullcontext():
             show(f"{name}: analysing")
@@ -108,14 +110,14 @@ def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
     return with_options
 
 
-def thresholds_from(flags: dict[str, Any]) -> "Thresholds | None":
-    """None if no option was given, so that one of our runs is read under its own."""
+def thresholds_from(flags: dict[str, Any], own: object = None) -> "Thresholds | None":
+    """The options, over a run's `own`. None if there are none, so that it is read as it went."""
     from ..tools.health import Thresholds
 
     off, config = flags["off"], flags.get("config")
     if not (flags["threshold"] or off or config):
         return None
-    stored = Thresholds.read(config) if config else Thresholds()
+    stored = Thresholds.read(config) if config else Thresholds.model_validate(own or {})
     given = pairs(flags["threshold"], "--threshold", "NAME=VALUE")
     values = {name.strip().replace("-", "_"): value.strip() for name, value in given.items()}
     lists = [*stored.off, *(off or []), values.get("off", "")]

@@ -47,6 +47,8 @@ def report(
     replay = replaying.replayer(flags)
     logs = replaying.Logs(paths)
     transcripts, notices = _without_copies(logs)
+    if task and len({each.header.task_name for each in transcripts if each.header.protocol}) > 1:
+        raise InputError("--task would test runs of different tasks against one. Leave it out.")
 
     def scored(transcript: "Transcript") -> Scored:
         stop_at = None

@@ -38,7 +38,6 @@ def resume(
     flags = dict(locals())
     from ..graph.context import stored_context
     from ..tools.tasks.loading import load_players
-    from ..tools.text import read_bytes, unmarked
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
     from .outcome import check_output
@@ -48,11 +47,7 @@ def resume(
     stored = RunFolder(run_dir).read_settings()
     if change is not None and not change.strip():
         raise InputError("--change needs some words.")
-    # The run does not store where its program came from, but such a file is known by its text.
-    given = (stored.get("given") or {}).values()
-    is_there = output and given and output.is_file()
-    sources = [output] if output and is_there and unmarked(read_bytes(output)) in given else []
-    check_output(output, stored.get("project", {}).get("folder"), sources)
+    check_output(output, stored.get("project", {}).get("folder"), RunFolder(run_dir).sources())
     if apply and not stored.get("project"):
         raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")
     read_settings_files(flags, None)

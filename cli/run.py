@@ -83,8 +83,8 @@ def run(
     settings.require_text(flags)
     if not project and task.strip() and is_exercise(task):
         flags["project"], flags["task"] = Path(task), ""
-    task_files = map(Path, filter(os.path.isfile, [task]))
-    check_output(output, flags["project"], [*(originals or []), *task_files])
+    flags["sources"] = [*(originals or []), *map(Path, filter(os.path.isfile, [task]))]
+    check_output(output, flags["project"], flags["sources"])
     stated = read_settings_files(flags, flags["project"])
     request = _project_request(flags) if flags["project"] else _task_request(flags)
     drive(request, settings.context_from(flags, stated), flags)

@@ -22,8 +22,7 @@ class Trace:
     def __init__(
         self, succeeded: bool, sizes: Sequence[int], gauges: Sequence[dict[str, float]]
     ) -> None:
-        # A stop at the last message changes nothing, so its gauges are left out.
-        self.succeeded, self.sizes, self.gauges = succeeded, sizes, gauges[:-1]
+        self.succeeded, self.sizes, self.gauges = succeeded, sizes, gauges
 
     @classmethod
     def of(cls, log: Transcript, succeeded: bool, thresholds: Thresholds) -> "Trace":
@@ -32,11 +31,11 @@ class Trace:
     def peak(self, name: str) -> float:
         return max((each[name] for each in self.gauges), default=0)
 
-    def stop_at(self, limits: Limits) -> int:
-        """How many messages are sent. Points stop when they are reached, and caps when passed."""
+    def stop_at(self, limits: Limits) -> int | None:
+        """The number of the message. Points stop when they are reached, and caps when passed."""
         points = limits.get("stop_points", math.inf)
         stops = (g["stop_points"] >= points or share_used(g, limits) > 1 for g in self.gauges)
-        return next((number for number, stop in enumerate(stops, 1) if stop), len(self.sizes))
+        return next((number for number, stop in enumerate(stops, 1) if stop), None)
 
 
 class Figures(NamedTuple):
@@ -50,8 +49,8 @@ class Figures(NamedTuple):
     @classmethod
     def of(cls, traces: Sequence[Trace], limits: Limits) -> "Figures":
         good, bad = _sides(traces)
-        stopped = sum(each.stop_at(limits) < len(each.sizes) for each in good)
-        saved = sum(sum(each.sizes[each.stop_at(limits) :]) for each in bad)
+        stopped = sum(bool(each.stop_at(limits)) for each in good)
+        saved = sum(sum(each.sizes[stop:]) for each in bad if (stop := each.stop_at(limits)))
         return cls(len(good), stopped, saved, sum(sum(each.sizes) for each in bad))
 
     @classmethod

@@ -30,7 +30,7 @@ class Watched(Trace):
         monitor = Monitor(str(task.get("content")), thresholds=thresholds)
         seen = [(monitor.observe(message).action, monitor.gauges) for message in said]
         super().__init__(run.outcome == "success", [*map(size_of, said)], [g for _, g in seen])
-        self.run, self.exact = run, exact_repeat_stop(said) or len(said)
+        self.run, self.exact = run, exact_repeat_stop(said)
         self.stop = self.stop_at({"stop_points": _STOP_POINTS})
         self.reprompted = any(action == "reprompt" for action, _ in seen[: self.stop])
 
@@ -44,7 +44,7 @@ def measure(folder: Path, *, off: tuple[str, ...] = (), tuning: bool = False) ->
     groups = _by_set(judged) | {"all": judged}
     groups["held-out tasks"] = [each for each in judged if each.run.is_held_out]
     yield table("With the defaults", (_figures(*each) for each in groups.items() if each[1]))
-    if shown := [w.stop < len(w.sizes) for w in watched if w.run.labelled("published_showcase")]:
+    if shown := [bool(w.stop) for w in watched if w.run.labelled("published_showcase")]:
         yield f"Published showcases stopped: {sum(shown)} of {len(shown)}.\n"
     yield table("Each set left out", _left_out(_by_set(judged)))
     for rate in _RATES:
@@ -62,12 +62,12 @@ def _figures(name: str, group: Sequence[Watched]) -> dict[str, Any]:
     """A rule's cell: successes stopped / failures stopped / share of the failures' text saved."""
     good, bad = ([w for w in group if w.succeeded == side] for side in (True, False))
 
-    def cell(stop: Callable[[Watched], int]) -> str:
-        wrongly, rightly = (sum(stop(w) < len(w.sizes) for w in side) for side in (good, bad))
-        saved = sum(sum(each.sizes[stop(each) :]) for each in bad)
+    def cell(stop: Callable[[Watched], int | None]) -> str:
+        wrongly, rightly = (sum(bool(stop(w)) for w in side) for side in (good, bad))
+        saved = sum(sum(each.sizes[at:]) for each in bad if (at := stop(each)))
         return f"{wrongly} / {rightly} / {saved / (sum(sum(w.sizes) for w in bad) or 1):.1%}"
 
-    cap = best_cap(group, sum(each.stop < len(each.sizes) for each in good))
+    cap = best_cap(group, sum(bool(each.stop) for each in good))
     return {
         "Set": name,
         "Successes": len(good),

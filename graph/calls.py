@@ -15,13 +15,20 @@ from ..tools.transcripts.events import Message
 
 _TOKENS_OF_THE_TOOLS = 400
 _CALL = re.compile(r"^[ \t`*]*CALL:?[ \t]+`?(\w+)`?[ \t]*(.*?)[ \t`*]*$", re.MULTILINE)
+# Some models that have tools write their calls so, and their server passes that on as text.
+_JSON_CALL = re.compile(
+    r'^(?:<tool_call>)?[ \t]*\{\s*"name":\s*"(read|grep|run)",\s*"(?:arguments|parameters)":\s*'
+    r'(\{(?:"(?:\\.|[^"\\])*+"|[^"{}])*+\})\s*\}',
+    re.MULTILINE,
+)
 
 
 def calls_in(reply: str, number: int) -> list[dict[str, Any]]:
-    """Each line such as `CALL read {"path": "list.c"}`, in LangChain's shape."""
+    """Each line such as `CALL read {"path": "list.c"}`, or call in JSON, in LangChain's shape."""
+    answer = split_thinking(reply)[0]
     return [
         dict(parsed_call(name, text.strip("()"), f"c{number:05}{place:03}"))
-        for place, (name, text) in enumerate(_CALL.findall(split_thinking(reply)[0]))
+        for place, (name, text) in enumerate(_CALL.findall(answer) or _JSON_CALL.findall(answer))
     ]
 
 

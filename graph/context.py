@@ -39,6 +39,10 @@ class Context(Settings, frozen=True):
         chosen = {n: text for n, text in usual if n not in own or text != default_prompt(n)}
         return {**own, **chosen}
 
+    def whole(self) -> "Context":
+        """With every setting counted as chosen, so that it keeps none of a resumed run's."""
+        return self.model_copy(update=dict(self))
+
     def strategy(self, run: Run) -> Strategy:
         return self.rules(run, self)
 
@@ -70,6 +74,14 @@ class Context(Settings, frozen=True):
             seed=seed,
             thinking=thinking,
         )
+
+
+def own_context(given: object) -> Context | None:
+    """What a call was given. Under a parent graph that may be about something else."""
+    if isinstance(given, Mapping):
+        known = {key: value for key, value in given.items() if key in Context.model_fields}
+        return parse_context(known) if known else None
+    return given if isinstance(given, Context) else None
 
 
 def stored_context(stored: Mapping[str, Any]) -> Context:

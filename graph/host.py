@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from ..tools.targets.target import Target
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.run_folder import RunFolder
-from .context import Context, parse_context
+from .context import Context, own_context, stored_context
 from .run import Run
 
 _MOST_OPEN_RUNS = 256
@@ -57,22 +57,20 @@ class Host:
             return cache_folder("runs")
         return Path(named or "runs").expanduser().absolute()
 
-    def context(self, given: object) -> Context | None:
-        """The run's settings over the graph's defaults, or None if there are neither.
+    def context(self, given: object, folder: RunFolder | None = None) -> Context:
+        """The call's settings over the graph's defaults, and both over those of a resumed run.
 
-        Under a parent graph, `given` is the parent's, and may be about something else.
+        A run that goes on after a pause need not be given its context again.
         """
-        if isinstance(given, Mapping):
-            known = {key: value for key, value in given.items() if key in Context.model_fields}
-            given = parse_context(known) if known else None
-        if not isinstance(given, Context):
-            return self.defaults
-        if not self.defaults:
-            return given
-        chosen = {key: getattr(given, key) for key in given.model_fields_set}
-        # A model for every role outranks the defaults' models for each.
-        roles = dict.fromkeys(("designer", "programmer", "judge")) if given.model else {}
-        return self.defaults.model_copy(update=roles | chosen)
+        layers = [self.defaults, own := own_context(given)]
+        is_whole = own and len(own.model_fields_set) == len(Context.model_fields)
+        if folder and not is_whole and (self.resume or not own):
+            stored = folder.read_settings()
+            if self.resume or not self.defaults:
+                layers.insert(0, stored_context(stored))
+            elif stored.get("own"):
+                layers.append(stored_context({key: stored[key] for key in stored["own"]}))
+        return reduce(_overlaid, [*filter(None, layers)] or [Context()])
 
     def run(self, folder: RunFolder, context: Context) -> Run:
         """As it was left by the last node, or else as its folder has it."""
@@ -135,6 +133,13 @@ class Host:
         if isinstance(choice, str):
             self._found[role, choice] = model
         return model
+
+
+def _overlaid(base: Context, over: Context) -> Context:
+    chosen = {key: getattr(over, key) for key in over.model_fields_set}
+    # A model for every role outranks the earlier models for each.
+    roles = dict.fromkeys(("designer", "programmer", "judge")) if over.model else {}
+    return base.model_copy(update=roles | chosen)
 
 
 def _allowed(given: bool | None, variable: str) -> bool:

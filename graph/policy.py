@@ -35,6 +35,8 @@ _PASSES_ALONE = (
     "That may be luck: there are few tests, and no second solution confirmed it on further "
     "inputs. Give three examples or more."
 )
+_FITTED = "The fix was found by trying many, and may be luck. Read it, or give more examples."
+_PASSED_BEFORE = "The tests passed before the change too, so they cannot show that it is right."
 
 
 class Decision(BaseModel):
@@ -43,7 +45,7 @@ class Decision(BaseModel):
     action: Action = "finish"
     status: RunStatus | None = None
     reason: str = ""
-    turn: Turn | None = None  # For an agent.
+    turn: Turn | None = None  # For an agent; or, at the end, the one that was still due.
     role: str = ""  # These three are for an intervention.
     cause: str = ""
     advice: str = ""
@@ -66,7 +68,7 @@ def decide(
         turn = None if progress.accepted else context.strategy(run).after_a_pass(progress)
         if turn and not spent_budget(progress, context, seconds, steps_left, turn.speaker):
             return Decision(action=turn.speaker, turn=turn)
-        return conclude(progress, "exhausted", "")
+        return conclude(progress, "exhausted", "", missed=turn)
     if spent := spent_budget(progress, context, seconds, steps_left):
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
@@ -108,8 +110,14 @@ def stop(progress: Progress, trouble: Decision) -> Decision:
     return conclude(progress, "stopped", f"Stopped for {trouble.cause}. {trouble.reason}")
 
 
-def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
+def conclude(
+    progress: Progress, status: RunStatus, why: str, missed: Turn | None = None
+) -> Decision:
     """End the run. A program that will do outranks `why`, unless that is an error."""
+    return _ending(progress, status, why, missed).model_copy(update={"turn": missed})
+
+
+def _ending(progress: Progress, status: RunStatus, why: str, missed: Turn | None) -> Decision:
     best = progress.best
     if status == "error":
         return Decision(status=status, reason=why)
@@ -126,9 +134,13 @@ def conclude(progress: Progress, status: RunStatus, why: str) -> Decision:
     if progress.setup.verifies:
         source = f"of message {best.at}" if best.at and not best.handed_in else "that was given"
         reason = f"The program {source} passes every test{' once fixed' if best.fixes else ''}."
-        is_doubted = best.may_be_luck or progress.dispute(best)
-        if not is_doubted and passes_alone(progress):
+        found, is_doubted = progress.comparison(best), bool(progress.dispute(best))
+        if best.may_be_luck and not (found and found.agreeing and found.inputs):
+            reason, is_doubted = f"{reason} {_FITTED}", True
+        if not is_doubted and passes_alone(progress, missed):
             return Decision(status="unverified", reason=f"{reason} {_PASSES_ALONE}")
+        if progress.setup.change and progress.first and progress.first.result.trusted:
+            reason, is_doubted = f"{reason} {_PASSED_BEFORE}", True
         status = "unverified" if is_doubted else "solved"
         return Decision(status=status, reason=reason + _cross_check(progress))
     if progress.reproduction:

@@ -49,7 +49,9 @@ def read_request(
         if not task:  # With no thread behind it, the chat is all that there is to go on.
             task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
             task = project_task(project, task, context) if project else task
-        answers = [str(each.text) for each in messages[::-1] if each.type == "ai" and changes]
+        said = [each for each in messages[::-1] if each.type == "ai" and changes]
+        # An agent's reply may hold an edit that was refused, or was worse.
+        answers = [str(each.text) for each in [e for e in said if e.name == "pairwatch"] or said]
     changes += filter(None, [str(state.get("change") or "").strip()])
     for change in changes:
         task = with_change(task, change, context)

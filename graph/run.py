@@ -63,11 +63,13 @@ class Run:
         return "escalate_to" if escalated else role
 
     def note_model(self, part: str, model: Model) -> None:
-        about = {"name": model.name, "digest": model.digest}
+        about: dict[str, Any] = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}
         if server := model.server:
             about["server_version"] = " with ".join(filter(None, (server.version(), model.engine)))
         about |= {"engine": model.engine} if model.engine else {}
+        if model.endpoint and model.endpoint.context:
+            about["context"] = model.endpoint.context
         self.stored[part], self.stored["models"][part] = model.name, about
         if model.billions and model.billions < SMALL_BELOW:
             self.small.append(part)

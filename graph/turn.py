@@ -15,6 +15,7 @@ from ..tools.health.loops import find_loop
 from ..tools.replies import counted_part, split_thinking
 from ..tools.tasks.proposals import PROPOSAL_SCHEMA
 from ..tools.tester.asking import worked_example
+from ..tools.tester.solutions import has_whole_code
 from ..tools.transcripts.events import Ending, Goal
 
 Speaker = Literal["designer", "programmer"]
@@ -23,6 +24,7 @@ _LOOP_CHECK_EVERY = 100
 _LOOP_CHECK_TAIL = 12_000
 _PROGRAM_START = re.compile(r"^[ \t]*(?:#include\s*[<\"]|(?:int|void)\s+main\s*\()", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?]\s*\Z")
+_INTENT = re.compile(r"\b(?:I will|I'll|I need to|[Ll]et me|[Ll]et's)\b[^\n]{0,200}\s*\Z")
 
 
 class Turn(BaseModel):
@@ -78,7 +80,7 @@ class Turn(BaseModel):
         if self.reply_schema or thinking:
             return None
         if self.goal in ("reference", "inputs"):
-            return "program_complete" if split_thinking(text)[0].count("```") > 1 else None
+            return "program_complete" if "`" in piece and has_whole_code(text) else None
         if self.goal == "note":
             return self._cut_note(split_thinking(text)[0])
         if self.gap:
@@ -101,7 +103,8 @@ class Turn(BaseModel):
         if _PROGRAM_START.search(note):
             return "designer_code"
         ends_a_sentence = _SENTENCE_END.search(note[-8:]) and not note.count("```") % 2
-        return "enough" if ends_a_sentence and len(note.split()) >= self.words else None
+        is_enough = ends_a_sentence and len(note.split()) >= self.words
+        return "enough" if is_enough and not (self.has_tools and _INTENT.search(note)) else None
 
 
 def _ended(message: BaseMessage) -> Ending:

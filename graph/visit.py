@@ -25,7 +25,7 @@ from ..tools.transcripts import read_transcript
 from ..tools.transcripts.events import Event, Judgement, Message
 from ..tools.transcripts.run_folder import RunFolder
 from ..tools.versions import FORMAT_VERSION, refuse_newer
-from .context import Context, Role, stored_context
+from .context import Context, Role
 from .host import Host
 from .policy import Decision, conclude, is_done, next_turn
 from .run import Bookmark
@@ -49,8 +49,7 @@ class Visit:
         self.said: list[BaseMessage] = []
         self.output: _Update = {}
         folder = RunFolder(bookmark.folder).at_size(bookmark.size)
-        # A run that is resumed after a question need not be given its context again.
-        self.context = host.context(runtime.context) or stored_context(folder.read_settings())
+        self.context = host.context(runtime.context, folder)
         self.run = host.run(folder, self.context)
         self.run.small, self.progress = bookmark.small, self.run.progress
         self.run.stopwatch = Stopwatch(bookmark.spent)
@@ -147,7 +146,7 @@ class Visit:
         # Testing a program further is optional, and so is no reason to lose its pass.
         is_optional = self.context.rules.ends_on_a_pass and is_done(self.progress)
         if is_optional and isinstance(error, SetupError):
-            self.decision = conclude(self.progress, "exhausted", "")
+            self.decision = conclude(self.progress, "exhausted", "", missed=self.decision.turn)
             self.decision.reason += f" It could not be tested further: {reason}"
         else:
             self.decision = conclude(self.progress, "error", reason)

@@ -84,7 +84,7 @@ def test_a_run_opens_whole_and_resumes(v):
     for event, line in zip(events, stored, strict=True):
         assert holds(event.model_dump(mode="json"), line)
     assert len({event.type for event in events}) == {"v1": 7, "v2": 8}[v]
-    context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off"}
+    context = {"model": ScriptedModel(replies=[RIGHT]), "judge_when": "off", "max_rounds": 4}
     out = build_graph(resume=f"run-{v}").invoke({}, context=context)
     assert (out["status"], out["rounds"]) == ("solved", 4)
     assert read_transcript(f"run-{v}").ended.status == "solved"

@@ -112,7 +112,7 @@ class Progress:
                 self._add_comparison(event)
             case events.Ended():
                 self.ending = event.status
-                self.accepted |= event.status in ("solved", "unverified")
+                self.accepted |= event.status in ("solved", "unverified") and not event.cut_short
                 self.unused_tokens += event.unused_tokens
                 for phase, seconds in event.spent.items():
                     self.spent[phase] = round(self.spent.get(phase, 0) + seconds, 3)
@@ -305,7 +305,8 @@ class Progress:
         if attempt.handed_in:
             self.futile_repairs = self.since_gain.futile_repairs = 0
         self.latest = attempt
-        if self.comparisons.pop(attempt.at, None):  # It has been fixed since.
+        may_replace = not attempt.handed_in or self.answers(attempt)
+        if may_replace and self.comparisons.pop(attempt.at, None):  # It has been fixed since.
             self.compared = -1
             self.rivals.pop(attempt.at, None)
             self.best = attempt if self.best and self.best.at == attempt.at else self.best

@@ -44,7 +44,7 @@ def unmarked(data: bytes) -> str:
     """A source or a case as its own bytes, unless a byte order mark says how an editor saved it."""
     from bs4.dammit import EncodingDetector
 
-    data, encoding = EncodingDetector.strip_byte_order_mark(data)
+    data, encoding = EncodingDetector.strip_byte_order_mark(b"" if data in _EMPTY_FILES else data)
     return as_text(data) if encoding in (None, "utf-8") else data.decode(encoding, "replace")
 
 
@@ -96,7 +96,8 @@ def write_atomically(files: Mapping[Path, str | bytes]) -> None:
             drafts[path].write_bytes(as_bytes(data) if isinstance(data, str) else data)
             if path.exists():
                 with suppress(PermissionError, AttributeError):  # Windows has no owners to copy.
-                    os.chown(drafts[path], path.stat().st_uid, path.stat().st_gid)
+                    os.chown(drafts[path], -1, path.stat().st_gid)  # Any member may do this.
+                    os.chown(drafts[path], path.stat().st_uid, -1)
                 shutil.copymode(path, drafts[path])
         for path, draft in drafts.items():
             draft.replace(path)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ...tools.progress import Progress
 from ...tools.text import estimate_tokens
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Judgement, Message, Usage
+from ...tools.transcripts.events import Attempt, Judgement, Message, Setup, Usage
 from .row import Fate, Row
 
 
@@ -22,8 +22,13 @@ def add_efficiency(row: Row, transcript: Transcript) -> None:
     row.seconds = max((event.elapsed for event in transcript.events), default=0) or None
     progress = Progress.of(transcript, watched=False)
     best = progress.best
-    is_refuted = (dispute := progress.dispute(best)) is not None and dispute.stands
-    if not (_has_verdict(row, transcript, best) or (is_refuted and progress.setup.verifies)):
+    # `watched` is set beside `free`, which has no stress tests.
+    dispute = None if row.protocol == "watched" else progress.dispute(best)
+    is_refuted = dispute is not None and dispute.stands
+    # A run without real tests, or cut short by a fault, says nothing about its models.
+    is_known = transcript.header.setup or is_refuted or row.status != "unverified"
+    has_tests = progress.setup.verifies and is_known
+    if row.broke_off or not (has_tests and (row.protocol or progress.latest)):
         return
     row.solved, row.fate = False, "never"
     if best:
@@ -48,7 +53,8 @@ def add_effectiveness(row: Row, transcript: Transcript) -> None:
     row.mechanical_fixes = sum(bool(attempt.fixes) for attempt in rounds)
     row.tests_passed = len(best.result.passed_names) if best else 0
     row.tests = max(len(attempt.result.tests) for attempt in transcript.of(Attempt)) or None
-    row.tests_share = round(row.tests_passed / (row.tests or 1), 4)
+    if (transcript.header.setup or Setup()).verifies:
+        row.tests_share = round(row.tests_passed / (row.tests or 1), 4)
 
 
 def usage_of(message: Message) -> Usage:
@@ -62,17 +68,6 @@ def best_attempt(transcript: Transcript) -> Attempt | None:
 def final_attempts(transcript: Transcript) -> list[Attempt]:
     """One attempt a round: the reply's program after its mechanical fixes."""
     return list({each.at: each for each in transcript.of(Attempt) if each.at}.values())
-
-
-def _has_verdict(row: Row, transcript: Transcript, best: Attempt | None) -> bool:
-    """A run without real tests, or cut short by a fault, says nothing about its models."""
-    if row.status == "unverified":
-        return bool(best and best.result.doubt)
-    if best and best.result.status == "passed":
-        return bool(best.result.tests)
-    if row.status is None:
-        return not row.protocol and bool(transcript.of(Attempt))
-    return row.status != "error"
 
 
 def _fate(transcript: Transcript) -> Fate:

@@ -1,5 +1,6 @@
 """Compares two variants on the runs that they have in common: the same pair, task and seed."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -46,9 +47,11 @@ class Contrast:
 def contrasts(rows: Sequence[Row]) -> list[Contrast]:
     """Each two variants, the better first. The second outcome counts only if a program was lost."""
     variants: dict[str, dict[object, Row]] = {}
-    for row in rows:
+    repeats = Counter[object]()  # Several studies may have run the same thing.
+    for row in sorted(rows, key=lambda each: each.source):
+        repeats[row.variant, (key := (row.pair, row.task, row.seed))] += 1
         if row.solved is not None and row.variant and row.seed is not None:
-            variants.setdefault(row.variant, {})[row.pair, row.task, row.seed] = row
+            variants.setdefault(row.variant, {})[key, repeats[row.variant, key]] = row
     outcomes = list(_OUTCOMES) if any(row.fate == "lost" for row in rows) else ["solved"]
     found: list[Contrast] = []
     for outcome in outcomes:

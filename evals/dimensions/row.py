@@ -78,6 +78,10 @@ class Row(BaseModel):
     interventions: int = 0
     interventions_helped: int = 0
 
+    @property
+    def broke_off(self) -> bool:
+        return bool(self.protocol) and self.status in (None, "error")
+
 
 def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the values that are known, if any are."""

@@ -80,7 +80,8 @@ class Comparison:
         self.rows, self.short, self.standings = rows, shortener(rows), rank(rows)
         self.is_ranked = bool(self.standings) and self.standings[0].comparable
         left_out = {task for each in self.standings for task in each.left_out}
-        self.compared = [row for row in rows if row.task not in left_out]
+        finished = [row for row in rows if not row.broke_off] or rows
+        self.compared = [row for row in finished if row.task not in left_out]
         in_order = {each.name: each.rows for each in self.standings}
         self.entrants = in_order | by_entrant(self.compared, rows)
 
@@ -124,7 +125,8 @@ class Comparison:
             _average("Tokens a run", "tokens"),
             Column("Tokens in all", lambda line: sum(row.tokens for row in line[1])),
         ]
-        return Table("Variants", columns, list(groups.items()) if len(groups) > 1 else [], _SPREAD)
+        note = f"{caveat(self.standings)} {_SPREAD}".strip()
+        return Table("Variants", columns, list(groups.items()) if len(groups) > 1 else [], note)
 
     def _paired(self) -> Table:
         found = contrasts(self.rows)

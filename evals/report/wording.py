@@ -43,6 +43,8 @@ def summary(transcript: Transcript, row: Row, stop_at: int | None) -> str:
     messages, ended = counted(row.messages, "message"), transcript.ended
     if ended:
         said = [_ENDS[ended.status].format(messages=messages), ended.reason]
+        if outcome(row) == "not solved":
+            said.append("But no program passes the tests that were given for this report.")
     elif row.protocol:
         said = [f"The run has not ended: it has {messages} so far."]
     elif row.solved:
@@ -107,8 +109,10 @@ def _explained(kind: str) -> str:
 
 
 def outcome(row: Row) -> str:
-    if row.solved:
+    if row.solved and row.status != "unverified":
         return "solved, then lost" if row.fate == "lost" else "solved"
+    if row.solved is False and row.status == "solved":  # By other tests than its own.
+        return "not solved"
     if row.status or row.protocol:
         return row.status or "unfinished"
     return "not tested" if row.solved is None else "not solved"

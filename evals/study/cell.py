@@ -76,7 +76,10 @@ class Cell:
     @cached_property
     def chosen(self) -> dict[str, Any]:
         """The settings that the user gave. The rest are defaults, which an upgrade may change."""
-        return self.context.model_dump(mode="json", exclude_unset=True) | self.options
+        chosen = self.context.model_dump(mode="json", exclude_unset=True) | self.options
+        if isinstance(self.task, ProjectTask) and (seconds := self.task.entry.test_seconds):
+            chosen["project"] = {"test_seconds": seconds}
+        return chosen
 
     @cached_property
     def key(self) -> str:

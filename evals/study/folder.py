@@ -100,7 +100,8 @@ def _stage(match: Match) -> Stage:
     if ended and ended.status == "error":
         return "to try again"
     # A protocol that goes on after a pass ends only with its budget.
-    was_cut = ended and (ended.status == "exhausted" or not match.cell.context.rules.ends_on_a_pass)
+    goes_on = not match.cell.context.rules.ends_on_a_pass
+    was_cut = ended and (ended.status == "exhausted" or ended.cut_short or goes_on)
     return "to resume" if not ended or (was_cut and match.has_more_budget) else "done"
 
 

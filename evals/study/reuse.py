@@ -100,7 +100,7 @@ def _compared(cell: Cell, run: Path) -> Match | None:
     # A resumed run has stored the budgets and thresholds that it had last.
     last = {key: value for key, value in flat(settings).items() if _may_change(key)}
     then = flat(settings) | flat(chosen) | last
-    now = flat(cell.context.model_dump(mode="json") | cell.options)
+    now = flat(cell.context.model_dump(mode="json") | cell.options | cell.stored_task)
     named = flat(chosen) | flat(cell.chosen)
     changes = {key for key in named if key not in then or key not in now or then[key] != now[key]}
     is_lower = any(_amount(now.get(key)) < _amount(then.get(key)) for key in changes & _BUDGETS)

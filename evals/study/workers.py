@@ -102,7 +102,7 @@ class Workers:
 
         async def until_stopped() -> None:
             config: Any = {"recursion_limit": NO_RECURSION_LIMIT}
-            work = asyncio.create_task(graph.ainvoke({}, config, context=cell.context))
+            work = asyncio.create_task(graph.ainvoke({}, config, context=cell.context.whole()))
             while not work.done() and not stop.is_set():
                 await asyncio.wait([work], timeout=POLL_SECONDS)
             work.cancel()

@@ -1,20 +1,26 @@
 """Ends a run, however it went: the best work, the reason, and the run folder's result."""
 
 import json
+from contextlib import suppress
 from typing import get_args
 
 from langchain_core.messages import AIMessage
 
+from ...tools.errors import PairwatchError
 from ...tools.results import REPRODUCTION
 from ...tools.stopwatch import Phase
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
-from ..policy import GOOD_ENDS
+from ..policy import GOOD_ENDS, conclude, is_done
 from ..visit import Visit, delivery_mark
+from .testing import take_handed_in
 
 
 def finish(visit: Visit) -> None:
     """The caller gets the result even if the disk no longer takes it."""
+    with suppress(PairwatchError, OSError):
+        if take_handed_in(visit) and is_done(visit.progress):
+            visit.decision = conclude(visit.progress, "exhausted", "")
     status, reason = visit.decision.status or "error", visit.decision.reason
     run, progress, best = visit.run, visit.progress, visit.progress.best
     if best and best.result.trusted and status in GOOD_ENDS:
@@ -40,10 +46,12 @@ def finish(visit: Visit) -> None:
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
             visit.record(Outcome(at=progress.pending[0].at, helped=False))
-        visit.record(Ended(status=status, reason=reason, spent=spent, unused_tokens=unused))
+        ended = Ended(status=status, reason=reason, spent=spent, unused_tokens=unused)
+        visit.record(ended.model_copy(update={"cut_short": bool(visit.decision.turn)}))
         for name, data in export.files.items():
             run.folder.write(name, data)
-        if progress.proposal is not None:
+        # The user is asked to correct this file.
+        if progress.proposal is not None and not (run.folder.path / "task.toml").exists():
             run.folder.write("task.toml", task_to_toml(run.task))
         tested = {"check": best.result.model_dump(mode="json") if best else None}
         run.folder.write("result.json", json.dumps(result | tested, indent=2))

@@ -6,11 +6,13 @@ from ...tools.errors import SetupError
 from ...tools.health.judge import ask_judge
 from ...tools.transcripts.events import Judgement
 from ..visit import Visit
+from .testing import take_handed_in
 
 
 async def judge(visit: Visit) -> None:
     """A judge that fails is recorded, and the run goes on."""
     at = visit.progress.messages
+    await asyncio.to_thread(take_handed_in, visit)
     try:
         model = await asyncio.to_thread(visit.model, "judge")
         judgement = await ask_judge(

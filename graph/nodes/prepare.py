@@ -1,5 +1,6 @@
 """Opens a new run or a stored one, and checks the compiler and the models."""
 
+import logging
 import random
 import secrets
 import shutil
@@ -20,7 +21,7 @@ from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Intervention
 from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.upgrade import setup_in
-from ..context import Context, stored_context
+from ..context import Context, own_context
 from ..host import Host
 from ..policy import GOOD_ENDS, Decision, after_a_reply, decide
 from ..request import NoTaskYet, latest_request, read_request, with_change
@@ -28,14 +29,16 @@ from ..run import Run
 from ..state import State
 from ..visit import delivery_mark, own_bookmark, thread_id
 
+log = logging.getLogger("pairwatch")
+
 
 def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, Any]:
     """Bad input raises. A fault of the environment ends the run with the status `error`."""
     update, answers = dict[str, Any](), list[str]()
-    chosen, change = host.context(runtime.context), str(state.get("change") or "").strip()
+    change = str(state.get("change") or "").strip()
     if host.resume:
         folder = RunFolder(host.resume)
-        context = chosen or stored_context(folder.read_settings())
+        context = host.context(runtime.context, folder)
         if change:
             run = _sequel(host.open(folder, context), change, context, host)
         else:
@@ -45,7 +48,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         _go_on(run, latest_request(state))
         run.stored |= _settings(context, host)
     else:
-        context = chosen or Context()
+        context, own = host.context(runtime.context), own_context(runtime.context)
         try:
             request, answers = read_request(state, context, host.project, lambda: _earlier(state))
         except NoTaskYet as error:
@@ -53,10 +56,11 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         # A parent's state hands this node's last program back with the next task.
         mark = delivery_mark(host, state.get("program") or "")
         is_echo = mark and mark.exists() and mark.read_text() != request["task"]["statement"]
-        if is_echo and state.get("task"):
+        if is_echo and state.get("task") and not state.get("change"):
             (state := state.copy())["program"] = None
             request = read_request(state, context, host.project, lambda: None)[0]
         stored = _settings(context, host) | request
+        stored["own"] = sorted(own.model_fields_set) if own else []
         run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
     key = secrets.token_hex(16)
     run.folder.admit(thread_id(), key)
@@ -84,14 +88,18 @@ def _settings(context: Context, host: Host) -> dict[str, Any]:
 
 def _sequel(earlier: Run, change: str, context: Context, host: Host) -> Run:
     """A run beside the earlier one, which starts from its best work and the same copy."""
-    host.release(earlier)
     target, best = earlier.target, earlier.progress.best
+    try:
+        target.start([])  # A project's copy may have been left behind.
+    finally:
+        host.release(earlier)
     task = with_change(target.task, change, context).model_dump(mode="json")
     request = {"task": task, "change": change, "given": best.files if best else target.given}
     may_be_luck = bool((best and best.may_be_luck) or earlier.stored.get("given_by_luck"))
     stored = _settings(context, host) | request | {"given_by_luck": may_be_luck}
-    folder = RunFolder.create(earlier.folder.path.parent, stored, setup_in(stored))
-    folder.take_snapshot(earlier.folder)
+    if host.project and target.given:
+        stored["earlier"] = [*earlier.stored.get("earlier", []), target.given]
+    folder = RunFolder.create(earlier.folder.path.parent, stored, setup_in(stored), earlier.folder)
     return host.open(folder, context)
 
 
@@ -156,6 +164,8 @@ def _start(run: Run, context: Context, host: Host, answers: list[str]) -> Decisi
 def _find_tools(run: Run, context: Context, host: Host) -> None:
     """Notes what a study needs to know of the compiler and the models."""
     runner = run.target.runner
+    if (before := run.stored.get("compiler", runner.version)) != runner.version:
+        log.warning("The run goes on with %s, in place of %s.", runner.version, before)
     run.stored |= {"compiler": runner.version, "sandbox": runner.sandbox_name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:

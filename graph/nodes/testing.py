@@ -77,6 +77,8 @@ def compare(visit: Visit) -> None:
     """Stress-tests the base, and with it the earlier programs that pass."""
     run, progress, base = visit.run, visit.progress, visit.progress.base
     assert base
+    if take_handed_in(visit):
+        return
     attempts = [*(each for each in progress.rivals.values() if each.at != base.at), base]
     programs = {each.at: each.program or "" for each in attempts}
     witnesses = {each.at: [w.program or "" for w in progress.witnesses(each)] for each in attempts}

@@ -1,5 +1,6 @@
 """Answers the tool calls of an agent's last reply."""
 
+from math import inf
 from typing import Any
 
 from langchain_core.tools import BaseTool, ToolException
@@ -9,6 +10,7 @@ from ...prompts.templates import render
 from ...tools.errors import explain, suggestion
 from ...tools.models.tool_calls import UNPARSED
 from ...tools.transcripts.events import Message
+from ..calls import calls_in
 from ..visit import Visit
 
 
@@ -23,12 +25,14 @@ def tools(visit: Visit) -> None:
         if observation := progress.observe():
             visit.record(observation)
         try:
-            if sum(bool(each.tool_call_id) for each in progress.steps) >= visit.context.step_limit:
+            made = sum(bool(each.tool_call_id) for each in progress.steps)
+            is_late = visit.elapsed >= (visit.context.max_seconds or inf)
+            if is_late or made >= visit.context.step_limit:
                 raise ToolException(render("tools_spent", templates))
             content, failed = _answer(call, offered), False
         except ToolException as error:
             content, failed = f"Error: {error}", True
-        if "```" in caller.content and "CALL" not in caller.content.partition("```")[2]:
+        if "```" in caller.content and not calls_in(caller.content.partition("```")[2], 0):
             content += "\n" + render("tools_not_applied", templates)
         result = Message(
             number=progress.messages + 1,

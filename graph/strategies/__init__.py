@@ -18,7 +18,9 @@ def protocol_name(choice: Any) -> str:
     """A name is only ever looked up, so a served graph's caller cannot have code imported."""
     if isinstance(choice, type) and issubclass(choice, Strategy):
         names = (name for name, each in STRATEGIES.items() if each is choice)
-        return next(names, "") or _added(f"{choice.__module__}:{choice.__qualname__}", choice)
+        name = f"{choice.__module__}:{choice.__qualname__}"
+        name += f"#{len(STRATEGIES)}" if name in STRATEGIES else ""  # As from a factory.
+        return next(names, "") or _added(name, choice)
     if not isinstance(choice, str):
         raise ValueError("it is a name, or a subclass of Strategy")
     if choice not in STRATEGIES:
@@ -34,7 +36,7 @@ def load_stored(name: str) -> None:
     """Imports the class that a run was started with. Its folder is trusted, as for its command."""
     if ":" in name and name not in STRATEGIES:
         try:
-            _added(name, resolve_name(name))
+            _added(name, resolve_name(name.partition("#")[0]))
         except (AttributeError, ImportError, ValueError) as error:
             raise ValueError(f"its strategy {name} cannot be imported: {error}") from error
 

@@ -45,6 +45,7 @@ class Guided(Strategy):
         """Few tests prove little, so the Designer tests further. A dispute earns more rounds."""
         task, best, wanted = self.run.task, progress.best, self.settings.cross_check
         is_thin = len(task.tests) <= FEW_TESTS if task.verifies else not progress.given
+        is_thin |= bool(best and best.is_blind)
         # No model is called for a program that passes as it was given.
         is_wanted = wanted == "always" or (wanted == "auto" and is_thin and progress.rounds)
         if is_wanted and (turn := testing_turn(self, progress)):

@@ -51,16 +51,18 @@ def wants_a_witness(progress: Progress) -> bool:
     return sum(at > best.at for at in progress.drafts) < _WITNESS_DRAFTS
 
 
-def passes_alone(progress: Progress) -> bool:
+def passes_alone(progress: Progress, missed: Turn | None) -> bool:
     """Whether the best passes only a few tests, and the search for more evidence has failed."""
     best, last = progress.best, progress.last
     found = progress.comparison(best)
-    if not (best and found) or len(best.result.tests) > FEW_TESTS:
+    if not best or len(best.result.tests) > FEW_TESTS:
         return False
-    if found.inputs and found.references:
+    if found and found.inputs and found.references:
         return False
+    if missed and missed.goal in ("reference", "inputs"):
+        return True
     is_cut_short = bool(last and last.purpose == "reference" and last.is_cut_off)
-    return is_cut_short or _has_written_code(progress)
+    return bool(found) and (is_cut_short or _has_written_code(progress))
 
 
 def _has_written_code(progress: Progress) -> bool:

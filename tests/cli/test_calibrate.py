@@ -69,3 +69,16 @@ def test_what_cannot_be_done_is_explained_and_writes_nothing(folder, options, ca
     done = pairwatch("calibrate", "logs", *options)
     assert done.exit_code == 2 and cause in done.stderr
     assert mine.read_text() == "seed = 1\n" and not (folder / "thresholds.toml").exists()
+
+
+def test_a_log_that_is_named_twice_counts_once(folder):
+    assert "are 12 and 7" in pairwatch("calibrate", "logs", "logs/runs.jsonl").stderr
+
+
+def test_a_long_last_message_counts_against_the_caps(folder):
+    answer = {"role": "assistant", "content": " ".join(f"finding{n}" for n in range(300))}
+    runs = [{"messages": [*run(2)["messages"], answer], "outcome": "success"}] * 12
+    save(folder / "logs/runs.jsonl", lines(runs + [run(9, reward=0.0)] * 7))
+    pairwatch("calibrate", "logs", "--rate", "10%")
+    printed = pairwatch("analyze", "logs", "--json", "--config", "thresholds.toml").stdout
+    assert not any(json.loads(line)["stop_at"] for line in printed.splitlines()[:12])

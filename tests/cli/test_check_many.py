@@ -121,3 +121,23 @@ def test_a_mistake_is_named_and_harms_nothing(arguments, said):
     done = pairwatch("check", *arguments.split())
     assert done.exit_code == 2 and said in done.stderr
     assert Path("=class/2.c").read_text() == FILES["=class/2.c"]
+
+
+@pytest.mark.parametrize("extra", [{}, {"task.toml": "cpu_seconds = 5"}, {"README.md": ""}])
+def test_a_folder_of_cases_outranks_a_built_in_task_and_needs_no_statement(extra):
+    folder = Path("tests").rename("leap-year")
+    for name, text in extra.items():
+        (folder / name).write_text(text)
+    assert pairwatch("check", "=class/2.c", "leap-year", "--no-sanitizers").exit_code == 0
+
+
+def test_a_mistyped_path_with_a_space_is_no_sentence():
+    Path("Week 1").mkdir()
+    assert "no such task" in pairwatch("check", "=class/2.c", "Week 1/case").stderr
+
+
+def test_a_long_line_is_shown_where_it_differs():
+    Path("tests/output1.txt").write_text(f"{3:0300}4\n")
+    Path("long.c").write_text(ADDS.replace("PRINT", 'printf("%0300d5", a + b);'))
+    shown = pairwatch("check", "long.c", "tests", "--no-sanitizers").stdout
+    assert "column 281" in shown and "034" in shown and "035" in shown

@@ -179,7 +179,7 @@ def test_a_change_is_made_though_the_tests_pass_and_only_success_overwrites(libr
     asked = [*DOUBLE, "--from", "a.c", "--change", "Use a sum.", "-o", "b.c", "--max-rounds", 1]
     assert pairwatch("run", *asked, "--model", "fails").exit_code == 1
     assert (library / "b.c").read_text() == "mine"
-    assert pairwatch("run", *asked, "--model", "adds").exit_code == 0
+    assert pairwatch("run", *asked, "--model", "adds").exit_code == 4
     assert (library / "b.c").read_text() == program("n + n")
     assert [kept.read_text() for kept in runs.glob("*/replaced/b.c")] == ["mine"]
 

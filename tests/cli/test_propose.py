@@ -1,6 +1,7 @@
 """`propose` on a class's programs."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,46 @@ def test_an_input_on_which_solutions_print_nothing_is_no_case(monkeypatch):
     done = pairwatch("propose", "ex", "quoted", "--out", "more", "--model", "m", "--json")
     (case,) = map(json.loads, done.stdout.splitlines())
     assert (case["input"], case["catches"]) == ('"yes"\n', ["quoted/dan.c"])
+
+
+def hand_in(name, old, new, like="ann", encoding="utf-8"):
+    text = Path(f"class/{like}.c").read_text(encoding=encoding).replace(old, new)
+    Path(f"class/{name}.c").write_text(text, encoding=encoding)
+
+
+def statuses():
+    printed = pairwatch("check", "class", "more", "--json").stdout.splitlines()
+    return {each["student"]: each["status"] for each in map(json.loads, printed)}
+
+
+def test_two_wrong_programs_do_not_outvote_many_that_are_alike():
+    hand_in("dan", "; }", "; return 0; }", like="cat")
+    for name in ("bob", "eve", "fay"):
+        text = re.sub(r"(?<!\\)\bn\b", name, Path("class/ann.c").read_text())
+        Path(f"class/{name}.c").write_text(text)
+    done = pairwatch("propose", "ex", "class", "--out", "more", "--no-model", "--json")
+    assert done.exit_code == 0 and "class/ann.c" not in done.stdout
+
+
+def test_an_error_status_fails_proposed_cases_too():
+    hand_in("eve", "; }", "; return n < 0; }")
+    assert (
+        "catches cat, eve"
+        in pairwatch("propose", "ex", "class", "--out", "more", "--no-model").stdout
+    )
+    assert (statuses()["ann"], statuses()["eve"]) == ("unverified", "failed")
+
+
+def test_a_students_encoding_does_not_spoil_the_task():
+    Path("ex/1.out").write_text("é 3\n", encoding="utf-8")
+    for name in ANSWERS:
+        hand_in(name, '"%d\\n"', '"é %d\\n"', name, "cp1252" if name == "ann" else "utf-8")
+    assert pairwatch("propose", "ex", "class", "--out", "more", "--no-model").exit_code == 0
+    assert [*statuses().values()] == ["unverified", "unverified", "failed", "failed"]
+
+
+def test_a_case_gets_the_tolerance_that_any_of_the_users_has():
+    tests = '[[tests]]\ninput = "3"\noutput = "3"\n' * 2
+    Path("ex/task.toml").write_text(f"sanitizers = false\n{tests}tolerance = 0.01\n")
+    pairwatch("propose", "ex", "class", "--out", "more", "--no-model")
+    assert load_task("more").tests[-1].tolerance == 0.01

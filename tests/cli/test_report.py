@@ -10,6 +10,7 @@ from sample_logs import FIXED, recorded_run, save, save_run, save_workbook
 from typer.testing import CliRunner
 
 from pairwatch.cli.app import app
+from pairwatch.cli.replaying import thresholds_from
 from pairwatch.evals.kept_results import KeptResults
 from pairwatch.tools.c.checking.checker import check_program
 from pairwatch.tools.runners.choosing import find_runner
@@ -181,3 +182,16 @@ def test_one_test_is_in_the_singular(tmp_path, output, said):
 def test_help_names_no_python_type(command):
     shown = CliRunner().invoke(app, [*command, "--help"]).stdout
     assert "--help" in shown and not re.search(r"<(bool|str|int|float|path|list)", shown)
+
+
+def test_one_task_is_refused_for_runs_of_several(tmp_path):
+    for name, run in {"one": recorded_run(1), "other": recorded_run(2, 3)}.items():
+        run.header.task_name = name
+        save_run(tmp_path / name, run)
+    done = report(tmp_path, "--task", "sum-two", "--rows", tmp_path / "rows.csv")
+    assert done.exit_code == 2 and "different tasks" in done.stderr
+
+
+def test_a_flag_changes_only_its_own_part_of_a_runs_thresholds():
+    found = thresholds_from({"off": ["drift"], "threshold": None}, {"off": ["echo"], "window": 9})
+    assert ({*found.off}, found.window) == ({"echo", "drift"}, 9)

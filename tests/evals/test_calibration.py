@@ -51,4 +51,4 @@ def test_too_few_logs_are_refused_with_the_number_needed(successes, failures):
     with pytest.raises(InputError, match="5% needs 19 successes and 5 failures"):
         calibrate(runs, 0.05, 6)
     limits = calibrate([*runs, trace(True, 9), trace(False, 30)], 0.05, 6)
-    assert trace(False, 30).stop_at(limits) == 9
+    assert trace(False, 30).stop_at(limits) == 10 and not trace(True, 9).stop_at(limits)

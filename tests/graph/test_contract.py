@@ -148,9 +148,9 @@ def test_a_chat_asks_for_a_change_with_fresh_budgets():
     one = chat.invoke({"messages": [("user", "sum-two")]}, config, context=context)
     two = chat.invoke({"messages": [("user", "Add a comment.")]}, config, context=context)
     assert (one["status"], one["program"]) == ("solved", first)
-    assert (two["status"], two["rounds"]) == ("solved", 1) and "Adds" in two["program"]
+    assert (two["status"], two["rounds"]) == ("unverified", 1) and "Adds" in two["program"]
     assert "Add a comment." in programmer.prompts[1] and first.strip() in programmer.prompts[1]
-    assert two["messages"][-1].text.startswith("solved") and "Adds" in two["messages"][-1].text
+    assert two["messages"][-1].text.startswith("unverified") and "Adds" in two["messages"][-1].text
 
 
 def test_a_new_task_on_a_thread_inherits_no_program():
@@ -235,7 +235,7 @@ def test_a_chat_can_be_passed_whole_without_a_thread():
     first = graph.invoke({"messages": [("user", "sum-two")]}, context=context)
     chat = [*first["messages"], ("user", "Indent it with tabs.")]
     second = graph.invoke({"messages": chat}, context=context)
-    assert second["status"] == "solved" and "\t" in second["program"]
+    assert second["status"] == "unverified" and "\t" in second["program"]
     assert adds.strip() in programmer.prompts[1] and "with tabs" in programmer.prompts[1]
 
 

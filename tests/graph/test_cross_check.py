@@ -227,10 +227,10 @@ def test_a_given_program_is_tested_further_on_request():
     assert "2 * n" in ran.out["program"]
 
 
-def test_a_designer_that_fails_or_writes_no_python_costs_one_call_and_not_the_pass():
-    for said in (SetupError("The server is gone."), "Looks fine to me."):
+def test_a_designer_that_fails_or_writes_no_python_costs_one_call_and_not_the_program():
+    for said, status in ((SetupError("It is gone."), "unverified"), ("Looks fine.", "solved")):
         ran = run([RIGHT], [said], task=ONE)
-        assert ran.out["status"] == "solved" and len(ran.designer.prompts) == 1
+        assert ran.out["status"] == status and len(ran.designer.prompts) == 1
 
 
 def test_a_run_that_has_ended_is_not_taken_up_again():

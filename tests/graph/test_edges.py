@@ -157,7 +157,7 @@ DISK_FULL = "prepare programmer check monitor intervene finish"
 
 def test_a_resumed_run_goes_to_the_monitor():
     _, first = visit([ONE_PASSES], {"plan_first": False, "max_rounds": 1})
-    visited, result = visit([RIGHT], {}, resume=first["run_dir"])
+    visited, result = visit([RIGHT], {"max_rounds": 2}, resume=first["run_dir"])
     assert (" ".join(visited), result["status"], result["rounds"]) == (RESUMED, "solved", 2)
 
 

@@ -114,7 +114,7 @@ def test_a_second_chat_message_changes_the_program(studio):
     first = say("sum-two")
     assert first[-1]["content"].startswith("solved") and "Adds." not in first[-1]["content"]
     second = say("Add a comment.")
-    assert second[-1]["content"].startswith("solved") and "Adds." in second[-1]["content"]
+    assert second[-1]["content"].startswith("unverified") and "Adds." in second[-1]["content"]
     assert [each["content"] for each in second[: len(first)]] == [each["content"] for each in first]
 
 

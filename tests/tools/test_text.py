@@ -1,7 +1,7 @@
 import pytest
 
 from pairwatch.tools.errors import InputError
-from pairwatch.tools.text import read_text, read_utf8
+from pairwatch.tools.text import read_text, read_utf8, unmarked
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -28,3 +28,7 @@ def test_a_bad_byte_in_our_own_file_is_named_by_its_line(tmp_path):
     (tmp_path / "a").write_bytes(b'{\n"task": "caf\xe9"}')
     with pytest.raises(InputError, match="a, line 2: not valid UTF-8"):
         read_utf8(tmp_path / "a")
+
+
+def test_a_case_that_is_only_a_byte_order_mark_is_empty():
+    assert unmarked("".encode("utf-16")) == ""

@@ -43,7 +43,8 @@ class Choice:
         return any(fnmatch(f"/{path}", f"*/{self.pattern.lower()}") for path in paths)
 
     def prefers(self, file: File) -> bool:
-        return any(stem(part).lower() in self.names for part in _unversioned(file)[-2:] if part)
+        parts = *file.parts[-2:], *_unversioned(file)[-2:]
+        return any(stem(part).lower() in self.names for part in parts if part)
 
 
 def stem(name: str) -> str:

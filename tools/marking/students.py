@@ -19,6 +19,7 @@ _PROJECT_FILE = re.compile(r"(?i)readme(?:\.\w+)?|makefile|cmakelists\.txt")
 # A folder with only these in it holds one program, and no class.
 _PROGRAM_FOLDERS = {"src", "source", "include", "inc", "headers", "lib"}
 _BY_PRODUCTS = {"test", "tests", "build", "bin", "obj", "doc", "docs"}
+_MOST_OF_ONE_STUDENT = 3
 
 
 @dataclass
@@ -111,7 +112,9 @@ def _site_names(entries: dict[str, list[File]]) -> dict[str, re.Match[str]]:
     canvas = {name: found for name in entries if (found := _CANVAS.fullmatch(name))}
     # Names such as lab_2024_0115_ann.c have Canvas's form, but start alike or share a number.
     programs = sum(any(file.has_main for file in entries[name]) for name in canvas)
-    is_canvas = programs <= 2 or len({found["name"] for found in canvas.values()}) > 1
+    people = {(found["name"], found["id"]) for found in canvas.values()}
+    names, ids = ({each[at] for each in people} for at in (0, 1))
+    is_canvas = programs <= 2 or (len(names) > 1 and len(ids) > len(people) / 2)
     uploads = {(f["name"], f["upload"]): stem(f["file"]) for f in canvas.values() if f["upload"]}
     is_canvas &= all(
         uploads[f["name"], f["upload"]] == stem(f["file"]) for f in canvas.values() if f["upload"]
@@ -137,10 +140,11 @@ def _is_one_student(own: Sequence[File], choice: Choice, is_alone: bool) -> bool
     if is_archive(entry) and not is_alone:
         return len(archives) <= 2
     programs = [f for f in files if _is_a_program(f, files) and choice.allows(f)]
-    programs = [file for file in programs if not is_test(delivered(file))]
+    programs = [file for file in programs if not is_test(delivered(file))] or programs
     at_top = (f for f in programs if len(f.parts) == 1 or f.parts[0].lower() in _PROGRAM_FOLDERS)
     distinct = archives | {_first_version(file, stems) for file in programs}
-    return len(distinct) <= 1 or any(map(choice.prefers, at_top))
+    is_class = is_alone and len(distinct) > _MOST_OF_ONE_STUDENT  # One of them may be a main.c.
+    return len(distinct) <= 1 or (not is_class and any(map(choice.prefers, at_top)))
 
 
 def _may_be_one_student(own: Sequence[File]) -> bool:

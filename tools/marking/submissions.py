@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +45,14 @@ def find_submissions(
             if len(paths) == 1:
                 raise
             found.append(Submission(stem(path.name), path, fault=str(error)))
-    return list({(each.file, each.id): each for each in found}.values())
+    found = [*{(each.file, each.id): each for each in found}.values()]
+    namesakes = Counter((each.student, each.id) for each in found)
+    return [
+        replace(each, student=stem(str(each.file)))
+        if namesakes[each.student, each.id] > 1 and not each.id
+        else each
+        for each in found
+    ]
 
 
 def as_judged(submission: Submission, package: Path, constants: Mapping[str, str]) -> Submission:

@@ -3,6 +3,7 @@
 import io
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -20,6 +21,11 @@ _READABLE = (".zip", *TAR_ENDINGS)
 ARCHIVE_ENDINGS = (*sorted(_READABLE, key=len, reverse=True), ".rar", ".7z")
 _SOURCE_ENDINGS = (".c", ".h", ".inc", ".def")
 _MB = 2**20
+_SWITCH = r"\w*(?:TEST|DEBUG|DEMO|MAIN|STANDALONE)\w*\b(?<!_H)"
+_SELF_TEST = re.compile(
+    rf"(?m)^#(?:if 0\b|(?:ifdef|if|if defined)[ (]+{_SWITCH}\)?\s*?$).*\n"
+    r"(?:(?!#(?:if|el|endif)).*\n)*+#endif"
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,11 @@ class File:
     def is_c(self) -> bool:
         return self.text is not None and self.parts[-1].lower().endswith(".c")
 
-    @property
+    @cached_property
     def lines(self) -> str:
-        """Its text with `\\n` for any line end, as a compiler takes it."""
-        return (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
+        """As a compiler takes it: with `\\n` for any line end, and no self-test that is off."""
+        text = (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
+        return text if re.search(rf"(?m)^#define {_SWITCH}", text) else _SELF_TEST.sub("", text)
 
     @cached_property
     def code(self) -> str:

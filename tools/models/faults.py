@@ -62,8 +62,8 @@ def message_of(error: Exception) -> str:
     words = getattr(error, "error", None) or getattr(error, "body", None) or error
     text = str(words.get("message", words) if isinstance(words, dict) else words)
     for name, value in os.environ.items():
-        if name.endswith(("_API_KEY", "_TOKEN")) and len(value) >= 8:
-            text = text.replace(value, "[key]")
+        if name.endswith(("_API_KEY", "_TOKEN")) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "[key]")
     return text or type(error).__name__
 
 
@@ -117,7 +117,8 @@ def classify(error: Exception, model: Model, sampling: Sampling) -> SetupError:
             f"{said:.150}. Check the port, and that the address ends in /v1."
         )
     if status in (401, 403):
-        return SetupError(f"{server} refused {model.name} (HTTP {status}). Check the key.")
+        why = f": {said}" * (status == 403)  # With a 401, servers quote a part of the key.
+        return SetupError(f"{server} refused {model.name} (HTTP {status}){why}. Check the key.")
     if 400 <= status < 500 and status not in (408, 429):
         return SetupError(
             f"{server} rejected the call to {model.name} (HTTP {status}): {said}. "

@@ -21,8 +21,8 @@ NO_LEVEL = "no_level"
 CLOSING_TAG = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _OPENING_TAG = re.compile(r"\s*<think(?:ing)?>", re.IGNORECASE)
 _ANY_OPENING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
-# No thought opens with code or JSON.
-_ANSWER_OPENING = re.compile(r"\s*(?:```|#include|\{)")
+# No thought opens with code or JSON, or by presenting them.
+_ANSWER_OPENING = re.compile(r"\s*(?:```|#include|\{|(?:Here|Below|Sure|Certainly)\b.*:\s*```)")
 
 
 def think_option(model: Model, sampling: Sampling) -> bool | Literal["low"]:

@@ -86,8 +86,9 @@ class _Reading:
         piece = ("<think>" if thought and not self.thinking else "") + thought
         self.thinking |= bool(thought)
         if self.thinking and (text or calling):
-            # Right after a quotation mark, the tag would read as a mention of one.
-            piece += "\n</think>" if (reply.text + piece).endswith(("`", '"')) else "</think>"
+            # After a quotation mark, or in a comment, the tag would read as a mention of one.
+            line = (reply.text + piece).rpartition("\n")[2]
+            piece += "\n</think>" if {*'`"/'} & {*line} else "</think>"
             self.thinking, usage.thinking_tokens = False, usage.output_tokens
         # JSON can carry half of a surrogate pair, which no file can hold.
         piece = (piece + text).encode(errors="replace").decode()

@@ -3,9 +3,9 @@
 import hashlib
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -15,6 +15,7 @@ from ..text import read_text
 from ..workspace.workspace import is_c
 from . import exercises
 from .editable import BUILD_FILE, has_main
+from .git import exclude_files, repository_top, tracked_paths
 from .project import Project
 
 MAX_FILES = 20_000
@@ -55,7 +56,7 @@ def copy_project(project: Project, copy: Path) -> None:
 def listing(project: Project) -> list[str]:
     """What a copy holds. A project that is too large is refused before anything is copied."""
     root, names, size, source = project.path, list[str](), 0, 0
-    for path in _kept(root, _outer_rules(root), _tracked(root), project.allow):
+    for path in _kept(root, project.allow):
         name = path.relative_to(root).as_posix()
         if project.is_exercise and name.startswith("."):
             continue  # The track's own solution is there.
@@ -87,9 +88,10 @@ def read_sources(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
     return {n: (folder / n).read_bytes() for n in names if is_c(n) or BUILD_FILE.search(n)}
 
 
-def repository_prefix(folder: Path) -> str:
-    """The way from the top of the folder's git repository, where git takes a diff's paths from."""
-    return "".join(f"{part}/" for part in folder.relative_to(_top(folder)).parts)
+def links(folder: Path) -> dict[Path, Path]:
+    """Where each link in the folder points."""
+    paths = (Path(place, name) for place, *kinds in os.walk(folder) for name in chain(*kinds))
+    return {path.relative_to(folder): path.readlink() for path in paths if path.is_symlink()}
 
 
 def digest(folder: Path, names: Sequence[str]) -> str:
@@ -101,8 +103,8 @@ def digest(folder: Path, names: Sequence[str]) -> str:
     return total.hexdigest()[:16]
 
 
-def _kept(root: Path, rules: _Rules, tracked: set[Path], allowed: Sequence[str]) -> Iterator[Path]:
-    waiting = [(root, rules)]
+def _kept(root: Path, allowed: Sequence[str]) -> Iterator[Path]:
+    waiting, tracked = list[tuple[Path, _Rules]]([(root, [])]), set[Path]()
     while waiting:
         folder, rules = waiting.pop()
         with accessing(folder, "read"):
@@ -111,6 +113,9 @@ def _kept(root: Path, rules: _Rules, tracked: set[Path], allowed: Sequence[str])
         is_generated = "CMakeLists.txt" not in names and any(s <= names for s in _GENERATED)
         if is_generated and folder != root and folder not in tracked:
             continue
+        if folder == root or ".git" in names:  # A submodule has rules of its own.
+            rules = _outer_rules(folder)
+            tracked |= tracked_paths(folder)
         rules = [*rules, *_rules(folder, folder / ".gitignore")]
         for path in paths:
             is_ignored = path not in tracked and _is_ignored(path, rules)
@@ -152,26 +157,10 @@ def _rules(base: Path, file: Path) -> _Rules:
     return [(base, patterns)]
 
 
-def _top(root: Path) -> Path:
-    return next((each for each in (root, *root.parents) if (each / ".git").exists()), root)
-
-
 def _outer_rules(root: Path) -> _Rules:
     """Those of the repository around the project, unless they ignore the project itself."""
-    top = _top(root)
-    files = Path.home() / ".config/git/ignore", top / ".git/info/exclude"
-    rules = [rule for file in files for rule in _rules(top, file)]
+    top = repository_top(root)
+    rules = [rule for file in exclude_files(top) for rule in _rules(top, file)]
     for folder in reversed(root.parents):
         rules += _rules(folder, folder / ".gitignore") if folder.is_relative_to(top) else []
     return [] if root != top and _is_ignored(root, rules) else rules
-
-
-def _tracked(root: Path) -> set[Path]:
-    """Git does not ignore a file that it tracks, nor the folders on the way to it."""
-    if not (git := shutil.which("git")):
-        return set()
-    # A repository's own settings could name a program for git to run.
-    command = [git, "-c", "core.fsmonitor=false", "ls-files", "-z"]
-    listed = subprocess.run(command, cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
-    files = {root / os.fsdecode(name) for name in listed.stdout.split(b"\0") if name}
-    return files.union(*(folder.parents for folder in {f.parent / "_" for f in files}))

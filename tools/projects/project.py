@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..errors import InputError, validating
 from ..text import read_text
 from . import exercises
+from .git import repository_prefix
 from .usual_command import usual_command
 
 # For a full build and all the tests.
@@ -35,6 +36,7 @@ class Project(BaseModel, frozen=True, extra="forbid"):
     read: tuple[tuple[str, str], ...] = ()  # The name and text of each file that is always shown.
     if_failing: bool = False  # If the tests pass, there is nothing to do.
     variables: tuple[tuple[str, str], ...] = ()
+    prefix: str = Field(default_factory=lambda own: repository_prefix(Path(own.get("folder", ""))))
 
     @property
     def path(self) -> Path:

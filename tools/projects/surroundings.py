@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ..scratch import scratch_folder
 from .copying import regular_files
+from .git import git
 from .project import Project
-
-_GIT_SECONDS = 20
 
 
 class Surroundings:
@@ -67,35 +66,18 @@ class Surroundings:
 
 
 def _copy_history(project: Path, bare: Path, place: Path) -> None:
-    head, kind = _git(project, "rev-parse", "HEAD", "--show-object-format").decode().split()
-    _git(bare, "init", "--bare", "--template=", f"--object-format={kind}")
-    objects = _git(project, "rev-list", "--objects", "--filter=tree:0", "--tags", head)
-    objects += _git(project, "rev-list", "--objects", "--filter=blob:none", "-1", head)
-    pack = _git(project, "pack-objects", "--stdout", "--window=0", given=objects)
-    _git(bare, "index-pack", "--stdin", given=pack)
-    tags = _git(project, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    head, kind = git(project, "rev-parse", "HEAD", "--show-object-format").decode().split()
+    git(bare, "init", "--bare", "--template=", f"--object-format={kind}")
+    objects = git(project, "rev-list", "--objects", "--filter=tree:0", "--tags", head)
+    objects += git(project, "rev-list", "--objects", "--filter=blob:none", "-1", head)
+    pack = git(project, "pack-objects", "--stdout", "--window=0", given=objects)
+    git(bare, "index-pack", "--stdin", given=pack)
+    tags = git(project, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     (bare / "packed-refs").write_bytes(tags)
     (bare / "HEAD").write_text(f"{head}\n")
-    shallow = project / os.fsdecode(_git(project, "rev-parse", "--git-path", "shallow").strip())
+    shallow = project / os.fsdecode(git(project, "rev-parse", "--git-path", "shallow").strip())
     if shallow.is_file():
         shutil.copy(shallow, bare)
-    _git(bare, "read-tree", head)
-    _git(bare, "config", "core.bare", "false")
-    _git(bare, "config", "core.worktree", f"../{place}")
-
-
-def _git(folder: Path, *words: str, given: bytes = b"") -> bytes:
-    # A repository's settings could name a program to run, and in a hook GIT_DIR would point our
-    # changes at the user's repository.
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", *words]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment["GIT_ALLOW_PROTOCOL"] = "none"  # A partial clone would fetch what it lacks.
-    return subprocess.run(
-        command,
-        cwd=folder,
-        env=environment,
-        input=given,
-        capture_output=True,
-        check=True,
-        timeout=_GIT_SECONDS,
-    ).stdout
+    git(bare, "read-tree", head)
+    git(bare, "config", "core.bare", "false")
+    git(bare, "config", "core.worktree", f"../{place}")

@@ -38,7 +38,8 @@ _CRASH = re.compile(
 _PLACE = re.compile(
     r"([\w./-]+\.[ch])(?:[:( ]|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
 )
-_ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: [^\n\]]*")
+# Tests word a failure as a compiler does an error, but give no column and do not quote the line.
+_ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: (?!.*\n *\d+ \|)")
 _CHECKS = re.compile(r"assert|check|expect|\bok\b|(?:\b|_)test\(", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(
@@ -66,9 +67,7 @@ def result_of(
     run: CommandRun, report: Report, expected: Sequence[str], workspace: Workspace, log: str = ""
 ) -> CheckResult:
     """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
-    # cmocka words a failed assertion as a compiler does an error.
-    said = {each for test in report.failed for each in _ASSERTION.findall(test.said)}
-    built = _ASSERTION.sub(lambda error: "" if error[0] in said else error[0], run.output)
+    built = _ASSERTION.sub(" ", run.output)
     broken = diagnostics.build_error(built, workspace) if run.status and not run.stopped else None
     if broken and not report.ran:
         hints = (
@@ -106,7 +105,10 @@ def result_of(
 
 def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: str) -> str:
     """Why the first run shows that no edit of the editable files could make the tests pass."""
-    fault, error = _NO_TOOL.search(run.output), COMPILE_ERROR.search(run.output)
+    fault, error = (
+        _NO_TOOL.search(run.output),
+        COMPILE_ERROR.search(_ASSERTION.sub(" ", run.output)),
+    )
     if report.ran or run.stopped:
         return ""
     if not run.status:

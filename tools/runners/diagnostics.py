@@ -73,7 +73,9 @@ def sanitizer_faults(log: str, workspace: Workspace) -> Iterator[Evidence]:
     faults = [*_FAULT.finditer(log)][:_MAX_FAULTS]
     for fault, end in zip(faults, [*(each.start() for each in faults[1:]), len(log)], strict=False):
         stacks = tuple(_stacks(log[fault.start() : end], workspace))
-        if fault["misuse"]:
+        if fault["misuse"] == "ABRT":
+            yield Evidence(message="The program aborted, as a failed assert does", stacks=stacks)
+        elif fault["misuse"]:
             yield Evidence(message=f"Memory error: {fault['misuse']}", stacks=stacks)
         elif fault["bytes"]:
             message = f"Memory leak: {fault['bytes']} bytes are never freed."

@@ -97,7 +97,10 @@ class Toolchain:
                 flags.append("-w")
             # A `void main` would exit with whatever was left in a register, so the shim calls it.
             flags.append(_VOID_MAIN)
-        return self._compile(files, folder, flags, sanitizers)
+        build = self._compile(files, folder, flags, sanitizers)
+        if sanitized and not build.executable:  # Unoptimised, C99's `inline` defines nothing.
+            return self._compile(files, folder, [*flags, "-fgnu89-inline"], sanitizers)
+        return build
 
     def symbolize(self, executable: Path, report: str) -> str:
         """A program cannot start the tool that names its frames, so that is done afterwards."""

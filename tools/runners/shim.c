@@ -9,6 +9,10 @@
 
 #ifdef __linux__
 #include <sys/syscall.h>
+/* A program may have an `open` or a `write` of its own. */
+#undef open
+#define open(...) syscall(SYS_openat, AT_FDCWD, __VA_ARGS__)
+#define write(...) syscall(SYS_write, __VA_ARGS__)
 #endif
 #if defined(__wasi__) && !defined(CLOCK_PROCESS_CPUTIME_ID)
 #define CLOCK_PROCESS_CPUTIME_ID CLOCK_MONOTONIC
@@ -45,7 +49,7 @@ OVERRIDABLE clock_t clock(void) {
 /* Without /proc, a sleep looks like a read. So a byte is added to a file at the start, and before
  * and after each sleep: while its size is odd, the program is blocked only by its input. */
 static void mark_nap(void) {
-    if (naps >= 0 && write(naps, "", 1) < 0) naps = -1;
+    if (naps >= 0 && write(naps, "", (size_t)1) < 0) naps = -1;
 }
 
 static int rest(double seconds) {
@@ -61,8 +65,11 @@ static int rest(double seconds) {
 OVERRIDABLE unsigned sleep(unsigned seconds) { return rest(seconds) ? 1 : 0; }
 OVERRIDABLE int usleep(useconds_t microseconds) { return rest(microseconds / 1e6); }
 OVERRIDABLE int nanosleep(const struct timespec *span, struct timespec *left) {
-    if (left) *left = (struct timespec){0};
-    return rest(span->tv_sec + span->tv_nsec / 1e9);
+    double seconds = span->tv_sec + span->tv_nsec / 1e9, end = now() + seconds;
+    int failed = rest(seconds);
+    seconds = failed && end > now() ? end - now() : 0;
+    if (left && failed) *left = (struct timespec){seconds, (seconds - (time_t)seconds) * 1e9};
+    return failed;
 }
 
 /* These are the other common seeds. */

@@ -88,13 +88,16 @@ class ProgramTarget(Target):
             found = Candidate(program, (*attempt.fixes,)).rewritten(*_more_room(attempt, dispute))
         else:
             found = search(program, self.task, self.runner, seconds)
-        fixed = self.test(attempt.at, self.files_of(found.program), task)
+        start = _workspace(attempt.files)
+        saved = start.apply([start.rewritten(PROGRAM_FILE, found.program)])
+        fixed = self.test(attempt.at, saved.changes_since(Workspace({})), task)
         after, advice = fixed.result, {"suggestion": found.suggestion}
         # A new warning shows a format that no longer fits its value.
         is_wider = dispute and len(after.warnings) <= len(before.warnings)
         is_better = is_wider or after.fine_rank > before.fine_rank
         if is_better and after.passed_names >= before.passed_names:
-            return fixed.model_copy(update=advice | {"fixes": [*found.changes]})
+            made = {"fixes": [*found.changes], "is_blind": found.is_blind or attempt.is_blind}
+            return fixed.model_copy(update=advice | made)
         return attempt.model_copy(update=advice) if found.suggestion else None
 
     def suspects(self, files: Changes, result: CheckResult, task: Task) -> list[Place]:

@@ -3,6 +3,7 @@
 import logging
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,8 +14,8 @@ from langchain_core.tools import BaseTool
 
 from ..errors import InputError
 from ..projects import excerpts
-from ..projects.applying import apply_changes, refuse_if_changed
-from ..projects.copying import copy_project, digest, read_sources, regular_files, repository_prefix
+from ..projects.applying import apply_changes, to_write
+from ..projects.copying import copy_project, digest, links, read_sources, regular_files
 from ..projects.editable import choose_editable
 from ..projects.exercises import instructions
 from ..projects.exploring import Explorer
@@ -228,7 +229,7 @@ class ProjectTarget(Target):
     def export(self, files: Changes | None) -> Export:
         if not files:
             return Export({"program": None, "diff": "", "files": {}})
-        diff = git_diff(self.original, self.workspace(files), repository_prefix(self.project.path))
+        diff = git_diff(self.original, self.workspace(files), self.project.prefix)
         return Export({"program": None, "diff": diff, "files": files}, {"changes.diff": diff})
 
     def summary(self, files: Changes | None) -> str:
@@ -255,23 +256,27 @@ class ProjectTarget(Target):
         )
         return said + warned
 
-    def apply(self, files: Changes) -> list[Path]:
-        """Writes to the project itself. If that has moved on, it is tested with them first."""
+    def apply(self, files: Changes, earlier: Sequence[Changes] = ()) -> list[Path]:
+        """Writes to the project itself. If that has moved on, it is tested with them first.
+
+        It may hold what was given, or the results of the runs that were `earlier` still.
+        """
         assert self.baseline
         attempt = self.workspace(files)
-        known = self.original, self.workspace(self.given)
-        refuse_if_changed(self.project.path, known, attempt)
+        known = [self.workspace(each) for each in (None, self.given, *earlier)]
+        if not (written := to_write(self.project.path, known, attempt)):
+            return []
         with scratch_folder() as scratch:
             now = ProjectTarget(
                 self.task, {}, "", self.find_runner, self.project, RunFolder(scratch)
             )
             now._make_copy()
-            if digest(now._copy, regular_files(now._copy)) != self.baseline.digest:
+            is_same = digest(now._copy, regular_files(now._copy)) == self.baseline.digest
+            if not is_same or links(now._copy) != links(self._copy):
                 log.info("%s has changed since the run began.", self.project.folder)
                 with closing(now):
                     now.start([])
-                    changes = now.workspace(files).changes_since(now.original)
-                    result = now.test(0, changes, now.task).result
+                    result = now.test(0, written, now.task).result
                 if result.status != "passed":
                     raise InputError(
                         f"With {self.project.folder} as it now stands, the changes do not pass, so "

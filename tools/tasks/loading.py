@@ -8,6 +8,7 @@ import re
 import sys
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -70,16 +71,23 @@ def load_task(
 
 
 def _path_of(task: Task | str | Path) -> Path | None:
-    if isinstance(task, Task) or task in _builtin_names():
+    if isinstance(task, Task) or (task in _builtin_names() and not _holds_tests(Path(task))):
         return None
     path = Path(task)
     if str(task).strip() and os.path.exists(path):  # noqa: PTH110 - It may be too long a name.
         return path
-    if isinstance(task, Path) or re.fullmatch(_PATH, task):
+    is_in_a_folder = len(path.parts) > 1 and os.path.isdir(path.parent)  # noqa: PTH112
+    if isinstance(task, Path) or re.fullmatch(_PATH, task) or is_in_a_folder:
         beside = glob.glob("*", root_dir=path.parent)  # noqa: PTH207
         hint = suggestion(path.name, beside + (_builtin_names() if len(path.parts) == 1 else []))
         raise InputError(f"{task}: there is no such task file or folder.{hint}")
     return None
+
+
+def _holds_tests(folder: Path) -> bool:
+    with suppress(InputError):
+        return folder.is_dir() and bool(read_task(folder, False, False, False)[0].get("tests"))
+    return False
 
 
 def requested_task(task: Task | str | dict[str, Any]) -> Task:
@@ -127,8 +135,11 @@ def task_to_toml(task: Task) -> str:
     for test, stored in zip(task.tests, fields.pop("tests", []), strict=True):
         # An empty output is a default too, but leaving it out would mean that any will do.
         stored |= {"output": test.output} if isinstance(test, Case) and not test.any_output else {}
+        stored |= {"match": test.match} if isinstance(test, Case) and task.match != "exact" else {}
         tables.append("[[tests]]\n" + re.sub(r"(?m)^\[+", r"\g<0>tests.", tomli_w.dumps(stored)))
-    return "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
+    text = "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
+    # These stand for bytes that are not UTF-8. Saved as such, they would spoil the whole file.
+    return re.sub("[\U0010fe80-\U0010feff]", lambda each: f"\\U{ord(each[0]):08x}", text)
 
 
 @cache

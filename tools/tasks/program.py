@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _THREAD_STACKS = 8
 _ALLOCATES = re.compile(
     rb"alloc|dup|getline|getdelim|asprintf|memalign|%\d*m|realpath|getcwd|open|scandir|glob|regcomp|tsearch|##"
 )
+_WAITS = re.compile(rb"_timed(?:wait|lock)")
 _LEAK = re.compile(r"\n=+\n==\d+==ERROR: LeakSanitizer.*", re.DOTALL)
 
 
@@ -70,6 +72,7 @@ class Program:
         self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
         self.sanitized = sanitized
         self._allocates = any(map(_ALLOCATES.search, self._files.values()))
+        self.may_refuse = False  # Whether it may print its usage and exit with an error.
         self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
@@ -91,7 +94,7 @@ class Program:
             [as_bytes(each) for each in case.args],
             {name: as_bytes(text) for name, text in case.files.items()},
             list(case.output_files),
-            _environment(clock, hurry),
+            self._environment(clock, hurry),
             leaks=leaks and self._seeks_leak,
             channel=channel,
         )
@@ -109,7 +112,7 @@ class Program:
     @contextmanager
     def start(self, *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> Iterator["Session"]:
         """Start a game. `clock` is what `time()` first returns; `hurry` skips `sleep()`."""
-        environment = _environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"}
+        environment = self._environment(clock, hurry) | {"PAIRWATCH_PLAYED": "1"}
         launch = Launch(None, environment=environment, leaks=self._seeks_leak)
         with self.runner.launch(self._executable, self._limits, launch) as process:
             yield Session(self, process)
@@ -118,6 +121,11 @@ class Program:
     def _seeks_leak(self) -> bool:
         """The search doubles the cost of a short run, and only the first leak is reported."""
         return self.sanitized and self._allocates and not self.leak
+
+    def _environment(self, clock: float, hurry: bool) -> dict[str, str]:
+        # The kernel holds the deadline of a timed wait against the real clock.
+        clock = time.time() if any(map(_WAITS.search, self._files.values())) else clock
+        return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:
         errors = process.stderr.decode(errors="replace")
@@ -132,10 +140,11 @@ class Program:
             raise Failure("sanitizer", fault)
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
-        # With no tests to say otherwise, a tool may print its usage and refuse to go on.
-        refuses = not self.task.verifies and (process.stdout or errors)
+        refuses = self.may_refuse and (process.stdout or errors)
         if not (any_status or refuses):
-            raise Failure("crash", f"The program exited with status {process.status} instead of 0.")
+            said = errors.strip().rpartition("\n")[2]
+            ended = f"The program exited with status {process.status} instead of 0."
+            raise Failure("crash", f"{ended} It said {quote(said)}." if said else ended)
 
     def _fault(self, errors: str) -> Evidence | None:
         files = Workspace(self._files)
@@ -155,10 +164,6 @@ class Program:
 def files_of(source: Source, task: Task) -> dict[str, bytes]:
     own = {PROGRAM_FILE: as_bytes(source)} if isinstance(source, str) else dict(source)
     return own | {name: as_bytes(text) for name, text in task.include.items()}
-
-
-def _environment(clock: int, hurry: bool) -> dict[str, str]:
-    return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
 
 
 @contextmanager

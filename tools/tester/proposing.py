@@ -9,11 +9,12 @@ from itertools import count
 from ..c.checking.checker import check_program
 from ..errors import InputError
 from ..runners.runner import Runner
+from ..syntax.lexer import tokens
 from ..tasks.program import Source
 from ..tasks.task import Case, Task
 from .comparing import Material
 from .inputs import can_be_compared, has_one_answer, input_space, likely_inputs
-from .solutions import Outcome, Sandboxes, fingerprint, first_case, groups
+from .solutions import Outcome, Sandboxes, fingerprint, groups, loosest_case
 
 _MADE, _GENERATED = 50, 60
 _LONGEST_INPUT = 20_000
@@ -72,15 +73,18 @@ def propose(
             if got is not None
         }
     votes = {fingerprint(source): got for source, got in ran.items()}.values()
+    # Right answers to an easy exercise differ in little but their names.
+    heads = {(*tokens(s),) if isinstance(s, str) else s: got for s, got in ran.items()}.values()
     if len(votes) + len(references) < 2:
         raise InputError(
             f"Two independent solutions have to pass the task's tests, and {len(votes)} of the "
             f"programs and {len(references)} of the Designer's do. Give one that is right."
         )
-    found, like = [], first_case(task)
+    found, like = [], loosest_case(task)
     for at, text in enumerate(inputs):
         agreed = _agreed(task, [e[at] for e in votes], [e[at] for e in references])
-        if agreed and space.is_valid(text, agreed[:1]):
+        commonest = groups(task, (e[at].output for e in (*heads, *references)), exactly=True)
+        if agreed and agreed[0] in commonest[0] and space.is_valid(text, agreed[:1]):
             failing = {source for source in ran if _fails(task, ran[source][at], agreed[0])}
             case = like.model_copy(update={"input": text, "output": agreed[0], "hidden": False})
             catches = [name for name, source in programs.items() if source in failing]

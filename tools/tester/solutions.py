@@ -158,9 +158,14 @@ class Sandboxes(ExitStack):
 def code_in(reply: str) -> str:
     """What the reply has in a fence, or else all of it, if it prints anything."""
     answer = split_thinking(reply)[0]
-    if fenced := _FENCED.search(answer):
-        return textwrap.dedent(fenced[1])
+    if fenced := _FENCED.findall(answer):  # An example may be quoted first.
+        return textwrap.dedent(next(filter(_PRINTS.search, fenced), fenced[0]))
     return textwrap.dedent(answer) if _PRINTS.search(answer) else ""
+
+
+def has_whole_code(reply: str) -> bool:
+    closed = split_thinking(reply)[0].split("```")[1:-1:2]
+    return any(_PRINTS.search(each) or '"inputs"' in each for each in closed)
 
 
 def fingerprint(source: Source) -> object:
@@ -177,7 +182,7 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
 
     Unless `exactly`, decimals may be a last digit apart, as `float` and `double` make them.
     """
-    like = first_case(task)
+    like = loosest_case(task)
     if not exactly and (places := decimal_places(task)):
         slack = {"absolute_tolerance": 1.5 / 10**places, "relative_tolerance": 1e-5}
         like = like.model_copy(update=slack)
@@ -192,13 +197,15 @@ def groups(task: Task, outputs: Iterable[str | None], exactly: bool = False) -> 
 
 def decimal_places(task: Task) -> int:
     """The fewest that an example prints. 0 if the task has a tolerance of its own."""
-    case = first_case(task)
+    case = loosest_case(task)
     places = [] if case.has_tolerance else re.findall(r"\d\.(\d+)", case.output)
     return min(map(len, places), default=0)
 
 
-def first_case(task: Task) -> Case:
-    return next(test for test in task.tests if isinstance(test, Case))
+def loosest_case(task: Task) -> Case:
+    """Its way of matching is that of further cases."""
+    cases = (test for test in task.tests if isinstance(test, Case))
+    return max(cases, key=lambda case: case.has_tolerance)
 
 
 @lru_cache(maxsize=32)

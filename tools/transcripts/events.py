@@ -281,6 +281,7 @@ class Ended(_Event):
     type: Literal["ended"] = "ended"
     status: RunStatus
     reason: str
+    cut_short: bool = False  # A program would do, but a budget or a fault cost it further turns.
     # Both since the run was started or resumed. The tokens are those of early drafts.
     spent: dict[Phase, float] = {}
     unused_tokens: int = 0

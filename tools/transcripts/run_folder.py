@@ -6,7 +6,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -22,7 +22,7 @@ from .events import Header, Setup
 from .transcript import SETTINGS_FILE, TRANSCRIPT_FILE, read_settings
 from .upgrade import SNAPSHOT_FOLDER
 
-_THREADS_FILE = ".threads"
+_THREADS_FILE, _SOURCES_FILE = ".threads", ".sources"
 
 
 class RunFolder:
@@ -34,7 +34,11 @@ class RunFolder:
 
     @classmethod
     def create(
-        cls, parent: Path, settings: dict[str, Any], setup: Setup | None = None
+        cls,
+        parent: Path,
+        settings: dict[str, Any],
+        setup: Setup | None = None,
+        follows: "RunFolder | None" = None,
     ) -> "RunFolder":
         """A new folder in `parent`, named for the time and the task. It appears whole."""
         now, task = datetime.now().astimezone(), settings["task"]
@@ -51,6 +55,8 @@ class RunFolder:
             draft = cls(_claimed(parent / f".{name}"))
             if settings.get("project"):  # It will hold the project's code, in many forms.
                 draft.path.chmod(0o700)
+            if follows:
+                draft._inherit(follows, _SOURCES_FILE)
             draft.append(header)
             draft.write_settings(settings)
             return cls(_claimed(parent / f"{now:%Y%m%d-%H%M%S}-{name}", draft.path.rename))
@@ -96,18 +102,26 @@ class RunFolder:
             return self
         fork = RunFolder(_claimed(self.path))
         shutil.copymode(self.path, fork.path)
-        fork.take_snapshot(self)
-        for name in (SETTINGS_FILE, _THREADS_FILE):
-            with suppress(FileNotFoundError):
-                shutil.copy(self.path / name, fork.path)
+        fork._inherit(self, SETTINGS_FILE, _THREADS_FILE, _SOURCES_FILE)
         fork._transcript.write_bytes(self._transcript.read_bytes()[:size])
         return fork
 
-    def take_snapshot(self, other: "RunFolder") -> None:
-        """Copies the other run's copy of a project, if it has one. It appears whole."""
+    def _inherit(self, other: "RunFolder", *names: str) -> None:
+        """Copies these files and the copy of a project, before this is a run with a transcript."""
         if (theirs := other.path / SNAPSHOT_FOLDER).is_dir():
-            draft = shutil.copytree(theirs, self.path / f".{SNAPSHOT_FOLDER}.new", symlinks=True)
-            Path(draft).rename(self.path / SNAPSHOT_FOLDER)
+            shutil.copytree(theirs, self.path / SNAPSHOT_FOLDER, symlinks=True)
+        for name in names:
+            with suppress(FileNotFoundError):
+                shutil.copy(other.path / name, self.path)
+
+    def note_sources(self, files: Sequence[Path]) -> None:
+        self.write(_SOURCES_FILE, json.dumps([str(file.resolve()) for file in files]))
+
+    def sources(self) -> list[Path]:
+        """The user's files that the run was made of, so that no result takes their place."""
+        with suppress(FileNotFoundError):
+            return [*map(Path, json.loads((self.path / _SOURCES_FILE).read_bytes()))]
+        return []
 
     def admit(self, thread: str, key: str) -> None:
         """Let the checkpoints of this thread that hold this secret key go on with the run."""

@@ -47,3 +47,9 @@ def test_the_interval_holds_the_true_gain_about_as_often_as_it_says(win, loss):
             chance = ways * win**wins * loss**losses * (1 - win - loss) ** ties
             covered += chance if low <= win - loss <= high else 0
     assert 0.93 < covered < 0.995
+
+
+def test_two_studies_of_the_same_runs_both_count():
+    one, other = rows(a=[KEPT] * 6, b=[NEVER] * 6), rows(a=[NEVER] * 6, b=[KEPT] * 6)
+    [found] = contrasts(one + [row.model_copy(update={"source": "other"}) for row in other])
+    assert (found.matches, found.wins, found.losses) == (12, 6, 6)

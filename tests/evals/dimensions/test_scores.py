@@ -31,13 +31,16 @@ from pairwatch.tools.transcripts.events import (
     Dispute,
     Judgement,
     Message,
+    Setup,
     Usage,
 )
 
 
 def test_efficiency_counts_to_the_first_right_program_and_what_came_after():
     run = recorded_run(1, 3, 3)
-    run.events.append(Judgement(at=2, verdict="healthy", reason="", usage=Usage(output_tokens=5)))
+    run.events.insert(
+        -1, Judgement(at=2, verdict="healthy", reason="", usage=Usage(output_tokens=5))
+    )
     row = score(run)
     assert (row.first_passing, row.messages_to_solve, row.seconds_to_solve) == (3, 3, 3)
     assert (row.tokens_to_solve, row.tokens_after_settled, row.tokens) == (35, 30, 65)
@@ -64,6 +67,25 @@ def test_a_run_that_shows_nothing_about_its_models_is_neither_solved_nor_failed(
     assert score(recorded_run(outcome, status=status)).solved is None
 
 
+@pytest.mark.parametrize(
+    ("outcome", "status", "verifies", "solved"),
+    [(3, "unverified", True, True), (1, "exhausted", False, None), (3, "error", True, None)],
+)
+def test_passes_and_failures_count_under_the_same_rule(outcome, status, verifies, solved):
+    run = recorded_run(outcome, status=status)
+    run.header.setup = Setup(verifies=verifies)
+    assert score(run).solved is solved
+
+
+@pytest.mark.parametrize(("protocol", "solved"), [("guided", False), ("watched", True)])
+def test_watched_is_judged_by_the_tests_alone_as_free_is(protocol, solved):
+    run = recorded_run(3, status="unverified")
+    run.header.setup, run.header.protocol = Setup(), protocol
+    crash = Dispute(input="9", expected="", printed=None, witnesses=0)
+    run.events.insert(2, Comparison(at=1, references=0, agreeing=0, inputs=1, dispute=crash))
+    assert score(run).solved is solved
+
+
 def test_a_resumed_run_is_unfinished_until_it_ends_again():
     run = recorded_run(1)
     run.events += recorded_run(1, 1, status=None).events[3:]
@@ -78,8 +100,8 @@ def test_effectiveness():
 
 def test_a_mechanical_fix_is_part_of_its_round():
     run = recorded_run("compile_error")
-    run.events.append(
-        Attempt(at=1, files={"program.c": RIGHT}, result=result(3), fixes=["added a header"])
+    run.events.insert(
+        -1, Attempt(at=1, files={"program.c": RIGHT}, result=result(3), fixes=["added a header"])
     )
     row = score(run)
     assert (row.rounds, row.compiled, row.mechanical_fixes, row.fate) == (1, 1, 1, "kept")

@@ -2,6 +2,7 @@ import json
 import threading
 from pathlib import Path
 
+import doubling
 import pandas
 import pytest
 from command import pairwatch
@@ -224,3 +225,21 @@ def test_a_folder_with_other_files_is_left_alone(run, tmp_path):
     (tmp_path / "out" / "runs" / "mine").mkdir(parents=True)
     with pytest.raises(InputError, match="neither a study's folder nor an empty one"):
         run()
+
+
+def test_a_larger_budget_resumes_a_run_whose_stress_test_it_had_cut_short(monkeypatch, run):
+    task = Task(statement=doubling.TASK.statement, tests=[Case(input="1", output="2")])
+    with MockOllama({"thinker": ["Fine."], "coder": [doubling.RIGHT]}) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        (row,), _ = run(tasks=[task], settings={"max_tokens": len(doubling.RIGHT.split())})
+        assert row.status == "unverified"
+        assert run(tasks=[task])[1] == 1 and run(tasks=[task])[1] == 0
+
+
+def test_more_time_for_a_projects_tests_starts_its_runs_afresh(server, run, tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/a.c").write_text("int a;\n")
+    task = {"project": tmp_path / "project", "test": "false", "request": "Mend it."}
+    for seconds, started in ((5, 1), (5, 0), (20, 1)):
+        tasks = [task | {"test_seconds": seconds}]
+        assert run(tasks=tasks, settings={"max_rounds": 1})[1] == started

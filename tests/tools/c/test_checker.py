@@ -248,3 +248,35 @@ def test_the_maths_library_is_linked_even_without_its_header():
     source += 'int main(void) { double x; scanf("%lf", &x); printf("%g", cbrt(x)); }'
     task = Task(statement="Print the cube root.", tests=[Case(input="27", output="3")])
     assert check(source, task).trusted
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "struct timespec t = {0, 2e7}, was = t; nanosleep(&t, &t); ok = t.tv_nsec == was.tv_nsec;",
+        "struct timespec t; clock_gettime(CLOCK_REALTIME, &t); void *f = pthread_cond_timedwait;"
+        "ok = f && time(0) > t.tv_sec - 1000;",
+        "sigset_t s; sigemptyset(&s); sigaddset(&s, SIGUSR1); sigprocmask(SIG_BLOCK, &s, 0);"
+        "raise(SIGUSR1); sigwait(&s, &ok);",
+    ],
+)
+def test_ordinary_calls_work_as_they_do_outside(body):
+    headers = "".join(f"#include <{name}.h>\n" for name in ("stdio", "time", "signal", "pthread"))
+    program = f'{headers}int main(void) {{ int ok = 0; {body} puts(ok ? "ok" : "no"); }}'
+    assert check(program, OK).status == "passed"
+
+
+def test_a_game_may_have_its_own_open_and_write():
+    program = '#include <stdio.h>\nint open = 1;\nvoid write(void) { puts("ok"); }\n'
+    task = Task(statement="Play.", tests=[Dialogue(steps=[Step(expect=r"\Aok\n\Z")])])
+    assert check(program + "int main(void) { if (open) write(); }", task).status == "passed"
+
+
+def test_an_inline_function_does_not_keep_the_sanitizers_out():
+    program = "#include <stdio.h>\ninline int two(void) { return 2; }\n"
+    program += 'int main(void) { int a[2] = {0}, n = two(); a[n] = 1; puts("ok"); }'
+    assert verdicts(check(program, OK.model_copy(update={"cflags": "-O2"}))) == ["sanitizer"]
+
+
+def test_an_error_status_comes_with_the_programs_last_words():
+    assert "no file" in checked('fputs("no file", stderr); return 1;', Case(output="")).feedback

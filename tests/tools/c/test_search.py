@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pairwatch.tools.c import check
 from pairwatch.tools.c.autofix.printing import layout_rewrites
-from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites
+from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites, more_room
 from pairwatch.tools.c.autofix.search import Candidate, search
 from pairwatch.tools.c.checking.compare import closeness
 from pairwatch.tools.runners.native import find_toolchain
@@ -113,3 +113,8 @@ def test_a_format_that_no_test_shows_is_left_as_the_statement_has_it(mistake):
     task = Task(statement=statement, tests=[Case(input="2", output="Area: 4.00")])
     wrong = right.replace("Area: %.2f", mistake)
     assert search(wrong, task, find_toolchain(), 60).program == right
+
+
+def test_a_per_cent_sign_in_a_sentence_is_no_format_to_widen():
+    text = source('puts("10% discount");')
+    assert "10% discount" in Candidate(text).rewritten(*more_room(text, "type 'int'", "")).program

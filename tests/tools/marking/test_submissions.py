@@ -221,3 +221,37 @@ def test_a_damaged_archive_costs_no_other_student_a_mark(read):
         damaged[rng.randrange(len(whole))] = rng.randrange(256)
         first, second = read({"a.zip": zipped({"a.c": RIGHT}), name: bytes(damaged)})
         assert first.program == RIGHT and bool(second.program) != bool(second.fault)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["all/lab-test-1-{}/main.c", "all/{}/Test 1/main.c", "all/{}/test1.c", "all/{}.c"],
+)
+def test_no_name_makes_a_class_one_student(read, layout):
+    names = "ann", "bob", "cy", "main"
+    assert len(read({layout.format(name): f"{RIGHT}// {name}" for name in names})) == 4
+
+
+def test_names_that_share_a_number_are_not_canvases(read):
+    names = "lab_1_2001_ann.c", "lab_1_2002_bob.c", "lab_1_2003_cy.c", "Lab_1_2004_di.c"
+    assert len(read(dict.fromkeys(names, RIGHT))) == 4
+
+
+def test_a_number_in_the_tasks_name_is_no_version(read):
+    found = read({f"{ANN}/lab-1.c": RIGHT, f"{ANN}/lab-2.c": WRONG}, task_name="lab-1")
+    assert [*programs(found).values()] == [RIGHT]
+
+
+@pytest.mark.parametrize("switch", ["#ifdef SELF_TEST", "#if 0", "#if defined(DEBUG)"])
+def test_a_helper_whose_own_main_is_switched_off_is_linked(read, switch):
+    files = PARTS | {"sq.c": f"{SQUARE}{switch}\n{TEST}#endif\n"}
+    (only,) = mark(read(under(f"{ANN}/", files)), TASK, find_runner(), 1)
+    assert only.status == "passed"
+
+
+def test_folders_that_are_named_one_by_one_keep_their_students_apart(tmp_path):
+    for name in ("ann", "bob"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "hw.c").write_text(RIGHT)
+    found = find_submissions([tmp_path / "ann", tmp_path / "bob"])
+    assert [each.student[-6:] for each in found] == ["ann/hw", "bob/hw"]

@@ -176,7 +176,9 @@ def test_a_resumed_run_knows_what_was_learnt():
         out = build_graph(servers=servers).invoke(
             {"task": TASK}, context=context | {"max_rounds": 1}
         )
-        out = build_graph(servers=servers, resume=out["run_dir"]).invoke({}, context=context)
+        out = build_graph(servers=servers, resume=out["run_dir"]).invoke(
+            {}, context={"max_rounds": 2}
+        )
     assert out["status"] == "solved" and server.requests[1]["think"] == "low"
 
 

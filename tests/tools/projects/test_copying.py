@@ -120,3 +120,27 @@ def test_a_glob_opens_a_test_or_a_build_file_only_if_it_means_one(tmp_path):
         editable(tmp_path, LIBRARY, "src/math.c")
     with pytest.raises(InputError, match="inside the project"):
         editable(tmp_path, LIBRARY, "../*.c")
+
+
+def git(line, folder):
+    line = line.replace("git commit", "git -c user.name=a -c user.email=a@b commit")
+    subprocess.run(line, shell=True, check=True, capture_output=True, cwd=folder)
+
+
+def test_the_users_own_rules_and_a_worktrees_count_even_in_a_hook(tmp_path, monkeypatch):
+    home = write(tmp_path, {"rules": ".env\n", ".gitconfig": "[core]\nexcludesFile = ~/rules\n"})
+    monkeypatch.setenv("HOME", str(home))
+    repo = write(tmp_path / "repo", {"lib/.gitignore": "*.out\n", "lib/due.out": ""})
+    git("git init; git add -f .; git commit -m a; git worktree add ../tree", repo)
+    write(repo, {".git/info/exclude": "notes\n"})
+    project = write(tmp_path / "tree/lib", {".env": "", "notes": ""})
+    monkeypatch.setenv("GIT_DIR", str(repo / ".git/worktrees/tree"))
+    assert copying.regular_files(copied(project)) == [".gitignore", "due.out"]
+
+
+def test_a_submodule_has_its_own_rules(tmp_path):
+    files = {".gitignore": "*.h\n", "made.h": "", "dep/.gitignore": "*.o\n"}
+    project = write(tmp_path / "lib", files | {"dep/config.h": "", "dep/kept.o": "", "dep/a.o": ""})
+    git("git init; git init dep; git -C dep add -f kept.o", project)
+    kept = [name for name in copying.regular_files(copied(project)) if "ignore" not in name]
+    assert kept == ["dep/config.h", "dep/kept.o"]

@@ -246,6 +246,11 @@ def test_a_rerun_is_the_same_test_but_another_build_is_not():
         ("t.c:1:a:PASS\nSegmentation fault\n", 139, [], "crashed after a: Segmentation fault"),
         ("1..1\nok 1\nleaks were found\n", 1, [], "leaks were found"),
         ("2c2\n< 8\n---\n> 5\n", 1, [], "> 5"),
+        ("2c2\n< 8\n---\n> 5\n", 0, [], "> 5"),
+        ("--- t/1.out\n+++ -\n@@ -1 +1 @@\n-8\n+5\n", 0, [], "differs from t/1.out"),
+        ("a: t.c:3: main: Assertion `0' failed.\nAborted\n", 0, [], "Assertion"),
+        ("sh: line 1:  12 Segmentation fault      ./$t\n1..1\nok 1\n", 0, [], "Segmentation"),
+        ("t.c:1: error: unterminated #if\n    1 | #if 1\n", 2, [], "Compile error: unterm"),
         ("", 3, [], "exit code 3"),
         ("PASS: twice of one\nFAIL: twice of four\n", 0, [], "twice of four"),
         ("PASS: a\n[FAIL] b (expected 8, got 5)\n", 0, [], "got 5"),
@@ -270,6 +275,8 @@ def test_what_is_no_pass(output, status, expected, said):
         ("1..1\nok 1 - got 2\n", ["got 3"]),
         ("1..0 # SKIP\n", []),
         ("0 errors, 0 failures", []),
+        ("1..100 checked\nAborted transfers are retried\n", []),
+        ("[ RUN      ] a\n[ ERROR ] no file\n[       OK ] a\n", ["a"]),
         ("FAILED: 0 of 9\nFAILED tests: 0\nPASS FAIL\nIt should say: FAIL\n", []),
         ("1..2\nok 1 - returns: FAIL\nnot ok 2 # TODO: FAILED\n", []),
         ("--- old\n+++ new\n@@ -1 +1 @@\n-a\n+b\n", []),
@@ -279,6 +286,22 @@ def test_what_is_no_pass(output, status, expected, said):
 )
 def test_what_is_a_pass(output, expected):
     assert judged(output, expected=expected).status == "passed"
+
+
+def test_a_test_that_words_its_failure_as_a_compiler_does_has_failed():
+    assert judged("t.c:3: error: expected 8, got 5\n", 1).status == "failed"
+
+
+def test_a_place_is_no_test_that_has_to_run_again():
+    assert read_report(Output("a: PASS\nFAIL t.c:8\nb: FAIL\n", status=1)).listed == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("end", "status"), [("1 Tests 0 Failures 0 Ignored", "passed"), ("", "failed")]
+)
+def test_unitys_totals_may_be_only_in_the_files_of_results(end, status):
+    line = "t.c:1:a:PASS\n"
+    assert judged(line, files={"build/results/a.txt": (line + end).encode()}).status == status
 
 
 def test_a_summary_or_a_recap_need_not_run_again():

@@ -6,6 +6,7 @@ from pairwatch.tools.c.checking.checker import check
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.tasks import Case, Dialogue, Task, builtin_tasks, load_task
 from pairwatch.tools.tasks.loading import task_from_data, task_to_toml
+from pairwatch.tools.text import unmarked, write_atomically
 
 STATEMENT = 'statement = "Print the café\'s bill."\n'
 TEST = STATEMENT + "[[tests]]\n"
@@ -159,3 +160,10 @@ def test_a_folder_holds_up_to_1000_cases(tmp_path):
 def test_a_task_of_any_kind_is_read_back_from_its_file(task, tmp_path):
     (path := tmp_path / "task.toml").write_text(task_to_toml(task))
     assert load_task(path).model_dump(mode="json") == task.model_dump(mode="json")
+
+
+def test_a_saved_task_keeps_each_cases_bytes_and_way_of_matching(tmp_path):
+    case = Case(input=unmarked(b"caf\xe9"), output="é  è", match="exact")
+    task = Task(statement="Say it.", match="tokens", tests=(case,))
+    write_atomically({tmp_path / "task.toml": task_to_toml(task)})
+    assert load_task(tmp_path / "task.toml").tests == task.tests

@@ -19,7 +19,7 @@ _HELPERS = {"max": ">", "min": "<"}
 # `%s` stops at a space, and `%c` takes the line break that the last read left.
 _READS = ((r'(?<=")%(\d*)s(?=")', r" %\1[^\\n]"), (r"(?<! )%c", " %c"))
 _WIDER = {"int": "long long", "abs": "llabs", "atoi": "atoll"}
-_INT_FORMAT = r"(?<!%)(%[-+ 0]*\d*)([di])"
+_INT_FORMAT = r"(?<!%)(%[-+0]*\d*)([di])"
 _SMALLEST_BUFFER = 10  # A smaller number in a program is seldom a buffer's size.
 _SPARE_ELEMENTS = 2  # For a line break and a terminator.
 

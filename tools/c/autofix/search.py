@@ -33,6 +33,7 @@ class Candidate:
     program: str
     changes: tuple[str, ...] = ()
     suggestion: str = ""
+    is_blind: bool = False  # Its logic may be fitted to the tests.
 
     def rewritten(self, *rewrites: Rewrite) -> "Candidate":
         program = spliced(self.program, *(span for each in rewrites for span in each.spans))
@@ -82,7 +83,9 @@ def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidat
         return tidied
     if not held_out:
         return replace(tidied, suggestion="; ".join(mended.changes[len(found.changes) :]))
-    return mended if checked(mended.program).trusted else tidied
+    # A test that it passed already, or a single one like the example, says little for a rewrite.
+    won = {test.name for test in held_out} - result.passed_names
+    return replace(mended, is_blind=len(won) < 2) if checked(mended.program).trusted else tidied
 
 
 def _omissions(program: str, result: CheckResult) -> Iterator[Rewrite]:

@@ -1,5 +1,7 @@
 """Runs one test of any kind against a compiled program."""
 
+from os.path import commonprefix
+
 from ...errors import InputError, PairwatchError
 from ...results import Evidence, TestResult
 from ...tasks.program import Failure, Program
@@ -7,7 +9,7 @@ from ...tasks.task import Case, Dialogue, Player, Test
 from ...text import quote
 from .compare import closeness, found, lines, output_matches
 
-_SHOWN_WHOLE, _FILES_SHOWN = 200, 3
+_SHOWN_WHOLE, _LEAD_IN, _FILES_SHOWN = 200, 20, 3
 
 
 def run_test(test: Test, program: Program) -> TestResult:
@@ -71,6 +73,9 @@ def _compare(case: Case, place: str, wanted: str, given: str) -> None:
         first = next(differ, min(len(due), len(got)) - (case.match == "strict"))
         wanted, given = "\n".join(due[first:]), "\n".join(got[first:])
         place += f" from line {first + 1}"
+        if (same := len(commonprefix([wanted, given]))) > _SHOWN_WHOLE:  # noqa: RUF071
+            wanted, given = wanted[same - _LEAD_IN :], given[same - _LEAD_IN :]
+            place += f", column {same - _LEAD_IN + 1}"
     evidence = Evidence(subject=place, expected=quote(wanted), got=quote(given))
     raise Failure("wrong_output", evidence, near)
 

@@ -103,7 +103,7 @@ def _tested(
                 results, notes = _with_sanitizers(tests, results, sanitized, thorough)
                 leak = sanitized.leak
             else:
-                notes = ["Memory errors were not looked for: the compiler has no sanitizers."]
+                notes = ["Memory errors were not looked for: it does not build with sanitizers."]
     passes = all(result.verdict == "passed" for result in results)
     return CheckResult(
         status="passed" if passes else "failed",
@@ -116,8 +116,12 @@ def _tested(
 
 def _starts(program: Program) -> None:
     """Without the user's tests, a program has only to reach its first read or its end."""
-    with program.start():
-        pass
+    program.may_refuse = True
+    try:
+        with program.start():
+            pass
+    finally:
+        program.may_refuse = not program.task.tests
 
 
 def _run_all(tests: tuple[Test, ...], program: Program, thorough: bool) -> list[TestResult]:

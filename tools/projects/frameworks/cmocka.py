@@ -6,7 +6,7 @@ from . import LIBRARY, Output, Report, Reported, State
 
 DEPTH = LIBRARY
 _START = re.compile(r"\[ RUN      \] (.+)")
-_END = re.compile(r"\[ +(OK|FAILED|SKIPPED|ERROR) +\] (?!---)")  # The dashes mark a message.
+_END = re.compile(r"\[ +(OK|FAILED|SKIPPED|ERROR) +\] (?=(.*))")
 _TAG = re.compile(r"\[ +(?:ERROR|LINE) +\] --- ")
 _STATES: dict[str, State] = {"OK": "passed", "SKIPPED": "skipped"}
 
@@ -17,7 +17,8 @@ def read(output: Output) -> Report:
     for start, following in zip(
         starts, [*(s.start() for s in starts[1:]), len(text)], strict=False
     ):
-        if end := _END.search(text, start.end(), following):
+        ends = _END.finditer(text, start.end(), following)
+        if end := next((each for each in ends if each[2].startswith(start[1])), None):
             said = f"{start[1]} failed:{_TAG.sub('', text[start.end() : end.start()])}"
             tests.append(Reported(start[1], _STATES.get(end[1], "failed"), said))
             last = end.end()

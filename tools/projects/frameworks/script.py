@@ -24,17 +24,21 @@ _DIFFERENCE = re.compile(
     re.MULTILINE,
 )
 _EXPECTED = re.compile(r"expect|golden|\b(?:exp|ok|good|ref|ans|want)\b", re.IGNORECASE)
+_OF_A_CASE = re.compile(r"^-$|^/dev/(?!null)|\.out(?:put)?$")
 _ACTUAL = re.compile(r"^-$|^/dev/|actual|\b(?:got|tmp|new|result)\b", re.IGNORECASE)
 _FAILURES = re.compile(
     r"^(?:(?:tests? )?fail(?:ed|ures)?:? +[1-9][\d/]*"
     r"|(?:\w+: )?(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed(?:, \d+ \w+)*"
     r"|(?:\w+: \d+,? +)+failed: [1-9]\d*(?:,? +\w+: \d+)*)\.?$"
+    # What a shell says of a program that it has run in a loop.
+    r"|^(?-i:(?:\S+: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|Floating point "
+    r"exception)(?: +\(core dumped\).*|  +\S.*| \./.*)?)$"
     # A verdict in capitals at either end of a line, unless it is a count of none or was foreseen.
     r"|^(?!(?:not )?ok\b|#|.*\b(?:(?-i:PASS)|as expected|(?:say|expected|got):? \[?FAIL))(?-i:"
     r"\W{0,3}FAIL(?:ED)?\b\W++(?!0\b|none|\w+:? +0$)\w.*|[^\n]*[:.\]-] *\[?FAIL(?:ED)?\]? *)$",
     re.MULTILINE | re.IGNORECASE,
 )
-_SUMMARY = re.compile(r"(?i)tests?|some|all|suite|result|overall")
+_SUMMARY = re.compile(r"(?i)tests?|some|all|suite|result|overall|.*\.[ch]:\d+:?")
 _SHOWN_LINES = 6
 
 
@@ -49,10 +53,13 @@ def read(output: Output) -> Report:
     if verdicts:
         return Report([*_judged(verdicts, differences)], end=end)
     # A loop may lose diff's exit status. But a program that passes may also print a diff.
-    failures = (
-        each for each in map(_failure, differences) if output.status or _EXPECTED.search(each.name)
-    )
+    failures = (_failure(each) for each in differences if output.status or _is_a_check(each))
     return Report([*failures], end=end)
+
+
+def _is_a_check(found: re.Match[str]) -> bool:
+    names = [*filter(None, found.group("old", "new", "one", "other", "short"))]
+    return not names or any(_EXPECTED.search(name) or _OF_A_CASE.search(name) for name in names)
 
 
 def _name(verdict: re.Match[str]) -> str:
@@ -78,7 +85,7 @@ def _judged(verdicts: list[re.Match[str]], differences: list[re.Match[str]]) -> 
     names_passes, seen = len(failed) < len(verdicts), set[str]()
     for line, start in zip(verdicts, [0, *(each.end() for each in verdicts)], strict=False):
         name = _name(line)
-        # A summary, or a failure that is told again at the end, is gone once all is well.
+        # A summary, a place, or a failure that is told again at the end, is gone once all pass.
         is_listed = names_passes and name not in seen and not _SUMMARY.fullmatch(name)
         seen.add(name)
         if not _has_failed(line):

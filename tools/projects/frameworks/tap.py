@@ -12,7 +12,7 @@ _POINT = re.compile(
     r"(?P<after>(?:\n(?!# Subtest)(?:#.*|  ---(?:\n  .*|\n(?=\n))*+|  (?!  ).*))*+)",
     re.MULTILINE,
 )
-_PLAN = re.compile(r"^1\.\.(\d{1,9})\b", re.MULTILINE)
+_PLAN = re.compile(r"^1\.\.(\d{1,9})[ \t\r]*(?:#|$)", re.MULTILINE)
 _VERSION = re.compile(r"^TAP version \d+", re.MULTILINE)
 _BAIL_OUT = re.compile(r"^ *+bail out!", re.MULTILINE | re.IGNORECASE)
 _DIRECTIVE = re.compile(r"(?<!\S)#\s*(?:SKIP|TODO)\S*", re.IGNORECASE)

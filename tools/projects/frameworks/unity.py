@@ -5,6 +5,7 @@ import re
 from . import LIBRARY, PLACE, Output, Report, Reported, State, with_unnamed_passes
 
 DEPTH = LIBRARY
+FILES = r"[Rr]esult[^/]*(?:/[^/]+)?\.txt$"
 # Fixtures print a dot for each test, or with -v its name, before what the test prints.
 _TEST = re.compile(
     r"(?:^(?P<fixture>TEST\(\w+, \w+\))(?:(?!^TEST\()[\s\S])*?"
@@ -23,7 +24,10 @@ def read(output: Output) -> Report:
     passes = sum(int(end[1]) - int(end[2]) - int(end[3]) for end in ends)
     tests = with_unnamed_passes([*map(_test, lines)], passes)
     last = lines[-1].end() if lines else 0
-    return Report(tests, bool(lines) and not (ends and ends[-1].start() > last), last)
+    # A well-known Makefile saves each program's output, and prints only its tests' lines.
+    saved = [bool(_END.search(text)) for text in output.written(FILES) if _TEST.search(text)]
+    has_ended = ends[-1].start() > last if ends else saved and all(saved)
+    return Report(tests, bool(lines) and not has_ended, last)
 
 
 def _test(line: re.Match[str]) -> Reported:

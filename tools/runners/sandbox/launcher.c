@@ -94,6 +94,7 @@ static const int HARMLESS[] = {
     SYS_getrusage, SYS_getrlimit, SYS_getrandom, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid,
     SYS_geteuid, SYS_getgid, SYS_getegid, SYS_uname, SYS_sysinfo, SYS_sched_yield,
     SYS_sched_getaffinity, SYS_personality, SYS_execve, SYS_wait4, SYS_exit, SYS_exit_group,
+    SYS_rt_sigpending, SYS_rt_sigtimedwait,
 #ifdef __x86_64__
     SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_unlink, SYS_rename, SYS_dup2, SYS_pipe,
     SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl, SYS_getdents,
@@ -105,8 +106,8 @@ static const int FOR_BUILDS[] = {
     SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_linkat, SYS_renameat2, SYS_fchdir, SYS_statfs,
     SYS_fstatfs, SYS_fdatasync, SYS_flock, SYS_sendfile, SYS_waitid, SYS_getpgid, SYS_getsid,
     SYS_getgroups, SYS_getresuid, SYS_getresgid, SYS_setresuid, SYS_setresgid, SYS_setuid,
-    SYS_setgid, SYS_getpriority, SYS_setrlimit, SYS_getitimer, SYS_rt_sigpending,
-    SYS_rt_sigtimedwait, SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_eventfd2,
+    SYS_setgid, SYS_getpriority, SYS_setrlimit, SYS_getitimer,
+    SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_eventfd2,
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_shutdown, SYS_getsockname,
     SYS_getpeername, SYS_getsockopt, SYS_setsockopt, SYS_sendto, SYS_sendmsg, SYS_recvfrom,
     SYS_recvmsg, SYS_splice, SYS_tee, SYS_preadv, SYS_pwritev, SYS_fadvise64, SYS_mincore,

@@ -36,7 +36,8 @@ def read_task(
             f"{path}: no tests were found, though these look like some: {listed(unused)}. "
             "A case is NAME.in and NAME.out, beside the statement or in tests/."
         )
-    if "statement" not in fields and not task_file:
+    is_blank = not (needs_statement or str(fields.get("statement", "")).strip())
+    if is_blank or not (task_file or "statement" in fields):
         fields["statement"] = _stand_in_for_statement(fields, path, needs_statement)
     if unused:
         _log.warning("%s: not used as tests: %s.", escaped(path), listed(unused))

@@ -1,0 +1,190 @@
+"""Runs that a budget, a fault, a pause or a further request interrupts."""
+
+import pytest
+import small_project
+from doubling import RIGHT, TASK, WRONG, program, reply
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, StateGraph
+from mock_ollama import MockOllama, Status, Stream
+from running import run
+from typing_extensions import TypedDict
+
+from pairwatch.graph import Strategy, build_graph, graph
+from pairwatch.graph.calls import calls_in
+from pairwatch.graph.turn import Turn
+from pairwatch.tools.models import ScriptedModel
+from pairwatch.tools.replies import split_thinking
+from pairwatch.tools.tasks import Case, Task
+from pairwatch.tools.transcripts import read_transcript
+from pairwatch.tools.transcripts.run_folder import RunFolder
+
+THIN = Task(statement="Read n, 1 <= n <= 100, and print 2n.", tests=[Case(input="2", output="4")])
+SQUARES, REFERENCE = reply("n * n"), "```python\nprint(2 * int(input()))\n```\n"
+PLAIN = {"fixes": False, "judge_when": "off", "cross_check": "off", "designer_words": 0}
+THREAD = {"configurable": {"thread_id": "1"}}
+
+
+def saying(*replies):
+    return ScriptedModel(replies=list(replies))
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    servers = []
+
+    def serve(models, **options):
+        servers.append(MockOllama(models, **options).__enter__())
+        monkeypatch.setenv("OLLAMA_HOST", servers[-1].url)
+        return servers[-1]
+
+    yield serve
+    for each in servers:
+        each.__exit__(None, None, None)
+
+
+def test_a_thin_pass_that_the_budget_leaves_untested_is_unverified_until_resumed(serve):
+    serve({"p": [SQUARES], "d": [REFERENCE]})
+    context = {"programmer": "p", "designer": "d", "max_rounds": 1, "fixes": False}
+    out = graph.invoke({"task": THIN}, context=context | {"max_tokens": len(SQUARES.split())})
+    assert out["status"] == "unverified" and "may be luck" in out["reason"]
+    out = build_graph(resume=out["run_dir"]).invoke({}, context={"max_tokens": 500})
+    assert out["status"] == "unverified" and "In doubt" in out["reason"]
+
+
+def test_so_is_one_whose_designer_does_not_load(serve):
+    serve({"p": [SQUARES], "d": [Status(500, "model requires more system memory")]})
+    out = graph.invoke({"task": THIN}, context={"programmer": "p", "designer": "d"})
+    assert out["status"] == "unverified" and "not be tested further" in out["reason"]
+
+
+def test_a_reference_may_quote_the_example_first():
+    ran = run([SQUARES], [f"For\n```\n2\n```\nit is 4.\n{REFERENCE}"], THIN, max_rounds=1)
+    assert "In doubt" in ran.out["reason"]
+
+
+@pytest.mark.parametrize(("given", "status"), [("2 * n", "unverified"), ("-n", "solved")])
+def test_only_tests_that_failed_before_a_change_can_verify_it(given, status):
+    request = {"task": TASK, "program": program(given), "change": "Use a sum."}
+    assert graph.invoke(request, context={"model": saying(reply("n + n"))})["status"] == status
+
+
+def test_a_resumed_run_keeps_the_settings_that_are_not_given_again(serve):
+    server = serve({"mine": [WRONG], "other": [WRONG]}, sizes={"mine": "3B", "other": "4B"})
+    context = {"model": "mine", "protocol": "resample", "seed": 7, "max_tokens": 500}
+    folder = graph.invoke({"task": TASK}, context=context | {"max_rounds": 1})["run_dir"]
+    assert build_graph(resume=folder).invoke({}, context={"max_rounds": 2})["rounds"] == 2
+    assert context.items() <= RunFolder(folder).read_settings().items()
+    assert {each["model"].partition(":")[0] for each in server.requests} == {"mine"}
+
+
+def test_a_paused_run_keeps_its_context_over_the_graphs_defaults():
+    pausing = build_graph(InMemorySaver(), context={"model": saying(WRONG)} | PLAIN)
+    pausing.invoke({"task": TASK}, THREAD, context={"max_rounds": 2}, interrupt_before=["monitor"])
+    assert pausing.invoke(None, THREAD)["rounds"] == 2
+
+
+@pytest.mark.parametrize(
+    ("pause", "drafted", "handed_in"),
+    [("finish", "-n", "2 * n"), ("judge", "-n", "2 * n"), ("designer", "2 * n", "-n")],
+)
+def test_the_better_of_a_draft_and_what_is_handed_in_is_delivered(pause, drafted, handed_in):
+    context = {"programmer": saying(reply(drafted)), "designer": saying("No."), "fixes": False}
+    context |= {"judge": saying("{}"), "judge_when": "always", "max_rounds": 1 + (pause == "judge")}
+    pausing = build_graph(InMemorySaver(), context=context)
+    pausing.invoke({"task": THIN}, THREAD, interrupt_before=[pause])
+    assert pausing.get_state(THREAD).next == (pause,)
+    pausing.update_state(THREAD, {"program": program(handed_in)})
+    assert "2 * n" in pausing.invoke(None, THREAD)["program"]
+
+
+def test_a_parent_can_ask_for_a_change_to_what_it_was_given():
+    class Job(TypedDict):
+        task: Task
+        program: str
+        change: str
+
+    coder = build_graph(context={"model": (model := saying(RIGHT, reply("n + n")))} | PLAIN)
+    parent = StateGraph(Job).add_node("coder", coder).add_edge(START, "coder").compile()
+    parent.invoke(parent.invoke({"task": TASK}) | {"change": "Add."})
+    assert "2 * n" in model.prompts[-1]
+
+
+def test_a_chat_does_not_go_on_from_an_edit_that_was_worse(tmp_path):
+    worse = "```diff\n--- a/src/maths.c\n+++ b/src/maths.c\n@@ -8 +8 @@\n"
+    worse += "-    return n / 2;\n+    return n / 3;\n```"
+    context = {"model": saying(worse, small_project.fenced(small_project.RIGHT)), "max_rounds": 1}
+    folder = small_project.write(tmp_path / "library", small_project.LIBRARY)
+    chat = build_graph(InMemorySaver(), project=folder, test="make check", context=context | PLAIN)
+    for words, status in (("Make the tests pass.", "exhausted"), ("Look at twice.", "solved")):
+        assert chat.invoke({"messages": [("user", words)]}, THREAD)["status"] == status
+
+
+def test_no_tool_is_run_once_the_time_is_spent(tmp_path, monkeypatch):
+    def slow(call, offered):
+        monkeypatch.setattr("pairwatch.graph.visit.Visit.elapsed", 999.0)
+        return "done"
+
+    monkeypatch.setattr("pairwatch.graph.nodes.tools._answer", slow)
+    folder = small_project.write(tmp_path / "library", small_project.LIBRARY)
+    model = saying('CALL run {"command": "true"}\n' * 2)
+    out = small_project.run(folder, {"model": model, "max_seconds": 500} | PLAIN)
+    results = [each.failed for each in read_transcript(out["run_dir"]).messages[1:]]
+    assert results == [False, True]
+
+
+@pytest.mark.parametrize("form", ["{}", "```json\n{}\n```", "<tool_call>\n{}\n</tool_call>"])
+def test_a_call_may_come_as_json(form):
+    (call,) = calls_in(form.format('{"name": "grep", "arguments": {"pattern": "\\"}"}}'), 1)
+    assert (call["name"], call["args"]) == ("grep", {"pattern": '"}'})
+
+
+def test_a_note_that_announces_a_call_is_not_cut_before_it():
+    turn = Turn(goal="note", prompt="diagnose", values={}, words=3, has_tools=True)
+    assert turn.cut("The sum is wrong.", ".", False) == "enough"
+    assert turn.cut("Not sure, so I will read the header.", ".", False) is None
+
+
+@pytest.mark.parametrize("end", ["n + n; // twice", 'It says "twice'])
+def test_a_thought_ends_whatever_its_last_line_is(serve, end):
+    said = Stream(f'The "double":\n{RIGHT}', thinking=f"{WRONG}{end}")
+    serve({"m": [said]}, capabilities={"m": ["completion", "thinking"]})
+    out = graph.invoke({"task": TASK}, context={"model": "m", "programmer_thinking": True} | PLAIN)
+    answer = split_thinking(read_transcript(out["run_dir"]).messages[0].content)[0]
+    assert answer.startswith('The "double"')
+
+
+def test_a_whole_program_in_a_reply_that_was_cut_is_not_taken_for_a_thought(serve):
+    said = f"Here it is:\n{RIGHT}" + " ".join(f"word{n}" for n in range(200))
+    serve({"m": [said]}, capabilities={"m": ["completion", "thinking"]})
+    context = {"model": "m", "max_tokens": 100} | PLAIN
+    assert graph.invoke({"task": TASK}, context=context)["status"] == "solved"
+
+
+def test_strategies_of_one_name_stay_apart():
+    def strategy(words):
+        class Own(Strategy):
+            prompts = {"own": words + " {task}"}  # noqa: RUF012
+
+            def next(self, progress):
+                return self.turn(progress, "draft", "own")
+
+        return Own
+
+    model = saying(RIGHT)
+    graphs = [build_graph(context={"protocol": strategy(w), "model": model}) for w in ("A1", "B2")]
+    graphs[0].invoke({"task": TASK})
+    assert "A1" in model.prompts[0]
+
+
+@pytest.mark.parametrize("reference", ["n % 4 == 0 and (n % 100 or n % 400 == 0)", None])
+def test_logic_that_was_fitted_to_the_examples_is_not_solved(reference):
+    years = {"2000": "1", "2023": "0", "2019": "0"}
+    tests = [Case(input=year, output=answer) for year, answer in years.items()]
+    task = Task(
+        statement="Read a year from 1 to 3000. Print 1 if it leaps, or else 0.", tests=tests
+    )
+    said = (
+        f"```python\nn = int(input())\nprint(int(bool({reference})))\n```" if reference else "No."
+    )
+    out = run([reply("n % 4 == 0 && n % 100 != 0")], [said], task, max_rounds=1).out
+    assert out["status"] == "unverified" and ("In doubt" in out["reason"]) == bool(reference)
