@@ -54,7 +54,7 @@ def drive(request: Any, settings: dict[str, Any], flags: dict[str, Any]) -> None
                     view.show(update)
                     if update["type"] == "started" and (not resumed or request.get("change")):
                         held.enter_context((folder := RunFolder(view.run_dir)).locked())
-                        if flags.get("sources"):
+                        if not resumed:
                             folder.note_sources(flags["sources"])
                 elif "finish" in update:
                     result = update["finish"]

@@ -74,7 +74,8 @@ def propose(
     if not found:
         tell("No case was found: two solutions agreed on no further input that the task allows.")
         raise typer.Exit(Exit.FAILED)
-    tests = [*loaded.tests, *(each.case for each in found)]
+    # While a task is marked as proposed, only a stated exit code counts.
+    tests = [dict(each) | {"exit_code": 0} for each in (*loaded.tests, *(p.case for p in found))]
     text = task_to_toml(task_from_data(dict(loaded) | {"tests": tests, "proposed": True}))
     out.mkdir(parents=True, exist_ok=True)
     write_atomically({out / "task.toml": text})

@@ -38,6 +38,7 @@ def resume(
     flags = dict(locals())
     from ..graph.context import stored_context
     from ..tools.tasks.loading import load_players
+    from ..tools.text import read_bytes, unmarked
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
     from .outcome import check_output
@@ -47,7 +48,10 @@ def resume(
     stored = RunFolder(run_dir).read_settings()
     if change is not None and not change.strip():
         raise InputError("--change needs some words.")
-    check_output(output, stored.get("project", {}).get("folder"), RunFolder(run_dir).sources())
+    sources = RunFolder(run_dir).sources()
+    if sources is None and output and output.is_file():  # Then a source is known by its text.
+        sources = [output] * (unmarked(read_bytes(output)) in (stored.get("given") or {}).values())
+    check_output(output, stored.get("project", {}).get("folder"), sources or [])
     if apply and not stored.get("project"):
         raise InputError(f"--apply: {run_dir} is not a project's run. Use -o FILE.")
     read_settings_files(flags, None)

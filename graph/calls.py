@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from ..prompts.templates import render
 from ..tools.models.tool_calls import parsed_call
-from ..tools.replies import split_thinking
+from ..tools.replies import split_reply, split_thinking
 from ..tools.text import clip, estimate_tokens
 from ..tools.transcripts.events import Message
 
@@ -26,10 +26,17 @@ _JSON_CALL = re.compile(
 def calls_in(reply: str, number: int) -> list[dict[str, Any]]:
     """Each line such as `CALL read {"path": "list.c"}`, or call in JSON, in LangChain's shape."""
     answer = split_thinking(reply)[0]
+    found = _CALL.findall(answer) or ([] if holds_code(reply) else _JSON_CALL.findall(answer))
     return [
         dict(parsed_call(name, text.strip("()"), f"c{number:05}{place:03}"))
-        for place, (name, text) in enumerate(_CALL.findall(answer) or _JSON_CALL.findall(answer))
+        for place, (name, text) in enumerate(found)
     ]
+
+
+def holds_code(reply: str) -> bool:
+    """Whether it has a block that is no call."""
+    blocks = (each.code for each in split_reply(reply).blocks)
+    return not all(_CALL.search(each) or _JSON_CALL.search(each) for each in blocks)
 
 
 def as_messages(

@@ -67,9 +67,12 @@ class Host:
         if folder and not is_whole and (self.resume or not own):
             stored = folder.read_settings()
             if self.resume or not self.defaults:
-                layers.insert(0, stored_context(stored))
-            elif stored.get("own"):
-                layers.append(stored_context({key: stored[key] for key in stored["own"]}))
+                named = {key for each in layers if each for key in each.model_fields_set}
+                layers.insert(0, stored_context({k: stored[k] for k in stored.keys() - named}))
+            else:  # A model that was an object is stored by name, and the defaults may have it.
+                usual = self.defaults.model_dump(mode="json")
+                keys = (key for key in stored.get("own", []) if stored[key] != usual.get(key))
+                layers.append(stored_context({key: stored[key] for key in keys}))
         return reduce(_overlaid, [*filter(None, layers)] or [Context()])
 
     def run(self, folder: RunFolder, context: Context) -> Run:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ..tools.errors import SetupError
 from ..tools.progress import Progress
 from ..tools.tester.inputs import input_space
 from ..tools.text import counted
@@ -45,7 +46,8 @@ class Decision(BaseModel):
     action: Action = "finish"
     status: RunStatus | None = None
     reason: str = ""
-    turn: Turn | None = None  # For an agent; or, at the end, the one that was still due.
+    turn: Turn | None = None  # For an agent.
+    cut_short: bool = False
     role: str = ""  # These three are for an intervention.
     cause: str = ""
     advice: str = ""
@@ -65,10 +67,10 @@ def decide(
     if _wants_comparison(run, context) and steps_left > _STEPS_TO_FINISH:
         return Decision(action="compare")
     if context.rules.ends_on_a_pass and is_done(progress):
-        turn = None if progress.accepted else context.strategy(run).after_a_pass(progress)
+        turn = _after_a_pass(run, context)
         if turn and not spent_budget(progress, context, seconds, steps_left, turn.speaker):
             return Decision(action=turn.speaker, turn=turn)
-        return conclude(progress, "exhausted", "", missed=turn)
+        return accept(run, context)
     if spent := spent_budget(progress, context, seconds, steps_left):
         return conclude(progress, "exhausted", spent)
     if _wants_judge(run, progress, context):
@@ -110,17 +112,33 @@ def stop(progress: Progress, trouble: Decision) -> Decision:
     return conclude(progress, "stopped", f"Stopped for {trouble.cause}. {trouble.reason}")
 
 
+def accept(run: Run, context: Context) -> Decision:
+    """End the run with a program that will do, although a turn may still be due."""
+    missed = _after_a_pass(run, context)
+    decision = conclude(run.progress, "exhausted", "", missed)
+    return decision.model_copy(update={"cut_short": bool(missed)})
+
+
+def fail(run: Run, context: Context, error: Exception, reason: str) -> Decision:
+    """Testing a program further is optional, and so is no reason to lose its pass."""
+    if not (
+        context.rules.ends_on_a_pass and is_done(run.progress) and isinstance(error, SetupError)
+    ):
+        return Decision(status="error", reason=reason)
+    decision = accept(run, context)
+    decision.reason += f" It could not be tested further: {reason}"
+    return decision
+
+
+def _after_a_pass(run: Run, context: Context) -> Turn | None:
+    return None if run.progress.accepted else context.strategy(run).after_a_pass(run.progress)
+
+
 def conclude(
     progress: Progress, status: RunStatus, why: str, missed: Turn | None = None
 ) -> Decision:
-    """End the run. A program that will do outranks `why`, unless that is an error."""
-    return _ending(progress, status, why, missed).model_copy(update={"turn": missed})
-
-
-def _ending(progress: Progress, status: RunStatus, why: str, missed: Turn | None) -> Decision:
+    """End the run. A program that will do outranks `why`."""
     best = progress.best
-    if status == "error":
-        return Decision(status=status, reason=why)
     why = " ".join([why, *progress.shortages.values()])
     if best is None:
         return Decision(status=status, reason=f"{why} No reply held a program.")

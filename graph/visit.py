@@ -17,7 +17,7 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
-from ..tools.errors import InputError, PairwatchError, SetupError
+from ..tools.errors import InputError, PairwatchError
 from ..tools.models.background import run_blocking
 from ..tools.models.model import CONTEXT_SIZE, Model, Sampling
 from ..tools.stopwatch import Phase, Stopwatch
@@ -27,7 +27,7 @@ from ..tools.transcripts.run_folder import RunFolder
 from ..tools.versions import FORMAT_VERSION, refuse_newer
 from .context import Context, Role
 from .host import Host
-from .policy import Decision, conclude, is_done, next_turn
+from .policy import Decision, fail, next_turn
 from .run import Bookmark
 from .state import State
 
@@ -143,13 +143,7 @@ class Visit:
         reason = str(error)
         if isinstance(error, OSError):
             reason = f"{error.filename or self.run.folder.path}: {error.strerror or error}."
-        # Testing a program further is optional, and so is no reason to lose its pass.
-        is_optional = self.context.rules.ends_on_a_pass and is_done(self.progress)
-        if is_optional and isinstance(error, SetupError):
-            self.decision = conclude(self.progress, "exhausted", "", missed=self.decision.turn)
-            self.decision.reason += f" It could not be tested further: {reason}"
-        else:
-            self.decision = conclude(self.progress, "error", reason)
+        self.decision = fail(self.run, self.context, error, reason)
 
     def update(self) -> dict[str, Any]:
         parts = {"run": self.run.bookmark(self._key, self.elapsed)}

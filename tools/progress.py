@@ -238,8 +238,10 @@ class Progress:
 
     def would_build_on(self, attempt: Attempt) -> bool:
         """Whether the attempt would become the base of the next repair."""
-        if self.base is None or not attempt.at or attempt.handed_in:
+        if self.base is None or not attempt.at:
             return True
+        if attempt.handed_in:
+            return self.answers(attempt) or not self.answers(self.base)
         if self.awaits_change(self.base):
             return not self.awaits_change(attempt)
         new, old = self._standing(attempt), self._standing(self.base)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ...tools.progress import Progress
 from ...tools.text import estimate_tokens
 from ...tools.transcripts import Transcript
-from ...tools.transcripts.events import Attempt, Judgement, Message, Setup, Usage
+from ...tools.transcripts.events import Attempt, Judgement, Message, Usage
 from .row import Fate, Row
 
 
@@ -46,14 +46,14 @@ def add_effectiveness(row: Row, transcript: Transcript) -> None:
         return
     count = Counter(attempt.result.status for attempt in rounds)
     broken = [each.result.status == "compile_error" for each in rounds if each.files or each.diff]
-    best = best_attempt(transcript)
+    best = (progress := Progress.of(transcript, watched=False)).best
     row.rounds, row.compiled = len(rounds), count["passed"] + count["failed"]
     row.compile_errors, row.no_code = count["compile_error"], count["no_code"]
     row.errors_resolved = sum(before and not after for before, after in pairwise(broken))
     row.mechanical_fixes = sum(bool(attempt.fixes) for attempt in rounds)
     row.tests_passed = len(best.result.passed_names) if best else 0
     row.tests = max(len(attempt.result.tests) for attempt in transcript.of(Attempt)) or None
-    if (transcript.header.setup or Setup()).verifies:
+    if progress.setup.verifies:
         row.tests_share = round(row.tests_passed / (row.tests or 1), 4)
 
 

@@ -149,6 +149,9 @@ async def _with_what_fits(
         if kept and room < 0:
             break
         kept += 1
+    # A server reads all of a prompt again whose start has moved, so that moves in strides.
+    stride = 2 ** max((kept // 3).bit_length() - 1, 0)
+    kept -= (kept - len(history)) % stride
     while True:
         # Some chat templates refuse a conversation that opens with the model's own words.
         kept -= 1 < kept < len(history) and history[-kept].name == turn.speaker

@@ -11,7 +11,7 @@ from ...tools.results import REPRODUCTION
 from ...tools.stopwatch import Phase
 from ...tools.tasks.loading import task_to_toml
 from ...tools.transcripts.events import Ended, Outcome
-from ..policy import GOOD_ENDS, conclude, is_done
+from ..policy import GOOD_ENDS, accept, is_done
 from ..visit import Visit, delivery_mark
 from .testing import take_handed_in
 
@@ -20,7 +20,7 @@ def finish(visit: Visit) -> None:
     """The caller gets the result even if the disk no longer takes it."""
     with suppress(PairwatchError, OSError):
         if take_handed_in(visit) and is_done(visit.progress):
-            visit.decision = conclude(visit.progress, "exhausted", "")
+            visit.decision = accept(visit.run, visit.context)
     status, reason = visit.decision.status or "error", visit.decision.reason
     run, progress, best = visit.run, visit.progress, visit.progress.best
     if best and best.result.trusted and status in GOOD_ENDS:
@@ -46,8 +46,8 @@ def finish(visit: Visit) -> None:
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
             visit.record(Outcome(at=progress.pending[0].at, helped=False))
-        ended = Ended(status=status, reason=reason, spent=spent, unused_tokens=unused)
-        visit.record(ended.model_copy(update={"cut_short": bool(visit.decision.turn)}))
+        how = {"status": status, "reason": reason, "cut_short": visit.decision.cut_short}
+        visit.record(Ended.model_validate(how | {"spent": spent, "unused_tokens": unused}))
         for name, data in export.files.items():
             run.folder.write(name, data)
         # The user is asked to correct this file.

@@ -23,7 +23,7 @@ from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.upgrade import setup_in
 from ..context import Context, own_context
 from ..host import Host
-from ..policy import GOOD_ENDS, Decision, after_a_reply, decide
+from ..policy import GOOD_ENDS, Decision, after_a_reply, decide, fail
 from ..request import NoTaskYet, latest_request, read_request, with_change
 from ..run import Run
 from ..state import State
@@ -68,7 +68,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
     try:
         decision = _start(run, context, host, answers)
     except (SetupError, OSError) as error:
-        decision = Decision(status="error", reason=str(error))
+        decision = fail(run, context, error, str(error))
     except InputError:
         host.release(run)
         if change or not host.resume:

@@ -10,7 +10,7 @@ from ...prompts.templates import render
 from ...tools.errors import explain, suggestion
 from ...tools.models.tool_calls import UNPARSED
 from ...tools.transcripts.events import Message
-from ..calls import calls_in
+from ..calls import holds_code
 from ..visit import Visit
 
 
@@ -32,7 +32,7 @@ def tools(visit: Visit) -> None:
             content, failed = _answer(call, offered), False
         except ToolException as error:
             content, failed = f"Error: {error}", True
-        if "```" in caller.content and not calls_in(caller.content.partition("```")[2], 0):
+        if holds_code(caller.content):
             content += "\n" + render("tools_not_applied", templates)
         result = Message(
             number=progress.messages + 1,

@@ -129,3 +129,10 @@ def test_tests_that_the_user_has_corrected_stay():
     (task := Path(first["run_dir"], "task.toml")).write_text("# corrected\n")
     assert result("resume", first["run_dir"])["status"] == "unverified"
     assert task.read_text() == "# corrected\n"
+
+
+def test_a_run_that_has_not_noted_its_source_knows_it_by_its_text():
+    write(Path(), {"mine.c": program("-n")})
+    first = result("run", *DOUBLE, "--from", "mine.c", "--model", "right")
+    Path(first["run_dir"], ".sources").unlink()
+    assert "sources" in result("resume", first["run_dir"], "-o", "mine.c")["reason"]

@@ -188,3 +188,30 @@ def test_logic_that_was_fitted_to_the_examples_is_not_solved(reference):
     )
     out = run([reply("n % 4 == 0 && n % 100 != 0")], [said], task, max_rounds=1).out
     assert out["status"] == "unverified" and ("In doubt" in out["reason"]) == bool(reference)
+
+
+def test_an_edit_that_is_followed_by_json_is_an_edit():
+    assert not calls_in(RIGHT + '{"name": "run", "arguments": {"command": "make"}}', 1)
+
+
+def test_a_worse_program_at_the_end_does_not_confirm_the_best(serve):
+    serve({"p": [SQUARES], "d": [REFERENCE]})
+    context = {"programmer": "p", "designer": "d", "max_tokens": len(SQUARES.split())}
+    pausing = build_graph(InMemorySaver(), context=context)
+    pausing.invoke({"task": THIN}, THREAD, interrupt_before=["finish"])
+    pausing.update_state(THREAD, {"program": program("-n")})
+    assert pausing.invoke(None, THREAD)["status"] == "unverified"
+
+
+def test_a_pass_outlasts_a_resume_whose_model_is_missing(serve):
+    serve({"p": [RIGHT], "d": [Status(400, "No.")]})
+    context = {"programmer": "p", "designer": "d", "cross_check": "always"}
+    folder = graph.invoke({"task": TASK}, context=context)["run_dir"]
+    serve({})
+    assert build_graph(resume=folder).invoke({})["status"] == "solved"
+
+
+def test_a_paused_run_finds_its_model_among_the_defaults():
+    pausing = build_graph(InMemorySaver(), context=(context := {"model": saying(RIGHT)} | PLAIN))
+    pausing.invoke({"task": TASK}, THREAD, context=context, interrupt_before=["programmer"])
+    assert pausing.invoke(None, THREAD)["status"] == "solved"

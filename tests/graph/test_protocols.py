@@ -163,3 +163,11 @@ def test_advice_given_to_resume_reaches_the_programmer(protocol):
     context = {"model": model, "protocol": protocol, "max_rounds": 2}
     build_graph(resume=folder).invoke({"messages": [("user", "Use n + n.")]}, context=context)
     assert "Use n + n." in model.prompts[-1]
+
+
+def test_a_long_chat_moves_the_start_of_its_prompt_only_now_and_then():
+    sizes = {"designer_context_size": 2048, "programmer_context_size": 2048}
+    ran = run([RIGHT], protocol="free", max_rounds=45, **sizes)
+    dropped = [each.dropped for each in ran.transcript.messages if each.role == "programmer"]
+    sliding = [*filter(None, dropped)]
+    assert len(sliding) > 8 and len({*sliding}) <= len(sliding) / 3 + 1

@@ -140,7 +140,9 @@ def _is_one_student(own: Sequence[File], choice: Choice, is_alone: bool) -> bool
     if is_archive(entry) and not is_alone:
         return len(archives) <= 2
     programs = [f for f in files if _is_a_program(f, files) and choice.allows(f)]
-    programs = [file for file in programs if not is_test(delivered(file))] or programs
+    # A whole class may have a name such as test-1 in its paths.
+    is_spread = is_alone or len({file.parts[0] for file in programs if file.parts[1:]}) > 1
+    programs = [file for file in programs if not is_test(delivered(file))] or programs * is_spread
     at_top = (f for f in programs if len(f.parts) == 1 or f.parts[0].lower() in _PROGRAM_FOLDERS)
     distinct = archives | {_first_version(file, stems) for file in programs}
     is_class = is_alone and len(distinct) > _MOST_OF_ONE_STUDENT  # One of them may be a main.c.

@@ -21,9 +21,8 @@ _READABLE = (".zip", *TAR_ENDINGS)
 ARCHIVE_ENDINGS = (*sorted(_READABLE, key=len, reverse=True), ".rar", ".7z")
 _SOURCE_ENDINGS = (".c", ".h", ".inc", ".def")
 _MB = 2**20
-_SWITCH = r"\w*(?:TEST|DEBUG|DEMO|MAIN|STANDALONE)\w*\b(?<!_H)"
-_SELF_TEST = re.compile(
-    rf"(?m)^#(?:if 0\b|(?:ifdef|if|if defined)[ (]+{_SWITCH}\)?\s*?$).*\n"
+_CONDITIONAL = re.compile(
+    r"(?m)^#(?:ifdef|if|if defined)[ (]+(0|\w*(?:TEST|DEBUG|DEMO|MAIN|STANDALONE)\w*)\)?[ \t]*\n"
     r"(?:(?!#(?:if|el|endif)).*\n)*+#endif"
 )
 
@@ -47,7 +46,8 @@ class File:
     def lines(self) -> str:
         """As a compiler takes it: with `\\n` for any line end, and no self-test that is off."""
         text = (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
-        return text if re.search(rf"(?m)^#define {_SWITCH}", text) else _SELF_TEST.sub("", text)
+        defined = {*re.findall(r"#define +(\w+)", text)}
+        return _CONDITIONAL.sub(lambda it: it[0] * (it[1] in defined or "main" not in it[0]), text)
 
     @cached_property
     def code(self) -> str:

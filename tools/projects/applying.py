@@ -27,7 +27,7 @@ def to_write(folder: Path, known: Sequence[Workspace], attempt: Workspace) -> Ch
 
 
 def apply_changes(folder: Path, known: Sequence[Workspace], attempt: Workspace) -> list[Path]:
-    """All the files or none. Returns those that were written or removed."""
+    """All the files or none, as they stand after any tests. Returns those that have changed."""
     changed = {folder / name: text for name, text in to_write(folder, known, attempt).items()}
     written = {path: data for path, data in changed.items() if data is not None}
     for path in written:

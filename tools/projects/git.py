@@ -42,6 +42,8 @@ def tracked_paths(folder: Path) -> set[Path]:
 
 def exclude_files(top: Path) -> list[Path]:
     """The user's own rules, and then those of this clone."""
+    if not (top / ".git").exists():  # Then no file is safe from them by being tracked.
+        return []
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     own = _said(top, "config", "--path", "core.excludesFile") or usual
     clone = _said(top, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"

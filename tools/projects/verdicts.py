@@ -39,7 +39,7 @@ _PLACE = re.compile(
     r"([\w./-]+\.[ch])(?:[:( ]|,? line )(\d{1,9})|(?:\bline |^(?=\d+\W.*FAIL))(\d{1,9})", re.M
 )
 # Tests word a failure as a compiler does an error, but give no column and do not quote the line.
-_ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: (?!.*\n *\d+ \|)")
+_ASSERTION = re.compile(r"(?<=\.[ch]):\d+: error: (?!.*(?:\[-W|\n *\d+ \|))")
 _CHECKS = re.compile(r"assert|check|expect|\bok\b|(?:\b|_)test\(", re.IGNORECASE)
 # A test that asks for what has yet to be written fails to build in one of these ways.
 _UNWRITTEN = re.compile(

@@ -76,7 +76,8 @@ def _path_of(task: Task | str | Path) -> Path | None:
     path = Path(task)
     if str(task).strip() and os.path.exists(path):  # noqa: PTH110 - It may be too long a name.
         return path
-    is_in_a_folder = len(path.parts) > 1 and os.path.isdir(path.parent)  # noqa: PTH112
+    is_name = len(path.parts) > 1 and len(path.name.split()) < 3  # And not a sentence's end.
+    is_in_a_folder = is_name and os.path.isdir(path.parent)  # noqa: PTH112
     if isinstance(task, Path) or re.fullmatch(_PATH, task) or is_in_a_folder:
         beside = glob.glob("*", root_dir=path.parent)  # noqa: PTH207
         hint = suggestion(path.name, beside + (_builtin_names() if len(path.parts) == 1 else []))

@@ -72,7 +72,6 @@ class Program:
         self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
         self.sanitized = sanitized
         self._allocates = any(map(_ALLOCATES.search, self._files.values()))
-        self.may_refuse = False  # Whether it may print its usage and exit with an error.
         self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
@@ -140,7 +139,8 @@ class Program:
             raise Failure("sanitizer", fault)
         if process.status < 0:
             raise Failure("crash", f"The program crashed ({signal.strsignal(-process.status)}).")
-        refuses = self.may_refuse and (process.stdout or errors)
+        # With no tests to say otherwise, a tool may print its usage and refuse to go on.
+        refuses = not self.task.verifies and (process.stdout or errors)
         if not (any_status or refuses):
             said = errors.strip().rpartition("\n")[2]
             ended = f"The program exited with status {process.status} instead of 0."

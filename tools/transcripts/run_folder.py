@@ -117,11 +117,11 @@ class RunFolder:
     def note_sources(self, files: Sequence[Path]) -> None:
         self.write(_SOURCES_FILE, json.dumps([str(file.resolve()) for file in files]))
 
-    def sources(self) -> list[Path]:
-        """The user's files that the run was made of, so that no result takes their place."""
+    def sources(self) -> list[Path] | None:
+        """The user's files that the run was made of, if they were noted."""
         with suppress(FileNotFoundError):
             return [*map(Path, json.loads((self.path / _SOURCES_FILE).read_bytes()))]
-        return []
+        return None
 
     def admit(self, thread: str, key: str) -> None:
         """Let the checkpoints of this thread that hold this secret key go on with the run."""

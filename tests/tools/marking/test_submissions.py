@@ -255,3 +255,14 @@ def test_folders_that_are_named_one_by_one_keep_their_students_apart(tmp_path):
         (tmp_path / name / "hw.c").write_text(RIGHT)
     found = find_submissions([tmp_path / "ann", tmp_path / "bob"])
     assert [each.student[-6:] for each in found] == ["ann/hw", "bob/hw"]
+
+
+def test_a_header_that_is_included_for_debugging_is_there(read):
+    main = f'#define DEBUG_TOO\n#ifdef DEBUG\n#include "log.h"\n#endif\n{RIGHT}'
+    (only,) = read(under(f"{ANN}/", {"main.c": main, "log.h": ""}))
+    assert "log.h" in dict(only.program)
+
+
+def test_a_library_with_two_drivers_is_one_student(read):
+    files = under("ann/", {"sq.c": SQUARE, "test_a.c": TEST, "test_b.c": f"{TEST}\n"})
+    assert len(read(files | {"bob/a.c": RIGHT})) == 2

@@ -136,6 +136,9 @@ def test_the_users_own_rules_and_a_worktrees_count_even_in_a_hook(tmp_path, monk
     project = write(tmp_path / "tree/lib", {".env": "", "notes": ""})
     monkeypatch.setenv("GIT_DIR", str(repo / ".git/worktrees/tree"))
     assert copying.regular_files(copied(project)) == [".gitignore", "due.out"]
+    assert copying.listing(open_project(write(tmp_path / "plain", {".env": ""}), "true")) == [
+        ".env"
+    ]
 
 
 def test_a_submodule_has_its_own_rules(tmp_path):

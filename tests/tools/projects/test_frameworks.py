@@ -251,6 +251,7 @@ def test_a_rerun_is_the_same_test_but_another_build_is_not():
         ("a: t.c:3: main: Assertion `0' failed.\nAborted\n", 0, [], "Assertion"),
         ("sh: line 1:  12 Segmentation fault      ./$t\n1..1\nok 1\n", 0, [], "Segmentation"),
         ("t.c:1: error: unterminated #if\n    1 | #if 1\n", 2, [], "Compile error: unterm"),
+        ("t.c:3: error: ISO C forbids it [-Wpedantic]\n", 2, [], "Compile error: ISO"),
         ("", 3, [], "exit code 3"),
         ("PASS: twice of one\nFAIL: twice of four\n", 0, [], "twice of four"),
         ("PASS: a\n[FAIL] b (expected 8, got 5)\n", 0, [], "got 5"),
@@ -275,6 +276,7 @@ def test_what_is_no_pass(output, status, expected, said):
         ("1..1\nok 1 - got 2\n", ["got 3"]),
         ("1..0 # SKIP\n", []),
         ("0 errors, 0 failures", []),
+        ("Aborted\nplain.txt enc.out differ: byte 1, line 1\n", []),
         ("1..100 checked\nAborted transfers are retried\n", []),
         ("[ RUN      ] a\n[ ERROR ] no file\n[       OK ] a\n", ["a"]),
         ("FAILED: 0 of 9\nFAILED tests: 0\nPASS FAIL\nIt should say: FAIL\n", []),
@@ -301,7 +303,8 @@ def test_a_place_is_no_test_that_has_to_run_again():
 )
 def test_unitys_totals_may_be_only_in_the_files_of_results(end, status):
     line = "t.c:1:a:PASS\n"
-    assert judged(line, files={"build/results/a.txt": (line + end).encode()}).status == status
+    files = {"results/a.txt": f"{line}1 Tests 0 Failures 0 Ignored".encode()}
+    assert judged(line, files=files | {"results/b.txt": end.encode()}).status == status
 
 
 def test_a_summary_or_a_recap_need_not_run_again():

@@ -116,12 +116,8 @@ def _tested(
 
 def _starts(program: Program) -> None:
     """Without the user's tests, a program has only to reach its first read or its end."""
-    program.may_refuse = True
-    try:
-        with program.start():
-            pass
-    finally:
-        program.may_refuse = not program.task.tests
+    with program.start():
+        pass
 
 
 def _run_all(tests: tuple[Test, ...], program: Program, thorough: bool) -> list[TestResult]:

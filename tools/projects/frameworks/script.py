@@ -31,8 +31,8 @@ _FAILURES = re.compile(
     r"|(?:\w+: )?(?:\d+ \w+, )*[1-9]\d* (?:tests? )?failed(?:, \d+ \w+)*"
     r"|(?:\w+: \d+,? +)+failed: [1-9]\d*(?:,? +\w+: \d+)*)\.?$"
     # What a shell says of a program that it has run in a loop.
-    r"|^(?-i:(?:\S+: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|Floating point "
-    r"exception)(?: +\(core dumped\).*|  +\S.*| \./.*)?)$"
+    r"|^(?-i:(?:\S+: line \d+: +\d+ )?(?:Segmentation fault|Bus error|Floating point exception)"
+    r"(?: +\(core dumped\).*|  +\S.*| \./.*)?)$|(?-i: Assertion `.{1,999}' failed\.\n.*Aborted)"
     # A verdict in capitals at either end of a line, unless it is a count of none or was foreseen.
     r"|^(?!(?:not )?ok\b|#|.*\b(?:(?-i:PASS)|as expected|(?:say|expected|got):? \[?FAIL))(?-i:"
     r"\W{0,3}FAIL(?:ED)?\b\W++(?!0\b|none|\w+:? +0$)\w.*|[^\n]*[:.\]-] *\[?FAIL(?:ED)?\]? *)$",
@@ -59,7 +59,8 @@ def read(output: Output) -> Report:
 
 def _is_a_check(found: re.Match[str]) -> bool:
     names = [*filter(None, found.group("old", "new", "one", "other", "short"))]
-    return not names or any(_EXPECTED.search(name) or _OF_A_CASE.search(name) for name in names)
+    is_of_a_case = found["unified"] and any(map(_OF_A_CASE.search, names))
+    return bool(is_of_a_case or not names or any(map(_EXPECTED.search, names)))
 
 
 def _name(verdict: re.Match[str]) -> str:

@@ -25,8 +25,8 @@ def read(output: Output) -> Report:
     tests = with_unnamed_passes([*map(_test, lines)], passes)
     last = lines[-1].end() if lines else 0
     # A well-known Makefile saves each program's output, and prints only its tests' lines.
-    saved = [bool(_END.search(text)) for text in output.written(FILES) if _TEST.search(text)]
-    has_ended = ends[-1].start() > last if ends else saved and all(saved)
+    saved = output.written(FILES)
+    has_ended = ends[-1].start() > last if ends else saved and all(map(_END.search, saved))
     return Report(tests, bool(lines) and not has_ended, last)
 
 
