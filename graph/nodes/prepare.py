@@ -75,6 +75,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
             shutil.rmtree(run.folder.path)
         raise
     bookmark = run.bookmark(key, run.progress.seconds + run.stopwatch.spent.get("testing", 0))
+    update["run_dir"] = str(run.folder.path)  # Or a pause would show the thread's last run's.
     return update | {"run": bookmark, "decision": decision.model_dump(mode="json")}
 
 

@@ -215,3 +215,10 @@ def test_a_paused_run_finds_its_model_among_the_defaults():
     pausing = build_graph(InMemorySaver(), context=(context := {"model": saying(RIGHT)} | PLAIN))
     pausing.invoke({"task": TASK}, THREAD, context=context, interrupt_before=["programmer"])
     assert pausing.invoke(None, THREAD)["status"] == "solved"
+
+
+def test_a_pause_names_its_own_run_and_not_the_threads_last():
+    pausing = build_graph(InMemorySaver(), context={"model": saying(RIGHT)} | PLAIN)
+    first = pausing.invoke({"task": TASK}, THREAD)
+    paused = pausing.invoke({"task": TASK}, THREAD, interrupt_before=["programmer"])
+    assert first["run_dir"] != paused["run_dir"] == pausing.invoke(None, THREAD)["run_dir"]
