@@ -66,7 +66,9 @@ class StudyFolder:
             if match.has_new_thresholds:
                 replace(match, run=path).rescore()
             if is_changed:
-                _write_cell(path, cell.labels | {"chosen": cell.chosen}, versions_of(path))
+                # A budget that was dropped still counts, should the run not be resumed at once.
+                about = {"chosen": cell.chosen, "changed": sorted(match.changes)}
+                _write_cell(path, cell.labels | about, versions_of(path))
 
     def open(self, cell: Cell) -> Path:
         """The run's folder. A new one appears whole, ready to be resumed from its start."""

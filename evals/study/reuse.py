@@ -101,7 +101,7 @@ def _compared(cell: Cell, run: Path) -> Match | None:
     last = {key: value for key, value in flat(settings).items() if _may_change(key)}
     then = flat(settings) | flat(chosen) | last
     now = flat(cell.context.model_dump(mode="json") | cell.options | cell.stored_task)
-    named = flat(chosen) | flat(cell.chosen)
+    named = {*flat(chosen), *flat(cell.chosen), *stored.get("changed", ())}
     changes = {key for key in named if key not in then or key not in now or then[key] != now[key]}
     is_lower = any(_amount(now.get(key)) < _amount(then.get(key)) for key in changes & _BUDGETS)
     if is_lower or not all(map(_may_change, changes)):

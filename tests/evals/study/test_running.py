@@ -9,6 +9,7 @@ from command import pairwatch
 from mock_ollama import MockOllama, Status, Stream
 
 from pairwatch.evals.study import Study, run_study, score_study
+from pairwatch.evals.study.folder import StudyFolder
 from pairwatch.tools.errors import InputError
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.tasks import Case, Player, Task
@@ -243,3 +244,11 @@ def test_more_time_for_a_projects_tests_starts_its_runs_afresh(server, run, tmp_
     for seconds, started in ((5, 1), (5, 0), (20, 1)):
         tasks = [task | {"test_seconds": seconds}]
         assert run(tasks=tasks, settings={"max_rounds": 1})[1] == started
+
+
+def test_a_dropped_budget_is_remembered_until_the_run_has_gone_on(server, run, tmp_path):
+    (row,), _ = run(settings={"max_tokens": 3})
+    folder = StudyFolder(tmp_path / "out")
+    folder.arrange(folder.stages(Study(pairs=[("thinker", "coder")], tasks=[HELLO]).cells()))
+    (again,), started = run()
+    assert (row.status, again.status, started, run()[1]) == ("exhausted", "solved", 1, 0)
