@@ -107,7 +107,7 @@ def test_rows_of_several_conversations_are_read_apart(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("name", "data"),
     [
-        ("a.jsonl.gz", gzip.compress(AS_LINES.encode() + b'{"role": "us')[:-8]),
+        ("a.jsonl.gz", gzip.compress(AS_LINES.encode() + b'{"role": "us', mtime=0)[:-8]),
         ("a.csv", AS_TABLE.encode() + b'a,user,"And th'),
     ],
 )
