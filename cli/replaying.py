@@ -78,7 +78,7 @@ def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
     from ..tools.tasks import load_task
     from ..tools.workers import cores
 
-    thresholds_from(flags)  # A mistake shows before any log is read.
+    usual = thresholds_from(flags)
     task = None if flags["task"] is None else load_task(flags["task"])
     kept = task and KeptResults(task, find_runner(flags["sandbox"], flags["compiler"]))
     jobs = flags["jobs"] or min(JOBS_A_CORE * cores(), MOST_JOBS)
@@ -101,7 +101,7 @@ def replayer(flags: dict[str, Any]) -> Callable[..., "Analysis"]:
                 tell(progress)
 
         setup = transcript.header.setup
-        thresholds = thresholds_from(flags, setup.thresholds if setup else {})
+        thresholds = thresholds_from(flags, setup.thresholds) if setup else usual
         more["on_tested"] = lambda done, of: show(f"{name}: {done} of {of} tested")
         with status if spins else nullcontext():
             show(f"{name}: analysing")

@@ -26,7 +26,9 @@ _JSON_CALL = re.compile(
 def calls_in(reply: str, number: int) -> list[dict[str, Any]]:
     """Each line such as `CALL read {"path": "list.c"}`, or call in JSON, in LangChain's shape."""
     answer = split_thinking(reply)[0]
-    found = _CALL.findall(answer) or ([] if holds_code(reply) else _JSON_CALL.findall(answer))
+    found, in_json = _CALL.findall(answer), _JSON_CALL.findall(answer)
+    if in_json and not (found or holds_code(reply)):
+        found = in_json
     return [
         dict(parsed_call(name, text.strip("()"), f"c{number:05}{place:03}"))
         for place, (name, text) in enumerate(found)

@@ -62,6 +62,10 @@ class Run:
         escalated = self.progress.escalated and settings.escalate_to and role != "judge"
         return "escalate_to" if escalated else role
 
+    def about_model(self, role: str, settings: Settings) -> dict[str, Any]:
+        """What has been noted of the model that plays the role now."""
+        return self.stored.get("models", {}).get(self.part(role, settings), {})
+
     def note_model(self, part: str, model: Model) -> None:
         about: dict[str, Any] = {"name": model.name, "digest": model.digest}
         about |= {"server": model.address} if model.address else {}

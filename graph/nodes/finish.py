@@ -46,8 +46,10 @@ def finish(visit: Visit) -> None:
     try:
         while progress.pending and status != "error":  # After an error, a resumed run will tell.
             visit.record(Outcome(at=progress.pending[0].at, helped=False))
-        how = {"status": status, "reason": reason, "cut_short": visit.decision.cut_short}
-        visit.record(Ended.model_validate(how | {"spent": spent, "unused_tokens": unused}))
+        cut = visit.decision.cut_short
+        visit.record(
+            Ended(status=status, reason=reason, cut_short=cut, spent=spent, unused_tokens=unused)
+        )
         for name, data in export.files.items():
             run.folder.write(name, data)
         # The user is asked to correct this file.

@@ -21,6 +21,7 @@ def tools(visit: Visit) -> None:
     offered = {
         tool.name: tool for tool in visit.run.target.tools(progress.base and progress.base.files)
     }
+    notice = "\n" + render("tools_not_applied", templates) if holds_code(caller.content) else ""
     for call in progress.unanswered:
         if observation := progress.observe():
             visit.record(observation)
@@ -32,12 +33,10 @@ def tools(visit: Visit) -> None:
             content, failed = _answer(call, offered), False
         except ToolException as error:
             content, failed = f"Error: {error}", True
-        if holds_code(caller.content):
-            content += "\n" + render("tools_not_applied", templates)
         result = Message(
             number=progress.messages + 1,
             role="tool",
-            content=content,
+            content=content + notice,
             prompt=caller.prompt,
             goal="look",
             tool_call_id=call["id"],

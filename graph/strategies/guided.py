@@ -79,7 +79,7 @@ class Guided(Strategy):
         if not base or base.at or base.result.status != "failed" or target.may_draft:
             return False
         # On our own engine, reading a line costs far less than writing one.
-        about = self.run.stored["models"].get(self.run.part("programmer", self.settings), {})
+        about = self.run.about_model("programmer", self.settings)
         is_wanted = (
             self.writes_in_parts(progress, "engine" in about) and self.settings.search_seconds > 0
         )

@@ -155,8 +155,7 @@ class Strategy(ABC):
     def room(self, role: str) -> int:
         """How many characters a prompt may have, and leave space for the reply."""
         context = getattr(self.settings, f"{role}_context_size")
-        about = self.run.stored.get("models", {}).get(self.run.part(role, self.settings), {})
-        context = min(context, about.get("context", context))
+        context = min(context, self.run.about_model(role, self.settings).get("context", context))
         reply = min(getattr(self.settings, f"{role}_reply_tokens") or context // 4, context // 2)
         return int((context - reply) * _CHARACTERS_PER_TOKEN) - _WORDING
 

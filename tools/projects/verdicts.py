@@ -67,7 +67,7 @@ def result_of(
     run: CommandRun, report: Report, expected: Sequence[str], workspace: Workspace, log: str = ""
 ) -> CheckResult:
     """`expected` names the tests that ran before. With fewer than those, nothing is a pass."""
-    built = _ASSERTION.sub(" ", run.output)
+    built = _without_assertions(run)
     broken = diagnostics.build_error(built, workspace) if run.status and not run.stopped else None
     if broken and not report.ran:
         hints = (
@@ -105,10 +105,7 @@ def result_of(
 
 def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: str) -> str:
     """Why the first run shows that no edit of the editable files could make the tests pass."""
-    fault, error = (
-        _NO_TOOL.search(run.output),
-        COMPILE_ERROR.search(_ASSERTION.sub(" ", run.output)),
-    )
+    fault, error = _NO_TOOL.search(run.output), COMPILE_ERROR.search(_without_assertions(run))
     if report.ran or run.stopped:
         return ""
     if not run.status:
@@ -127,6 +124,10 @@ def setup_fault(run: CommandRun, report: Report, workspace: Workspace, request: 
     lines = run.output[fault.start() if fault else 0 :].strip().split("\n")
     said = "\n".join(clip(line, _LINE_LENGTH) for line in lines[:_MAX_LINES])
     return said or f"nothing, and ends with the exit code {run.status}."
+
+
+def _without_assertions(run: CommandRun) -> str:
+    return _ASSERTION.sub(" ", run.output)
 
 
 def _fault_of(test: Reported, workspace: Workspace) -> tuple[TestVerdict, Evidence | None]:

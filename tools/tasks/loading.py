@@ -16,6 +16,7 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
+from ..bytes_as_text import LONE_BYTE
 from ..errors import InputError, explain, suggestion
 from ..text import counted, read_text, read_toml
 from .formats import read_task, with_match
@@ -140,7 +141,7 @@ def task_to_toml(task: Task) -> str:
         tables.append("[[tests]]\n" + re.sub(r"(?m)^\[+", r"\g<0>tests.", tomli_w.dumps(stored)))
     text = "\n".join([tomli_w.dumps(fields, multiline_strings=True), *tables])
     # These stand for bytes that are not UTF-8. Saved as such, they would spoil the whole file.
-    return re.sub("[\U0010fe80-\U0010feff]", lambda each: f"\\U{ord(each[0]):08x}", text)
+    return LONE_BYTE.sub(lambda each: f"\\U{ord(each[0]):08x}", text)
 
 
 @cache

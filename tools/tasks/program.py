@@ -72,6 +72,7 @@ class Program:
         self._limits = Limits(seconds, memory, address, task.output_limit, stack_mb=task.stack_mb)
         self.sanitized = sanitized
         self._allocates = any(map(_ALLOCATES.search, self._files.values()))
+        self._waits = any(map(_WAITS.search, self._files.values()))
         self.leak: Evidence | None = None  # The first that any of its runs had.
 
     def run(self, text: str = "", *, clock: int = DEFAULT_CLOCK, hurry: bool = False) -> str:
@@ -123,7 +124,7 @@ class Program:
 
     def _environment(self, clock: float, hurry: bool) -> dict[str, str]:
         # The kernel holds the deadline of a timed wait against the real clock.
-        clock = time.time() if any(map(_WAITS.search, self._files.values())) else clock
+        clock = time.time() if self._waits else clock
         return {"PAIRWATCH_CLOCK": str(clock)} | ({"PAIRWATCH_HURRY": "1"} if hurry else {})
 
     def _raise_if_failed(self, process: Running, any_status: bool = False) -> None:

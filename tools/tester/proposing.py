@@ -82,9 +82,10 @@ def propose(
         )
     found, like = [], loosest_case(task)
     for at, text in enumerate(inputs):
-        agreed = _agreed(task, [e[at] for e in votes], [e[at] for e in references])
+        if not (agreed := _agreed(task, [e[at] for e in votes], [e[at] for e in references])):
+            continue
         commonest = groups(task, (e[at].output for e in (*heads, *references)), exactly=True)
-        if agreed and agreed[0] in commonest[0] and space.is_valid(text, agreed[:1]):
+        if agreed[0] in commonest[0] and space.is_valid(text, agreed[:1]):
             failing = {source for source in ran if _fails(task, ran[source][at], agreed[0])}
             case = like.model_copy(update={"input": text, "output": agreed[0], "hidden": False})
             catches = [name for name, source in programs.items() if source in failing]

@@ -8,14 +8,14 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
-from ..bytes_as_text import as_bytes, as_text, spelt_out
+from ..bytes_as_text import LONE_BYTE, as_bytes, as_text, spelt_out
 from ..syntax.tree import spliced
 
 # Each file that differs from where the work began, by `as_text`. A removed one is None.
 Changes = dict[str, str | None]
 
 _NEW_NAME = re.compile(r"(?:\w[\w.+ -]{0,99}/){0,16}\w[\w.+-]{0,99}\.[ch]")
-_UNREADABLE = re.compile("[\U0010fe80-\U0010feff]+")
+_UNREADABLE = re.compile(f"{LONE_BYTE.pattern}+")
 
 
 class EditRejected(Exception):
