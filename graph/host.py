@@ -60,19 +60,21 @@ class Host:
     def context(self, given: object, folder: RunFolder | None = None) -> Context:
         """The call's settings over the graph's defaults, and both over those of a resumed run.
 
-        A run that goes on after a pause need not be given its context again.
+        A run that goes on after a pause keeps the settings that are not given again.
         """
         layers = [self.defaults, own := own_context(given)]
-        is_whole = own and len(own.model_fields_set) == len(Context.model_fields)
-        if folder and not is_whole and (self.resume or not own):
-            stored = folder.read_settings()
-            if self.resume or not self.defaults:
+        named = own.model_fields_set if own else set()
+        if folder and len(named) < len(Context.model_fields):
+            run = self._runs.get(folder.path)
+            stored = run.stored if run else folder.read_settings()
+            if self.resume or not (self.defaults or named):
                 named = {key for each in layers if each for key in each.model_fields_set}
                 layers.insert(0, stored_context({k: stored[k] for k in stored.keys() - named}))
-            else:  # A model that was an object is stored by name, and the defaults may have it.
-                usual = self.defaults.model_dump(mode="json")
-                keys = (key for key in stored.get("own", []) if stored[key] != usual.get(key))
-                layers.append(stored_context({key: stored[key] for key in keys}))
+            elif keys := {*stored.get("own", [])} - named:
+                # A model that was an object is stored by name, and the defaults may have it.
+                usual = self.defaults.model_dump(mode="json") if self.defaults else {}
+                kept = {key: stored[key] for key in keys if stored[key] != usual.get(key)}
+                layers.insert(1, stored_context(kept))
         return reduce(_overlaid, [*filter(None, layers)] or [Context()])
 
     def run(self, folder: RunFolder, context: Context) -> Run:

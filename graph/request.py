@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..prompts.templates import render
 from ..tools.c.find import find_program
@@ -21,6 +21,13 @@ class NoTaskYet(InputError):
     """A chat has opened with something other than a task, such as a greeting."""
 
 
+class Earlier(NamedTuple):
+    """A thread's last run, whether or not it has ended."""
+
+    task: Task
+    summary: str  # Of its best work.
+
+
 def latest_request(state: State) -> str:
     """The last message, if it is a person's."""
     latest = state.get("messages", [])[-1:]
@@ -28,12 +35,12 @@ def latest_request(state: State) -> str:
 
 
 def read_request(
-    state: State, context: Context, project: Project | None, earlier: Callable[[], Task | None]
+    state: State, context: Context, project: Project | None, earlier: Callable[[], Earlier | None]
 ) -> tuple[dict[str, Any], list[str]]:
     """The request as a run stores it, and the answers of the chat that it goes on from.
 
     In a chat the first task stands, and each later message is a change. So is a message that comes
-    with both a task and a program. `earlier` gives the task of the thread's last run.
+    with both a task and a program.
     """
     program, latest = given_program(state), latest_request(state)
     messages = state.get("messages", [])
@@ -41,18 +48,20 @@ def read_request(
     if program and project:
         raise InputError("A project starts from its own files, so it takes no `program`.")
     is_builtin = not project and any(task.name == latest for task in builtin_tasks())
-    if named or not latest or is_builtin:
-        asked, changes = named or latest, [latest] if named and program and latest else []
+    change = str(state.get("change") or "").strip()
+    if not (named or is_builtin) and (latest or change) and (before := earlier()):
+        task, changes, answers = before.task, [latest] if latest else [], [before.summary]
+    elif named or not latest or is_builtin:
+        is_change = named and program and latest and messages[-1].id != state.get("answered")
+        asked, changes = named or latest, [latest] if is_change else []
         task = project_task(project, asked, context) if project else requested_task(asked)
-    else:
-        task, changes = earlier(), [latest]
-        if not task:  # With no thread behind it, the chat is all that there is to go on.
-            task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
-            task = project_task(project, task, context) if project else task
+    else:  # With no thread behind it, the chat is all that there is to go on.
+        task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])
+        task = project_task(project, task, context) if project else task
         said = [each for each in messages[::-1] if each.type == "ai" and changes]
         # An agent's reply may hold an edit that was refused, or was worse.
         answers = [str(each.text) for each in [e for e in said if e.name == "pairwatch"] or said]
-    changes += filter(None, [str(state.get("change") or "").strip()])
+    changes += filter(None, [change])
     for change in changes:
         task = with_change(task, change, context)
     request = {"task": task.model_dump(mode="json"), "change": "".join(changes[-1:])}
@@ -94,7 +103,7 @@ def _filled_in(value: Any, top: bool = True) -> Any:
     if isinstance(value, list):
         return [_filled_in(each, False) for each in value]
     if isinstance(value, dict):
-        unset = (None, "") if top else (None,)
+        unset = (None, [], "") if top else (None, [])
         return {key: _filled_in(each, False) for key, each in value.items() if each not in unset}
     return value.strip() if top and isinstance(value, str) else value
 

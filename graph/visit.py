@@ -54,7 +54,7 @@ class Visit:
         self.run.small, self.progress = bookmark.small, self.run.progress
         self.run.stopwatch = Stopwatch(bookmark.spent)
         self.decision = Decision.model_validate(state["decision"])
-        self._key = bookmark.key
+        self._key, self._is_cancelled = bookmark.key, False
         self._origin = time.monotonic() - max(bookmark.seconds, self.progress.seconds)
         if bookmark.version < FORMAT_VERSION:
             self._key = secrets.token_hex(16)
@@ -66,7 +66,7 @@ class Visit:
     def history(self) -> list[BaseMessage]:
         """What the agents have said in this run."""
         count = self.progress.messages
-        return [*self.state["messages"][-count:]] if count else []
+        return [m for m in self.state["messages"] if m.type != "human"][-count:] if count else []
 
     @property
     def elapsed(self) -> float:
@@ -86,6 +86,8 @@ class Visit:
 
     def record(self, event: Event) -> None:
         """Take account of an event, append it to the transcript and stream it."""
+        if self._is_cancelled:  # A thread cannot be ended, and the run may have gone on without it.
+            raise asyncio.CancelledError
         if isinstance(event, Message | Judgement) and event.usage and event.usage.cached:
             self._origin -= event.usage.seconds
         event.elapsed = self.elapsed
@@ -135,6 +137,7 @@ class Visit:
         except (PairwatchError, OSError) as error:
             self._fail(error)
         except BaseException:
+            self._is_cancelled = True
             self.run.ahead.cancel()
             raise
 
@@ -146,7 +149,9 @@ class Visit:
         self.decision = fail(self.run, self.context, error, reason)
 
     def update(self) -> dict[str, Any]:
-        parts = {"run": self.run.bookmark(self._key, self.elapsed)}
+        parts: _Update = {"run": self.run.bookmark(self._key, self.elapsed)}
+        if (folder := str(self.run.folder.path)) != self.state["run"]["folder"]:  # A fork.
+            parts["run_dir"] = folder
         if (decision := self.decision.model_dump(mode="json")) != self.state["decision"]:
             parts["decision"] = decision
         return parts | self.output | ({"messages": self.said} if self.said else {})
@@ -171,11 +176,10 @@ class Node(Runnable[State, _Update]):
         self, input: State, config: RunnableConfig | None = None, **_: Any
     ) -> _Update:
         """Async work stays in this task, so that cancelling the run closes the model's stream."""
-        if not inspect.iscoroutinefunction(self._work):
-            return await asyncio.to_thread(self.invoke, input)
         visit = await asyncio.to_thread(Visit, input, self._host)
         with visit.working(self._phase):
-            await self._work(visit)
+            is_async = inspect.iscoroutinefunction(self._work)
+            await (self._work(visit) if is_async else asyncio.to_thread(self._work, visit))
         return visit.update()
 
 
@@ -205,4 +209,7 @@ def own_bookmark(state: State) -> Bookmark:
         is_old = max(bookmark.version, transcript.header.version) < FORMAT_VERSION
         if is_old and all(each.content in known for each in transcript.messages[:1]):
             return bookmark
-    raise InputError("The state's `run` does not name a run folder of this thread.")
+    raise InputError(
+        "The state's `run` does not name a run folder of this thread: it has been removed, or "
+        "another thread began it. Start the task again."
+    )

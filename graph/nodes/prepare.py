@@ -5,6 +5,7 @@ import random
 import secrets
 import shutil
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,8 +16,6 @@ from ...tools.errors import InputError, SetupError
 from ...tools.models.address import without_password
 from ...tools.models.embedded import is_ours
 from ...tools.models.names import default_model
-from ...tools.tasks import Task
-from ...tools.tasks.loading import task_from_data
 from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Intervention
 from ...tools.transcripts.run_folder import RunFolder
@@ -24,7 +23,7 @@ from ...tools.transcripts.upgrade import setup_in
 from ..context import Context, own_context
 from ..host import Host
 from ..policy import GOOD_ENDS, Decision, after_a_reply, decide, fail
-from ..request import NoTaskYet, latest_request, read_request, with_change
+from ..request import Earlier, NoTaskYet, latest_request, read_request, with_change
 from ..run import Run
 from ..state import State
 from ..visit import delivery_mark, own_bookmark, thread_id
@@ -49,8 +48,9 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         run.stored |= _settings(context, host)
     else:
         context, own = host.context(runtime.context), own_context(runtime.context)
+        earlier = partial(_earlier, state, context, host)
         try:
-            request, answers = read_request(state, context, host.project, lambda: _earlier(state))
+            request, answers = read_request(state, context, host.project, earlier)
         except NoTaskYet as error:
             return _declined(str(error))
         # A parent's state hands this node's last program back with the next task.
@@ -76,6 +76,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         raise
     bookmark = run.bookmark(key, run.progress.seconds + run.stopwatch.spent.get("testing", 0))
     update["run_dir"] = str(run.folder.path)  # Or a pause would show the thread's last run's.
+    update["answered"] = next((each.id for each in state.get("messages", [])[-1:]), None)
     return update | {"run": bookmark, "decision": decision.model_dump(mode="json")}
 
 
@@ -104,10 +105,12 @@ def _sequel(earlier: Run, change: str, context: Context, host: Host) -> Run:
     return host.open(folder, context)
 
 
-def _earlier(state: State) -> Task | None:
+def _earlier(state: State, context: Context, host: Host) -> Earlier | None:
     with suppress(InputError):  # Its folder is gone, or is another thread's.
         if "run" in state:
-            return task_from_data(RunFolder(own_bookmark(state).folder).read_settings()["task"])
+            host.release(run := host.open(RunFolder(own_bookmark(state).folder), context))
+            target, best = run.target, run.progress.best
+            return Earlier(target.task, target.summary(best.files if best else target.given))
     return None
 
 

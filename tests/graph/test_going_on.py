@@ -1,8 +1,12 @@
 """Runs that a budget, a fault, a pause or a further request interrupts."""
 
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import small_project
-from doubling import RIGHT, TASK, WRONG, program, reply
+from doubling import ALL_WRONG, ONE_PASSES, RIGHT, TASK, WRONG, program, reply
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from mock_ollama import MockOllama, Status, Stream
@@ -14,6 +18,7 @@ from pairwatch.graph.calls import calls_in
 from pairwatch.graph.turn import Turn
 from pairwatch.tools.models import ScriptedModel
 from pairwatch.tools.replies import split_thinking
+from pairwatch.tools.targets.program import ProgramTarget
 from pairwatch.tools.tasks import Case, Task
 from pairwatch.tools.transcripts import read_transcript
 from pairwatch.tools.transcripts.run_folder import RunFolder
@@ -222,3 +227,82 @@ def test_a_pause_names_its_own_run_and_not_the_threads_last():
     first = pausing.invoke({"task": TASK}, THREAD)
     paused = pausing.invoke({"task": TASK}, THREAD, interrupt_before=["programmer"])
     assert first["run_dir"] != paused["run_dir"] == pausing.invoke(None, THREAD)["run_dir"]
+
+
+@pytest.mark.parametrize("given", [{}, {"repairs": 3}])
+@pytest.mark.parametrize("defaults", [None, {"fixes": False}])
+def test_a_pause_keeps_the_settings_that_a_later_context_leaves_out(serve, given, defaults):
+    serve({"p": ALL_WRONG})
+    pausing = build_graph(InMemorySaver(), context=defaults)
+    context = {"model": "p", "protocol": "resample", "max_rounds": 2}
+    pausing.invoke({"task": TASK}, THREAD, context=context, interrupt_before=["check"])
+    out = pausing.invoke(None, THREAD, context=given)
+    assert (out["status"], out["rounds"]) == ("exhausted", 2)
+    assert {each.purpose for each in read_transcript(out["run_dir"]).messages} == {"draft"}
+
+
+@pytest.mark.parametrize("asked", [{"messages": [("user", "Add.")]}, {"change": "Add."}])
+def test_a_change_starts_from_the_best_of_a_run_that_is_still_paused(asked):
+    model = saying(RIGHT, ONE_PASSES, WRONG)
+    chat = build_graph(InMemorySaver(), context={"model": model, "max_rounds": 3} | PLAIN)
+    chat.invoke({"task": THIN}, THREAD)
+    chat.invoke({"task": TASK}, THREAD, interrupt_after=["check"])
+    chat.invoke(None, THREAD, interrupt_after=["check"])
+    stored = RunFolder(chat.invoke(asked, THREAD)["run_dir"]).read_settings()
+    assert TASK.statement in stored["task"]["statement"] and stored["change"] == "Add."
+    assert "n + 1" in stored["given"]["program.c"]
+
+
+def test_a_message_whose_run_was_given_up_is_no_change_to_the_next_task():
+    chat = build_graph(InMemorySaver(), context={"model": saying(WRONG)} | PLAIN)
+    asked = {"messages": [("user", "Write a program that prints a poem.")]}
+    chat.invoke(asked, THREAD, interrupt_before=["programmer"])
+    out = chat.invoke({"task": TASK, "program": program("2 * n")}, THREAD)
+    assert (out["status"], out["rounds"]) == ("solved", 0)
+
+
+def test_a_paused_fork_names_its_own_folder():
+    forking = build_graph(InMemorySaver(), context={"model": saying(RIGHT)} | PLAIN)
+    first = forking.invoke({"task": TASK}, THREAD)
+    [start] = (each for each in forking.get_state_history(THREAD) if each.next == ("programmer",))
+    paused = forking.invoke(None, start.config, interrupt_before=["check"])
+    assert first["run_dir"] != paused["run_dir"] == forking.invoke(None, THREAD)["run_dir"]
+
+
+def test_a_check_that_was_cancelled_records_nothing_later(monkeypatch):
+    begun, resumed, test = threading.Event(), threading.Event(), ProgramTarget.test
+
+    def slow_at_first(*arguments):
+        if not begun.is_set():
+            begun.set()
+            resumed.wait()
+        return test(*arguments)
+
+    async def cancel_and_resume():
+        first = asyncio.ensure_future(cancelling.ainvoke({"task": TASK}, THREAD))
+        await asyncio.to_thread(begun.wait)
+        first.cancel()
+        await asyncio.wait([first])
+        try:
+            return await cancelling.ainvoke(None, THREAD)
+        finally:
+            resumed.set()
+
+    monkeypatch.setattr(ProgramTarget, "test", slow_at_first)
+    cancelling = build_graph(InMemorySaver(), context={"model": saying(RIGHT)} | PLAIN)
+    out = asyncio.run(cancel_and_resume())  # Which waits for its threads.
+    kinds = [each.type for each in read_transcript(out["run_dir"]).events]
+    assert (out["status"], kinds.count("attempt"), kinds[-1]) == ("solved", 1, "ended")
+
+
+def test_runs_that_start_together_each_get_a_folder(tmp_path):
+    settings = {"task": TASK.model_dump(mode="json"), "protocol": "guided"}
+    with ThreadPoolExecutor(16) as pool:
+        made = [*pool.map(lambda _: RunFolder.create(tmp_path, settings).path, range(200))]
+    assert sorted(made) == sorted(tmp_path.glob("*-double*")) and len(made) == 200
+
+
+def test_a_form_may_send_an_empty_list():
+    case = {"input": "1", "output": "2", "validator_args": []}
+    asked = {"task": {"statement": TASK.statement, "tests": [case]}, "program": program("2 * n")}
+    assert graph.invoke(asked, context={"model": saying(WRONG)} | PLAIN)["status"] == "solved"

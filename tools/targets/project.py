@@ -93,6 +93,8 @@ class ProjectTarget(Target):
         if self.baseline:
             return {}
         self.given = self.given or self._earlier_changes(summaries)
+        # At once, since a run may be killed in its first build.
+        self.folder.write_settings(self.folder.read_settings() | {"given": self.given})
         log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
         self.baseline = self._tests.baseline(self.workspace(self.given))
         own = self.project.is_exercise and instructions(self.project.path)

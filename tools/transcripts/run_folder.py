@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -52,7 +53,7 @@ class RunFolder:
         )
         try:
             parent.mkdir(parents=True, exist_ok=True)
-            draft = cls(_claimed(parent / f".{name}"))
+            draft = cls(_claimed(parent / f".{secrets.token_hex(8)}"))
             if settings.get("project"):  # It will hold the project's code, in many forms.
                 draft.path.chmod(0o700)
             if follows:
