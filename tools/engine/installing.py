@@ -10,12 +10,11 @@ import sys
 from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
 
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import Progress
 
 from ..errors import SetupError
-from ..home import cache_folder
+from ..home import cache_folder, taking_turns
 from ..workers import cores
 
 log = logging.getLogger("pairwatch")
@@ -33,7 +32,7 @@ def installed() -> Path | None:
 
 def install() -> Path:
     prefix = _prefix()
-    with FileLock(prefix.with_suffix(".lock")):
+    with taking_turns(prefix.with_suffix(".lock")):
         if not installed():
             log.warning("Compiling llama.cpp for this CPU, once, which takes a few minutes.")
             shutil.rmtree(prefix, ignore_errors=True)

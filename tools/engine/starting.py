@@ -12,10 +12,8 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from ..errors import InputError, SetupError
-from ..home import cache_folder
+from ..home import cache_folder, taking_turns
 from ..workers import cores
 from .installing import install, installed
 
@@ -70,8 +68,10 @@ def url_for(weights: Weights) -> str | None:
 def _start(python: Path, weights: Weights) -> tuple[Popen[bytes], str] | None:
     import psutil  # Commands that call no model need not load it.
 
-    while _running and psutil.virtual_memory().available < _ROOM * weights.file.stat().st_size:
-        _stop(_running.pop(next(iter(_running)))[0])
+    for other, (process, _) in [*_running.items()]:
+        is_tight = psutil.virtual_memory().available < _ROOM * weights.file.stat().st_size
+        if is_tight and not _is_replying(process):
+            _stop(_running.pop(other)[0])
     log.info("Loading the model.")
     threads = _threads(psutil.cpu_count(logical=False))
     folder, here = cache_folder("engine"), Path(__file__).parent
@@ -79,7 +79,7 @@ def _start(python: Path, weights: Weights) -> tuple[Popen[bytes], str] | None:
     arguments = [weights.file, str(threads), weights.splitter, rounded]
     command = [python, "-E", "-s", "-B", "-m", "program", *arguments]
     # Runs share the cache, and only one of them may write the rounded copy.
-    with FileLock(folder / "start.lock"), (kept := folder / "engine.log").open("wb") as said:
+    with taking_turns(folder / "start.lock"), (kept := folder / "engine.log").open("wb") as said:
         process = Popen(command, cwd=here, stdin=PIPE, stdout=PIPE, stderr=said, process_group=0)
         if port := process.stdout and process.stdout.readline().strip():
             return process, f"http://127.0.0.1:{int(port)}"
@@ -89,8 +89,15 @@ def _start(python: Path, weights: Weights) -> tuple[Popen[bytes], str] | None:
     return None
 
 
+def _is_replying(process: Popen[bytes]) -> bool:
+    import psutil
+
+    sockets = psutil.Process(process.pid).net_connections() if process.poll() is None else []
+    return any(each.status == psutil.CONN_ESTABLISHED for each in sockets)
+
+
 def _stop(process: Popen[bytes]) -> None:
-    process.communicate()  # This closes its input.
+    process.communicate(b"\n")  # A fork of this process may be holding the pipe open.
 
 
 def _threads(real_cores: int | None) -> int:

@@ -40,7 +40,7 @@ def suitable_model(server: OllamaServer, smaller_than: str = "") -> str | None:
     for tag, listing in listed.items():
         size = billions(listing) or _SMALLEST
         is_other = _NOT_FOR_CHAT.search(tag) and not re.search(r"instruct|chat", tag)
-        if size < _SMALLEST or listing.get("remote_host") or is_other:
+        if round(size, 1) < _SMALLEST or listing.get("remote_host") or is_other:
             continue
         if ceiling and _bytes(listing) >= ceiling:
             continue

@@ -1,6 +1,5 @@
 """Installs Ollama if there is none, and runs a server that cannot outlive this process."""
 
-import asyncio
 import atexit
 import contextlib
 import logging
@@ -11,7 +10,6 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,8 @@ from filelock import FileLock, Timeout
 
 from ..engine import starting
 from ..errors import SetupError
-from ..home import cache_folder
+from ..home import cache_folder, taking_turns
+from .background import run_blocking
 
 log = logging.getLogger("pairwatch")
 
@@ -34,9 +33,9 @@ _keepers: dict[str, subprocess.Popen[bytes]] = {}
 _on_the_cpu: set[str] = set()  # The addresses at which our own CPU build runs.
 
 
-def store_lock() -> FileLock:
-    """Held while a model is being imported or pulled, since other runs share the cache."""
-    return FileLock(cache_folder("downloads") / "import.lock")
+def store_lock() -> Path:
+    """Held while a model is being imported or pulled."""
+    return cache_folder("downloads") / "import.lock"
 
 
 def drop_half_made_files() -> None:
@@ -108,7 +107,7 @@ def start() -> str:
             environment |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
             environment["OLLAMA_MODELS"] = str(cache_folder("models"))
             with contextlib.suppress(Timeout):
-                stack.enter_context(store_lock().acquire(blocking=False))
+                stack.enter_context(FileLock(store_lock()).acquire(blocking=False))
                 del environment["OLLAMA_NOPRUNE"]
         return _serve(binary, f"http://{address}", environment, home / "server.log")
 
@@ -136,9 +135,8 @@ def _serve(binary: Path, url: str, environment: dict[str, str], log_file: Path) 
 
 
 def _stop(keeper: subprocess.Popen[bytes]) -> None:
-    assert keeper.stdin
-    keeper.stdin.close()
-    keeper.wait()
+    if keeper.poll() is None:
+        keeper.communicate(b"\n")  # A fork of this process may be holding the pipe open.
 
 
 def has_cuda() -> bool:
@@ -188,12 +186,11 @@ def _install(prefix: Path) -> Path:
         log.warning("Downloading Ollama from conda-forge (%.0f MB) to %s.", size, prefix)
         await install(records, prefix, cache_dir=packages, show_progress=os.isatty(2))
 
-    with FileLock(prefix.with_suffix(".lock")):
+    with taking_turns(prefix.with_suffix(".lock")):
         if not (prefix / ".complete").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             try:
-                with ThreadPoolExecutor(1) as thread:  # The caller may have a loop running.
-                    thread.submit(asyncio.run, fetch()).result()
+                run_blocking(fetch())
             except Exception as error:
                 raise SetupError(
                     f"Ollama could not be installed from conda-forge: {error!s:.300}. "

@@ -74,7 +74,9 @@ def stated_context(words: str) -> int | None:
 
 def too_long(model: Model, sampling: Sampling, words: str = "") -> PromptTooLong:
     """Only Ollama is sent the role's context size. Other servers have their own."""
-    if model.server:
+    if model.server and (size := stated_context(words)) and size < sampling.context_size:
+        cure = "That is all that it was trained for: name another model"
+    elif model.server:
         size, cure = sampling.context_size, "Raise the role's context size"
     elif model.endpoint:
         size = model.endpoint.context

@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 
 from ..errors import InputError, PairwatchError, SetupError
-from ..home import cache_folder
+from ..home import cache_folder, taking_turns
+from ..scratch import scratch_folder
 from ..text import read_text
 from .embedded import drop_half_made_files, store_lock, stored_weights
 from .server import OllamaServer, listed_as
@@ -43,7 +44,7 @@ def _file_tag(file: Path) -> str:
 def fetch(repository: str, server: OllamaServer) -> None:
     """Download and import the model, unless the server has it. Whole files survive a kill."""
     tag = tag_for(repository)
-    with store_lock():
+    with taking_turns(store_lock()):
         if tag not in server.models():
             drop_half_made_files()
             takes_parts = not server.is_older(_RUNS_LLAMA_SERVER)
@@ -68,7 +69,7 @@ def import_file(file: Path, server: OllamaServer) -> str:
             read_metadata(part)
         except (OSError, ValueError) as error:
             raise InputError(f"{part}: {getattr(error, 'strerror', error)}.") from error
-    with store_lock():
+    with taking_turns(store_lock()):
         _import(str(file), tag, files, server)
     return tag
 
@@ -77,10 +78,10 @@ def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> N
     log.warning("Importing %s into Ollama, which may take a few minutes.", source)
     (template, stops), is_gguf = layout_of(files), files[0].suffix.lower() == ".gguf"
     before = stored_weights()
-    with server.client(timeout=None) as client:
+    with server.client(timeout=None) as client, scratch_folder() as scratch:
         client.create(
             tag,
-            files={file.name: _upload(server, file) for file in files if file.suffix != ".jinja"},
+            files={file.name: _upload(server, file) for file in _for_ollama(files, scratch)},
             quantize=None if is_gguf else "q8_0",
             template=template,
             parameters={"stop": stops} if stops else None,
@@ -97,6 +98,16 @@ def _import(source: str, tag: str, files: list[Path], server: OllamaServer) -> N
     if used := {each for each in added if each.name in (made.modelfile or "")}:
         for each in added - used:
             each.unlink()
+
+
+def _for_ollama(files: list[Path], scratch: Path) -> list[Path]:
+    """It takes no Jinja file, and writes into its GGUF only the template that the settings hold."""
+    named, settings = {file.name: file for file in files}, "tokenizer_config.json"
+    if (template := named.get("chat_template.jinja")) and settings in named:
+        merged = json.loads(read_text(named[settings])) | {"chat_template": read_text(template)}
+        named[settings] = scratch / settings
+        named[settings].write_text(json.dumps(merged))
+    return [file for file in named.values() if file.suffix != ".jinja"]
 
 
 def _download(source: str, takes_parts: bool) -> list[Path]:
@@ -128,7 +139,7 @@ def _download(source: str, takes_parts: bool) -> list[Path]:
                 "a gated model needs HF_TOKEN."
             ) from error
         raise SetupError(
-            f"{repository} could not be downloaded: {error!s:.300}. Run again to carry on."
+            f"{repository} could not be downloaded: {error!s:.300}. Try again."
         ) from error
 
 

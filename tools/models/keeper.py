@@ -1,6 +1,6 @@
-"""A script that runs `ARGUMENT serve` until its input closes, then ends it with its model runners.
+"""A script that runs `ARGUMENT serve` until its input stirs, then ends it with its model runners.
 
-Only pairwatch holds that pipe, so it closes however pairwatch ends.
+That pipe closes however pairwatch ends.
 """
 
 import os

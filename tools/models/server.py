@@ -67,7 +67,8 @@ class OllamaServer:
         except (ConnectionError, httpx.HTTPError) as error:
             raise SetupError(
                 f"No Ollama server answers at {self.address}. Start it with `ollama serve`, or "
-                f"correct OLLAMA_HOST; with that unset, pairwatch starts its own.{_wsl_advice()}"
+                "correct OLLAMA_HOST or the role's --server; with neither, pairwatch starts its "
+                f"own.{_wsl_advice()}"
             ) from error
         except (ollama.ResponseError, ValueError) as error:
             raise SetupError(f"The server at {self.address} answered: {error!s:.300}") from error

@@ -16,7 +16,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from ..text import read_text
 from .weights import read_metadata
 
-_MARK = "@@message@@"
+_MARK = re.compile(r"@@message(\d)@@")
 _CHAT = ("user", "assistant", "user")
 _SPECIAL_TOKEN = re.compile(r"\s*(<[^<>\s]+>)")
 _END = "{{ end }}"
@@ -42,7 +42,7 @@ def translate(jinja: str, end_token: str) -> tuple[str, list[str]]:
 
     def between(roles: Sequence[str], thinks: bool) -> list[str]:
         text = own.render(
-            messages=[{"role": role, "content": _MARK} for role in roles],
+            messages=[{"role": role, "content": f"@@message{n}@@"} for n, role in enumerate(roles)],
             add_generation_prompt=roles[-1] == "user",
             enable_thinking=thinks,
             thinking=thinks,
@@ -50,9 +50,9 @@ def translate(jinja: str, end_token: str) -> tuple[str, list[str]]:
             eos_token=end_token,
             strftime_now=datetime.now().strftime,
         )
-        if text.count(_MARK) != len(roles):
-            raise TemplateError("a message is left out")
-        return text.split(_MARK)
+        if [*map(int, _MARK.findall(text))] != [*range(len(roles))]:
+            raise TemplateError("a message is left out or moved")
+        return _MARK.split(text)[::2]
 
     def in_go(thinks: bool) -> str:
         opening, asked, answered, cue = map(_literal, between(_CHAT, thinks))

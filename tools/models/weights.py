@@ -15,7 +15,7 @@ log = logging.getLogger("pairwatch")
 _PREFERRED = ("q4_k_m", "q8_0")
 _FEWEST_BITS = 4  # Below this, a model's code gets much worse.
 _QUANTISATION = re.compile(r"(?<![a-z0-9])(?:[it]?q|b?fp?|mxfp)(\d+)(?:_[a-z0-9]+)*(?![a-z0-9])")
-_PART = re.compile(r"-\d+-of-\d+(?=\.gguf$)")
+_PART = re.compile(r"-\d+(?=-of-\d+\.gguf$)")
 _NOT_A_MODEL = re.compile(r"mmproj|imatrix")
 _SAFETENSORS = re.compile(r"model[\w-]*\.safetensors|[\w.]+\.json|tokenizer\.model|\w+\.jinja")
 
@@ -40,6 +40,8 @@ def choose_files(
     for name in sorted(names):
         if name.endswith(".gguf") and not _NOT_A_MODEL.search(name):
             models.setdefault(_PART.sub("", name).lower(), []).append(name)
+    # A model may be there both whole and in parts.
+    models = dict(sorted(models.items(), key=lambda each: len(each[1])))
     usable = [name for name, parts in models.items() if takes_parts or len(parts) == 1]
     offer = ", ".join(sorted({_quantisation(name)[0] for name in usable} - {""}))
     cure = f"Name one of these, as hf:{repository}:QUANT: {offer}." if offer else ""

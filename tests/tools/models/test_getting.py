@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 from doubling import RIGHT, TASK
+from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mock_ollama import MockOllama, Status
 
 from pairwatch.graph import build_graph
-from pairwatch.tools import InputError, PairwatchError, SetupError
+from pairwatch.tools import InputError, PairwatchError, SetupError, home
 from pairwatch.tools.models import choosing, embedded, hub
 from pairwatch.tools.models.choosing import suitable_model
 from pairwatch.tools.models.names import resolve
@@ -72,13 +73,14 @@ def test_the_choice_fits_the_memory(memory, chosen, monkeypatch):
         assert suitable_model(find_server(server.url)) == chosen
 
 
-def test_only_a_model_that_we_chose_gives_way_to_a_smaller_one(monkeypatch):
+@pytest.mark.parametrize("unset", [None, {}])
+def test_only_a_model_that_we_chose_gives_way_to_a_smaller_one(monkeypatch, unset):
     full = [Status(500, "model requires more system memory (10 GiB) than is available (6 GiB)")]
     models = {"m:14b": full, "m:7b": full, "m:3b": [RIGHT]}
     with MockOllama(models, sizes={tag: tag[2:].upper() for tag in models}) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         chosen, named = (
-            build_graph().invoke({"task": TASK}, context=c) for c in ({}, {"model": "m:7b"})
+            build_graph().invoke({"task": TASK}, context=c) for c in (unset, {"model": "m:7b"})
         )
     stored = json.loads(Path(chosen["run_dir"], "settings.json").read_text())
     assert (chosen["status"], stored["designer"]) == ("solved", "m:3b")
@@ -204,3 +206,41 @@ def test_beside_a_driver_the_cuda_build_is_installed(
     assert (
         embedded._best_build() == embedded.installed() == tmp_path / "ollama" / build / "bin/ollama"
     )
+
+
+@pytest.mark.parametrize("takes_parts", [True, False])
+@pytest.mark.parametrize("wanted", ["", "q4_k_m"])
+def test_a_model_that_is_there_whole_and_in_parts_is_taken_once(wanted, takes_parts):
+    assert choose([*SPLIT, "q4_k_m"], wanted, takes_parts) == ["q4_k_m"]
+
+
+def test_a_template_that_moves_the_system_message_keeps_the_request_in_its_place():
+    jinja = (
+        "{% for m in messages if m.role != 'system' %}{% if m.role == 'user' %}[I]"
+        "{% if loop.last and messages[0].role == 'system' %}{{ messages[0].content }} {% endif %}"
+        "{{ m.content }}[/I]{% else %}{{ m.content }}</s>{% endif %}{% endfor %}"
+    )
+    assert translate(jinja, "")[0].startswith("{{ if .System }}[I]{{ .System }}\n\n{{ else }}")
+
+
+def test_a_template_in_a_file_of_its_own_reaches_ollama(tmp_path):
+    files = {"tokenizer_config.json": '{"eos_token": "e"}', "chat_template.jinja": JINJA}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (scratch := tmp_path / "scratch").mkdir()
+    [sent] = hub._for_ollama([tmp_path / name for name in files], scratch)
+    assert json.loads(sent.read_text()) == {"eos_token": "e", "chat_template": JINJA}
+
+
+def test_a_model_just_under_a_billion_counts_as_one():
+    with MockOllama({"little": ["Hello."]}, sizes={"little": "999.89M"}) as server:
+        assert suitable_model(find_server(server.url)) == "little:latest"
+
+
+def test_a_wait_for_another_run_is_told(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(home, "_SILENT_SECONDS", 0)
+    (other := FileLock(tmp_path / "a.lock", thread_local=False)).acquire()
+    caplog.handler.addFilter(release := lambda _: other.release() or True)
+    with caplog.at_level("INFO", "pairwatch"), home.taking_turns(tmp_path / "a.lock"):
+        caplog.handler.removeFilter(release)
+    assert "Waiting for another run" in caplog.text

@@ -34,7 +34,7 @@ class Chat(BaseHTTPRequestHandler):
         options = {key: value for key, value in request["options"].items() if value is not None}
         prompt = self.model.prompt(request["messages"])
         if len(prompt) >= (size := min(options["num_ctx"], self.model.longest_context)):
-            raise ValueError("the input length exceeds the context length")
+            raise ValueError(f"the input length exceeds the context length of {size}")
         limit = min(len(prompt) + options["num_predict"], size)
         sampler = self.model.sampler(prompt, options, request.get("format"))
         expected = self.model.tokens(request.get("expected", ""))[: limit - len(prompt)]
@@ -80,9 +80,7 @@ class Chat(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
     file, threads, splitter, rounded = sys.argv[1:]
-    if rounded:
-        round_once(file, rounded, int(threads))
-    Chat.model = Model(rounded or file, splitter)
+    Chat.model = Model(round_once(file, rounded, int(threads)) if rounded else file, splitter)
     Chat.decoder = Decoder(Chat.model, int(threads))
     server = ThreadingHTTPServer(("127.0.0.1", 0), Chat)
     threading.Thread(target=server.serve_forever, daemon=True).start()

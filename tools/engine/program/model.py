@@ -41,6 +41,11 @@ class Model:
         return self.loaded.tokenize(text.encode(errors="replace"), True, True)
 
     def tokens(self, text: str) -> list[int]:
+        """Of text that goes on from other text. SentencePiece would put a space before it."""
+        lead = "\n" * (self.loaded.vocab_type() == llama_cpp.LLAMA_VOCAB_TYPE_SPM)
+        return self._split(lead + text)[len(self._split(lead)) :]
+
+    def _split(self, text: str) -> list[int]:
         return self.loaded.tokenize(text.encode(errors="replace"), False, False) if text else []
 
     def is_end(self, token: int) -> bool:
@@ -77,15 +82,16 @@ class Model:
         return sampler
 
 
-def round_once(file: str, rounded: str, threads: int) -> None:
-    """A CPU is fastest with `q4_0`, which Ollama cannot make."""
+def round_once(file: str, rounded: str, threads: int) -> str:
+    """The file to load. A CPU is fastest with `q4_0`, which Ollama cannot make."""
     if Path(rounded).exists():
-        return
+        return rounded
     wanted, partial = llama_cpp.llama_model_quantize_default_params(), f"{rounded}.partial"
     wanted.ftype, wanted.allow_requantize, wanted.nthread = _Q4_0, True, threads
     if llama_cpp.llama_model_quantize(os.fsencode(file), os.fsencode(partial), wanted):
-        raise ValueError(f"{partial} could not be written.")
-    Path(partial).replace(rounded)
+        Path(partial).unlink(missing_ok=True)  # The disk may be full.
+        return file
+    return str(Path(partial).replace(rounded))
 
 
 def _load(file: str, splitter: str) -> Any:
