@@ -23,7 +23,8 @@ _ALLOWED = re.compile(
 # Fills variables with a pattern, so that a program which passed on a lucky zero fails.
 POISON = "-ftrivial-auto-var-init=pattern"
 # Newer compilers refuse old-style C that is still taught, unless they are told otherwise.
-_USUAL = ("-Wall", "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration")
+_OLD_STYLE = ("implicit-int", "implicit-function-declaration")
+_OLD_STYLE += ("incompatible-pointer-types", "int-conversion")
 # A program's own headers are found with either kind of #include, and hide none of the system's.
 OWN_HEADERS = ("-iquote", ".", "-idirafter", ".")
 # Sanitizers are pairwatch's to add, to the second build, and colours would hide the errors.
@@ -43,10 +44,12 @@ def split_flags(text: str) -> list[str]:
     return flags
 
 
-def language_flags(cflags: str, sanitized: bool = False) -> list[str]:
+def language_flags(cflags: str, sanitized: bool = False, *tolerated: str) -> list[str]:
     """A task's flags take the place of the usual ones, since -Werror would make those errors."""
     own = [flag for flag in split_flags(cflags) if not flag.startswith(_OURS)]
-    flags = ["-std=gnu17", *(own if cflags else _USUAL)]
+    is_strict = any(flag.lstrip("-") in ("Werror", "pedantic-errors") for flag in own)
+    lenient = [] if is_strict else [f"-Wno-error={name}" for name in (*_OLD_STYLE, *tolerated)]
+    flags = ["-std=gnu17", *lenient, *(own if cflags else ["-Wall"])]
     # The first build has judged the warnings, and an optimiser would hide faults.
     return [*flags, "-w", "-O0"] if sanitized else flags
 

@@ -1,6 +1,8 @@
 """Chooses where programs are built and run."""
 
 import logging
+import os
+import shutil
 from functools import cache
 
 from ..errors import InputError, SetupError
@@ -18,14 +20,17 @@ def find_runner(sandbox: str | None = None, compiler: str | None = None) -> Runn
     choice = chosen_sandbox(sandbox)
     if choice == "wasm":
         if compiler:
-            raise InputError("The sandbox wasm has a compiler of its own. Leave out --compiler.")
+            raise InputError(
+                "The sandbox wasm has a compiler of its own. Leave out --compiler, or the setting."
+            )
         if not (zig := Zig.find()):
             raise SetupError(f"For the sandbox wasm, {_INSTALL}.")
         return _ready(zig)
     try:
         return find_toolchain(choice, compiler)
     except SetupError as error:
-        if choice != "auto" or compiler:
+        is_misnamed = (named := os.environ.get("CC")) and not shutil.which(named)
+        if choice != "auto" or compiler or is_misnamed:
             raise
         if not (zig := Zig.find()):
             raise SetupError(f"{error} Or {_INSTALL}.") from error

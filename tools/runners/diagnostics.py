@@ -14,7 +14,7 @@ _PLACE = r"^([^\n:]+\.(?:[chyl]|inc|def)):(\d{1,9}):(?:\d+:)? "
 COMPILE_ERROR = re.compile(rf"{_PLACE}(?:fatal )?error: (.*)", re.MULTILINE)
 LINK_ERROR = re.compile(
     r"undefined (?:reference to|symbol:) [`']?(\w+)|\"_(\w+)\", referenced from"
-    r"|multiple definition of [`']?(\w+)"
+    r"|(?:multiple definition of|duplicate symbol:) [`']?(\w+)"
 )
 _FAULT = re.compile(
     r"ERROR: AddressSanitizer: (?:attempting )?(?P<misuse>[\w-]{1,40})"

@@ -236,7 +236,7 @@ def chosen_sandbox(sandbox: str | None) -> str:
 def find_toolchain(sandbox: str | None = None, compiler: str | None = None) -> Toolchain:
     """The native runner. The default compiler is `CC`, or the first of gcc, clang and cc."""
     if (choice := chosen_sandbox(sandbox)) == "wasm":
-        raise SetupError("The sandbox wasm runs single programs only. This needs a native one.")
+        raise SetupError("A project, or a task's validator, needs a native sandbox, not wasm.")
     if sys.platform == "win32":
         raise SetupError("There is no native sandbox on Windows. Run pairwatch inside WSL2.")
     named = compiler or os.environ.get("CC")

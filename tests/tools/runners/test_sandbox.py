@@ -94,6 +94,7 @@ def test_files_outside_are_out_of_reach(private):
         f'fopen("{private}", "r")',
         f'fopen("{private}", "a")',
         f'fopen("{private}.new", "w")',
+        f'creat("{private}", 0600) >= 0',
         f'truncate("{private}", 0) == 0',
         f'chmod("{private}", 0777) == 0',
         f'rename("{private}", "mine") == 0',
@@ -222,7 +223,7 @@ def test_a_running_program_and_its_folder_end_with_a_killed_pairwatch(tmp_path):
 
 
 def test_a_program_can_open_its_own_input_and_a_temporary_file():
-    assert refused('!fopen("/dev/stdin", "r") || !tmpfile()')
+    assert refused('!fopen("/dev/stdin", "r") || !tmpfile() || creat("mine", 0600) < 0')
 
 
 def leak_checked(folder, files, compiler=None, leaks=True, memory_mb=512):

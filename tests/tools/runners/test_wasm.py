@@ -245,3 +245,46 @@ def test_what_only_the_native_runner_does_is_refused():
         find_runner("wasm", "gcc")
     with pytest.raises(SetupError, match="single programs only"):
         find_toolchain("wasm")
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "int time, index, clock; int two(void) { return time + index + clock + 2; }",
+        "int read() { return 2; } int two(void) { return read(); }",
+        "int first(int *p) { return *p; } int two(void) { int a[1][1] = {2}; return first(a); }",
+        "int none(void) { return; } int two(void) { int n = NULL; return n + 2; }",
+        "inline int two(void) { return 2; }",
+    ],
+)
+def test_what_gcc_takes_builds_here_too(own):
+    text = f'#include <stdio.h>\n{own}\nint main(void) {{ printf("%d", two()); }}\n'
+    result = wasm(text, Case(output="2"), cflags="-O2 -fcommon")
+    assert result.trusted and not result.notes
+
+
+def test_a_name_that_the_program_itself_uses_twice_is_an_error():
+    result = wasm("int total; int total(void) { return 0; }\nint main(void) {}")
+    assert result.status == "compile_error" and "'total'" in result.feedback
+
+
+def test_a_strict_course_still_refuses_old_style():
+    text = main('int n = NULL; puts(n ? "" : "ok");')
+    for flags in ("-Werror", "-Werror=int-conversion"):
+        assert wasm(text, cflags=flags).status == "compile_error"
+
+
+def test_memory_counts_once_it_is_touched():
+    text = main('char *p = malloc(9 << 20), *q = malloc(9 << 20); *p = *q = 1; puts("ok");')
+    assert wasm(text, memory_mb=16).trusted
+
+
+def test_memory_counts_in_a_game_that_is_left_unfinished():
+    text = main('memset(malloc(30 << 20), 1, 30 << 20); puts("Go?"); getchar(); getchar();')
+    result = wasm(text, Dialogue(steps=[Step(expect="Go")], ends=False), memory_mb=16)
+    assert [test.verdict for test in result.tests] == ["memory_limit"]
+
+
+def test_flushing_the_input_drops_none_of_it():
+    text = main('int a, b; scanf("%d", &a); fflush(stdin); scanf("%d", &b); printf("%d", a + b);')
+    assert wasm(text, Dialogue(steps=[Step(send="2 3"), Step(expect="5")])).trusted

@@ -97,7 +97,7 @@ static const int HARMLESS[] = {
     SYS_rt_sigpending, SYS_rt_sigtimedwait,
 #ifdef __x86_64__
     SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_unlink, SYS_rename, SYS_dup2, SYS_pipe,
-    SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl, SYS_getdents,
+    SYS_poll, SYS_select, SYS_pause, SYS_alarm, SYS_time, SYS_arch_prctl, SYS_getdents, SYS_creat,
 #endif
 };
 
@@ -118,7 +118,7 @@ static const int FOR_BUILDS[] = {
     /* The supervisor decides on each of these. */
     SYS_fchmod, SYS_fchmodat, SYS_utimensat, SYS_kill, SYS_tkill, SYS_tgkill,
 #ifdef __x86_64__
-    SYS_chmod, SYS_mkdir, SYS_rmdir, SYS_mknod, SYS_symlink, SYS_link, SYS_creat, SYS_getpgrp,
+    SYS_chmod, SYS_mkdir, SYS_rmdir, SYS_mknod, SYS_symlink, SYS_link, SYS_getpgrp,
     SYS_epoll_create, SYS_epoll_wait,
 #endif
 };

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from ...bytes_as_text import as_text
 from ...stopwatch import timed
+from ...syntax.outline import functions
 from ..building import OWN_HEADERS, POISON, find_main, is_void, language_flags, write_files
 from ..runner import Build, Launch
 from ..sandbox.process import Limits
@@ -22,6 +24,10 @@ _CHECKS = (
     "shift,signed-integer-overflow,unreachable,vla-bound"
 )
 _SANITIZE = (f"-fsanitize={_CHECKS}", "-fno-sanitize-recover=all", POISON)
+_TOLERATED = ("incompatible-function-pointer-types", "return-mismatch")  # As gcc 12 does.
+# Natively, a program may use a name of the library's for something of its own, as in `int time;`.
+_TAKEN = re.compile(r"(?:symbol type mismatch: |redefinition of '(?=\w+' as different))(\w+)")
+_OWN = "pairwatch_own_"
 # A call must have its function's exact type, which an implicit declaration only guesses.
 _MISMATCH = re.compile(r"function signature mismatch: (\w+)")
 _DECLARED = [f"-include{name}.h" for name in ("stdio", "stdlib", "string", "time", "unistd")]
@@ -49,8 +55,8 @@ class WasmRunner:
     def build(
         self, files: Mapping[str, bytes], folder: Path, sanitized: bool = False, cflags: str = ""
     ) -> Build:
-        folder, flags = folder.resolve(), language_flags(cflags, sanitized)
-        flags = [flag for flag in flags if not flag.startswith(("-l", "-pthread"))]
+        folder, flags = folder.resolve(), language_flags(cflags, sanitized, *_TOLERATED)
+        flags = [flag for flag in flags if not flag.startswith(("-l", "-pthread", "-fcommon"))]
         # Courses name gcc's warnings, some of which clang lacks.
         flags += ["-Wno-unknown-warning-option", *OWN_HEADERS]
         flags += _SANITIZE if sanitized else _PLAIN
@@ -67,6 +73,10 @@ class WasmRunner:
             if is_void(head):
                 flags.append("-Dmain=void_main")
         build = self._built(sources, folder, flags)
+        if sanitized and not build.executable:  # Unoptimised, C99's `inline` defines nothing.
+            build = self._built(sources, folder, flags := [*flags, "-fgnu89-inline"])
+        while renames := sorted(_renames(build.log, files) - {*flags}):
+            build = self._built(sources, folder, flags := [*flags, *renames])
         if build.executable and (wrong := _MISMATCH.search(build.log)):
             again = self._built(sources, folder, [*flags, "-w", *_DECLARED])
             if not again.executable or _MISMATCH.search(again.log):
@@ -88,7 +98,7 @@ class WasmRunner:
         for source in sources:
             if build.executable:
                 done = self.zig.compile(source, folder, flags)
-                build = replace(done, log=build.log + done.log)
+                build = replace(done, log=build.log + done.log.replace(_OWN, ""))
         return build
 
     def _built(self, sources: list[str], folder: Path, flags: list[str]) -> Build:
@@ -103,4 +113,11 @@ class WasmRunner:
         if b"pthread_create" in names:
             return Build(None, f"error: threads cannot be used in the sandbox wasm\n{log}")
         done = self.zig.link(objects, folder, _PROGRAM)
-        return Build(done.executable, log + done.log, done.stopped)
+        return Build(done.executable, log + done.log.replace(_OWN, ""), done.stopped)
+
+
+def _renames(log: str, files: Mapping[str, bytes]) -> set[str]:
+    """Flags that take the program's own names out of the library's way."""
+    mismatched = {*_MISMATCH.findall(log)} - {"main"}
+    own = {name for data in files.values() if mismatched for name in functions(as_text(data))}
+    return {f"-D{name}={_OWN}{name}" for name in (*_TAKEN.findall(log), *mismatched & own)}

@@ -10,6 +10,10 @@
 /* The worker calls this when the program waits for input, so output can stay buffered. */
 __attribute__((export_name("flush"))) void pairwatch_flush(void) { fflush(stdout); }
 
+/* glibc keeps the input of a pipe, where musl would drop it. */
+int __real_fflush(FILE *file);
+int __wrap_fflush(FILE *file) { return file == stdin ? 0 : __real_fflush(file); }
+
 /* These fail in the native sandbox too. */
 OVERRIDABLE int system(const char *command) { return errno = EAGAIN, command ? -1 : 0; }
 OVERRIDABLE int fork(void) { return errno = EAGAIN, -1; }

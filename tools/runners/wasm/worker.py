@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
+import psutil
 from wasmtime import Config, Engine, FuncType, Linker, Module, Store, Trap, TrapCode, WasmtimeError
 from wasmtime._bindings import wasmtime_config_async_stack_size_set
 
@@ -73,7 +74,7 @@ class WasmWorker:
         return linker.instantiate_pre(module)
 
     def _call(self, name: str, returns: bool, *arguments: int) -> int | None:
-        self._check_null()
+        self._look_at_memory()
         call: Callable[..., int] | None = None if name[0] == "_" else vars(Wasi).get(name)
         try:
             errno = call(self._wasi, *arguments) if call else ENOSYS
@@ -83,16 +84,16 @@ class WasmWorker:
 
     def _run(self, job: Job) -> Pause:
         limits, self._sent = job.limits, (0, 0)
-        self._wasi = Wasi(job.launch, limits, self._memory, self._more_input)
-        self._store, allowed = Store(self._engine), limits.memory_mb * 2**20 + STACK_BYTES
-        # There is room past the limit, so that a program is seen to pass it before malloc fails.
-        self._store.set_limits(memory_size=allowed * 2)
+        self._wasi = Wasi(job.launch, limits, lambda: self._memory, self._more_input)
+        self._store, self._allowed = Store(self._engine), limits.memory_mb * 2**20 + STACK_BYTES
+        # malloc reserves up to twice what is asked, and must not fail before the limit is passed.
+        self._store.set_limits(memory_size=self._allowed * 3)
         try:
             end = self._execute(job)
         finally:
             with self._timing:
                 self._deadline = float("inf")
-        if self._exports and len(self._memory()) > allowed:
+        if self._exports and self._uses_too_much():
             end = Termination(1, "memory_limit")
         self._store.close()
         files = self._wasi.files
@@ -106,10 +107,11 @@ class WasmWorker:
             prepared = self._prepared(job.module.read_bytes())
             self._store.set_epoch_deadline(1)
             self._exports = prepared.instantiate(self._store).exports(self._store)
-            self._memory()[: len(_AT_NULL)] = _AT_NULL
+            self._resident = psutil.Process().memory_info().rss
+            self._view()[: len(_AT_NULL)] = _AT_NULL
             self._deadline = time.process_time() + job.limits.cpu_seconds * _SLOWDOWN
             self._exports["_start"](self._store)
-            self._check_null()
+            self._look_at_memory()
         except Termination as end:
             return end
         except Trap as trap:
@@ -122,15 +124,23 @@ class WasmWorker:
             return Termination(1, "memory_limit") if is_too_large else Termination(-signal.SIGILL)
         return Termination(0)
 
-    def _check_null(self) -> None:
-        if self._memory()[: len(_AT_NULL)] != _AT_NULL:
+    def _look_at_memory(self) -> None:
+        self._memory = self._view()  # It may have grown.
+        if self._memory[: len(_AT_NULL)].tobytes() != _AT_NULL:
             raise Termination(-signal.SIGSEGV)
 
-    def _memory(self) -> memoryview:
+    def _uses_too_much(self) -> bool:
+        """As natively, memory counts once it has been touched."""
+        touched = psutil.Process().memory_info().rss - self._resident
+        return min(touched, len(self._view())) > self._allowed
+
+    def _view(self) -> memoryview:
         return memoryview(self._exports["memory"].get_buffer_ptr(self._store)).cast("B")
 
     def _more_input(self) -> bytes:
         self._exports["flush"](self._store)
+        if self._uses_too_much():
+            raise Termination(1, "memory_limit")
         _send(Pause(*self._printed()))
         if (data := _receive()) is None:
             raise Termination(0)

@@ -18,10 +18,8 @@ from importlib.util import find_spec
 from math import inf
 from pathlib import Path
 
-from filelock import FileLock
-
 from ...errors import SetupError
-from ...home import cache_folder
+from ...home import cache_folder, taking_turns
 from ...scratch import scratch_folder
 from ...text import clip
 from ..runner import Build
@@ -72,7 +70,16 @@ class Zig:
         start, *libraries = (str(built / name) for name in _LIBRARY)
         own = [str(built / f"{source.name}.o") for source in _OWN_SOURCES]
         layout = ["--stack-first", "-z", f"stack-size={STACK_BYTES}", "--strip-all"]
-        command = ["wasm-ld", *layout, "--threads=1", start, *objects, *own, *libraries]
+        command = [
+            "wasm-ld",
+            *layout,
+            "--threads=1",
+            "--wrap=fflush",
+            start,
+            *objects,
+            *own,
+            *libraries,
+        ]
         return self._run(command, folder, output)
 
     def library(self) -> Path:
@@ -80,7 +87,10 @@ class Zig:
         own = hashlib.sha256(b"".join(map(Path.read_bytes, _OWN_SOURCES))).hexdigest()[:12]
         built = cache_folder("wasm") / f"zig-{version('ziglang')}-{own}"
         if not built.exists():
-            with FileLock(built.parent / "building.lock"), scratch_folder(built.parent) as folder:
+            with (
+                taking_turns(built.parent / "building.lock"),
+                scratch_folder(built.parent) as folder,
+            ):
                 if not built.exists():
                     self._build_library(folder.resolve()).replace(built)
         return built
