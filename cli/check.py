@@ -60,8 +60,8 @@ def check(
     read_settings_files(flags, None)
     with show_notices():
         # A third of the cases is hidden from models by default, but not from students.
-        rules = {"cflags": flags["cflags"], "match": flags["match"], "hides_a_third": not feedback}
-        loaded = load_task(task, needs_statement=False, **rules)
+        rules = {"cflags": cflags, "match": match, "usual": flags["usual"]}
+        loaded = load_task(task, needs_statement=False, hides_a_third=not feedback, **rules)
         loaded = loaded.model_copy(update={"sanitizers": False}) if no_sanitizers else loaded
         found = find_submissions(files, loaded.name, main or "")
         if loaded.constants:

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..tools.errors import SetupError
-from ..tools.home import cache_folder
+from ..tools.home import cache_folder, taking_turns
 from . import options
 from .exits import Exit
 from .options import option
+from .settings import ROLES, pairs
 from .terminal import err, print_json, say, show_notices, tell
 
 
@@ -22,8 +23,17 @@ def doctor(
     as_json: options.Json = False,
     sandbox: options.Sandbox = None,
     compiler: options.Compiler = None,
+    servers: options.Servers = None,
+    config: options.Config = None,
+    trust: options.Trust = False,
 ) -> None:
     """Check the compiler, the sandbox, the server and the models. Downloads only with --fetch."""
+    flags = dict(locals())
+    from .settings_file import read_settings_files
+
+    stated = read_settings_files(flags, None)
+    sandbox, compiler = flags["sandbox"], flags["compiler"]
+    names_models = flags["servers"] or stated.keys() & {"model", "escalate_to", *ROLES}
     checks: dict[str, Callable[[], str]] = {
         "compiler": lambda: _compiler(sandbox, compiler),
         "sandbox": lambda: _sandbox(sandbox, compiler),
@@ -31,6 +41,7 @@ def doctor(
         "models": _models,
         "device": _device,
         **({"openai": _endpoint} if os.environ.get("OPENAI_BASE_URL") else {}),
+        **({"roles": lambda: _roles(stated, flags["servers"])} if names_models else {}),
         "cache": lambda: str(cache_folder("")),
     }
     report: dict[str, dict[str, object]] = {}
@@ -95,6 +106,25 @@ def _models() -> str:
     return f"{names or 'none'}; " + (f"the default is {default}" if default else download)
 
 
+def _roles(stated: dict[str, Any], servers: list[str]) -> str:
+    """Looks for each model that the settings name, where a run would. It fetches none."""
+    from ..graph.context import parse_context
+    from ..graph.host import Host
+    from ..tools.models import server
+
+    context, found = parse_context(stated), list[str]()
+    host = Host(servers=pairs(servers, "--server", "ROLE=URL"), allow_api=True)
+    for part in context.parts:
+        name, seat = str(context.choice(part) or ""), host.seat(part, context)
+        is_imported = name.startswith("hf:") or name.lower().endswith(".gguf")
+        if name and not is_imported and server.is_available(host.server(seat)):
+            host.find_model(seat, name)
+        elif host.server(seat):
+            server.find_server(host.server(seat)).models()
+        found.append(f"{part}: {name or 'the default'}")
+    return ", ".join(found)
+
+
 def _device() -> str:
     from ..tools.models import embedded, server
 
@@ -134,7 +164,7 @@ def _fetch(model: str) -> None:
         tell(f"Downloading {model} to the server at {server.address}.")
         columns = (*Progress.get_default_columns(), DownloadColumn())
         progress = Progress(*columns, console=err)
-        with store_lock(), server.client(timeout=None) as client, progress:
+        with taking_turns(store_lock()), server.client(timeout=None) as client, progress:
             bar = progress.add_task("", total=None)
             for part in client.pull(model, stream=True):
                 progress.update(bar, total=part.total, completed=part.completed)

@@ -49,7 +49,9 @@ MaxSeconds = Annotated[float | None, _budget("S", "Time, downloads not counted."
 
 _setting = partial(option, rich_help_panel="Settings")
 _ANY = "Any setting, such as programmer_temperature=0.2."
-Protocol = Annotated[str | None, _setting("guided|resample|free|watched", "Default: guided.")]
+Protocol = Annotated[
+    str | None, _setting("NAME", "guided (the default), resample, free or watched.")
+]
 Seed = Annotated[int | None, _setting("N", "Default: random, and recorded.")]
 Fixes = Annotated[bool | None, _setting(None, "Mechanical fixes. On in guided.")]
 Ask = Annotated[bool | None, _setting(None, "At a terminal, ask you before stopping.")]

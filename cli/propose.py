@@ -3,13 +3,13 @@
 import asyncio
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..tools.errors import InputError
 from ..tools.text import counted, listed, quote, write_atomically
-from . import options
+from . import options, settings
 from .exits import Exit
 from .options import argument, option, switch
 from .terminal import print_json, say, show_notices, tell
@@ -32,6 +32,7 @@ def propose(
     model: options.Model = None,
     designer: options.RoleModel = None,
     programmer: Annotated[str | None, option("MODEL", "Writes every second reference.")] = None,
+    servers: options.Servers = None,
     no_model: Annotated[
         bool, switch("--no-model", "Use only the examples' form and the programs.")
     ] = False,
@@ -58,9 +59,11 @@ def propose(
 
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out {out}: it exists already. Name a new or empty folder.")
-    read_settings_files(flags, None)
+    chosen = settings.overlaid(read_settings_files(flags, None), settings.given_by(flags))
     with show_notices():
-        loaded = load_task(task, cflags=flags["cflags"], match=flags["match"], hides_a_third=False)
+        loaded = load_task(
+            task, cflags=cflags, match=match, usual=flags["usual"], hides_a_third=False
+        )
         proposing.refuse_unsuitable(loaded)
         runner = find_runner(flags["sandbox"], flags["compiler"])
         handed_in = find_submissions(programs or [], loaded.name, main or "")
@@ -68,8 +71,8 @@ def propose(
             if each.fault:
                 tell(f"Left out {each.student}: {each.fault}", "yellow")
         sources = {str(each.file): each.program for each in handed_in if each.program}
-        names = designer or model, programmer
-        material = Material() if no_model else _ask_models(loaded, names, seed, runner)
+        hosts = settings.pairs(flags["servers"], "--server", "ROLE=URL")
+        material = Material() if no_model else _ask_models(loaded, chosen, hosts, runner)
         found = proposing.propose(loaded, sources, material, runner, most)
     if not found:
         tell("No case was found: two solutions agreed on no further input that the task allows.")
@@ -95,22 +98,25 @@ def propose(
 
 
 def _ask_models(
-    task: "Task", names: tuple[str | None, str | None], seed: int, runner: "Runner"
+    task: "Task", chosen: dict[str, Any], servers: dict[str, str], runner: "Runner"
 ) -> "Material":
     """A generator, and references until two of them pass the task's tests."""
     from langchain_core.messages import HumanMessage
 
+    from ..graph.host import Host
     from ..prompts.templates import render
     from ..tools.models.model import Sampling
-    from ..tools.models.names import default_model, resolve
+    from ..tools.models.names import default_model
     from ..tools.models.stream import complete
     from ..tools.tasks import Case
     from ..tools.tester.asking import reference_prompt, worked_example
     from ..tools.tester.comparing import Material
     from ..tools.tester.solutions import Sandboxes
 
-    named = filter(None, [names[0] or default_model(), names[1]])
-    models = [resolve(name, allow_downloads=True, allow_api=True) for name in named]
+    host, seed = Host(servers=servers, allow_downloads=True, allow_api=True), chosen["seed"]
+    first = chosen.get("designer") or chosen.get("model") or default_model(host.server("designer"))
+    named = {"designer": first, "programmer": chosen.get("programmer")}
+    models = [host.find_model(role, name) for role, name in named.items() if name]
     cases = [test for test in task.tests if isinstance(test, Case)]
     example = min(cases, key=lambda case: (case.hidden, not case.input, len(case.input)))
     shown = render("example", input=example.input.strip("\n"), output=example.output.strip("\n"))

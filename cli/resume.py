@@ -39,6 +39,8 @@ def resume(
     from ..graph.context import stored_context
     from ..tools.tasks.loading import load_players
     from ..tools.text import read_bytes, unmarked
+    from ..tools.transcripts import read_transcript
+    from ..tools.transcripts.events import Intervention
     from ..tools.transcripts.run_folder import SETTINGS_FILE, RunFolder
     from .driving import drive
     from .outcome import check_output
@@ -59,4 +61,9 @@ def resume(
     earlier = [f"{role}={url}" for role, url in stored.get("servers", {}).items()]
     flags["servers"] = [*earlier, *(servers or [])]
     request = {"messages": [("user", advice)] if advice else [], "change": change or ""}
-    drive(request, settings.context_from(flags, stored_context(stored).model_dump()), flags)
+    kept, given = stored_context(stored).model_dump(), settings.given_by(flags)
+    remedies = [each.action for each in read_transcript(run_dir).of(Intervention)]
+    # A model that is named now takes over, even after an escalation.
+    if "escalate" in remedies and given.keys() & {"model", "designer", "programmer"}:
+        kept["escalate_to"] = None
+    drive(request, settings.overlaid(kept, given), flags)

@@ -27,9 +27,11 @@ class RunCommand(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest, spelt_out = list(args), list[str]()
+        names = {name for each in self.params for name in each.opts}
         while rest:
             spelt_out.append(word := rest.pop(0))
-            if word == "--example" and len(rest) > 1 and not _FLAG.fullmatch(rest[1]):
+            value = rest[1].partition("=")[0] if word == "--example" and rest[1:] else "--help"
+            if not (value in names or _FLAG.fullmatch(value)):
                 spelt_out += [rest.pop(0), word, rest.pop(0)]
         return super().parse_args(ctx, spelt_out)
 
@@ -87,7 +89,7 @@ def run(
     check_output(output, flags["project"], flags["sources"])
     stated = read_settings_files(flags, flags["project"])
     request = _project_request(flags) if flags["project"] else _task_request(flags)
-    drive(request, settings.context_from(flags, stated), flags)
+    drive(request, settings.overlaid(stated, settings.given_by(flags)), flags)
 
 
 def _project_request(flags: dict[str, Any]) -> dict[str, Any]:
@@ -128,7 +130,7 @@ def _task_request(flags: dict[str, Any]) -> dict[str, Any]:
     examples = list(zip(values[::2], values[1::2], strict=True))
     with show_notices():
         named = _request("-") if flags["task"] == "-" else flags["task"]
-        task = load_task(named, cflags=flags["cflags"], match=flags["match"])
+        task = load_task(named, cflags=flags["cflags"], match=flags["match"], usual=flags["usual"])
     task = _with_examples(task, examples, flags["match"])
     messages = [("user", change)] if change else []
     return {"task": task, "program": _given(flags["originals"] or []), "messages": messages}

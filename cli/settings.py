@@ -8,6 +8,7 @@ from ..tools.prompt_folder import read_prompts
 from ..tools.text import clip
 
 FOR_A_PROJECT = ("test", "test_seconds", "edit", "allow", "read", "if_failing")
+ROLES = ("designer", "programmer", "judge")
 _SPELT = {"examples": "example", "assignments": "set", "servers": "server"}
 
 
@@ -24,26 +25,28 @@ def require_text(flags: dict[str, object]) -> None:
                     )
 
 
-def context_from(flags: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
-    """`base`, overridden by the flags that were given. A flag is named as its context key."""
+def given_by(flags: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the flags name. A flag is named as its context key."""
     from ..graph import Context
 
     given = {k: v for k, v in flags.items() if k in Context.model_fields and v is not None}
     if folder := given.pop("prompts", None):
-        given["prompts"] = base.get("prompts", {}) | read_prompts(folder)
-    for key, text in pairs(flags["assignments"], "--set", "KEY=VALUE").items():
+        given["prompts"] = read_prompts(folder)
+    for key, text in pairs(flags.get("assignments"), "--set", "KEY=VALUE").items():
         try:
             value = json.loads(text)
         except ValueError:
             value = text
         group, dot, inner = key.replace("-", "_").partition(".")
-        given[group] = {**_table(base | given, group), inner: value} if dot else value
-    # A model that is named now takes over from the stored ones, even after an escalation.
-    if given.keys() & {"model", "designer", "programmer"}:
-        base = base | {"escalate_to": None}
-    if "model" in given:
-        base = base | dict.fromkeys(("designer", "programmer", "judge"))
-    return base | given
+        given[group] = {**_table(given, group), inner: value} if dot else value
+    return given
+
+
+def overlaid(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Tables are merged, and a model for every role outranks the earlier models for each."""
+    kept = {key: base[key] for key in base if not (key in ROLES and over.get("model"))}
+    tables = {k: _table(base, k) | v for k, v in over.items() if isinstance(v, dict)}
+    return kept | over | tables
 
 
 def pairs(items: list[str] | None, flag: str, form: str) -> dict[str, str]:

@@ -4,13 +4,14 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from platformdirs import user_config_path
 from pydantic import BaseModel
 
 from ..tools.errors import InputError, suggestion, validating
-from ..tools.text import read_toml
+from ..tools.text import listed, read_toml
+from .settings import ROLES, overlaid
 from .terminal import is_interactive, tell
 
 SETTINGS_FILE = "pairwatch.toml"
@@ -30,7 +31,7 @@ class _HostKeys(BaseModel):
     sandbox: str | None = None
     compiler: str | None = None
     cflags: str | None = None
-    match: str | None = None
+    match: Literal["exact", "strict", "tokens"] | None = None
     out: str | None = None
     servers: dict[str, str] | None = None
 
@@ -51,13 +52,13 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
         stated = {k: v for k, v in _read(file, asks_models).items() if _applies(k, flags, project)}
         if file != own and file not in named and not flags["trust"]:
             _ask_consent(file, {k: v for k, v in stated.items() if _needs_consent(k, v)})
-        for key, value in stated.items():
-            is_table = isinstance(value, dict) and key in settings
-            settings[key] = settings[key] | value if is_table else value
+        settings = overlaid(settings, stated)
         if not flags.get("quiet"):
-            tell(f"Settings from {file}", "dim")
+            used = listed([*stated], len(stated)) if stated else "none applies here"
+            tell(f"Settings from {file}: {used}", "dim")
     servers = [f"{role}={url}" for role, url in settings.pop("servers", {}).items()]
     flags["servers"] = [*servers, *(flags.get("servers") or [])]
+    flags["usual"] = {key: settings.pop(key) for key in ("cflags", "match") if key in settings}
     flags |= {key: settings.pop(key) for key in _HostKeys.model_fields if key in settings}
     return settings
 
@@ -72,16 +73,21 @@ def _read(file: Path, asks_models: bool) -> dict[str, Any]:
             if hint := suggestion(key, _CHECKING, cutoff=0.8):
                 raise InputError(f"{file}: {key}: unknown key.{hint}")
         return host.model_dump(include=set(_CHECKING), exclude_none=True)
-    from ..graph.context import parse_context
+    from ..graph.context import Context, parse_context
 
+    known = [*_HostKeys.model_fields, *Context.model_fields]
+    for key in (key for key in others if key not in known):
+        raise InputError(f"{file}: {key}: unknown key.{suggestion(key, known)}")
     try:
         parse_context(others)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    stated |= host.model_dump(exclude_none=True)
-    if host.allow:
-        stated["allow"] = [str(file.parent / Path(each).expanduser()) for each in host.allow]
-    return stated | ({"out": file.parent / Path(host.out).expanduser()} if host.out else {})
+
+    def place(path: str) -> str:
+        return str(file.parent / os.path.expanduser(path))  # noqa: PTH111 - Path's own may raise.
+
+    stated |= {"allow": [*map(place, host.allow)]} if host.allow else {}
+    return stated | ({"out": place(host.out)} if host.out else {})
 
 
 def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
@@ -90,6 +96,8 @@ def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
         return False
     if flags.get("run_dir") and key not in ("sandbox", "compiler"):
         return False  # A run that is resumed has stored the others.
+    if key in ROLES and flags.get("model"):
+        return False
     return key in ("servers", "prompts") or flags.get(key) in (None, [])
 
 
@@ -100,7 +108,8 @@ def _needs_consent(key: str, value: Any) -> bool:
     from ..tools.models.chat import provider_of
 
     if key in ("model", *PARTS):
-        return bool(provider_of(value.strip())) or not _LOCAL_TAG.fullmatch(value.strip())
+        name = value.strip()
+        return bool(name and (provider_of(name) or not _LOCAL_TAG.fullmatch(name)))
     return key not in Context.model_fields
 
 

@@ -67,7 +67,7 @@ class Host:
         if folder and len(named) < len(Context.model_fields):
             run = self._runs.get(folder.path)
             stored = run.stored if run else folder.read_settings()
-            if self.resume or not (self.defaults or named):
+            if self.resume or not ("own" in stored or self.defaults or named):
                 named = {key for each in layers if each for key in each.model_fields_set}
                 layers.insert(0, stored_context({k: stored[k] for k in stored.keys() - named}))
             elif keys := {*stored.get("own", [])} - named:
@@ -118,6 +118,14 @@ class Host:
     def server(self, role: str) -> str | None:
         """The address of the role's own Ollama server, if it has one."""
         return self.servers.get(role) or os.environ.get(f"PAIRWATCH_{role.upper()}_HOST")
+
+    def seat(self, part: str, context: Context) -> str:
+        """The role whose server a part uses. A judge with none goes where its model runs anyway."""
+        agents = [
+            r for r in ("designer", "programmer") if context.choice(r) == context.choice(part)
+        ]
+        is_guest = part == "judge" and not self.server(part) and all(map(self.server, agents))
+        return agents[0] if is_guest and agents else part
 
     def model(self, role: str, choice: str | Runnable) -> Model:
         """As last found, so that a server's hiccup falls on a call, which is tried again."""

@@ -97,11 +97,12 @@ class Visit:
     def model(self, role: Role) -> Model:
         """Who plays the role now, with what the run has learnt of it in any role."""
         part, settings = self.run.part(role, self.context), self.run.stored
-        model = self.host.model(part, self.context.choice(part) or settings[part])
+        seat = self.host.seat(part, self.context)
+        model = self.host.model(seat, self.context.choice(part) or settings[part])
         for other, quirks in self.progress.quirks.items():
             played = self.run.part(other, self.context)
             is_namesake = settings.get(played) == model.name and not model.instance
-            has_its_server = self.host.server(played) == self.host.server(part)
+            has_its_server = self.host.server(played) == self.host.server(seat)
             if played == part or (is_namesake and has_its_server):
                 model.quirks.update(quirks)
         return model
@@ -111,7 +112,9 @@ class Visit:
         stored = self.run.stored
         for part in self.context.parts:
             if not self.context.choice(part) and stored[part] == name:
-                self.run.note_model(part, self.host.find_model(part, other))
+                self.run.note_model(
+                    part, self.host.find_model(self.host.seat(part, self.context), other)
+                )
         self.run.folder.write_settings(stored)
 
     def sampling(self, role: Role, prompt: str, model: Model, later: int = 0) -> Sampling:

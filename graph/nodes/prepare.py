@@ -47,7 +47,7 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         _go_on(run, latest_request(state))
         run.stored |= _settings(context, host)
     else:
-        context, own = host.context(runtime.context), own_context(runtime.context)
+        context = host.context(runtime.context)
         earlier = partial(_earlier, state, context, host)
         try:
             request, answers = read_request(state, context, host.project, earlier)
@@ -60,7 +60,8 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
             (state := state.copy())["program"] = None
             request = read_request(state, context, host.project, lambda: None)[0]
         stored = _settings(context, host) | request
-        stored["own"] = sorted(own.model_fields_set) if own else []
+        layers = filter(None, [host.defaults, own_context(runtime.context)])
+        stored["own"] = sorted({key for each in layers for key in each.model_fields_set})
         run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
     key = secrets.token_hex(16)
     run.folder.admit(thread_id(), key)
@@ -173,4 +174,5 @@ def _find_tools(run: Run, context: Context, host: Host) -> None:
     run.stored |= {"compiler": runner.version, "sandbox": runner.sandbox_name, "models": {}}
     default = None if context.choice("programmer") else default_model(host.server("programmer"))
     for part in context.parts:
-        run.note_model(part, host.find_model(part, context.choice(part) or default or ""))
+        name = context.choice(part) or default or ""
+        run.note_model(part, host.find_model(host.seat(part, context), name))

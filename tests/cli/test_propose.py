@@ -47,7 +47,7 @@ def test_a_copy_with_another_comment_has_no_vote_of_its_own():
 def test_with_no_programs_the_designers_references_agree(monkeypatch):
     replies = ["print(abs(int(input())))", "n = int(input())\nprint(max(n, -n))", "print(-77)"]
     model = Model("scripted", instance=ScriptedModel(replies=replies))
-    monkeypatch.setattr("pairwatch.tools.models.names.resolve", lambda *_, **__: model)
+    monkeypatch.setattr("pairwatch.graph.host.resolve", lambda *_, **__: model)
     assert pairwatch("propose", "ex", "--out", "more", "--model", "m", "--most", 99).exit_code == 0
     task = load_task("more")
     assert task.proposed and "-77\n" in [case.input for case in task.tests]
@@ -83,7 +83,7 @@ def test_an_input_on_which_solutions_print_nothing_is_no_case(monkeypatch):
         body = f'char s[99] = ""; scanf("{form}", s); printf("%s", s);'
         Path(f"quoted/{name}.c").write_text(f"#include <stdio.h>\nint main(void) {{ {body} }}\n")
     model = Model("scripted", instance=ScriptedModel(replies=[r'{"inputs": ["no", "\"yes\""]}']))
-    monkeypatch.setattr("pairwatch.tools.models.names.resolve", lambda *_, **__: model)
+    monkeypatch.setattr("pairwatch.graph.host.resolve", lambda *_, **__: model)
     done = pairwatch("propose", "ex", "quoted", "--out", "more", "--model", "m", "--json")
     (case,) = map(json.loads, done.stdout.splitlines())
     assert (case["input"], case["catches"]) == ('"yes"\n', ["quoted/dan.c"])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from ..errors import InputError, suggestion, validating
 from ..findings import KINDS
@@ -22,6 +22,10 @@ def _known(name: str) -> str:
     return name
 
 
+def _as_list(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
 _Switch = Annotated[
     str, AfterValidator(_known), WithJsonSchema({"type": "string", "enum": _SWITCHES})
 ]
@@ -30,7 +34,7 @@ _Switch = Annotated[
 class Thresholds(Tuning):
     """How readily the monitor reports and stops."""
 
-    off: tuple[_Switch, ...] = ()
+    off: Annotated[tuple[_Switch, ...], BeforeValidator(_as_list)] = ()
     """Kinds of finding, or single signals, to switch off."""
 
     @classmethod

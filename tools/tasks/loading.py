@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -51,18 +51,27 @@ def load_task(
     *,
     cflags: str | None = None,
     match: str | None = None,
+    usual: Mapping[str, str] = types.MappingProxyType({}),
     needs_statement: bool = True,
     hides_a_third: bool = True,
 ) -> Task:
-    """Take a built-in name, a file, a folder or a sentence. `cflags` and `match` override."""
+    """Take a built-in name, a file, a folder or a sentence.
+
+    `cflags` and `match` override the task's own, and those in `usual` yield to them.
+    """
     if match not in (None, *_MATCHES):
         raise InputError(
             f"There is no way of matching called {match!a}: use {', '.join(_MATCHES)}."
         )
     if path := _path_of(task):
-        loaded = _with_players(*read_task(path, match == "strict", needs_statement, hides_a_third))
+        found = read_task(path, usual, match == "strict", needs_statement, hides_a_third)
+        loaded = _with_players(*found)
         _tell_what_was_found(loaded, path, match == "strict")
     else:
+        cflags, match = (
+            usual.get("cflags") if cflags is None else cflags,
+            match or usual.get("match"),
+        )
         loaded = task_from_data(task if isinstance(task, Task) else str(task))
     own: dict[str, Any] = {} if cflags is None else {"cflags": cflags}
     if match:
@@ -88,7 +97,7 @@ def _path_of(task: Task | str | Path) -> Path | None:
 
 def _holds_tests(folder: Path) -> bool:
     with suppress(InputError):
-        return folder.is_dir() and bool(read_task(folder, False, False, False)[0].get("tests"))
+        return folder.is_dir() and bool(read_task(folder, {}, False, False, False)[0].get("tests"))
     return False
 
 

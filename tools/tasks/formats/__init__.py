@@ -1,6 +1,7 @@
 """Reads tasks as people have them. A format is a module whose `read` is listed in `_FORMATS`."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_task(
-    path: Path, strict: bool, needs_statement: bool, hides_a_third: bool
+    path: Path, usual: Mapping[str, str], strict: bool, needs_statement: bool, hides_a_third: bool
 ) -> tuple[dict[str, Any], Path]:
     """A task's keys, not yet checked, and the file to blame for a wrong one."""
     if _stands_for_its_folder(path):
@@ -27,9 +28,9 @@ def read_task(
         task_file = bundle.find("task.toml")
         source = bundle.place(task_file) if task_file else path
         own = parse_toml(bundle.text(task_file), source) if task_file else {}
-        bundle.is_strict = strict or own.get("match") == "strict"
+        bundle.is_strict = strict or {**usual, **own}.get("match") == "strict"
         bundle.hides_a_third = hides_a_third
-        fields = {"name": bundle.name} | _found(bundle, own) | own
+        fields = {"name": bundle.name, **usual} | _found(bundle, own) | own
         unused = [name for name in layouts.lookalikes(bundle) if name not in bundle.used]
     if unused and not fields.get("tests") and not task_file:
         raise InputError(
