@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -111,16 +112,21 @@ def _roles(stated: dict[str, Any], servers: list[str]) -> str:
     from ..graph.context import parse_context
     from ..graph.host import Host
     from ..tools.models import server
+    from ..tools.models.chat import provider_of
 
     context, found = parse_context(stated), list[str]()
     host = Host(servers=pairs(servers, "--server", "ROLE=URL"), allow_api=True)
     for part in context.parts:
         name, seat = str(context.choice(part) or ""), host.seat(part, context)
-        is_imported = name.startswith("hf:") or name.lower().endswith(".gguf")
-        if name and not is_imported and server.is_available(host.server(seat)):
+        if _is_file(name) and not Path(name).expanduser().is_file():
+            raise SetupError(f"{name}: there is no such file.")
+        if provider_of(name):
             host.find_model(seat, name)
-        elif host.server(seat):
-            server.find_server(host.server(seat)).models()
+        elif server.is_available(host.server(seat)):
+            own, tag = server.find_server(host.server(seat)), name.removeprefix("ollama:")
+            is_tag = name and not (name.startswith("hf:") or _is_file(name))
+            if server.listed_as(tag) not in own.models() and is_tag:
+                raise SetupError(server.missing_model(tag, own))
         found.append(f"{part}: {name or 'the default'}")
     return ", ".join(found)
 
@@ -151,6 +157,10 @@ def _endpoint() -> str:
     return f"{found.address} has {names}{context}"
 
 
+def _is_file(model: str) -> bool:
+    return model.lower().endswith(".gguf") and not model.startswith("hf.co/")
+
+
 def _fetch(model: str) -> None:
     from rich.progress import DownloadColumn, Progress
 
@@ -158,8 +168,7 @@ def _fetch(model: str) -> None:
     from ..tools.models.names import resolve
     from ..tools.models.server import find_server
 
-    is_file = model.lower().endswith(".gguf") and not model.startswith("hf.co/")
-    if not (model.startswith("hf:") or is_file):
+    if not (model.startswith("hf:") or _is_file(model)):
         server = find_server()
         tell(f"Downloading {model} to the server at {server.address}.")
         columns = (*Progress.get_default_columns(), DownloadColumn())
@@ -169,5 +178,5 @@ def _fetch(model: str) -> None:
             for part in client.pull(model, stream=True):
                 progress.update(bar, total=part.total, completed=part.completed)
     tag = resolve(model, allow_downloads=True, allow_api=True).tag
-    if is_file:
+    if _is_file(model):
         tell(f"Its tag is {tag}.")

@@ -27,19 +27,19 @@ from .terminal import complain, out, print_json, printable, say, show_notices, t
 
 _KEYS = ("status", "reason", "program", "rounds", "tokens", "seconds", "findings", "run_dir")
 _KEYS += ("diff", "files", "reproduced", "applied", "error", "time")
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")  # It may lead to a log, which has to stay.
 _EXITS = {"solved": Exit.OK, "unverified": Exit.UNVERIFIED, "error": Exit.ENVIRONMENT}
 
 
 def check_output(file: Path | None, project: str | Path | None, inputs: Iterable[Path]) -> None:
     """So that no run ends with nowhere to put its result, or puts it over its own source."""
-    if not file:
+    if not file or str(file) in _STANDARD_OUTPUT:
         return
-    if str(file) == "-":
-        raise InputError("-o takes a file's name. For standard output, write /dev/stdout.")
+    is_stream = file.exists() and not (file.is_file() or file.is_dir())
     # A file is replaced from within its folder. The slash shows that this is one.
     needed = [
         *filter(Path.exists, [file]),
-        *([] if _is_stream(file) else [f"{file.resolve().parent}/"]),
+        *([] if is_stream else [f"{file.resolve().parent}/"]),
     ]
     if file.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
         raise InputError(f"-o {file}: not a file that can be written. Does its folder exist?")
@@ -113,11 +113,11 @@ def _print(result: dict[str, Any]) -> None:
 def _write(file: Path, text: str | None, status: str, folder: RunFolder) -> None:
     if not text:
         tell(f"There is nothing to write to {file}.", "yellow")
-    elif _is_stream(file):
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-        with file.open("ab") as stream:
-            stream.write(as_bytes(text))
+    elif str(file) in _STANDARD_OUTPUT:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(as_bytes(text))
+    elif file.exists() and not file.is_file():  # Such as a pipe, which cannot be replaced.
+        file.write_bytes(as_bytes(text))
     elif file.exists() and status not in GOOD_ENDS:
         tell(f"{file} is left as it is, since the run did not succeed.", "yellow")
     else:
@@ -125,12 +125,6 @@ def _write(file: Path, text: str | None, status: str, folder: RunFolder) -> None
         kept = f" What it held is now {folder.keep(file)}" if is_replaced else ""
         write_atomically({file.resolve(): text})
         tell(f"Wrote {file}.{kept}")
-
-
-def _is_stream(file: Path) -> bool:
-    """Such as a pipe, which cannot be replaced, or the log that standard output goes to."""
-    is_open = file.is_relative_to("/dev/fd") or file.parent == Path("/dev")
-    return file.exists() and (is_open or not (file.is_file() or file.is_dir()))
 
 
 def _apply(status: str, folder: RunFolder, flags: dict[str, Any]) -> list[str]:

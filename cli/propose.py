@@ -103,6 +103,7 @@ def _ask_models(
     """A generator, and references until two of them pass the task's tests."""
     from langchain_core.messages import HumanMessage
 
+    from ..graph.context import parse_context
     from ..graph.host import Host
     from ..prompts.templates import render
     from ..tools.models.model import Sampling
@@ -114,7 +115,7 @@ def _ask_models(
     from ..tools.tester.solutions import Sandboxes
 
     host, seed = Host(servers=servers, allow_downloads=True, allow_api=True), chosen["seed"]
-    first = chosen.get("designer") or chosen.get("model") or default_model(host.server("designer"))
+    first = parse_context(chosen).choice("designer") or default_model(host.server("designer"))
     named = {"designer": first, "programmer": chosen.get("programmer")}
     models = [host.find_model(role, name) for role, name in named.items() if name]
     cases = [test for test in task.tests if isinstance(test, Case)]

@@ -30,8 +30,8 @@ class RunCommand(TyperCommand):
         names = {name for each in self.params for name in each.opts}
         while rest:
             spelt_out.append(word := rest.pop(0))
-            value = rest[1].partition("=")[0] if word == "--example" and rest[1:] else "--help"
-            if not (value in names or _FLAG.fullmatch(value)):
+            has_two = word == "--example" and len(rest) > 1
+            if has_two and not (rest[1].partition("=")[0] in names or _FLAG.fullmatch(rest[1])):
                 spelt_out += [rest.pop(0), word, rest.pop(0)]
         return super().parse_args(ctx, spelt_out)
 

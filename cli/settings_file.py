@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..tools.errors import InputError, suggestion, validating
 from ..tools.text import listed, read_toml
-from .settings import ROLES, overlaid
+from .settings import overlaid
 from .terminal import is_interactive, tell
 
 SETTINGS_FILE = "pairwatch.toml"
@@ -41,7 +41,7 @@ def read_settings_files(flags: dict[str, Any], project: Path | None) -> dict[str
 
     The user's own file comes first, then the working folder's, the project's and `--config`.
     """
-    asks_models = "servers" in flags
+    asks_models = "servers" in flags and not flags.get("no_model")
     home = os.environ.get("PAIRWATCH_HOME") or user_config_path("pairwatch")
     places = [Path(home).expanduser(), Path.cwd(), *filter(None, [project])]
     own, *found = (place.resolve() / SETTINGS_FILE for place in places)
@@ -76,7 +76,7 @@ def _read(file: Path, asks_models: bool) -> dict[str, Any]:
     from ..graph.context import Context, parse_context
 
     known = [*_HostKeys.model_fields, *Context.model_fields]
-    for key in (key for key in others if key not in known):
+    if key := next((key for key in others if key not in known), None):
         raise InputError(f"{file}: {key}: unknown key.{suggestion(key, known)}")
     try:
         parse_context(others)
@@ -96,7 +96,7 @@ def _applies(key: str, flags: dict[str, Any], project: Path | None) -> bool:
         return False
     if flags.get("run_dir") and key not in ("sandbox", "compiler"):
         return False  # A run that is resumed has stored the others.
-    if key in ROLES and flags.get("model"):
+    if key in _HostKeys.model_fields and key not in flags:
         return False
     return key in ("servers", "prompts") or flags.get(key) in (None, [])
 

@@ -84,6 +84,10 @@ def own_context(given: object) -> Context | None:
     return given if isinstance(given, Context) else None
 
 
+def chosen_in(context: Context | None) -> set[str]:
+    return context.model_fields_set if context else set()
+
+
 def stored_context(stored: Mapping[str, Any]) -> Context:
     """The one with which a run was started, or last resumed."""
     try:

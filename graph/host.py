@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
 
-from ..tools.errors import InputError
+from ..tools.errors import InputError, suggestion
 from ..tools.home import cache_folder
 from ..tools.models.names import Model, resolve
 from ..tools.progress import Progress
@@ -25,7 +25,7 @@ from ..tools.targets.target import Target
 from ..tools.tasks.loading import task_from_data
 from ..tools.transcripts import read_transcript
 from ..tools.transcripts.run_folder import RunFolder
-from .context import Context, own_context, stored_context
+from .context import PARTS, Context, chosen_in, own_context, stored_context
 from .run import Run
 
 _MOST_OPEN_RUNS = 256
@@ -49,6 +49,11 @@ class Host:
     _runs: dict[Path, Run] = field(default_factory=dict)
     _found: dict[tuple[str, str], Model] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for role in self.servers:
+            if role not in PARTS:
+                raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
+
     @property
     def runs_folder(self) -> Path:
         """Where run folders are made. Unless it is asked for, that is never inside the project."""
@@ -60,21 +65,21 @@ class Host:
     def context(self, given: object, folder: RunFolder | None = None) -> Context:
         """The call's settings over the graph's defaults, and both over those of a resumed run.
 
-        A run that goes on after a pause keeps the settings that are not given again.
+        After a pause, what the run was given at its start lies just under each of the two.
         """
         layers = [self.defaults, own := own_context(given)]
-        named = own.model_fields_set if own else set()
-        if folder and len(named) < len(Context.model_fields):
+        if folder and len(chosen_in(own)) < len(Context.model_fields):
             run = self._runs.get(folder.path)
             stored = run.stored if run else folder.read_settings()
-            if self.resume or not ("own" in stored or self.defaults or named):
-                named = {key for each in layers if each for key in each.model_fields_set}
-                layers.insert(0, stored_context({k: stored[k] for k in stored.keys() - named}))
-            elif keys := {*stored.get("own", [])} - named:
+            named = chosen_in(self.defaults) | chosen_in(own)
+            lowest = stored if self.resume else stored.get("defaults", () if named else stored)
+            if not self.resume and (keys := {*stored.get("own", [])} - chosen_in(own)):
                 # A model that was an object is stored by name, and the defaults may have it.
                 usual = self.defaults.model_dump(mode="json") if self.defaults else {}
                 kept = {key: stored[key] for key in keys if stored[key] != usual.get(key)}
                 layers.insert(1, stored_context(kept))
+            if keys := {*lowest} - named:
+                layers.insert(0, stored_context({key: stored[key] for key in keys}))
         return reduce(_overlaid, [*filter(None, layers)] or [Context()])
 
     def run(self, folder: RunFolder, context: Context) -> Run:

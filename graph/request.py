@@ -52,8 +52,7 @@ def read_request(
     if not (named or is_builtin) and (latest or change) and (before := earlier()):
         task, changes, answers = before.task, [latest] if latest else [], [before.summary]
     elif named or not latest or is_builtin:
-        is_change = named and program and latest and messages[-1].id != state.get("answered")
-        asked, changes = named or latest, [latest] if is_change else []
+        asked, changes = named or latest, [latest] if named and program and latest else []
         task = project_task(project, asked, context) if project else requested_task(asked)
     else:  # With no thread behind it, the chat is all that there is to go on.
         task, changes = _first_task([m.text.strip() for m in messages if m.type == "human"])

@@ -72,5 +72,4 @@ class State(TypedDict):
 
     run: dict[str, Any]  # Bookmark
     decision: dict[str, Any]  # Decision
-    answered: NotRequired[str | None]  # The id of the last message when a run last began.
     remaining_steps: RemainingSteps

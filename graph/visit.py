@@ -66,7 +66,7 @@ class Visit:
     def history(self) -> list[BaseMessage]:
         """What the agents have said in this run."""
         count = self.progress.messages
-        return [m for m in self.state["messages"] if m.type != "human"][-count:] if count else []
+        return [*self.state["messages"][-count:]] if count else []
 
     @property
     def elapsed(self) -> float:

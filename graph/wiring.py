@@ -10,10 +10,10 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
-from ..tools.errors import InputError, suggestion
+from ..tools.errors import InputError
 from ..tools.projects.project import open_project, stored_project
 from ..tools.transcripts.transcript import read_settings
-from .context import PARTS, Context, parse_context
+from .context import Context, parse_context
 from .host import Host
 from .nodes.agents import speak
 from .nodes.finish import finish
@@ -64,9 +64,6 @@ def build_graph(
     command may also read the folders in `allow`. The files in `read` are always shown, and with
     `if_failing` tests that pass end the run at once. `context` holds defaults for a run's own.
     """
-    for role in servers or {}:
-        if role not in PARTS:
-            raise InputError(f"servers: there is no role '{role}'.{suggestion(role, PARTS)}")
     how = test, edit, test_seconds, allow, read, if_failing
     if project is None and any(how):
         raise InputError("A test command and files to edit need a project: give --project DIR.")

@@ -20,7 +20,7 @@ from ...tools.transcripts import read_transcript
 from ...tools.transcripts.events import Intervention
 from ...tools.transcripts.run_folder import RunFolder
 from ...tools.transcripts.upgrade import setup_in
-from ..context import Context, own_context
+from ..context import Context, chosen_in, own_context
 from ..host import Host
 from ..policy import GOOD_ENDS, Decision, after_a_reply, decide, fail
 from ..request import Earlier, NoTaskYet, latest_request, read_request, with_change
@@ -60,8 +60,8 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
             (state := state.copy())["program"] = None
             request = read_request(state, context, host.project, lambda: None)[0]
         stored = _settings(context, host) | request
-        layers = filter(None, [host.defaults, own_context(runtime.context)])
-        stored["own"] = sorted({key for each in layers for key in each.model_fields_set})
+        stored["defaults"] = sorted(chosen_in(host.defaults))
+        stored["own"] = sorted(chosen_in(own_context(runtime.context)))
         run = host.open(RunFolder.create(host.runs_folder, stored, setup_in(stored)), context)
     key = secrets.token_hex(16)
     run.folder.admit(thread_id(), key)
@@ -77,7 +77,6 @@ def prepare(state: State, runtime: Runtime[Context], host: Host) -> dict[str, An
         raise
     bookmark = run.bookmark(key, run.progress.seconds + run.stopwatch.spent.get("testing", 0))
     update["run_dir"] = str(run.folder.path)  # Or a pause would show the thread's last run's.
-    update["answered"] = next((each.id for each in state.get("messages", [])[-1:]), None)
     return update | {"run": bookmark, "decision": decision.model_dump(mode="json")}
 
 

@@ -52,8 +52,8 @@ def test_a_later_files_model_outranks_an_earlier_files_role():
     assert (settings["programmer"], settings["thresholds"]["off"]) == ("big", ["drift"])
 
 
-def test_a_model_that_a_flag_overrides_needs_no_consent():
-    Path("pairwatch.toml").write_text('programmer = "hf:a/b"\njudge = ""')
+def test_a_model_that_is_left_blank_needs_no_consent():
+    Path("pairwatch.toml").write_text('judge = ""')
     assert stored("run", *DOUBLE, "--model", "small")["programmer"] == "small"
 
 
@@ -84,7 +84,11 @@ def test_the_judge_follows_its_model_to_the_agents_server():
 
 @pytest.mark.parametrize(
     ("setting", "said"),
-    [('compiler = "no-such-cc"', "no-such-cc"), ('model = "absent"', "ollama pull absent")],
+    [
+        ('compiler = "no-such-cc"', "no-such-cc"),
+        ('model = "absent"', "ollama pull absent"),
+        ('model = "absent.gguf"', "no such file"),
+    ],
 )
 def test_doctor_checks_what_a_run_would_use(setting, said):
     Path("pairwatch.toml").write_text(setting)
@@ -92,8 +96,25 @@ def test_doctor_checks_what_a_run_would_use(setting, said):
     assert done.exit_code == 3 and said in done.stdout
 
 
-def test_propose_asks_the_files_model(ollama):
-    Path("pairwatch.toml").write_text('model = "small"')
+def test_doctor_needs_no_consent_to_what_it_does_not_use():
+    Path("pairwatch.toml").write_text('cflags = "-Wall"\nout = "elsewhere"\nmodel = "small"')
+    done = pairwatch("doctor")
+    assert done.exit_code == 0 and "programmer: small" in done.stdout
+
+
+def test_a_files_flags_apply_to_a_contest_package():
+    Path("pairwatch.toml").write_text('cflags = "-ansi -pedantic -Werror"')
+    Path("task/data/sample").mkdir(parents=True)
+    files = {"problem.yaml": "name: Double", "data/sample/1.in": "1", "data/sample/1.ans": "2"}
+    for name, text in files.items():
+        Path("task", name).write_text(text)
+    Path("p.c").write_text(program("2 * n", "    // Not in C89.\n"))
+    assert "compile_error" in pairwatch("check", "p.c", "task", "--trust", "--json").stdout
+
+
+@pytest.mark.parametrize("key", ["model", "programmer"])
+def test_propose_asks_the_files_model(ollama, key):
+    Path("pairwatch.toml").write_text(f'{key} = "small"')
     pairwatch("propose", "sum-two", "--out", "more")
     assert {request["model"] for request in ollama.requests} == {"small"}
 
@@ -104,9 +125,10 @@ def test_a_flag_is_no_examples_output(rest):
     assert done.exit_code == 2 and "two values" in done.stderr
 
 
-def test_a_program_sent_to_standard_output_is_added_to_its_log():
+@pytest.mark.parametrize(("mode", "kept"), [("a", "earlier\n"), ("w", "")])
+def test_a_program_sent_to_standard_output_is_added_to_its_log(mode, kept):
     Path("log").write_text("earlier\n")
     command = [sys.executable, "-m", "pairwatch.cli", "run", *DOUBLE, "--model", "small"]
-    with Path("log").open("a") as log:
+    with Path("log").open(mode) as log:
         subprocess.run([*command, "-q", "--json", "-o", "/dev/stdout"], stdout=log, check=True)
-    assert Path("log").read_text().startswith("earlier\n" + program("2 * n"))
+    assert Path("log").read_text().startswith(kept + program("2 * n"))

@@ -1,12 +1,15 @@
 """Runs that a budget, a fault, a pause or a further request interrupts."""
 
 import asyncio
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import small_project
 from doubling import ALL_WRONG, ONE_PASSES, RIGHT, TASK, WRONG, program, reply
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from mock_ollama import MockOllama, Status, Stream
@@ -253,12 +256,28 @@ def test_a_change_starts_from_the_best_of_a_run_that_is_still_paused(asked):
     assert "n + 1" in stored["given"]["program.c"]
 
 
-def test_a_message_whose_run_was_given_up_is_no_change_to_the_next_task():
-    chat = build_graph(InMemorySaver(), context={"model": saying(WRONG)} | PLAIN)
-    asked = {"messages": [("user", "Write a program that prints a poem.")]}
+def test_a_change_that_is_sent_again_after_a_pause_is_still_a_change():
+    chat = build_graph(InMemorySaver(), context={"model": saying(reply("n + n"))} | PLAIN)
+    asked = {"task": TASK, "program": program("2 * n"), "messages": [HumanMessage("Add.")]}
     chat.invoke(asked, THREAD, interrupt_before=["programmer"])
-    out = chat.invoke({"task": TASK, "program": program("2 * n")}, THREAD)
-    assert (out["status"], out["rounds"]) == ("solved", 0)
+    assert "n + n" in chat.invoke(asked, THREAD)["program"]
+
+
+@pytest.mark.parametrize(("later", "rounds"), [({"max_rounds": 3}, 3), (None, 2)])
+def test_a_paused_run_takes_a_rebuilt_graphs_defaults_over_the_old_ones(serve, later, rounds):
+    serve({"p": ALL_WRONG})
+    saver, context = InMemorySaver(), {"model": "p", "protocol": "resample", "max_rounds": 2}
+    build_graph(saver, context=context).invoke({"task": TASK}, THREAD, interrupt_before=["check"])
+    assert build_graph(saver, context=later).invoke(None, THREAD)["rounds"] == rounds
+
+
+def test_a_chat_goes_on_after_its_last_runs_copy_was_removed(tmp_path):
+    context = {"model": saying(small_project.fenced(small_project.RIGHT)), "max_rounds": 1} | PLAIN
+    folder = small_project.write(tmp_path / "library", small_project.LIBRARY)
+    chat = build_graph(InMemorySaver(), project=folder, test="make check", context=context)
+    first = chat.invoke({"messages": [("user", "Make the tests pass.")]}, THREAD)
+    shutil.rmtree(Path(first["run_dir"], "original"))
+    assert chat.invoke({"messages": [("user", "Tidy it.")]}, THREAD)["diff"] == first["diff"] != ""
 
 
 def test_a_paused_fork_names_its_own_folder():

@@ -88,13 +88,12 @@ class ProjectTarget(Target):
         return Workspace(files, frozenset(files) - set(editable))
 
     def start(self, summaries: list[str]) -> dict[str, Any]:
-        if not self._copy.exists():
-            self._make_copy()
+        self._keep_a_copy()
         if self.baseline:
             return {}
         self.given = self.given or self._earlier_changes(summaries)
-        # At once, since a run may be killed in its first build.
-        self.folder.write_settings(self.folder.read_settings() | {"given": self.given})
+        if summaries:  # Stored at once, since a run may be killed in its first build.
+            self.folder.write_settings(self.folder.read_settings() | {"given": self.given})
         log.info("Running `%s` in a copy of %s.", self.project.test, self.project.folder)
         self.baseline = self._tests.baseline(self.workspace(self.given))
         own = self.project.is_exercise and instructions(self.project.path)
@@ -235,7 +234,10 @@ class ProjectTarget(Target):
         return Export({"program": None, "diff": diff, "files": files}, {"changes.diff": diff})
 
     def summary(self, files: Changes | None) -> str:
-        return fenced(readable_diff(self.original, self.workspace(files)), "diff") if files else ""
+        if not files:
+            return ""
+        self._keep_a_copy()
+        return fenced(readable_diff(self.original, self.workspace(files)), "diff")
 
     def reason(self, status: RunStatus, best: Attempt) -> str:
         warned = "".join(f"\nNew: {warning}" for warning in best.result.warnings)
@@ -272,7 +274,7 @@ class ProjectTarget(Target):
             now = ProjectTarget(
                 self.task, {}, "", self.find_runner, self.project, RunFolder(scratch)
             )
-            now._make_copy()
+            now._keep_a_copy()
             is_same = digest(now._copy, regular_files(now._copy)) == self.baseline.digest
             if not is_same or links(now._copy) != links(self._copy):
                 log.info("%s has changed since the run began.", self.project.folder)
@@ -308,7 +310,9 @@ class ProjectTarget(Target):
         assert self.baseline
         return Tries(self._tests, self.baseline)
 
-    def _make_copy(self) -> None:
+    def _keep_a_copy(self) -> None:
+        if self._copy.exists():
+            return
         draft = self._copy.with_name(f".{SNAPSHOT_FOLDER}.new")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)

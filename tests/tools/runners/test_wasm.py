@@ -243,7 +243,7 @@ def test_the_benchmark_names_a_solution_whose_verdicts_differ(tmp_path, capsys):
 def test_what_only_the_native_runner_does_is_refused():
     with pytest.raises(InputError, match="compiler of its own"):
         find_runner("wasm", "gcc")
-    with pytest.raises(SetupError, match="single programs only"):
+    with pytest.raises(SetupError, match="needs a native sandbox"):
         find_toolchain("wasm")
 
 

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-import psutil
 from wasmtime import Config, Engine, FuncType, Linker, Module, Store, Trap, TrapCode, WasmtimeError
 from wasmtime._bindings import wasmtime_config_async_stack_size_set
 
@@ -25,6 +24,7 @@ _POLL_SECONDS, _GRACE_SECONDS = 0.05, 2
 _SLOWDOWN = 2
 # Address 0 is ordinary memory, at the far end of the stack. A write there shows in this pattern.
 _AT_NULL = b"\xa5" * 1024
+_BLANK_PAGE = bytes(2**16)
 _SIGNALS = {
     TrapCode.INTEGER_DIVISION_BY_ZERO: signal.SIGFPE,
     TrapCode.INTEGER_OVERFLOW: signal.SIGFPE,
@@ -86,7 +86,7 @@ class WasmWorker:
         limits, self._sent = job.limits, (0, 0)
         self._wasi = Wasi(job.launch, limits, lambda: self._memory, self._more_input)
         self._store, self._allowed = Store(self._engine), limits.memory_mb * 2**20 + STACK_BYTES
-        # malloc reserves up to twice what is asked, and must not fail before the limit is passed.
+        # There is room past the limit, so that a program is seen to pass it before malloc fails.
         self._store.set_limits(memory_size=self._allowed * 3)
         try:
             end = self._execute(job)
@@ -107,7 +107,6 @@ class WasmWorker:
             prepared = self._prepared(job.module.read_bytes())
             self._store.set_epoch_deadline(1)
             self._exports = prepared.instantiate(self._store).exports(self._store)
-            self._resident = psutil.Process().memory_info().rss
             self._view()[: len(_AT_NULL)] = _AT_NULL
             self._deadline = time.process_time() + job.limits.cpu_seconds * _SLOWDOWN
             self._exports["_start"](self._store)
@@ -130,9 +129,12 @@ class WasmWorker:
             raise Termination(-signal.SIGSEGV)
 
     def _uses_too_much(self) -> bool:
-        """As natively, memory counts once it has been touched."""
-        touched = psutil.Process().memory_info().rss - self._resident
-        return min(touched, len(self._view())) > self._allowed
+        """malloc reserves up to twice what is asked. Short of that, only written pages count."""
+        memory, size = self._view(), len(_BLANK_PAGE)
+        if not self._allowed < len(memory) <= 2 * self._allowed:
+            return len(memory) > self._allowed
+        pages = (memory[at : at + size].tobytes() for at in range(0, len(memory), size))
+        return size * sum(page != _BLANK_PAGE for page in pages) > self._allowed
 
     def _view(self) -> memoryview:
         return memoryview(self._exports["memory"].get_buffer_ptr(self._store)).cast("B")

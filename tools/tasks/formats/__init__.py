@@ -30,7 +30,7 @@ def read_task(
         own = parse_toml(bundle.text(task_file), source) if task_file else {}
         bundle.is_strict = strict or {**usual, **own}.get("match") == "strict"
         bundle.hides_a_third = hides_a_third
-        fields = {"name": bundle.name, **usual} | _found(bundle, own) | own
+        fields = {"name": bundle.name, **_found(bundle, own), **usual, **own}
         unused = [name for name in layouts.lookalikes(bundle) if name not in bundle.used]
     if unused and not fields.get("tests") and not task_file:
         raise InputError(
