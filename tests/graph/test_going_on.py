@@ -198,6 +198,25 @@ def test_logic_that_was_fitted_to_the_examples_is_not_solved(reference):
     assert out["status"] == "unverified" and ("In doubt" in out["reason"]) == bool(reference)
 
 
+def test_a_game_whose_players_all_accept_a_mended_slip_is_solved():
+    game = """```c
+#include <stdio.h>
+int main(void) {
+    int score = 0, a = 1, b = 1, said;
+    for (int i = 1; i <= 5; i++) {
+        printf("F(%d)? ", i);
+        scanf("%d", &said);
+        puts(said == a ? "Correct" : "Wrong");
+        score += said == a;
+        if (i > 1) { b += a; a = b - a; }
+    }
+    printf("Score: %d\\n", score);
+}
+```"""
+    out = run([game], ["No."], "fibonacci-game", max_rounds=1).out
+    assert out["status"] == "solved" and "once fixed" in out["reason"]
+
+
 def test_an_edit_that_is_followed_by_json_is_an_edit():
     assert not calls_in(RIGHT + '{"name": "run", "arguments": {"command": "make"}}', 1)
 

@@ -15,7 +15,7 @@ from ...results import CheckResult, TestResult
 from ...runners.runner import Runner
 from ...syntax.tree import spliced
 from ...tasks.program import built
-from ...tasks.task import Case, Task, Test
+from ...tasks.task import Case, Player, Task, Test
 from ..checking.cases import run_test
 from ..checking.checker import check_program
 from .printing import clutter, layout_rewrites
@@ -85,7 +85,9 @@ def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidat
         return replace(tidied, suggestion="; ".join(mended.changes[len(found.changes) :]))
     # A test that it passed already, or a single one like the example, says little for a rewrite.
     won = {test.name for test in held_out} - result.passed_names
-    return replace(mended, is_blind=len(won) < 2) if checked(mended.program).trusted else tidied
+    # A player is no example: it judges whole games by their rules.
+    is_blind = len(won) < 2 and not any(isinstance(test, Player) for test in held_out)
+    return replace(mended, is_blind=is_blind) if checked(mended.program).trusted else tidied
 
 
 def _omissions(program: str, result: CheckResult) -> Iterator[Rewrite]:
