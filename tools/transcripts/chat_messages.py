@@ -26,6 +26,7 @@ _PART_KEYS = {
     "reasoningContent": "reasoning",
 }
 _IMAGES = ("image", "image_url", "input_image")
+_CONTENT = ("content", "parts", "output")
 _CALL_IDS = ("tool_call_id", "tool_use_id", "toolUseId", "call_id", "id")
 ENDINGS = ("finish_reason", "done_reason", "stop_reason")
 # OpenAI's Responses API lists these beside the messages. Nobody said or ran them.
@@ -39,6 +40,13 @@ def is_message(item: Any) -> bool:
         return False
     has_text = "content" in fields or fields.get("type") in (*_CALLS, *_RESULTS)
     return "role" in fields or ("type" in fields and has_text)
+
+
+def is_aside(item: Any) -> bool:
+    """Whether it is a record of settings, costs or the like, with neither a role nor any text."""
+    if not isinstance(item, dict) or is_message(item) or item.get("type") in _NOT_SAID:
+        return False
+    return not (_fields(item).keys() & _CONTENT or _listed_calls(_fields(item)))
 
 
 def list_entries(items: Iterable[Any]) -> Iterator[Entry]:
@@ -127,10 +135,10 @@ def _entries(number: int, fields: dict[str, Any]) -> list[Entry]:
     role = "tool" if kind in _RESULTS else get_str(fields, "role") or kind
     if not role.strip():
         raise BadRecord("it has no `role` or `type`")
-    content = next((fields[key] for key in ("content", "parts", "output") if key in fields), None)
+    content = next((fields[key] for key in _CONTENT if key in fields), None)
     parts = _parts(content)
     calls = _listed_calls(fields) or [part for part in parts if part["type"] in _CALLS]
-    if not calls and not {"content", "parts", "output"} & fields.keys():
+    if not calls and not fields.keys() & _CONTENT:
         raise BadRecord("it has no `content`")
     about = {**as_dict(fields.get("response_metadata")), **fields}
     said = Entry(

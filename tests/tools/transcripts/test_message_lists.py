@@ -117,6 +117,20 @@ def test_the_authors_json_run(tmp_path):
     assert (log.header.task, log.messages[0].model) == (TASK, "m1")
 
 
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize(
+    "aside",
+    [{"event": "end", "cost": 0.1}, {"type": "usage", "tokens": 3}, {"type": "start", "data": {}}],
+)
+def test_a_record_about_the_log_is_left_out_with_one_notice(tmp_path, caplog, aside, place):
+    records = [{"role": "user", "content": TASK}, {"role": "assistant", "content": "Done."}]
+    records[place:place] = [aside, aside]
+    log = read_log(save(tmp_path / "log.jsonl", "\n".join(map(json.dumps, records))))
+    assert (log.header.task, [each.content for each in log.messages]) == (TASK, ["Done."])
+    [notice] = caplog.messages
+    assert f"The first is {place + 1} ({', '.join(aside)})" in notice
+
+
 def test_half_an_emoji_is_replaced(tmp_path):
     log = read_log(save(tmp_path / "log.json", '[{"role": "assistant", "content": "a\\ud83d"}]'))
     assert log.messages[0].content == "a?"

@@ -1,10 +1,12 @@
 """Lists of chat messages: bare, a message a line, or under a key, as most frameworks save them."""
 
+import logging
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ..chat_messages import is_message, list_entries
+from ...text import clip, escaped
+from ..chat_messages import is_aside, is_message, list_entries
 from ..entries import Conversation, Entry, by_thread
 from ..log_file import LogFile, items_of
 from ..records import (
@@ -38,6 +40,8 @@ _COLLECTIONS = ("conversations", "simulations", "runs", "results", "data")
 _KEYS = ", ".join(f"`{path}`" for path in _PATHS)
 LOOKS_FOR = f"messages with `role` and `content`, as a list, a line each, or under {_KEYS}"
 
+_log = logging.getLogger(__name__)
+
 
 def recognise(log: LogFile) -> bool:
     record = _members(log.sample)[0]
@@ -48,7 +52,7 @@ def recognise(log: LogFile) -> bool:
 def read(log: LogFile) -> Iterator[Conversation]:
     if is_message(log.sample):
         is_mixed = _thread(log.sample) and not log.is_growing
-        threads = by_thread(log.records(), _thread) if is_mixed else {None: log.records()}
+        threads = by_thread(_messages(log), _thread) if is_mixed else {None: _messages(log)}
         for name, items in threads.items():
             entries = _with_task_as_user(list_entries(items), is_team=False)
             yield Conversation(with_text_commands(entries), name=name)
@@ -57,6 +61,17 @@ def read(log: LogFile) -> Iterator[Conversation]:
         task = get_str(_run(record), "prompt", "task")
         entries = with_text_commands(_entries(record))
         yield Conversation(entries, task, id_of(record), succeeded=outcome_of(record))
+
+
+def _messages(log: LogFile) -> Iterator[Any]:
+    is_told = False
+    for number, record in enumerate(log.records(), 1):
+        if not is_aside(record):
+            yield record
+        elif not is_told:
+            is_told, keys = True, escaped(clip(", ".join(record), 100))
+            told = "%s: records with no role and no content are left out. The first is %d (%s)."
+            _log.warning(told, escaped(log.source), number, keys)
 
 
 def _thread(message: Any) -> str:
