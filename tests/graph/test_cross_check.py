@@ -186,6 +186,24 @@ def test_a_line_that_fgets_cuts_short_is_mended_with_no_model(size, room):
     assert re.search(r"s\[(22|LONGEST \+ 2)\]", ran.out["program"])
 
 
+@pytest.mark.parametrize("index", ["n - 2", "n * 9"])
+def test_an_array_is_not_made_longer_if_that_does_not_help(index):
+    task = Task(statement="Read n, 1 <= n <= 20, and double it.", tests=ONE.tests)
+    body = f'int n, a[20] = {{0}}; scanf("%d", &n); printf("%d", 2 * n + a[{index}]);'
+    written = f"#include <stdio.h>\nint main(void) {{ {body} }}"
+    ran = run([f"```c\n{written}\n```"], task=task, max_rounds=1)
+    assert (ran.out["status"], ran.out["program"].strip()) == ("unverified", written)
+    assert "out of bounds" in ran.out["reason"]
+
+
+def test_a_missing_header_is_added_to_a_models_pass_but_not_to_the_users():
+    written = program("2 * abs(n) * (n < 0 ? -1 : 1)")
+    ran = run([f"```c\n{written}```"], [DOUBLES, INPUTS], task=ONE)
+    assert ran.out["status"] == "solved" and "<stdlib.h>" not in written
+    assert ran.out["program"].replace("#include <stdlib.h>\n", "") == written != ran.out["program"]
+    assert run([RIGHT], [DOUBLES], ONE, written).out["program"] == written
+
+
 def test_a_wider_program_that_still_overflows_stays_unverified():
     task = Task(statement="Read an integer up to 10^9. Print its cube, halved.", tests=ONE.tests)
     ran = run([reply("n * n * n / 2")], task=task, max_rounds=1)

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..results import PROGRAM_FILE, CheckResult, Evidence, Place
 from ..tasks.formats.samples import before_the_samples
 from ..tasks.task import Case, Task
+from ..tester.solutions import Sandboxes
 from ..text import fenced
 from ..transcripts.events import Attempt, Dispute
 from ..workspace.formats.numbered_lines import numbered
@@ -78,7 +79,8 @@ class ProgramTarget(Target):
         program = _text(attempt.files)
         if dispute:
             return bool(_more_room(attempt, dispute))
-        return has_edits_to_try(program, attempt.result, self.task)
+        is_users_pass = not attempt.at and attempt.result.status == "passed"
+        return not is_users_pass and has_edits_to_try(program, attempt.result, self.task)
 
     def fix(
         self, attempt: Attempt, dispute: Dispute | None, task: Task, seconds: float
@@ -92,9 +94,12 @@ class ProgramTarget(Target):
         saved = start.apply([start.rewritten(PROGRAM_FILE, found.program)])
         fixed = self.test(attempt.at, saved.changes_since(Workspace({})), task)
         after, advice = fixed.result, {"suggestion": found.suggestion}
-        # A new warning shows a format that no longer fits its value.
-        is_wider = dispute and len(after.warnings) <= len(before.warnings)
-        is_better = is_wider or after.fine_rank > before.fine_rank
+        if dispute:  # A new warning shows a format that no longer fits its value.
+            fits = len(after.warnings) <= len(before.warnings)
+            is_sounder = fits and self._has_room(found, dispute, task)
+        else:  # Newer compilers refuse a program that passes here without its headers.
+            is_sounder = before.status == "passed" and bool(found.changes)
+        is_better = is_sounder or after.fine_rank > before.fine_rank
         if is_better and after.passed_names >= before.passed_names:
             made = {"fixes": [*found.changes], "is_blind": found.is_blind or attempt.is_blind}
             return fixed.model_copy(update=advice | made)
@@ -116,6 +121,15 @@ class ProgramTarget(Target):
 
     def summary(self, files: Changes | None) -> str:
         return fenced(_text(files), "c") if files else ""
+
+    def _has_room(self, larger: Candidate, dispute: Dispute, task: Task) -> bool:
+        """Whether the disputed input no longer fails in the way that the last change was for."""
+        with Sandboxes(task, self.runner) as sandboxes:
+            now = sandboxes.program(larger.program)(dispute.input)
+        if not now.fault:
+            return now.output != dispute.printed
+        wanted = more_room(larger.program, now.report, "")
+        return all(each.change not in larger.changes for each in wanted)
 
     def _is_new(self, leak: Evidence) -> bool:
         """A leak is a failure only if a model has brought it."""

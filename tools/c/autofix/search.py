@@ -91,8 +91,7 @@ def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidat
 
 
 def _omissions(program: str, result: CheckResult) -> Iterator[Rewrite]:
-    if result.status != "passed":
-        yield from headers(program, result.missing_headers)
+    yield from headers(program, result.missing_headers)
     if result.status == "compile_error":
         yield from declarations(program)
 
