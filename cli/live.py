@@ -24,7 +24,7 @@ _GOALS = {
     "proofread": " proofreads the suspect lines",
     "tests": " proposes tests",
     "reproduce": " writes a test that should fail",
-    "reference": " writes a reference, to compare the program with",
+    "reference": " writes a reference",
     "inputs": " writes a generator of inputs, to compare them on",
 }
 _REPRODUCTIONS = {"failed": "the test fails, as it should", "passed": "the test passes already"}
@@ -112,6 +112,7 @@ class ConversationView:
                     self._message = None  # Its call was refused, and is made in another way.
                 title = f"{event['number']} {event['role'].title()} ({event['model']})"
                 title += _GOALS.get(event.get("goal", ""), "")
+                title += " translates the reference" * (event.get("prompt") == "translate")
                 self._open(_Message(title, _COLOURS[event["role"]]))
             case "text" if self._message:
                 message = self._message
@@ -167,6 +168,8 @@ class ConversationView:
 
 def _remarks(event: dict[str, Any]) -> list[Text]:
     match event["type"]:
+        case "reference":
+            return [plain("it passes the tests" if event["passes"] else "it does not pass", "bold")]
         case "reproduction":
             result = CheckResult.model_validate(event["result"])
             said = _REPRODUCTIONS.get(result.status, "the test cannot be used")

@@ -72,6 +72,7 @@ class Run:
         if server := model.server:
             about["server_version"] = " with ".join(filter(None, (server.version(), model.engine)))
         about |= {"engine": model.engine} if model.engine else {}
+        about |= {"billions": model.billions} if model.billions else {}
         if model.endpoint and model.endpoint.context:
             about["context"] = model.endpoint.context
         self.stored[part], self.stored["models"][part] = model.name, about

@@ -87,8 +87,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         "designer compare", "Stress tests. Auto: the Designer helps if tests are few.", "auto"
     )
     judge_when: Literal["unsure", "always", "off"] = _on("judge", "When to ask it.", "unsure")
-    repair: Literal["auto", "whole", "part"] = _on(
-        "programmer", "Mend code as shown, or write a part unseen. Auto: by the model.", "auto"
+    repair: Literal["auto", "whole", "part", "translation"] = _on(
+        "programmer", "What follows a draft that fails. Auto: by the model's size.", "auto"
     )
     edit_format: _EditFormat = _on(
         "programmer", "The form in which an edit is asked for. Any is taken.", "lines"

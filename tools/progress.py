@@ -48,7 +48,10 @@ class Progress:
         self.futile_repairs = self.proofreadings = 0  # Of the base, and in all.
         self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
         self.proposal: str | None = None  # Its reply with tests.
-        self.references: list[str] = []  # Its replies with a solution of its own.
+        self.references: dict[int, str] = {}  # Its replies with a solution of its own, by message.
+        self.tested_reference = 0  # The message of the last.
+        self.to_translate: events.Reference | None = None  # The last that passes, in Python.
+        self.sources: dict[int, int] = {}  # For each draft that translates one, its message.
         self.inputs: str | None = None  # Its reply with a generator.
         self.comparisons: dict[
             int, events.Comparison
@@ -104,6 +107,9 @@ class Progress:
                 self._add_message(event)
             case Attempt():
                 self._add_attempt(event)
+            case events.Reference():
+                self.tested_reference = event.at
+                self.to_translate = event if event.python else self.to_translate
             case events.Reproduction():
                 self.reproductions.append(event)
                 if self.reproduction and self.base:  # Its failure is what there is to repair.
@@ -167,6 +173,8 @@ class Progress:
     def untested(self) -> bool:
         if self.last is None or self.steps:
             return False
+        if self.last.purpose == "reference":
+            return self.tested_reference < self.messages
         if self.last.purpose == "reproduce":
             return all(each.at < self.messages for each in self.reproductions)
         return self.speaker == "programmer" and (not self.latest or self.latest.at < self.messages)
@@ -212,11 +220,16 @@ class Progress:
         return found.dispute if found else None
 
     def witnesses(self, attempt: Attempt) -> list[Attempt]:
-        """The best rival from each other draft. A repair is not independent of what it mends."""
+        """The best rival from each other draft. A repair or a translation is not independent."""
         passing = [*self.rivals.values(), *filter(self.answers, filter(None, [self.base]))]
         by_draft = {bisect(self.drafts, each.at): each for each in reversed(passing)}
         by_draft.pop(bisect(self.drafts, attempt.at), None)
-        return [*by_draft.values()]
+        return [each for each in by_draft.values() if not self.source(each)]
+
+    def source(self, attempt: Attempt) -> int | None:
+        """The message with the reference that the attempt's draft translates, if it does."""
+        drafts = bisect(self.drafts, attempt.at)
+        return self.sources.get(self.drafts[drafts - 1]) if drafts else None
 
     def works(self, attempt: Attempt) -> bool:
         """Whether it passes the user's tests or, if there are none, builds and runs."""
@@ -275,7 +288,7 @@ class Progress:
         elif goal == "tests":
             self.proposal = message.answer
         elif goal == "reference":
-            self.references.append(message.answer)
+            self.references[message.number] = message.answer
         elif goal == "inputs":
             self.inputs = message.answer
         elif goal == "note":
@@ -287,6 +300,8 @@ class Progress:
         elif goal == "draft":
             self.rounds += 1
             self.drafts.append(message.number)
+            if message.prompt == "translate" and self.to_translate:
+                self.sources[message.number] = self.to_translate.at
             self.base, self.futile_repairs, self.draft_tokens = None, 0, usage.output_tokens
         else:
             self.rounds += 1

@@ -18,6 +18,7 @@ class Card:
     results: dict[str, "Card"] = field(default_factory=dict)  # By the id of the tool call.
     draft_reason: str = ""  # Why a fresh draft was asked for.
     attempts: list[tuple[events.Attempt, str | None]] = field(default_factory=list)
+    reference: events.Reference | None = None
     reproduction: events.Reproduction | None = None
     comparisons: list[events.Comparison] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # Opened or extended here.
@@ -57,6 +58,8 @@ def cards_of(transcript: Transcript) -> list[Card]:
                 if card:
                     card.attempts.append((attempt, previous))
                 previous = attempt.diff or attempt.program or previous
+            case events.Reference() as reference, Card() as card:
+                card.reference = reference
             case events.Reproduction() as reproduction, Card() as card:
                 card.reproduction = reproduction
             case events.Comparison() as comparison, Card() as card:

@@ -61,6 +61,8 @@ def why_drafted(message: Message, before: Progress, protocol: str) -> str:
     """Why the Programmer began again on a blank page. Empty for any other message."""
     if message.purpose != "draft" or not before.rounds:
         return ""
+    if message.prompt == "translate" and before.to_translate:
+        return f"It translates the reference in message {before.to_translate.at}."
     made = before.intervention
     if protocol == "resample":
         return "The resample protocol asks for a new program in every round."

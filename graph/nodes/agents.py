@@ -105,7 +105,7 @@ async def _take_turn(visit: Visit, turn: Turn, model: Model) -> None:
         await asyncio.to_thread(model.server.load, model.tag, size, bool(thinks), patience)
     number = visit.progress.messages + 1
     about = {"number": number, "role": speaker, "model": model.name, "goal": turn.goal}
-    visit.emit({"type": "speaking"} | about)
+    visit.emit({"type": "speaking", "prompt": turn.prompt} | about)
     reply, dropped = await _with_what_fits(visit, turn, sampling, ask)
     content, wrote = turn.content(reply.text)
     calls = ([*map(dict, reply.tool_calls)] or calls_in(reply.text, number)) if may_call else []

@@ -4,7 +4,8 @@ from math import inf
 
 from ...tools.results import CheckResult
 from ...tools.tester import comparing
-from ...tools.transcripts.events import Attempt
+from ...tools.tester.solutions import Sandboxes
+from ...tools.transcripts.events import Attempt, Reference
 from ...tools.workspace.workspace import EditRejected
 from ..request import given_program
 from ..visit import Visit
@@ -17,11 +18,7 @@ def check(visit: Visit) -> None:
     """Tests the last reply, or else what was given."""
     if visit.decision.status or take_handed_in(visit):
         return
-    last = visit.progress.last
-    if last and last.purpose == "reproduce":
-        visit.record(visit.run.target.reproduce(last.number, last.answer))
-    else:
-        _record(visit, _replied(visit))
+    _test_the_reply(visit)
 
 
 def take_handed_in(visit: Visit) -> bool:
@@ -30,10 +27,23 @@ def take_handed_in(visit: Visit) -> bool:
         return False
     files = visit.run.target.files_of(program)
     if visit.progress.untested:
-        _record(visit, _replied(visit))
+        _test_the_reply(visit)
     attempt = visit.run.target.test(visit.progress.messages, files, visit.run.task)
     _record(visit, attempt.model_copy(update={"handed_in": True}))
     return True
+
+
+def _test_the_reply(visit: Visit) -> None:
+    last = visit.progress.last
+    if last and last.purpose == "reproduce":
+        visit.record(visit.run.target.reproduce(last.number, last.answer))
+    elif last and last.purpose == "reference":
+        with Sandboxes(visit.run.task, visit.run.target.runner) as sandboxes:
+            found = sandboxes.references([last.answer])
+        python = found[0].python if found else ""
+        visit.record(Reference(at=last.number, passes=bool(found), python=python))
+    else:
+        _record(visit, _replied(visit))
 
 
 def _record(visit: Visit, attempt: Attempt) -> None:
@@ -82,7 +92,9 @@ def compare(visit: Visit) -> None:
     attempts = [*(each for each in progress.rivals.values() if each.at != base.at), base]
     programs = {each.at: each.program or "" for each in attempts}
     witnesses = {each.at: [w.program or "" for w in progress.witnesses(each)] for each in attempts}
-    material = comparing.Material(progress.references, progress.inputs or "", progress.failing)
+    replies, generator = progress.references, progress.inputs or ""
+    sources = {each.at: replies[at] for each in attempts if (at := progress.source(each))}
+    material = comparing.Material([*replies.values()], generator, progress.failing, sources)
     for found in comparing.compare(programs, witnesses, material, run.task, run.target.runner):
         known = progress.comparisons.get(found.at)
         if found.at == base.at or not known or known.model_copy(update={"elapsed": 0}) != found:

@@ -6,7 +6,7 @@ from ...tools.progress import Progress
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
-from .tester import FEW_TESTS, testing_turn, wants_a_witness
+from .tester import FEW_TESTS, testing_turn, translating_turn, wants_a_witness
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
@@ -29,6 +29,8 @@ class Guided(Strategy):
             return turn
         if self._wants_proofreading(progress):
             return self.turn(progress, "proofread", "proofread", temperature=0, has_tools=False)
+        if turn := translating_turn(self, progress):
+            return turn
         if prompt := self._question(progress):
             words = self.settings.designer_words
             words = min(words, _HINT_WORDS) if prompt == "hint" else words
@@ -50,10 +52,12 @@ class Guided(Strategy):
         is_wanted = wanted == "always" or (wanted == "auto" and is_thin and progress.rounds)
         if is_wanted and (turn := testing_turn(self, progress)):
             return turn
-        wants_draft = task.verifies and wants_a_witness(progress)
+        wants_draft = is_wanted and task.verifies and wants_a_witness(progress)
         if best and (dispute := progress.dispute(best)):
             spent = progress.rounds - (progress.doubted_in or 0)
             repairs = _REPAIRS_OF_A_DISPUTE if dispute.stands else 0
+            if spent < repairs and (turn := translating_turn(self, progress)):
+                return turn
             if spent < repairs and progress.base is best:
                 return self._mend(progress, best)
             wants_draft = spent < repairs + _DRAFTS_OF_A_DISPUTE

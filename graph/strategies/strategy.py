@@ -16,7 +16,7 @@ from ...tools.targets.target import Need
 from ...tools.tasks import Case
 from ...tools.text import clip, fenced, quote
 from ...tools.transcripts.events import Goal
-from ..run import Run
+from ..run import SMALL_BELOW, Run
 from ..settings import Settings
 from ..turn import Turn
 
@@ -24,6 +24,7 @@ from ..turn import Turn
 _EXAMPLE_CHARACTERS = 300
 # Fewer than code usually has, since a prompt that does not fit ends the run.
 _CHARACTERS_PER_TOKEN = 2.6
+_REPAIRS_WELL_FROM = 7  # Billions of parameters.
 _WORDING, _SUSPECT_LINES = 600, 4
 _SHOW_THE_PROGRAM = ("repair", "diagnose")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)
@@ -97,6 +98,15 @@ class Strategy(ABC):
         copies = (at_any_size or self.is_small("programmer")) and not settings.programmer_thinking
         can_start = "no_start" not in progress.quirks.get("programmer", ())
         return can_start and (copies if settings.repair == "auto" else settings.repair == "part")
+
+    @property
+    def translates(self) -> bool:
+        """Whether the Designer's Python is likelier to be right than the Programmer's repair."""
+        settings = self.settings
+        size = self.run.about_model("programmer", settings).get("billions", 0)
+        suits = SMALL_BELOW <= size < _REPAIRS_WELL_FROM and not settings.programmer_thinking
+        suits &= not self.is_small("designer") and settings.cross_check != "off"
+        return suits if settings.repair == "auto" else settings.repair == "translation"
 
     def guidance(self, progress: Progress) -> str:
         """A person's advice, if there is any."""

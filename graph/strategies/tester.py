@@ -12,34 +12,50 @@ from .strategy import Strategy
 
 # Three tests or more seldom let a wrong program through by chance.
 FEW_TESTS = 2
-_MOST_REFERENCES, _EXAMPLE = 3, 200
-_LATER_TEMPERATURE = 0.9
+_MOST_REFERENCES = _MOST_TRANSLATIONS = _MOST_GENERATORS = 3
+_EXAMPLE = 200
+_FAITHFUL_TEMPERATURE, _LATER_TEMPERATURE = 0.3, 0.9
 # Drafts that are written only to be compared with, where no reference passes the tests.
 _WITNESS_DRAFTS = 2
 
 
 def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     """A reference until one passes the tests, a second on a dispute, and then a generator."""
-    task, asked, dispute = strategy.run.task, progress.references, progress.dispute(progress.base)
+    task, dispute = strategy.run.task, progress.dispute(progress.base)
     if not (progress.base and progress.looks_right and can_be_compared(task)):
         return None
-    writes_no_code = asked and not _has_written_code(progress)
-    if writes_no_code or not has_one_answer(task) or (dispute and dispute.stands):
+    if _writes_no_code(progress) or not has_one_answer(task) or (dispute and dispute.stands):
         return None
     found = progress.comparison(progress.base)
     others = found.references if found else 0
-    if len(asked) < _MOST_REFERENCES and others < (2 if dispute else 1):
-        temperature = _LATER_TEMPERATURE if asked else None
-        prompt = reference_prompt(len(asked))
-        return strategy.turn(progress, "reference", prompt, temperature=temperature)
+    asked = sum(at > (progress.source(progress.base) or 0) for at in progress.references)
+    if asked < _MOST_REFERENCES and others < (2 if dispute else 1):
+        return _reference_turn(strategy, progress)
     space = input_space(task)
     # A generator has to keep to the form, and it takes a capable model to add anything to that.
     is_needless = space.can_make and strategy.is_small("designer")
-    if progress.inputs is None and others and task.verifies and space.examples and not is_needless:
+    has_failed = code_in(progress.inputs or "") and not (found and found.inputs)
+    is_due = progress.uses.get("inputs", 0) < (_MOST_GENERATORS if has_failed else 1)
+    if is_due and others and task.verifies and space.examples and not is_needless:
         turn = strategy.turn(progress, "inputs", "inputs")
         turn.values["example"] = json.dumps(clip(space.examples[0].strip("\n"), _EXAMPLE))
         return turn
     return None
+
+
+def translating_turn(strategy: Strategy, progress: Progress) -> Turn | None:
+    """A reference until one passes the tests, and then that reference in C."""
+    task, source = strategy.run.task, progress.to_translate
+    is_possible = strategy.run.target.may_draft and task.verifies and can_be_compared(task)
+    is_a_persons = progress.base and progress.base.handed_in
+    if not (strategy.translates and progress.rounds and is_possible) or is_a_persons:
+        return None
+    if source and [*progress.sources.values()].count(source.at) < _MOST_TRANSLATIONS:
+        turn = strategy.turn(progress, "draft", "translate", temperature=_FAITHFUL_TEMPERATURE)
+        turn.values["reference"] = source.python.strip()
+        return turn
+    is_spent = len(progress.references) >= _MOST_REFERENCES or _writes_no_code(progress)
+    return None if is_spent else _reference_turn(strategy, progress)
 
 
 def wants_a_witness(progress: Progress) -> bool:
@@ -65,5 +81,19 @@ def passes_alone(progress: Progress, missed: Turn | None) -> bool:
     return bool(found) and (is_cut_short or _has_written_code(progress))
 
 
+def _reference_turn(strategy: Strategy, progress: Progress) -> Turn:
+    """A model that can explain an example needs no higher temperature to find another way."""
+    asked = len(progress.references)
+    if strategy.translates:
+        prompt = "reference_explained" if asked % 2 else "reference"
+        return strategy.turn(progress, "reference", prompt)
+    temperature = _LATER_TEMPERATURE if asked else None
+    return strategy.turn(progress, "reference", reference_prompt(asked), temperature=temperature)
+
+
+def _writes_no_code(progress: Progress) -> bool:
+    return bool(progress.references) and not _has_written_code(progress)
+
+
 def _has_written_code(progress: Progress) -> bool:
-    return any(map(code_in, progress.references))
+    return any(map(code_in, progress.references.values()))

@@ -121,6 +121,14 @@ def test_a_second_solution_confirms_nothing_without_further_inputs(generator):
     assert ran.out["status"] == "unverified" and "on further inputs" in ran.out["reason"]
 
 
+def test_a_generator_that_gives_no_input_has_three_tries():
+    task = Task(statement=f"It is prime. {ONE.statement}", tests=ONE.tests)
+    ran = run([RIGHT], [DOUBLES, "print(", "print(2)", "print(7)"], task=task)
+    assert (ran.out["status"], len(ran.designer.prompts)) == ("solved", 4)
+    ran = run([RIGHT], [DOUBLES, "print("], task=task)
+    assert (ran.out["status"], len(ran.designer.prompts)) == ("unverified", 4)
+
+
 def test_a_pass_in_the_last_round_is_tested_further_and_gets_no_repair():
     ran = run([SQUARES, RIGHT], [DOUBLES, ADDS], task=ONE, max_rounds=1)
     assert (ran.out["status"], ran.out["rounds"]) == ("unverified", 1)

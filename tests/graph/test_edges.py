@@ -45,7 +45,8 @@ SCENARIOS = {
     "a pass is tested further": (
         [RIGHT],
         {"cross_check": "always"},
-        "prepare programmer check monitor compare monitor designer monitor compare monitor finish",
+        "prepare programmer check monitor compare monitor designer check monitor compare monitor"
+        " finish",
         "solved",
     ),
     "the judge is heard": (

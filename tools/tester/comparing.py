@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..runners.runner import Runner
 from ..tasks.task import Task
@@ -29,6 +29,7 @@ class Material:
     references: Sequence[str] = ()
     generator: str = ""
     failing: Sequence[str] = ()
+    sources: Mapping[int, str] = field(default_factory=dict)  # The reference that each translates.
 
 
 def compare(
@@ -41,8 +42,7 @@ def compare(
     """Each program by its message, beside the references and its `witnesses`: other drafts."""
     space, found = input_space(task), list[Comparison]()
     with Sandboxes(task, runner) as sandboxes:
-        references = sandboxes.references(material.references)
-        is_alone = not references and not any(witnesses.values())
+        is_alone = not sandboxes.references(material.references) and not any(witnesses.values())
         generated = sandboxes.generated(material.generator, _GENERATED)
         made = space.made(_MADE_ALONE if is_alone else _MADE)
         made += [] if is_alone else likely_inputs(task, _MADE // 4)
@@ -50,8 +50,9 @@ def compare(
         failing = filter(None, map(space.admitted, material.failing))
         further = (each for each in (*failing, *fresh) if not space.is_example(each))
         inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
-        references = _answering(references, inputs)
         for at, source in programs.items():
+            independent = sandboxes.references(material.references, material.sources.get(at, ""))
+            references = _answering(independent, inputs)
             others = {fingerprint(each): each for each in witnesses[at] if has_one_answer(task)}
             others.pop(fingerprint(source), None)
             drafts = _answering([*map(sandboxes.program, others.values())], inputs)

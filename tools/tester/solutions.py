@@ -5,7 +5,7 @@ import json
 import re
 import textwrap
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
@@ -57,7 +57,9 @@ class Solution:
         run: Callable[[str], Outcome],
         known: dict[str, Outcome],
         prepare: Callable[[], object] = object,
+        python: str = "",
     ) -> None:
+        self.python = python  # Its code, if it is in that language.
         self._prepare = prepare  # A build, which does not count as running.
         self._run, self._known, self._spare = run, known, _SPARE_SECONDS
 
@@ -82,6 +84,7 @@ class Sandboxes(ExitStack):
     def __init__(self, task: Task, runner: Runner) -> None:
         super().__init__()
         self._task, self._runner = task, runner
+        self._reference = cache(self._tested)
 
     def program(self, source: Source) -> Solution:
         """As `check` does it: plainly, and then under the sanitizers."""
@@ -105,9 +108,10 @@ class Sandboxes(ExitStack):
 
         return Solution(run, _known_outcomes(source, task, self._runner), builds)
 
-    def references(self, replies: Sequence[str]) -> list[Solution]:
+    def references(self, replies: Iterable[str], but: str = "") -> list[Solution]:
         """Those that pass the user's tests. Where there are none, one has only to run."""
-        codes = {"".join(_COMMENT.sub("", code).split()): code for code in map(code_in, replies)}
+        codes = {_without_layout(code): code for code in map(code_in, replies)}
+        codes.pop(_without_layout(code_in(but)), None)
         return [found for code in codes.values() if (found := self._reference(code))]
 
     def generated(self, reply: str, number: int) -> list[str]:
@@ -137,7 +141,7 @@ class Sandboxes(ExitStack):
         task = self._task.model_copy(update=limits)
         return self.enter_context(built(source, task, self._runner, sanitized))
 
-    def _reference(self, code: str) -> Solution | None:
+    def _tested(self, code: str) -> Solution | None:
         task = self._task
         if "#include" in code:
             passes = check_program(code, task, self._runner).trusted
@@ -151,7 +155,7 @@ class Sandboxes(ExitStack):
                 output is not None and (not task.verifies or output_matches(case, output))
                 for case, output in outputs
             ):
-                return Solution(lambda text, run=run: Outcome(run(text) or None), {})
+                return Solution(lambda text, run=run: Outcome(run(text) or None), {}, python=code)
         return None
 
 
@@ -206,6 +210,10 @@ def loosest_case(task: Task) -> Case:
     """Its way of matching is that of further cases."""
     cases = (test for test in task.tests if isinstance(test, Case))
     return max(cases, key=lambda case: case.has_tolerance)
+
+
+def _without_layout(code: str) -> str:
+    return "".join(_COMMENT.sub("", code).split())
 
 
 @lru_cache(maxsize=32)

@@ -194,6 +194,15 @@ class Attempt(_Event):
         return self.is_blind or bool(self.alternative)
 
 
+class Reference(_Event):
+    """Whether the Designer's solution in message `at` passes the user's tests."""
+
+    type: Literal["reference"] = "reference"
+    at: int
+    passes: bool
+    python: str = ""  # As it was run, if it passes and is in that language.
+
+
 class Reproduction(_Event):
     """The Designer's test for a bug report, in message `at`, and how the project fares in it."""
 
@@ -287,6 +296,6 @@ class Ended(_Event):
     unused_tokens: int = 0
 
 
-_Work = Message | Attempt | Reproduction | Comparison
+_Work = Message | Attempt | Reference | Reproduction | Comparison
 _Watching = Observation | Judgement | Intervention | Outcome
 Event = Annotated[_Work | _Watching | Setup | Ended, Field(discriminator="type")]
