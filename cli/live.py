@@ -169,7 +169,7 @@ class ConversationView:
 def _remarks(event: dict[str, Any]) -> list[Text]:
     match event["type"]:
         case "reference":
-            return [plain("it passes the tests" if event["passes"] else "it does not pass", "bold")]
+            return [plain("it can be used" if event["passes"] else "it fails", "bold")]
         case "reproduction":
             result = CheckResult.model_validate(event["result"])
             said = _REPRODUCTIONS.get(result.status, "the test cannot be used")

@@ -127,7 +127,7 @@ def _ask_models(
         model = models[number % len(models)]
         tell(f"{model.name} writes a {'generator' if prompt == 'inputs' else 'reference'}.", "dim")
         sampling = Sampling(_REPLY_TOKENS, temperature=_TEMPERATURE, seed=seed + number)
-        asked = worked_example(prompt)
+        asked = [] if prompt == "inputs" else worked_example("reference")
         asked.append(HumanMessage(render(prompt, advice="", **values)))
         return (await complete(model, asked, sampling)).text
 

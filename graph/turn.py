@@ -61,7 +61,8 @@ class Turn(BaseModel):
         if not self.chat:
             started = [AIMessage(self.gap.opening)] if self.gap else history
             system = SystemMessage("\n".join(render(name, templates) for name in ("system", *more)))
-            return [system, *worked_example(self.prompt, templates), HumanMessage(text), *started]
+            example = worked_example(self.prompt, self.goal, templates=templates)
+            return [system, *example, HumanMessage(text), *started]
         system = SystemMessage(f"{text}\n\n{self.values['advice']}".strip())
         task = [HumanMessage(self.values["task"])] if self.values["task"] else []
         heard = [_as_heard(each.text, each.name == self.speaker, _ended(each)) for each in history]

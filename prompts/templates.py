@@ -30,8 +30,11 @@ def validate_prompt(name: str, text: str) -> str:
         raise ValueError(
             f"prompt '{name}' has no placeholder {{{min(unknown)}}}; it offers: {offered}"
         )
-    if "task" in allowed and "{task}" not in text:
-        raise ValueError(f"prompt '{name}' leaves out {{task}}, so the model would not be told it")
+    for needed in (f"{{{each}}}" for each in ("task", "reference") if each in allowed):
+        if needed not in text:
+            raise ValueError(
+                f"prompt '{name}' leaves out {needed}, so the model would not be told it"
+            )
     return text
 
 

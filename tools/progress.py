@@ -1,6 +1,5 @@
 """Where a conversation stands: one fold of its events, for runs, resume, replay and scores."""
 
-from bisect import bisect
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -49,6 +48,7 @@ class Progress:
         self.note: str | None = None  # The Designer's reply about the base, once it has been asked.
         self.proposal: str | None = None  # Its reply with tests.
         self.references: dict[int, str] = {}  # Its replies with a solution of its own, by message.
+        self.has_cut_reference = False
         self.tested_reference = 0  # The message of the last.
         self.to_translate: events.Reference | None = None  # The last that passes, in Python.
         self.sources: dict[int, int] = {}  # For each draft that translates one, its message.
@@ -59,6 +59,7 @@ class Progress:
         self.compared = -1  # The message after which the base's was made.
         self.rivals: dict[int, Attempt] = {}  # Of each draft, the best program that passes.
         self.drafts: list[int] = []  # The messages that began afresh.
+        self._origins: dict[int, int] = {}  # For each message, the draft that it goes back to.
         self.failing: list[str] = []  # Inputs that have broken a program.
         self.doubted_in: int | None = None  # The round in which the best was first disputed.
         self.reproductions: list[events.Reproduction] = []
@@ -222,14 +223,13 @@ class Progress:
     def witnesses(self, attempt: Attempt) -> list[Attempt]:
         """The best rival from each other draft. A repair or a translation is not independent."""
         passing = [*self.rivals.values(), *filter(self.answers, filter(None, [self.base]))]
-        by_draft = {bisect(self.drafts, each.at): each for each in reversed(passing)}
-        by_draft.pop(bisect(self.drafts, attempt.at), None)
+        by_draft = {self._origin(each): each for each in reversed(passing)}
+        by_draft.pop(self._origin(attempt), None)
         return [each for each in by_draft.values() if not self.source(each)]
 
     def source(self, attempt: Attempt) -> int | None:
         """The message with the reference that the attempt's draft translates, if it does."""
-        drafts = bisect(self.drafts, attempt.at)
-        return self.sources.get(self.drafts[drafts - 1]) if drafts else None
+        return self.sources.get(self._origin(attempt))
 
     def works(self, attempt: Attempt) -> bool:
         """Whether it passes the user's tests or, if there are none, builds and runs."""
@@ -268,6 +268,9 @@ class Progress:
         options = {"embeddings": self.embeddings, "prompts": advice, "state": self._memory}
         return Monitor(self.task, thresholds=limits, **options)
 
+    def _origin(self, attempt: Attempt | None) -> int:
+        return self._origins.get(attempt.at, 0) if attempt else 0
+
     def _spend(self, usage: Usage) -> None:
         self.input_tokens += usage.input_tokens
         self.output_tokens += usage.output_tokens
@@ -276,6 +279,8 @@ class Progress:
         self.last, self.verdict, self.reported = message, Verdict(), []
         self.uses[message.prompt] = self.uses.get(message.prompt, 0) + 1
         usage, goal = message.usage or Usage(), message.purpose
+        origin = message.number if goal == "draft" else self._origin(self.base)
+        self._origins[message.number] = origin
         self._spend(usage)
         self._note_limits(message, usage.output_tokens)
         if not message.tool_call_id:
@@ -289,6 +294,7 @@ class Progress:
             self.proposal = message.answer
         elif goal == "reference":
             self.references[message.number] = message.answer
+            self.has_cut_reference |= message.is_cut_off
         elif goal == "inputs":
             self.inputs = message.answer
         elif goal == "note":
@@ -382,7 +388,7 @@ class Progress:
             return each.result.fine_rank, trust, found.agreeing, found.inputs, -each.at
 
         ranked = sorted([*self.rivals.values(), base], key=standing, reverse=True)
-        by_draft = {bisect(self.drafts, each.at): each for each in reversed(ranked)}
+        by_draft = {self._origin(each): each for each in reversed(ranked)}
         self.rivals = {each.at: each for each in by_draft.values()}
         self.base = self.best = ranked[0]
         if self.doubted_in is None and self.dispute(self.best):

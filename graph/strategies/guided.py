@@ -56,7 +56,8 @@ class Guided(Strategy):
         if best and (dispute := progress.dispute(best)):
             spent = progress.rounds - (progress.doubted_in or 0)
             repairs = _REPAIRS_OF_A_DISPUTE if dispute.stands else 0
-            if spent < repairs and (turn := translating_turn(self, progress)):
+            is_outvoted = spent < repairs and dispute.printed is not None
+            if is_outvoted and (turn := translating_turn(self, progress)):
                 return turn
             if spent < repairs and progress.base is best:
                 return self._mend(progress, best)

@@ -172,7 +172,7 @@ class Strategy(ABC):
     def _advice(self, progress: Progress, goal: Goal) -> list[str]:
         is_programmers = goal in ("draft", "repair", "rewrite", "chat")
         note = _without_code(progress.note or "") if is_programmers else ""
-        made = progress.intervention
+        made = progress.intervention if goal not in ("reference", "inputs") else None
         reprompt = made.advice if made and made.action == "reprompt" else ""
         return [note and self._render("note", note=note), self.guidance(progress), reprompt]
 

@@ -45,14 +45,15 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
 
 def translating_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     """A reference until one passes the tests, and then that reference in C."""
-    task, source = strategy.run.task, progress.to_translate
-    is_possible = strategy.run.target.may_draft and task.verifies and can_be_compared(task)
-    is_a_persons = progress.base and progress.base.handed_in
-    if not (strategy.translates and progress.rounds and is_possible) or is_a_persons:
+    task, is_a_persons = strategy.run.task, progress.base and progress.base.handed_in
+    is_due = progress.rounds and len(progress.sources) < _MOST_TRANSLATIONS and not is_a_persons
+    if not (strategy.translates and is_due and strategy.run.target.may_draft):
         return None
-    if source and [*progress.sources.values()].count(source.at) < _MOST_TRANSLATIONS:
+    if not (task.verifies and can_be_compared(task) and has_one_answer(task)):
+        return None
+    if progress.to_translate:
         turn = strategy.turn(progress, "draft", "translate", temperature=_FAITHFUL_TEMPERATURE)
-        turn.values["reference"] = source.python.strip()
+        turn.values["reference"] = progress.to_translate.python.strip()
         return turn
     is_spent = len(progress.references) >= _MOST_REFERENCES or _writes_no_code(progress)
     return None if is_spent else _reference_turn(strategy, progress)
@@ -69,7 +70,7 @@ def wants_a_witness(progress: Progress) -> bool:
 
 def passes_alone(progress: Progress, missed: Turn | None) -> bool:
     """Whether the best passes only a few tests, and the search for more evidence has failed."""
-    best, last = progress.best, progress.last
+    best = progress.best
     found = progress.comparison(best)
     if not best or len(best.result.tests) > FEW_TESTS:
         return False
@@ -77,8 +78,7 @@ def passes_alone(progress: Progress, missed: Turn | None) -> bool:
         return False
     if missed and missed.goal in ("reference", "inputs"):
         return True
-    is_cut_short = bool(last and last.purpose == "reference" and last.is_cut_off)
-    return bool(found) and (is_cut_short or _has_written_code(progress))
+    return bool(found) and _has_written_code(progress)
 
 
 def _reference_turn(strategy: Strategy, progress: Progress) -> Turn:
@@ -96,4 +96,5 @@ def _writes_no_code(progress: Progress) -> bool:
 
 
 def _has_written_code(progress: Progress) -> bool:
-    return any(map(code_in, progress.references.values()))
+    """Or might have, with more room."""
+    return progress.has_cut_reference or any(map(code_in, progress.references.values()))

@@ -8,6 +8,7 @@ from running import run
 from pairwatch.evals.report.cards import cards_of
 from pairwatch.graph import build_graph
 from pairwatch.prompts import default_prompt
+from pairwatch.prompts.templates import validate_prompt
 from pairwatch.tools.c.checking.checker import check_program
 from pairwatch.tools.c.find import find_program
 from pairwatch.tools.models import ScriptedModel
@@ -33,6 +34,7 @@ def python(expression):
 
 
 DOUBLES, ADDS, SQUARES, FAILS = map(python, ("2 * n", "n + n", "n * n", "n + 9"))
+RENAMED = "```python\nx = int(input())  #Again.\nprint(x*x)\n```"
 
 
 def translated(drafts, references, task=ONE, **options):
@@ -60,11 +62,62 @@ def test_a_reference_that_recites_the_example_is_translated_as_it_was_run():
     assert ran.out["status"] == "solved" and "twice(2)" not in ran.programmer.prompts[1]
 
 
-@pytest.mark.parametrize("later", [FAILS, SQUARES, SQUARES.replace("\np", "\n# Again.\np")])
+@pytest.mark.parametrize("later", [FAILS, SQUARES, RENAMED])
 def test_a_reference_does_not_confirm_its_own_translation(later):
     ran = translated([WRONG, reply("n * n"), WRONG], [SQUARES, later])
     assert (ran.out["status"], ran.out["program"]) == ("unverified", program("n * n"))
     assert "no second solution" in ran.out["reason"]
+
+
+def test_a_repair_of_a_translation_is_not_confirmed_by_its_reference_after_later_drafts():
+    tests = [Case(input="2", output="4"), Case(input="0", output="0")]
+    drafts = [reply("-1"), reply("n * n + n"), *(reply(f"-{k}") for k in range(2, 30))]
+    ran = translated(drafts, [SQUARES, "It adds."], Task(statement=ONE.statement, tests=tests))
+    assert ran.out["status"] == "stopped" and "draft" in asked(ran.transcript).split()[3:]
+    programmer = ScriptedModel(replies=[reply("n * n"), WRONG])
+    designer = ScriptedModel(replies=["Hm."])
+    context = {"programmer": programmer, "designer": designer, "max_rounds": 40}
+    out = build_graph(resume=ran.out["run_dir"]).invoke({}, context=context)
+    assert (
+        "repair" in asked(read_transcript(out["run_dir"])).split()[len(ran.transcript.messages) :]
+    )
+    assert (out["status"], out["program"]) == ("unverified", program("n * n"))
+
+
+def test_a_reference_speaks_against_a_translation_that_is_not_true_to_it():
+    tests = [Case(input=f"{n}", output=f"{n // 2}") for n in (2, 3, 7)]
+    statement = "Read n (-100 <= n <= 100). Print half of n, rounded down."
+    task = Task(statement=statement, tests=tests)
+    ran = translated([WRONG, reply("n / 2"), WRONG], [python("n // 2")], task)
+    assert ran.out["status"] == "unverified" and 'input "-' in ran.out["reason"]
+
+
+def test_a_reference_that_was_cut_off_is_no_refusal_to_write_one():
+    ran = translated([WRONG, reply("n * n")], ["Let me think again. " * 300, "Hm."])
+    assert (ran.out["status"], ran.out["program"]) == ("unverified", program("n * n"))
+
+
+def test_a_task_with_several_answers_gets_no_reference():
+    task = Task(statement="Print any even multiple of the integer.", tests=ONE.tests)
+    ran = translated([WRONG, RIGHT], ["It negates."], task)
+    assert (ran.out["status"], asked(ran.transcript)) == ("solved", "draft diagnose repair")
+
+
+def test_the_input_that_crashes_a_translation_is_shown():
+    task = Task(statement=f"{ONE.statement} 0 <= n <= 9.", tests=THREE.tests)
+    ran = translated([WRONG, reply("2 * n + 9 / n / 99"), RIGHT], [DOUBLES], task)
+    assert ran.out["status"] == "solved" and "division by zero" in ran.programmer.prompts[2]
+
+
+def test_the_programmers_reprompt_does_not_go_to_the_designer():
+    ran = translated(["", RIGHT], [DOUBLES], THREE)
+    [made] = ran.events("intervention")
+    assert made.advice not in ran.designer.prompts[0]
+
+
+def test_a_prompt_of_ones_own_has_to_show_the_reference():
+    with pytest.raises(ValueError, match=r"leaves out {reference}"):
+        validate_prompt("translate", "{task} In C89.")
 
 
 def test_another_reference_confirms_it_however_many_failed_before():
@@ -99,7 +152,7 @@ def test_with_no_python_that_passes_the_draft_is_repaired(reference, prompts):
 
 def test_a_reference_is_translated_three_times_at_most():
     drafts = [reply(f"n + {k}") for k in range(10, 14)]
-    ran = translated([*drafts, RIGHT], [DOUBLES, FAILS], THREE)
+    ran = translated([*drafts, RIGHT], [DOUBLES, "It adds."], THREE)
     assert ran.out["status"] == "solved" and asked(ran.transcript).count("translate") == 3
 
 

@@ -4,15 +4,7 @@ from collections.abc import Mapping
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from ...prompts.templates import render
-
-# For each prompt, the templates of a request and of its reply.
-_EXAMPLES = {
-    "reference": ("reference_example", "reference_example_reply"),
-    "reference_again": ("reference_example", "reference_example_reply"),
-    "reference_explained": ("reference_example", "reference_explained_reply"),
-    "translate": ("translate_example", "translate_example_reply"),
-}
+from ...prompts.templates import prompt_names, render
 
 
 def reference_prompt(asked: int) -> str:
@@ -20,7 +12,10 @@ def reference_prompt(asked: int) -> str:
     return "reference_again" if asked % 2 else "reference"
 
 
-def worked_example(prompt: str, templates: Mapping[str, str] | None = None) -> list[BaseMessage]:
-    """Goes before the request: a small model follows it better than any rule."""
-    texts = [render(name, templates) for name in _EXAMPLES.get(prompt, ())]
-    return [HumanMessage(texts[0]), AIMessage(texts[1])] if texts and all(texts) else []
+def worked_example(*names: str, templates: Mapping[str, str] | None = None) -> list[BaseMessage]:
+    """That of the first name that has one. A small model follows it better than any rule."""
+    for name in (f"{each}_example" for each in names):
+        if f"{name}_reply" in prompt_names():
+            asked, reply = render(name, templates), render(f"{name}_reply", templates)
+            return [HumanMessage(asked), AIMessage(reply)] if asked and reply else []
+    return []

@@ -51,12 +51,16 @@ def compare(
         further = (each for each in (*failing, *fresh) if not space.is_example(each))
         inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
         for at, source in programs.items():
-            independent = sandboxes.references(material.references, material.sources.get(at, ""))
-            references = _answering(independent, inputs)
+            original = material.sources.get(at, "")
+            references = _answering(sandboxes.references(material.references, original), inputs)
             others = {fingerprint(each): each for each in witnesses[at] if has_one_answer(task)}
             others.pop(fingerprint(source), None)
             drafts = _answering([*map(sandboxes.program, others.values())], inputs)
             trial = _Trial(task, space, sandboxes.program(source), references, drafts)
+            # What a program translates may speak against it, but not for it.
+            beside = replace(trial, references=sandboxes.references([original]), drafts=[])
+            if beside.references and beside.comparison(at, inputs).dispute:
+                trial = replace(trial, references=[*references, *beside.references])
             trial = replace(trial, exactly=trial.rounds_otherwise(inputs))
             found.append(trial.comparison(at, inputs))
     return found

@@ -1,5 +1,6 @@
 """Programs in C and the Designer's code, each as a function from an input to what it does."""
 
+import builtins
 import hashlib
 import json
 import re
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
+from keyword import kwlist
 from typing import Literal, NamedTuple, get_args
 
 from ..c.checking.checker import UNSET, check_program
@@ -33,7 +35,8 @@ _LONGEST_OUTPUT = 20_000
 # inputs, and quick code gets them all, even on a busy machine.
 _QUICK_SECONDS, _SPARE_SECONDS = 0.2, 1.5
 _TYPES = {"int", "long", "short", "char", "float", "double", "unsigned", "bool", "void"}
-_COMMENT = re.compile(r"(?m)(?:^|\s)# .*")
+_PYTHON_TOKEN = re.compile(r"""#.*|"[^"\n{]*"|'[^'\n{]*'|\.?\w+|\S""")
+_PYTHONS_NAMES = {*kwlist, *dir(builtins)}
 
 
 class Outcome(NamedTuple):
@@ -110,8 +113,8 @@ class Sandboxes(ExitStack):
 
     def references(self, replies: Iterable[str], but: str = "") -> list[Solution]:
         """Those that pass the user's tests. Where there are none, one has only to run."""
-        codes = {_without_layout(code): code for code in map(code_in, replies)}
-        codes.pop(_without_layout(code_in(but)), None)
+        codes = {_fingerprint_of_a_reference(code): code for code in map(code_in, replies)}
+        codes.pop(_fingerprint_of_a_reference(code_in(but)), None)
         return [found for code in codes.values() if (found := self._reference(code))]
 
     def generated(self, reply: str, number: int) -> list[str]:
@@ -212,8 +215,12 @@ def loosest_case(task: Task) -> Case:
     return max(cases, key=lambda case: case.has_tolerance)
 
 
-def _without_layout(code: str) -> str:
-    return "".join(_COMMENT.sub("", code).split())
+def _fingerprint_of_a_reference(code: str) -> object:
+    if "#include" in code:
+        return fingerprint(code)
+    words = [each for each in _PYTHON_TOKEN.findall(code) if not each.startswith("#")]
+    own, numbers = {*filter(str.isidentifier, words)} - _PYTHONS_NAMES, dict[str, int]()
+    return tuple(numbers.setdefault(w, len(numbers)) if w in own else w for w in words)
 
 
 @lru_cache(maxsize=32)
