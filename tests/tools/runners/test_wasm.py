@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -183,11 +184,15 @@ def test_a_program_may_have_several_sources_and_headers(tmp_path):
     assert run.status == 7
 
 
-def test_a_compiler_that_runs_on_is_stopped(monkeypatch):
-    monkeypatch.setattr(zig, "TOOL_SECONDS", 0.3)
+@pytest.mark.parametrize(
+    ("limit", "cause"), [({"seconds": 0.3}, "timeout"), ({"memory_mb": 200}, "memory limit")]
+)
+def test_a_compiler_that_runs_on_is_stopped(monkeypatch, limit, cause):
+    zig.Zig.find().library()
+    monkeypatch.setattr(zig, "_LIMITED", replace(zig._LIMITED, **limit))
     macros = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
     result = wasm(f"#define M0\n{macros}int main(void) {{ M40 }}")
-    assert "the compiler was stopped" in result.feedback
+    assert f"the compiler was stopped ({cause})" in result.feedback
 
 
 # The libraries choose their own system's code, so they are imported before the disguise.
