@@ -28,6 +28,8 @@ class Weights(NamedTuple):
 
 _ENGINES = ("auto", "ollama")
 _ROOM = 3  # In sizes of the file: it is read, laid out anew for the CPU, and given a context.
+# By default a thread spins for milliseconds while it waits for another, which may need that core.
+_BRIEF_SPIN = {"GOMP_SPINCOUNT": "1000"}
 _running: dict[Weights, tuple[Popen[bytes], str]] = {}  # The one last used comes last.
 _refused: set[Weights] = set()
 _lock = threading.Lock()
@@ -80,7 +82,15 @@ def _start(python: Path, weights: Weights) -> tuple[Popen[bytes], str] | None:
     command = [python, "-E", "-s", "-B", "-m", "program", *arguments]
     # Runs share the cache, and only one of them may write the rounded copy.
     with taking_turns(folder / "start.lock"), (kept := folder / "engine.log").open("wb") as said:
-        process = Popen(command, cwd=here, stdin=PIPE, stdout=PIPE, stderr=said, process_group=0)
+        process = Popen(
+            command,
+            cwd=here,
+            env=_BRIEF_SPIN | os.environ,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=said,
+            process_group=0,
+        )
         if port := process.stdout and process.stdout.readline().strip():
             return process, f"http://127.0.0.1:{int(port)}"
     _stop(process)
