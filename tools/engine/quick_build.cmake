@@ -3,3 +3,6 @@
 set(LLAMA_BUILD_COMMON OFF CACHE BOOL "" FORCE)
 set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG")
 set(ARCH_FLAGS -O3)
+# Some forty sources would each read these headers again.
+cmake_language(DEFER CALL target_precompile_headers llama PRIVATE
+    src/llama-model.h src/llama-impl.h <algorithm> <cmath> <sstream>)
