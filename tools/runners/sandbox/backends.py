@@ -95,7 +95,10 @@ def _private_tmp(compiler: Path) -> Path | None:
 def _mount_points(rules: list[str], temporary: Path) -> list[str]:
     """The rules on paths that a private /tmp would hide. Each is given a place in `temporary`."""
     kinds = {
-        Path(path): rule[0] for rule in rules for path in (rule[2:], os.path.realpath(rule[2:]))
+        Path(path): rule[0]
+        for rule in rules
+        for path in (rule[2:], os.path.realpath(rule[2:]))
+        if path.startswith(_SHARED_FOLDERS)
     }
     kept: list[str] = []
     for path, kind in sorted(kinds.items()):
