@@ -129,6 +129,13 @@ def test_a_generator_that_gives_no_input_has_three_tries():
     assert (ran.out["status"], len(ran.designer.prompts)) == ("unverified", 4)
 
 
+def test_variations_of_the_example_stand_in_for_a_generator_that_fails(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.tester.comparing._MADE", 30)
+    task = Task(statement=f"It is a prime up to 997. {ONE.statement}", tests=ONE.tests)
+    ran = run([RIGHT], [DOUBLES, "print("], task=task)
+    assert (ran.out["status"], len(ran.designer.prompts)) == ("solved", 2)
+
+
 def test_a_pass_in_the_last_round_is_tested_further_and_gets_no_repair():
     ran = run([SQUARES, RIGHT], [DOUBLES, ADDS], task=ONE, max_rounds=1)
     assert (ran.out["status"], ran.out["rounds"]) == ("unverified", 1)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ..runners.runner import Runner
 from ..tasks.task import Task
@@ -14,7 +15,7 @@ from .solutions import Sandboxes, Solution, decimal_places, fingerprint, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
 _MADE_ALONE, _MADE, _GENERATED = 40, 200, 200
-_SHRINKING_TRIES = 120
+_SHRINKING_TRIES, _ENOUGH_ANSWERS = 120, 20
 # A program that cuts a number short, where it should round, is off on nearly half.
 _ROUNDING_INPUTS, _ROUNDING_SHARE = 150, 0.2
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
@@ -52,23 +53,34 @@ def compare(
         inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
         for at, source in programs.items():
             original = material.sources.get(at, "")
-            references = _answering(sandboxes.references(material.references, original), inputs)
+            references = sandboxes.references(material.references, original)
+            references = _answering(references, inputs, space)
             others = {fingerprint(each): each for each in witnesses[at] if has_one_answer(task)}
             others.pop(fingerprint(source), None)
-            drafts = _answering([*map(sandboxes.program, others.values())], inputs)
+            drafts = _answering([*map(sandboxes.program, others.values())], inputs, space)
             trial = _Trial(task, space, sandboxes.program(source), references, drafts)
             # What a program translates may speak against it, but not for it.
             beside = replace(trial, references=sandboxes.references([original]), drafts=[])
             if beside.references and beside.comparison(at, inputs).dispute:
                 trial = replace(trial, references=[*references, *beside.references])
             trial = replace(trial, exactly=trial.rounds_otherwise(inputs))
-            found.append(trial.comparison(at, inputs))
+            compared = trial.comparison(at, inputs)
+            if task.verifies and references and not compared.inputs:
+                compared = trial.confirmation(at) or compared
+            found.append(compared)
     return found
 
 
-def _answering(solutions: list[Solution], inputs: Sequence[str]) -> list[Solution]:
-    """One that answers no input would never differ, and so would seem to agree."""
-    return [each for each in solutions if not inputs or any(each(text).output for text in inputs)]
+def _answering(
+    solutions: list[Solution], inputs: Sequence[str], space: InputSpace
+) -> list[Solution]:
+    """One that fails on nearly every valid input would never differ, and so would seem to agree."""
+    needed = min(sum(map(space.is_sure, inputs)) // 2, _ENOUGH_ANSWERS) or min(len(inputs), 1)
+
+    def answers(solution: Solution) -> int:
+        return len([*islice((text for text in inputs if solution(text).output), needed)])
+
+    return [each for each in solutions if answers(each) == needed]
 
 
 @dataclass(frozen=True)
@@ -121,6 +133,18 @@ class _Trial:
             inputs=tried,
             dispute=worst,
         )
+
+    def confirmation(self, at: int) -> Comparison | None:
+        """Agreement on variations of the examples. One may be invalid, so none raises a doubt."""
+        inputs = [*filter(self._is_valid, self.space.varied(_MADE))]
+        trial = replace(self, exactly=self.rounds_otherwise(inputs))
+        # Drafts share mistakes too often for their word to do on such weak evidence.
+        found = replace(trial, drafts=[]).comparison(at, inputs)
+        if found.dispute or not found.agreeing or found.inputs < _ENOUGH_ANSWERS:
+            return None
+        # If every input gets one answer, such as "invalid", little of the program has run.
+        is_varied = len({self.program(text).output for text in inputs}) > 1
+        return found if is_varied and not trial.comparison(at, inputs).dispute else None
 
     def _is_valid(self, text: str) -> bool:
         answers = [each(text).output or "" for each in self.references or self.drafts]

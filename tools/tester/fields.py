@@ -4,7 +4,7 @@ import math
 import re
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, TypeVar
 
@@ -28,6 +28,7 @@ _STRING_OF_DIGITS = (
     r"(?i)(?<!no )(?<!without )(?<!unnecessary )leading (?:0|zero)"
     r"|(?:begin|start)s? with (?:a )?(?:0|zero)|string of (?:\w+ ){0,4}digits|binary string"
 )
+_FIXED_DECIMALS = r"\d decimal(?! (?:number|value))"
 _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
 _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
 _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
@@ -55,17 +56,19 @@ class Number:
     is_real: bool = False
     is_bounded: bool = True
     landmarks: tuple[int, ...] = ()
+    spelling: str = ""  # A format, such as ".2f", if the examples and the statement fix one.
 
     def allows(self, text: str, surely: bool = False) -> bool:
         if not NUMERAL.fullmatch(text) or ("." in text and not self.is_real):
             return False
         low, high = (self.least, self.most) if surely else (self.low, self.high)
-        return low <= value_of(text) <= high
+        is_spelt = not self.spelling or self._spelt(value_of(text)) == text
+        return is_spelt and low <= value_of(text) <= high
 
     def pick(self, rng: Random, style: Style) -> str:
         least, most = self.least, self.most
         if style in ("least", "most"):
-            return str(least if style == "least" else most)
+            return self._spelt(least if style == "least" else most)
         near = min(max(0, least), most)
         if style == "edge":
             value = rng.choice([least, near, most, *self.landmarks]) + rng.randint(-1, 1)
@@ -74,15 +77,19 @@ class Number:
             value = rng.randint(max(least, near - reach), min(most, near + reach))
         value = min(max(value, least), most)
         # Quarters are exact in binary, so no program has to round them.
-        quarters = rng.randrange(4) if self.is_real and value < most else 0
-        return str(value + quarters / 4 if quarters else value)
+        step = 2 if self.spelling == ".1f" else 1
+        quarters = rng.randrange(0, 4, step) if self.is_real and value < most else 0
+        return self._spelt(value + quarters / 4 if quarters else value)
 
     def smaller(self, text: str) -> Iterator[str]:
         whole = int(text.partition(".")[0])
         sign = -1 if whole < 0 else 1
         for size in dict.fromkeys([0, 1, 2, abs(whole) // 1000, abs(whole) // 10, abs(whole) // 2]):
             if size < abs(value_of(text)):
-                yield str(sign * size)
+                yield self._spelt(sign * size)
+
+    def _spelt(self, value: float) -> str:
+        return format(value, self.spelling)
 
 
 @dataclass(frozen=True)
@@ -195,7 +202,17 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     low = max(floor, min(0, *values)) if is_unsigned and low == -math.inf else floor
     least, most = math.ceil(least), math.floor(most)
     landmarks = tuple(each for each in limits.landmarks if least < each < most)
-    return Number(low, ceiling, min(least, most), most, is_real, high < math.inf, landmarks)
+    found = Number(low, ceiling, min(least, most), most, is_real, high < math.inf, landmarks)
+    return replace(found, spelling=_spelling(seen, limits))
+
+
+def _spelling(seen: Sequence[str], limits: Limits) -> str:
+    places, widths = {len(each.partition(".")[2]) for each in seen}, {*map(len, seen)}
+    if places == {0}:
+        is_padded = len(widths) == 1 and any(re.match(r"0\d", each) for each in seen)
+        return f"0{max(widths)}" * is_padded
+    is_fixed = len(places) == 1 and re.search(_FIXED_DECIMALS, limits.given)
+    return f".{max(places)}f" if is_fixed else ""
 
 
 def size(seen: Sequence[int], own: list[Bound], caps: list[Bound], shortest: int = 1) -> Number:

@@ -75,6 +75,9 @@ class _Inference:
         ]
         if not all(map(all, kinds)) or any(not {a, b} <= places.keys() for a, b, _ in orders):
             return None
+        has_no_number = not any(self._are_numbers) and not shape.sizes and not shape.by_lines
+        if has_no_number and re.search(r"\bintegers\b", limits.given):
+            return None  # They are inside a word, as in "6x4".
         lengths = [len(each[0]) for each in self._examples]
         known = tuple((*filter(None, each),) for each in kinds)
         rules, unread = read_rules(limits, shape, known, self._examples)

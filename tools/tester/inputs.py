@@ -15,8 +15,9 @@ from .inferring import find_form
 from .limits import Limits, read_limits, value_of
 from .rules import names_a_rule
 from .shapes import words_by_line
+from .variations import variations
 
-_LARGER = 5000
+_LARGER, _MOST_VARIED = 5000, 3
 _PYTHON_MARKS = re.compile(r"[][()']")  # A generator often prints a list or a tuple as it is.
 _SEVERAL_ANSWERS = re.compile(
     r"(?i)\b(?:print|output) any\b(?! (?:other|extra|prompt))"
@@ -39,7 +40,8 @@ class InputSpace:
 
     @cached_property
     def can_make(self) -> bool:
-        return self.form is not None and not names_a_rule(self.form.unread, self.form.is_one_number)
+        form = self.form
+        return bool(form and not names_a_rule(form.unread, form.is_one_number, form.is_bounded))
 
     @property
     def is_bounded(self) -> bool:
@@ -51,6 +53,14 @@ class InputSpace:
     def made(self, number: int) -> list[str]:
         made = self.form.inputs(number) if self.form and self.can_make else []
         return [text for text in made if tuple(text.split()) not in self.hidden]
+
+    def varied(self, number: int) -> list[str]:
+        """Inputs that only look like the examples, where none can be made from their form."""
+        examples = [] if self.can_make else [*filter(str.strip, self.examples)][:_MOST_VARIED]
+        made = (
+            e for each in examples for e in variations(each, self.limits, number // len(examples))
+        )
+        return sorted({e: None for e in made if not self.is_example(e)}, key=len)
 
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""

@@ -35,6 +35,7 @@ _SPELLINGS = (
     (r"\bnot necessarily \w+|(?<=how many )(?:different|distinct)", ""),
     (r"\b(?:a to z|a-z|z to a)\b", "lowercase"),
     (r"\b(?:A to Z|A-Z|Z to A)\b", "uppercase"),
+    (r"digits? after the (?:decimal )?point", "decimal places"),
     (r"\b(\d+)-digit\b", r"exactly \1 digits"),
     (r"\b([A-Za-z]) is (?:greater|larger|more) than (?=[B-Zb-z]\b)", r"\1 > "),
     (r"\b([A-Za-z]) is (?:less|smaller) than (?=[B-Zb-z]\b)", r"\1 < "),

@@ -30,7 +30,7 @@ _ON_A_VALUE = re.compile(
     r"|sides?\b.{0,20}of a triangle"
     r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no (?:2 |repeats|duplicates)"
     r"|distinct\b|unique|different"
-    rf"|(?:in|de)creasing|even\b|odd\b|multiple of|[b-z] is divisible|{_NOT_ZERO}"
+    rf"|(?:in|de)creasing|even\b|odd\b|(?:multiple|step)s? of|[b-z] is divisible|{_NOT_ZERO}"
     r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman)"
     # A limit with arithmetic in it.
@@ -42,10 +42,12 @@ _BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
     r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
-    rf"|{_TREND}|symmetric|adjacen|graph\b|vert[ei]|nodes|quer|ind[ei][xc]|position"
+    rf"|{_TREND}|symmetric|adjacen|graph\b|vertex|vertices|nodes|quer|ind[ei][xc]|position"
     rf"|{_ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",
     re.I,
 )
+# A value with no bound of its own may be the number of one of these things.
+_NUMBERED = re.compile(r"(?i)\b(?:numbered|labell?ed)\b.{0,20}\b[b-hj-z]\b")
 _OF_VALUES = re.compile(rf"{VARIABLE.pattern}|(?i:{THINGS}|number|integer|list|array|string|graph)")
 
 
@@ -108,9 +110,10 @@ _RULES = (
 )
 
 
-def names_a_rule(clauses: str, is_one_number: bool) -> bool:
+def names_a_rule(clauses: str, is_one_number: bool, is_bounded: bool) -> bool:
     """Whether the input obeys more than bounds, so that one made from those may be invalid."""
     rules = [_ON_A_VALUE] if is_one_number else [_ON_A_VALUE, _BETWEEN_VALUES]
+    rules += [] if is_bounded or is_one_number else [_NUMBERED]
     return any(rule.search(clauses) for rule in rules)
 
 

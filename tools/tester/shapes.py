@@ -18,7 +18,7 @@ _LIST = (
     r"|(?:number of|how many) (?:\w+ )?(?:elements|numbers|integers|values|items|students|lines)"
 )
 _HAS_A_COUNT = r"followed by|then\b|that many|number of|how many|size|length|count\b"
-_A_ROW = r"[b-hj-z] (?:[a-z-]+ )?(?:integers|numbers|values)"
+_A_ROW = r"[b-hj-z] (?:[a-z-]+ )?(?:integers?|numbers|values)"
 _GRID = (
     r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
     rf"|(?:each|per) (?:\w+ ){{0,6}}{_A_ROW}|{_A_ROW} (?:each|per)\b"
@@ -112,6 +112,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
     is_numeric = all(map(NUMERAL.fullmatch, words[0]))
     if limits.says(_END_OF_INPUT) and (is_numeric or limits.says("reads? words")):
         yield Shape((Part(TO_THE_END),))
+    first, *below = words_by_line(examples[0])
+    if below[1:] and first == [str(len(below))] and limits.says(_HAS_A_COUNT):
+        return  # It counts lines that are not alike.
     has_words = limits.says(rf"(?<!to ){len(words[0])} words")
     if not (is_numeric or is_list or has_words) and limits.says(_LINE):
         yield Shape((Part(),) * (examples[0].strip("\n").count("\n") + 1), by_lines=True)
@@ -143,6 +146,8 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
         elif is_grid and tall is not None and wide is not None:
             parts.append(Part(tall, 1, wide))
             del lines[: sizes[tall]]
+        elif tall is not None and wide not in (None, tall, *used) and width > 2 and not is_said:
+            return Shape(())  # It may be a grid, or rows that happen to be so long.
         elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:
             parts.append(Part(tall, width))
             del lines[: sizes[tall]]

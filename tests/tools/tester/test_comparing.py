@@ -85,6 +85,43 @@ def test_a_reference_that_answers_only_the_example_confirms_nothing():
     assert compared(program("42"), LIMITED, recites).references == 0
 
 
+def test_a_draft_that_crashes_on_nearly_every_valid_input_is_no_witness():
+    fragile = program("y * x").replace(
+        "printf", "if (x > 6 || y > 7 || x + y < 12) return 1; printf"
+    )
+    found = compared(program("x * y"), LIMITED, generator="print(6, 6)", drafts=[fragile])
+    assert (found.references, found.agreeing) == (0, 0)
+
+
+COPRIME = f"{LIMITED} It is guaranteed that they are coprime."
+
+
+def test_variations_of_the_example_confirm_a_program_where_no_input_can_be_made():
+    found = compared(program("x * y"), COPRIME, SHORT)
+    assert (found.agreeing, found.dispute) == (1, None) and found.inputs > 100
+
+
+@pytest.mark.parametrize("expression", ["x == y ? -1 : x * y", "x * y + 0 / (x - y)"])
+def test_a_variation_may_be_invalid_and_so_raises_no_doubt(expression):
+    found = compared(program(expression), COPRIME, SHORT, LONG)
+    assert (found.inputs, found.dispute) == (0, None)
+
+
+def test_on_variations_a_draft_may_speak_against_a_program_but_not_for_it():
+    assert not compared(program("x * y"), COPRIME, drafts=[program("y * x")]).inputs
+    drafts = [program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x")]
+    assert not compared(program("x * y"), COPRIME, SHORT, drafts=drafts).inputs
+
+
+@pytest.mark.parametrize(
+    ("expression", "reference"),
+    [("42", "input()\nprint(42)"), ("x * y", f"{SHORT}\nassert a == 6 and b < 9")],
+)
+def test_variations_that_get_one_answer_or_few_confirm_nothing(expression, reference):
+    found = compared(program(expression), COPRIME, reference)
+    assert (found.references, found.inputs) == (1, 0)
+
+
 def test_the_same_draft_under_other_names_is_no_second_solution():
     source = program("x * y")
     renamed = source.replace("x", "first").replace("{ ", "{ /* Mine. */ ")

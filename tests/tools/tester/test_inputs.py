@@ -1,6 +1,7 @@
 """Inputs keep to the statement's limits and the examples' form, or none are made."""
 
 import math
+import re
 import string
 from itertools import islice, pairwise
 
@@ -202,6 +203,21 @@ def test_digits_start_with_a_zero_only_where_the_statement_allows():
     assert "0" in starts("They may begin with zeros.") - starts("No leading zeros.")
 
 
+@pytest.mark.parametrize(
+    ("said", "example", "spelling"),
+    [
+        ("with exactly two digits after the decimal point", "2.40", r"\d+\.\d\d"),
+        ("with one decimal place", "2.5", r"\d+\.[05]"),
+        ("as a meter shows it", "00050", r"\d{5}"),
+    ],
+)
+def test_a_number_is_spelt_as_the_example_and_the_statement_have_it(said, example, spelling):
+    inputs = space(f"Read an amount from 0 to 99, {said}.", example)
+    made = inputs.made(30)
+    assert len(made) > 15 and {0, 99} < {*map(float, made)} and not inputs.allows("3")
+    assert all(re.fullmatch(spelling, each) for each in [*made, *inputs.smaller(example)])
+
+
 def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
@@ -235,6 +251,12 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Read a mark from 0.0 to 10.0, in steps of 0.5.", "7.5\n"),
+        ("Read two prices, which are multiples of 0.05.", "1.25 2.00\n"),
+        ("Seats are numbered 1 to N. Read N and K, and then K seats.", "9 3\n4 1 5\n"),
+        ("The first line has the number of people. A name has words.", "2\nAl Bo\nCy Di Ed\n"),
+        ("Read H and W, and then H lines of heights.", "3 4\n1 2 3 1\n2 9 4 2\n1 3 2 1\n"),
+        ("Read two integers with an x between, and a visible character.", "6x4 #\n"),
         ("Read n (1 <= n <= 1024), which is a power of two.", "8\n"),
         ("Read n and m (1 <= n, m <= 900, n * m <= 1000).", "2 3\n"),
         ("Read n and k (2 <= n <= 90, 1 <= k <= n - 1).", "3 2\n"),
