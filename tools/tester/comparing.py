@@ -64,10 +64,7 @@ def compare(
             if beside.references and beside.comparison(at, inputs).dispute:
                 trial = replace(trial, references=[*references, *beside.references])
             trial = replace(trial, exactly=trial.rounds_otherwise(inputs))
-            compared = trial.comparison(at, inputs)
-            if task.verifies and references and not compared.inputs:
-                compared = trial.confirmation(at) or compared
-            found.append(compared)
+            found.append(trial.with_variations(trial.comparison(at, inputs)))
     return found
 
 
@@ -134,17 +131,24 @@ class _Trial:
             dispute=worst,
         )
 
-    def confirmation(self, at: int) -> Comparison | None:
-        """Agreement on variations of the examples. One may be invalid, so none raises a doubt."""
+    def with_variations(self, found: Comparison) -> Comparison:
+        """Agreement on few inputs may be luck, so variations of the examples confirm or void it.
+
+        A variation may be invalid, and so never becomes a dispute.
+        """
+        is_thin = self.others and not found.dispute and found.inputs < _ENOUGH_ANSWERS
+        if not (is_thin and self.task.verifies):
+            return found
         inputs = [*filter(self._is_valid, self.space.varied(_MADE))]
         trial = replace(self, exactly=self.rounds_otherwise(inputs))
+        if trial.comparison(found.at, inputs).dispute:
+            return found.model_copy(update={"inputs": 0})
         # Drafts share mistakes too often for their word to do on such weak evidence.
-        found = replace(trial, drafts=[]).comparison(at, inputs)
-        if found.dispute or not found.agreeing or found.inputs < _ENOUGH_ANSWERS:
-            return None
+        varied = replace(trial, drafts=[]).comparison(found.at, inputs)
         # If every input gets one answer, such as "invalid", little of the program has run.
-        is_varied = len({self.program(text).output for text in inputs}) > 1
-        return found if is_varied and not trial.comparison(at, inputs).dispute else None
+        is_telling = len({self.program(text).output for text in inputs}) > 1
+        is_enough = varied.agreeing and not varied.dispute and varied.inputs >= _ENOUGH_ANSWERS
+        return varied if is_telling and is_enough else found
 
     def _is_valid(self, text: str) -> bool:
         answers = [each(text).output or "" for each in self.references or self.drafts]

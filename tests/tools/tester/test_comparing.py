@@ -107,6 +107,15 @@ def test_a_variation_may_be_invalid_and_so_raises_no_doubt(expression):
     assert (found.inputs, found.dispute) == (0, None)
 
 
+@pytest.mark.parametrize(("drafts", "references"), [([], [SHORT]), ([program("y * x")], [])])
+def test_agreement_on_a_generators_one_input_is_void_if_a_variation_differs(drafts, references):
+    def inputs(expression):
+        options = {"generator": "print(2, 3)", "drafts": drafts}
+        return compared(program(expression), COPRIME, *references, **options).inputs
+
+    assert inputs("x * y") and not inputs("x < 2 ? -1 : x * y")
+
+
 def test_on_variations_a_draft_may_speak_against_a_program_but_not_for_it():
     assert not compared(program("x * y"), COPRIME, drafts=[program("y * x")]).inputs
     drafts = [program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x")]
