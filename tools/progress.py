@@ -374,8 +374,9 @@ class Progress:
     def _add_comparison(self, comparison: events.Comparison) -> None:
         """The base's comes last. The best is then an undisputed one from the largest group."""
         self.comparisons[comparison.at], base = comparison, self.base
-        if comparison.dispute and comparison.dispute.input not in self.failing:
-            self.failing.append(comparison.dispute.input)
+        dispute = comparison.dispute
+        if dispute and not dispute.is_variation and dispute.input not in self.failing:
+            self.failing.append(dispute.input)
         if not base or base.at != comparison.at:
             return
         self.compared = self.messages

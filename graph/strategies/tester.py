@@ -34,7 +34,8 @@ def testing_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     space = input_space(task)
     # A generator has to keep to the form, and it takes a capable model to add anything to that.
     is_needless = space.can_make and strategy.is_small("designer")
-    has_failed = code_in(progress.inputs or "") and not (found and found.inputs)
+    has_inputs = found and found.inputs and not (dispute and dispute.is_variation)
+    has_failed = code_in(progress.inputs or "") and not has_inputs
     is_due = progress.uses.get("inputs", 0) < (_MOST_GENERATORS if has_failed else 1)
     if is_due and others and task.verifies and space.examples and not is_needless:
         turn = strategy.turn(progress, "inputs", "inputs")

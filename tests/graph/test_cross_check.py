@@ -117,7 +117,7 @@ def test_a_budget_that_ends_the_search_for_a_second_solution_leaves_the_pass_unv
 @pytest.mark.parametrize("generator", ["print('a prime')", "print(2)"])
 def test_a_second_solution_confirms_nothing_without_further_inputs(generator):
     task = Task(statement=f"It is prime. {ONE.statement}", tests=ONE.tests)
-    ran = run([SQUARES], [DOUBLES, generator], task=task)
+    ran = run([RIGHT], [DOUBLES, generator], task=task)  # Twelve variations are too few.
     assert ran.out["status"] == "unverified" and "on further inputs" in ran.out["reason"]
 
 
@@ -134,6 +134,14 @@ def test_variations_of_the_example_stand_in_for_a_generator_that_fails(monkeypat
     task = Task(statement=f"It is a prime up to 997. {ONE.statement}", tests=ONE.tests)
     ran = run([RIGHT], [DOUBLES, "print("], task=task)
     assert (ran.out["status"], len(ran.designer.prompts)) == ("solved", 2)
+
+
+def test_a_draft_that_differs_on_a_variation_gives_way_to_one_that_agrees(monkeypatch):
+    monkeypatch.setattr("pairwatch.tools.tester.comparing._MADE", 30)
+    task = Task(statement=f"It is a prime up to 997. {ONE.statement}", tests=ONE.tests)
+    ran = run([SQUARES, RIGHT], [DOUBLES, ADDS, "print("], task=task)
+    assert (ran.out["status"], ran.out["program"]) == ("solved", program("2 * n"))
+    assert "Input:" not in ran.programmer.prompts[1] and not Progress.of(ran.transcript).failing
 
 
 def test_a_pass_in_the_last_round_is_tested_further_and_gets_no_repair():

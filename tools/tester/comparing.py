@@ -15,7 +15,8 @@ from .solutions import Sandboxes, Solution, decimal_places, fingerprint, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
 _MADE_ALONE, _MADE, _GENERATED = 40, 200, 200
-_SHRINKING_TRIES, _ENOUGH_ANSWERS = 120, 20
+_SHRINKING_TRIES = 120
+_FEW_INPUTS, _ENOUGH_ANSWERS = 4, 20
 # A program that cuts a number short, where it should round, is off on nearly half.
 _ROUNDING_INPUTS, _ROUNDING_SHARE = 150, 0.2
 _KEPT_INPUT, _KEPT_OUTPUT = 2000, 400  # Characters, in a dispute.
@@ -132,17 +133,15 @@ class _Trial:
         )
 
     def with_variations(self, found: Comparison) -> Comparison:
-        """Agreement on few inputs may be luck, so variations of the examples confirm or void it.
-
-        A variation may be invalid, and so never becomes a dispute.
-        """
-        is_thin = self.others and not found.dispute and found.inputs < _ENOUGH_ANSWERS
+        """Agreement on few inputs may be luck, so variations of the examples are tried too."""
+        is_thin = self.others and not found.dispute and found.inputs <= _FEW_INPUTS
         if not (is_thin and self.task.verifies):
             return found
         inputs = [*filter(self._is_valid, self.space.varied(_MADE))]
         trial = replace(self, exactly=self.rounds_otherwise(inputs))
-        if trial.comparison(found.at, inputs).dispute:
-            return found.model_copy(update={"inputs": 0})
+        if dispute := (varied := trial.comparison(found.at, inputs)).dispute:
+            dispute.is_variation = True
+            return varied
         # Drafts share mistakes too often for their word to do on such weak evidence.
         varied = replace(trial, drafts=[]).comparison(found.at, inputs)
         # If every input gets one answer, such as "invalid", little of the program has run.

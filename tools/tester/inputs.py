@@ -60,7 +60,7 @@ class InputSpace:
         made = (
             e for each in examples for e in variations(each, self.limits, number // len(examples))
         )
-        return sorted({e: None for e in made if not self.is_example(e)}, key=len)
+        return sorted({e: None for e in made if self.allows(e) and not self.is_example(e)}, key=len)
 
     def admitted(self, text: str) -> str | None:
         """A model's input in the examples' layout, unless it breaks their form or a limit."""

@@ -220,18 +220,22 @@ class Dispute(BaseModel):
     printed: str | None  # None if it crashes or does not finish, which `report` then describes.
     report: str = ""
     witnesses: int = 0
+    is_variation: bool = False  # Of an example, so that it may break a rule of the task.
 
     @property
     def stands(self) -> bool:
-        """Whether it is more than one solution's word against another's."""
-        return self.printed is None or self.witnesses > 1
+        """Whether it is more than one solution's word against another's, on a valid input."""
+        return (self.printed is None or self.witnesses > 1) and not self.is_variation
 
     @property
     def summary(self) -> str:
-        given = f"on the input {quote(self.input)}, it"
+        given = (
+            f"on the input {quote(self.input)}{', which may be invalid' * self.is_variation}, it"
+        )
         if self.printed is None:
             return f"{given} fails: {one_line(self.report) or 'it crashes.'}"
-        others = f"{self.witnesses} independent solutions" if self.stands else "another solution"
+        are_several = self.witnesses > 1
+        others = f"{self.witnesses} independent solutions" if are_several else "another solution"
         return f"{given} prints {quote(self.printed)} and {others} {quote(self.expected)}."
 
 

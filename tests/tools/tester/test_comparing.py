@@ -102,24 +102,27 @@ def test_variations_of_the_example_confirm_a_program_where_no_input_can_be_made(
 
 
 @pytest.mark.parametrize("expression", ["x == y ? -1 : x * y", "x * y + 0 / (x - y)"])
-def test_a_variation_may_be_invalid_and_so_raises_no_doubt(expression):
-    found = compared(program(expression), COPRIME, SHORT, LONG)
-    assert (found.inputs, found.dispute) == (0, None)
+def test_a_variation_may_be_invalid_and_so_never_refutes_a_program(expression):
+    dispute = compared(program(expression), COPRIME, SHORT, LONG).dispute
+    assert not dispute.stands and "which may be invalid" in dispute.summary
+
+
+def test_enough_inputs_from_a_generator_outrank_the_variations():
+    source, generator = program("x == y ? -1 : x * y"), "print(1, random.randint(2, 6))"
+    found = compared(source, COPRIME, SHORT, generator=generator)
+    assert (found.dispute, found.inputs) == (None, 5)
 
 
 @pytest.mark.parametrize(("drafts", "references"), [([], [SHORT]), ([program("y * x")], [])])
 def test_agreement_on_a_generators_one_input_is_void_if_a_variation_differs(drafts, references):
-    def inputs(expression):
-        options = {"generator": "print(2, 3)", "drafts": drafts}
-        return compared(program(expression), COPRIME, *references, **options).inputs
-
-    assert inputs("x * y") and not inputs("x < 2 ? -1 : x * y")
+    options = {"generator": "print(2, 3)", "drafts": drafts}
+    assert compared(program("x < 2 ? -1 : x * y"), COPRIME, *references, **options).dispute
 
 
 def test_on_variations_a_draft_may_speak_against_a_program_but_not_for_it():
     assert not compared(program("x * y"), COPRIME, drafts=[program("y * x")]).inputs
     drafts = [program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x")]
-    assert not compared(program("x * y"), COPRIME, SHORT, drafts=drafts).inputs
+    assert compared(program("x * y"), COPRIME, SHORT, drafts=drafts).dispute
 
 
 @pytest.mark.parametrize(

@@ -218,6 +218,11 @@ def test_a_number_is_spelt_as_the_example_and_the_statement_have_it(said, exampl
     assert all(re.fullmatch(spelling, each) for each in [*made, *inputs.smaller(example)])
 
 
+def test_a_variation_keeps_the_known_limits_and_is_no_hidden_case():
+    varied = space("Read a prime from 2 to 9.", "5\n", hidden=["7\n"]).varied(30)
+    assert {*map(int, varied)} == {2, 3, 4, 6, 8, 9}
+
+
 def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
