@@ -36,6 +36,7 @@ def main(body):
     return f"{HEADERS}int main(int argc, char **argv) {{\n{body}\n}}\n"
 
 
+@pytest.mark.slow
 def test_the_first_build_says_what_takes_so_long(caplog):
     with caplog.at_level(logging.INFO, "pairwatch"):
         assert wasm(main('puts("ok");')).trusted

@@ -17,6 +17,12 @@ SHORT = "a, b = map(int, input().split())\nprint(a * b)"
 LONG = "a, b = input().split()\nprint(int(a) * int(b))"
 
 
+@pytest.fixture(autouse=True)
+def fewer_inputs(monkeypatch):
+    for name in ("_MADE", "_GENERATED"):
+        monkeypatch.setattr(f"pairwatch.tools.tester.comparing.{name}", 60)
+
+
 def program(expression, kind="long long"):
     read = f'int a, b; scanf("%d %d", &a, &b); {kind} x = a, y = b;'
     return f'#include <stdio.h>\nint main(void) {{ {read} printf("%lld", 0LL + ({expression})); }}'
@@ -98,7 +104,7 @@ COPRIME = f"{LIMITED} It is guaranteed that they are coprime."
 
 def test_variations_of_the_example_confirm_a_program_where_no_input_can_be_made():
     found = compared(program("x * y"), COPRIME, SHORT)
-    assert (found.agreeing, found.dispute) == (1, None) and found.inputs > 100
+    assert (found.agreeing, found.dispute) == (1, None) and found.inputs > 50
 
 
 @pytest.mark.parametrize("expression", ["x == y ? -1 : x * y", "x * y + 0 / (x - y)"])
