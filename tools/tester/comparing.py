@@ -142,12 +142,16 @@ class _Trial:
         if dispute := (varied := trial.comparison(found.at, inputs)).dispute:
             dispute.is_variation = True
             return varied
-        # Drafts share mistakes too often for their word to do on such weak evidence.
-        varied = replace(trial, drafts=[]).comparison(found.at, inputs)
         # If every input gets one answer, such as "invalid", little of the program has run.
         is_telling = len({self.program(text).output for text in inputs}) > 1
-        is_enough = varied.agreeing and not varied.dispute and varied.inputs >= _ENOUGH_ANSWERS
-        return varied if is_telling and is_enough else found
+        is_confirmed = is_telling and any(trial._confirms(e, inputs) for e in self.references)
+        return varied if is_confirmed else found
+
+    def _confirms(self, reference: Solution, inputs: Sequence[str]) -> bool:
+        """A branch that no input takes may be a rule that the program has left out."""
+        found = replace(self, references=[reference], drafts=[]).comparison(0, inputs)
+        agrees = found.agreeing and not found.dispute and found.inputs >= _ENOUGH_ANSWERS
+        return bool(agrees) and reference.takes_every_branch([*self.space.examples, *inputs])
 
     def _is_valid(self, text: str) -> bool:
         answers = [each(text).output or "" for each in self.references or self.drafts]

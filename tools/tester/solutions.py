@@ -22,6 +22,7 @@ from ..syntax.lexer import tokens
 from ..tasks.program import DEFAULT_CLOCK, Failure, Program, Source, built
 from ..tasks.task import Case, Task
 from ..text import json_object
+from .branches import MARK, marking_its_branches
 from .inputs import has_one_answer, input_space
 from .interpreter import InputLayout, Interpreter, interpreter
 from .literals import reading_its_input
@@ -55,14 +56,14 @@ class Outcome(NamedTuple):
 class Solution:
     """Runs each input once, until it has used its spare time."""
 
+    python = ""  # Its code, if it is in that language.
+
     def __init__(
         self,
         run: Callable[[str], Outcome],
         known: dict[str, Outcome],
         prepare: Callable[[], object] = object,
-        python: str = "",
     ) -> None:
-        self.python = python  # Its code, if it is in that language.
         self._prepare = prepare  # A build, which does not count as running.
         self._run, self._known, self._spare = run, known, _SPARE_SECONDS
 
@@ -79,6 +80,26 @@ class Solution:
             outcome = Outcome(f"{' '.join(output.split()[:100])} ... {digest}", is_whole=False)
         self._known[text] = outcome
         return outcome
+
+    def takes_every_branch(self, inputs: Iterable[str]) -> bool:
+        """Whether these are known to take each of its branches. Only Python can tell."""
+        return False
+
+
+class _Python(Solution):
+    def __init__(self, code: str, interpret: Interpreter) -> None:
+        super().__init__(lambda text: Outcome(interpret(code, text) or None), {})
+        self.python, self._interpret = code, interpret
+
+    def takes_every_branch(self, inputs: Iterable[str]) -> bool:
+        try:
+            code, missed = marking_its_branches(self.python)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        for text in inputs:
+            if missed and self(text).output:
+                missed.difference_update(MARK.findall(self._interpret(code, text) or ""))
+        return not missed
 
 
 class Sandboxes(ExitStack):
@@ -152,13 +173,13 @@ class Sandboxes(ExitStack):
         if not _READS.search(code):  # As it is, it could only recite an example.
             code = reading_its_input(code, "".join(input_space(task).examples[:1]))
         for layout in get_args(InputLayout) if code else ():
-            run = partial(self._python, code, layout=layout)
-            outputs = ((case, run(case.input)) for case in task.tests if isinstance(case, Case))
+            run = partial(self._python, layout=layout)
+            outputs = ((e, run(code, e.input)) for e in task.tests if isinstance(e, Case))
             if all(
                 output is not None and (not task.verifies or output_matches(case, output))
                 for case, output in outputs
             ):
-                return Solution(lambda text, run=run: Outcome(run(text) or None), {}, python=code)
+                return _Python(code, run)
         return None
 
 

@@ -113,6 +113,21 @@ def test_a_variation_may_be_invalid_and_so_never_refutes_a_program(expression):
     assert not dispute.stands and "which may be invalid" in dispute.summary
 
 
+@pytest.mark.parametrize(
+    ("ending", "is_confirmed"),
+    [
+        ("print(a * b if a < b else b * a)", True),
+        ("if __name__ == '__main__':\n    print(a * b)", True),
+        ("if a < 0:\n    raise ValueError()\nprint(a * b)", True),
+        ("print(0 if a == 4321 else a * b)", False),
+        ("if a != 4321:\n    print(a * b)", False),
+    ],
+)
+def test_variations_confirm_only_if_they_take_every_branch_of_the_reference(ending, is_confirmed):
+    found = compared(program("x * y"), COPRIME, SHORT.replace("print(a * b)", ending))
+    assert (bool(found.inputs), found.dispute) == (is_confirmed, None)
+
+
 def test_enough_inputs_from_a_generator_outrank_the_variations():
     source, generator = program("x == y ? -1 : x * y"), "print(1, random.randint(2, 6))"
     found = compared(source, COPRIME, SHORT, generator=generator)
