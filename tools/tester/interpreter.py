@@ -13,7 +13,7 @@ Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
 # Monty has no standard input and no way to exit. A prompt is not part of an answer.
-# Models forget their imports, and Monty has no `string`.
+# Models forget their imports, and Monty has no `string`, no `del` and no methods as values.
 _PRELUDE = """
 import math
 import random
@@ -41,8 +41,13 @@ def exit(status=0):
 _stdin, _stdout, quit, EOFError = _Stdin(), _Stdout(), exit, LookupError
 """
 _STAND_INS = (
-    (r"\bin\s+sys\.stdin\b(?!\.)", "in _stdin.readlines()"),
-    (r"\bsys\.(stdin|stdout)\b", r"_\1"),
+    (r"\bfrom sys import (?:(?:stdin|stdout|exit)\b,? ?)+", "pass"),
+    (r"\b(?:sys\.)?(stdin|stdout)\b(?:\.buffer)?", r"_\1"),
+    (r"\bopen\(0\)", "_stdin"),
+    (r"(\bin\s+|[(*,] ?)_stdin\b(?!\.)", r"\1_stdin.readlines()"),
+    (r"\bsys\.setrecursionlimit\b", "str"),
+    (r"(?m)\bdel ([\w.\[\]]+)\[([^][:\n]+)\] *$", r"\1.pop(\2)"),
+    (r"\bkey ?= ?(\w+\.(?:get|count))\b(?!\()", r"key=lambda _each: \1(_each)"),
     (r"\bimport (random, )?string\b(, random\b)?", "string = _String()"),
     (r"\bsys\.exit\b", "exit"),
 )

@@ -32,6 +32,7 @@ _ON_A_VALUE = re.compile(
     r"|distinct\b|unique|different"
     rf"|(?:in|de)creasing|even\b|odd\b|(?:multiple|step)s? of|[b-z] is divisible|{_NOT_ZERO}"
     r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
+    r"|(?:as|of|has|with) [2-9] digits"
     r"|(?<!to )(?:binary(?! string)|hexa|octal|roman)"
     # A limit with arithmetic in it.
     r"|[a-z] ?[-+*/] ?[a-z] ?[<>])|[<>]=? ?(?:\d+(?: ?\* ?)?[a-z]\b|[a-z] ?[-+*/] ?\w)"
@@ -41,6 +42,7 @@ _ON_A_VALUE = re.compile(
 _BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
     r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
+    r"|how many of (?:those|these|them)"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     rf"|{_TREND}|symmetric|adjacen|graph\b|vertex|vertices|nodes|quer|ind[ei][xc]|position"
     rf"|{_ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",

@@ -28,7 +28,7 @@ from .interpreter import InputLayout, Interpreter, interpreter
 from .literals import reading_its_input
 
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_READS = re.compile(r"\binput\(|\bsys\.stdin\b")
+_READS = re.compile(r"\binput\(|\bstdin\b|\bopen\(0\)")
 _PRINTS = re.compile(r"\b(?:print|puts|putchar|write)f?\(")
 _TOO_LARGE = "The program reads with %d a number that is too large for an int."
 _LONGEST_OUTPUT = 20_000

@@ -256,6 +256,8 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Read a throw of dice as five digits.", "22333\n"),
+        ("Read the number of eggs, and how many of those are cracked.", "83 4\n"),
         ("Read a mark from 0.0 to 10.0, in steps of 0.5.", "7.5\n"),
         ("Read two prices, which are multiples of 0.05.", "1.25 2.00\n"),
         ("Seats are numbered 1 to N. Read N and K, and then K seats.", "9 3\n4 1 5\n"),

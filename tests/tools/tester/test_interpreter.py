@@ -20,6 +20,10 @@ def python():
             "lines",
         ),
         ("import sys\nsys.stdout.write(f'{sum(int(x) for x in sys.stdin)}\\n')", "lines"),
+        ("from sys import stdin, stdout\nstdout.write(f'{sum(map(int, stdin))}\\n')", "lines"),
+        ("import sys\nprint(sum(map(int, sys.stdin.buffer.read().split())))", "lines"),
+        ("import sys\nsys.setrecursionlimit(9999)\nprint(sum(map(int, open(0))))", "lines"),
+        ("a = {5: input(), 6: '1', 7: '9'}\ndel a[7]\nprint(max(a, key=a.get))", "lines"),
         ("n = 0\ntry:\n  while True: n += int(input())\nexcept EOFError:\n  print(n)", "lines"),
     ],
 )
