@@ -7,8 +7,9 @@ from typing import Literal
 
 from ..errors import SetupError
 
-# Models take one value a line where a test has them all on one, or the reverse.
-InputLayout = Literal["lines", "words", "one line"]
+# Models take one value a line where a test has them all on one, or the reverse. They also
+# split at spaces where a sign stands between numbers, as in 640x480 or 9:30.
+InputLayout = Literal["lines", "words", "one line", "spaced"]
 Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
@@ -67,6 +68,7 @@ def interpreter() -> Iterator[Interpreter]:
             code = re.sub(pattern, stand_in, code)
         words, printed = text.split(), monty.CollectString(_OUTPUT)
         pending = {"lines": text.splitlines(), "words": words, "one line": [" ".join(words)]}
+        pending["spaced"] = re.sub(r"(?<=\d)[x:,/;] ?(?=-?\d)", " ", text).splitlines()
         given = {"_pending": pending[layout]}
         try:
             with pool.checkout(limits=limits) as session:

@@ -80,6 +80,14 @@ def test_a_reference_that_only_tries_the_example_is_made_to_read_it(ending, answ
         assert [each("-2 3\n").output.strip() for each in found] == answers
 
 
+@pytest.mark.parametrize("sign", ["x", ":", ", "])
+def test_a_reference_may_split_at_spaces_where_the_example_has_a_sign(sign):
+    sized = Task(statement=UNLIMITED, tests=[Case(input=f"6{sign}7\n", output="42")])
+    with Sandboxes(sized, find_runner()) as sandboxes:
+        [reference] = sandboxes.references([SHORT])
+        assert reference(f"2{sign}-3\n").output == "-6\n"
+
+
 def test_a_program_needs_half_of_the_other_solutions_on_its_side():
     source, alike = (program(f"x < 2 ? 0 : {e}") for e in ("x * y", "y * x"))
     others = (SHORT.replace("a * b", f"a * b if a > 1 else {n}") for n in (-1, -2))
