@@ -228,6 +228,7 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
     """None if the examples have signs or digits whose place may follow a grammar."""
     own = set("".join(seen))
     signs = own - set(string.ascii_letters + " ")
+    named = own - {"."} if limits.says(r"dots?\b") and own.isdisjoint(string.digits) else own
     units = {"length", *["digits"] * own.issubset(string.digits)}
     is_printable = re.search(r"(?i)printable|visible|ascii char|other characters", limits.given)
     digits = string.digits if re.search(_LETTERS_AND_DIGITS, limits.given) else ""
@@ -242,7 +243,7 @@ def text(seen: Sequence[str], limits: Limits, is_line: bool) -> Text | None:
         alphabet = own  # Such as brackets, which the statement lists.
     elif own <= (listed := set(re.findall(r"\b\w\b", "".join(_LETTERS.findall(limits.given))))):
         alphabet = listed
-    elif own and all(mentions(limits.given, each) for each in own) and max(map(len, seen)) > 1:
+    elif named and all(mentions(limits.given, each) for each in named) and max(map(len, seen)) > 1:
         alphabet = {each for each in choice([*own], limits).options if len(each) == 1}
     elif not signs <= {*".,!?", *digits} or re.search(_FEW_LETTERS, limits.given):
         return None

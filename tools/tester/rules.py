@@ -42,7 +42,7 @@ _ON_A_VALUE = re.compile(
 _BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
     r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
-    r"|how many of (?:those|these|them)"
+    r"|how many of (?:those|these|them)|row and (?:the )?column"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     rf"|{_TREND}|symmetric|adjacen|graph\b|vertex|vertices|nodes|quer|ind[ei][xc]|position"
     rf"|{_ORDER}|border|surround|connect|[a-z]-?th (?:smallest|largest|element))",

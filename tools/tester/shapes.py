@@ -91,6 +91,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
     if last in ("0", "-1") and words[0][1:] and limits.says(_SENTINEL.format(last)):
         yield Shape((Part(TO_THE_END), Part()), has_sentinel=True)
         return
+    ending = words_by_line(examples[0])[-1]
+    if ending[1:] and {*ending} in ({"0"}, {"-1"}) and limits.says(_ENDS):
+        return  # A whole row may be the sentinel.
     is_plain = not (has_cases or limits.says(rf"{_FIXED_GRID}|{len(words[0])} {THINGS}"))
     if is_plain and (shape := _as_laid_out(longest, limits, 2 if is_counted else 3)).sizes:
         yield shape

@@ -223,6 +223,11 @@ def test_a_variation_keeps_the_known_limits_and_is_no_hidden_case():
     assert {*map(int, varied)} == {2, 3, 4, 6, 8, 9}
 
 
+def test_a_sign_that_the_statement_names_in_words_leaves_the_letters_as_they_are():
+    made = space("Read a string: Y for yes, N for no and a dot for neither.", "YN.Y\n").made(20)
+    assert {*"".join(made)} == {*"YN.\n"}
+
+
 def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
     lines = space("Read a line of at most 30 characters, in upper or lower case.", "a b\n").made(30)
     assert "\n" in lines and max(map(len, lines)) == 31 and "".join(lines) != "".join(lines).lower()
@@ -256,6 +261,8 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Summiere die Werte.", "3 1 2 3\n"),
         ("Convert a binary number to decimal.", "101\n"),
         ("Read a prime.", "5\n"),
+        ("Each line has two integers. The line 0 0 ends the input.", "1 3\n5 4\n2 7\n0 0\n"),
+        ("Read R, C, a grid, and the row and column of a hut.", "2 2\n5 6\n7 8\n1 2\n"),
         ("Read a throw of dice as five digits.", "22333\n"),
         ("Read the number of eggs, and how many of those are cracked.", "83 4\n"),
         ("Read a mark from 0.0 to 10.0, in steps of 0.5.", "7.5\n"),
