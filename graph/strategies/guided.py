@@ -3,10 +3,11 @@
 from ...prompts.templates import default_prompt
 from ...tools.c.gap import Gap, likely_gaps
 from ...tools.progress import Progress
+from ...tools.tester.inputs import FEW_TESTS
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
-from .tester import FEW_TESTS, testing_turn, translating_turn, wants_a_witness
+from .tester import testing_turn, translating_turn, wants_a_witness
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8

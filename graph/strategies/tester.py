@@ -4,14 +4,12 @@ import json
 
 from ...tools.progress import Progress
 from ...tools.tester.asking import reference_prompt
-from ...tools.tester.inputs import can_be_compared, has_one_answer, input_space
+from ...tools.tester.inputs import FEW_TESTS, can_be_compared, has_one_answer, input_space
 from ...tools.tester.solutions import code_in
 from ...tools.text import clip
 from ..turn import Turn
 from .strategy import Strategy
 
-# Three tests or more seldom let a wrong program through by chance.
-FEW_TESTS = 2
 _MOST_REFERENCES = _MOST_TRANSLATIONS = _MOST_GENERATORS = 3
 _EXAMPLE = 200
 _FAITHFUL_TEMPERATURE, _LATER_TEMPERATURE = 0.3, 0.9

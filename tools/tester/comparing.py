@@ -10,7 +10,7 @@ from ..runners.runner import Runner
 from ..tasks.task import Task
 from ..text import clip
 from ..transcripts.events import Comparison, Dispute
-from .inputs import InputSpace, has_one_answer, input_space, likely_inputs
+from .inputs import FEW_TESTS, InputSpace, has_one_answer, input_space, likely_inputs
 from .solutions import Sandboxes, Solution, decimal_places, fingerprint, groups
 
 # Inputs from the examples' form, without and with a solution to compare; and from a generator.
@@ -133,9 +133,9 @@ class _Trial:
         )
 
     def with_variations(self, found: Comparison) -> Comparison:
-        """Agreement on few inputs may be luck, so variations of the examples are tried too."""
+        """Agreement on few tests and inputs may be luck, so the examples are varied too."""
         is_thin = self.others and not found.dispute and found.inputs <= _FEW_INPUTS
-        if not (is_thin and self.task.verifies):
+        if not (is_thin and self.task.verifies and len(self.task.tests) <= FEW_TESTS):
             return found
         inputs = [*filter(self._is_valid, self.space.varied(_MADE))]
         trial = replace(self, exactly=self.rounds_otherwise(inputs))

@@ -17,7 +17,9 @@ from .rules import names_a_rule
 from .shapes import words_by_line
 from .variations import variations
 
-_LARGER, _MOST_VARIED = 5000, 3
+# Three tests or more seldom let a wrong program through by chance.
+FEW_TESTS = 2
+_LARGER = 5000
 _PYTHON_MARKS = re.compile(r"[][()']")  # A generator often prints a list or a tuple as it is.
 _SEVERAL_ANSWERS = re.compile(
     r"(?i)\b(?:print|output) any\b(?! (?:other|extra|prompt))"
@@ -56,10 +58,8 @@ class InputSpace:
 
     def varied(self, number: int) -> list[str]:
         """Inputs that only look like the examples, where none can be made from their form."""
-        examples = [] if self.can_make else [*filter(str.strip, self.examples)][:_MOST_VARIED]
-        made = (
-            e for each in examples for e in variations(each, self.limits, number // len(examples))
-        )
+        examples = () if self.can_make else self.examples
+        made = (v for e in examples for v in variations(e, self.limits, number // len(examples)))
         return sorted({e: None for e in made if self.allows(e) and not self.is_example(e)}, key=len)
 
     def admitted(self, text: str) -> str | None:

@@ -136,6 +136,13 @@ def test_variations_confirm_only_if_they_take_every_branch_of_the_reference(endi
     assert (bool(found.inputs), found.dispute) == (is_confirmed, None)
 
 
+def test_no_variation_puts_a_program_in_doubt_that_passes_three_tests():
+    cases = [Case(input=f"{n} 7\n", output=str(n * 7)) for n in (2, 3, 4)]
+    source, tested = program("x == y ? -1 : x * y"), Task(statement=COPRIME, tests=cases)
+    [found] = compare({1: source}, {1: []}, Material([SHORT]), tested, find_runner())
+    assert (found.references, found.dispute) == (1, None)
+
+
 def test_enough_inputs_from_a_generator_outrank_the_variations():
     source, generator = program("x == y ? -1 : x * y"), "print(1, random.randint(2, 6))"
     found = compared(source, COPRIME, SHORT, generator=generator)
