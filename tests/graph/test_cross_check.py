@@ -121,6 +121,12 @@ def test_a_second_solution_confirms_nothing_without_further_inputs(generator):
     assert ran.out["status"] == "unverified" and "on further inputs" in ran.out["reason"]
 
 
+def test_a_wrong_program_stays_unverified_though_the_generator_gives_no_input():
+    task = Task(statement=f"It is prime. {ONE.statement}", tests=ONE.tests)
+    ran = run([SQUARES], [DOUBLES, "print(2)"], task=task)
+    assert ran.out["status"] == "unverified" and "which may be invalid" in ran.out["reason"]
+
+
 def test_a_generator_that_gives_no_input_has_three_tries():
     task = Task(statement=f"It is prime. {ONE.statement}", tests=ONE.tests)
     ran = run([RIGHT], [DOUBLES, "print(", "print(2)", "print(7)"], task=task)
