@@ -52,13 +52,14 @@ def compare(
         failing = filter(None, map(space.admitted, material.failing))
         further = (each for each in (*failing, *fresh) if not space.is_example(each))
         inputs = [*dict.fromkeys(further if task.verifies else space.examples)]
+        needed = _answers_needed(inputs, space)
         for at, source in programs.items():
             original = material.sources.get(at, "")
             references = sandboxes.references(material.references, original)
-            references = _answering(references, inputs, space)
+            references = _answering(references, inputs, needed)
             others = {fingerprint(each): each for each in witnesses[at] if has_one_answer(task)}
             others.pop(fingerprint(source), None)
-            drafts = _answering([*map(sandboxes.program, others.values())], inputs, space)
+            drafts = _answering([*map(sandboxes.program, others.values())], inputs, needed)
             trial = _Trial(task, space, sandboxes.program(source), references, drafts)
             # What a program translates may speak against it, but not for it.
             beside = replace(trial, references=sandboxes.references([original]), drafts=[])
@@ -69,11 +70,14 @@ def compare(
     return found
 
 
-def _answering(
-    solutions: list[Solution], inputs: Sequence[str], space: InputSpace
-) -> list[Solution]:
+def _answers_needed(inputs: Sequence[str], space: InputSpace) -> int:
+    """Half of the inputs that are surely valid, up to enough; or else one of any."""
+    sure = [*islice(filter(space.is_sure, inputs), 2 * _ENOUGH_ANSWERS)]
+    return len(sure) // 2 or min(len(inputs), 1)
+
+
+def _answering(solutions: list[Solution], inputs: Sequence[str], needed: int) -> list[Solution]:
     """One that fails on nearly every valid input would never differ, and so would seem to agree."""
-    needed = min(sum(map(space.is_sure, inputs)) // 2, _ENOUGH_ANSWERS) or min(len(inputs), 1)
 
     def answers(solution: Solution) -> int:
         return len([*islice((text for text in inputs if solution(text).output), needed)])

@@ -4,7 +4,7 @@ import math
 import re
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import Literal, TypeVar
 
@@ -144,6 +144,11 @@ def mentions(statement: str, word: str) -> bool:
     return word != "a" and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", statement))
 
 
+def sort_key(value: str) -> tuple[float, str]:
+    """Numbers go by their size, and other values by their spelling."""
+    return (value_of(value), "") if NUMERAL.fullmatch(value) else (0, value)
+
+
 def choice(seen: Sequence[str], limits: Limits) -> Choice:
     """The examples' words, and those listed with one of them, as in "R, P or S"."""
     options = set(seen)
@@ -202,8 +207,8 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     low = max(floor, min(0, *values)) if is_unsigned and low == -math.inf else floor
     least, most = math.ceil(least), math.floor(most)
     landmarks = tuple(each for each in limits.landmarks if least < each < most)
-    found = Number(low, ceiling, min(least, most), most, is_real, high < math.inf, landmarks)
-    return replace(found, spelling=_spelling(seen, limits))
+    is_bounded, spelling = high < math.inf, _spelling(seen, limits)
+    return Number(low, ceiling, min(least, most), most, is_real, is_bounded, landmarks, spelling)
 
 
 def _spelling(seen: Sequence[str], limits: Limits) -> str:

@@ -10,6 +10,12 @@ from ..errors import SetupError
 # Models take one value a line where a test has them all on one, or the reverse. They also
 # split at spaces where a sign stands between numbers, as in 640x480 or 9:30.
 InputLayout = Literal["lines", "words", "one line", "spaced"]
+_LAYOUTS: dict[InputLayout, Callable[[str], list[str]]] = {
+    "lines": str.splitlines,
+    "words": str.split,
+    "one line": lambda text: [" ".join(text.split())],
+    "spaced": lambda text: re.sub(r"(?<=\d)[x:,/;] ?(?=-?\d)", " ", text).splitlines(),
+}
 Interpreter = Callable[..., str | None]
 
 _SECONDS, _MEMORY, _OUTPUT = 1.0, 2**27, 2**20
@@ -66,10 +72,7 @@ def interpreter() -> Iterator[Interpreter]:
     def run(code: str, text: str, layout: InputLayout) -> str | None:
         for pattern, stand_in in _STAND_INS:
             code = re.sub(pattern, stand_in, code)
-        words, printed = text.split(), monty.CollectString(_OUTPUT)
-        pending = {"lines": text.splitlines(), "words": words, "one line": [" ".join(words)]}
-        pending["spaced"] = re.sub(r"(?<=\d)[x:,/;] ?(?=-?\d)", " ", text).splitlines()
-        given = {"_pending": pending[layout]}
+        given, printed = {"_pending": _LAYOUTS[layout](text)}, monty.CollectString(_OUTPUT)
         try:
             with pool.checkout(limits=limits) as session:
                 session.feed_run(_PRELUDE + code, inputs=given, print_callback=printed)

@@ -9,7 +9,7 @@ from itertools import combinations, cycle
 from types import UnionType
 from typing import NamedTuple
 
-from .fields import NUMERAL, Field, Number, Text
+from .fields import Field, Number, Text, sort_key
 from .limits import THINGS, VARIABLE, Limits, value_of
 from .shapes import Rows, Shape
 
@@ -90,7 +90,7 @@ def _of_one_length(values: list[str]) -> list[str]:
 
 
 def _rising(values: list[str]) -> list[str]:
-    return sorted(values, key=lambda each: (value_of(each) if NUMERAL.fullmatch(each) else 0, each))
+    return sorted(values, key=lambda each: (sort_key(each), each))
 
 
 def _multiples(values: list[str], step: str = "2", rest: int = 0) -> list[str]:

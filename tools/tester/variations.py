@@ -7,14 +7,14 @@ import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import permutations, starmap
 from random import Random
 
 from . import fields
 from .anatomy import Column, Series, Value, anatomy
 from .changing import Supply
-from .fields import NUMERAL
-from .limits import Limits, value_of
+from .limits import Limits
 
 Columns = dict[Column, list[str]]
 
@@ -26,38 +26,39 @@ _DISTINCT = r"distinct|different|unique|permutation|twice|duplicates|\w ?(?:≠|
 _ORDERED = r"[a-z]\w* ?<=? ?[a-z]|(?:to|and|than|most|exceed) [b-z]\b|before|earlier|later"
 
 
-def variations(example: str, limits: Limits, number: int) -> list[str]:
+@lru_cache(maxsize=16)
+def variations(example: str, limits: Limits, number: int) -> tuple[str, ...]:
     """They are the same every time. A long or irregular example has none."""
     if len(example) > _LONGEST_EXAMPLE:
-        return []
+        return ()
     rng, parts, seen = Random(0), anatomy(example, limits), defaultdict[Column, list[str]](list)
     for each in parts.values:
         if each.column:
             seen[each.column].append(each.text)
     if not 0 < len(seen) <= _MOST_COLUMNS:
-        return []
+        return ()
     supplies = {at: Supply(at, values, limits) for at, values in seen.items()}
     cues = {e for e in (_RISING, _DISTINCT, _ORDERED) if re.search(rf"(?i)\b(?:{e})", limits.given)}
+    counts = {e: fields.size([int(e.text)], [], [*limits.bounds]) for e in parts.counters}
     rules, made = {*_relations(seen, cues)}, dict[str, None]()
     for _ in range(min(number * _TRIES_FOR_EACH, _VALUES_IN_ALL // len(parts.values))):
-        sizes = {each: _size(int(each.text), limits, rng) for each in parts.counters}
+        sizes = {each: _size(int(each.text), size, rng) for each, size in counts.items()}
         variation = _Variation(supplies, sizes, rng)
         text = variation.text(parts)
         if rules <= {*_relations(variation.columns, cues)}:
             made[text + "\n" * example.endswith("\n")] = None
         if len(made) == number:
             break
-    return [*made]
+    return (*made,)
 
 
-def _size(own: int, limits: Limits, rng: Random) -> int:
-    size = fields.size([own], [], [*limits.bounds])
+def _size(own: int, size: fields.Number, rng: Random) -> int:
     most = max(own, min(size.most, rng.choice([3, _LONGEST_LIST])))
     return own if rng.random() < 0.3 else rng.randint(min(max(size.least, 1), own), most)
 
 
 def _relations(columns: Columns, cues: set[str]) -> Iterator[tuple[object, ...]]:
-    keys = {at: [*map(_key, values)] for at, values in columns.items()}
+    keys = {at: [*map(fields.sort_key, values)] for at, values in columns.items()}
     for at, values in keys.items():
         if at.kind == "cell":  # What stands only once may have to, as the start of a maze does.
             yield from ((at, sign) for sign, times in Counter(values).items() if times == 1)
@@ -73,10 +74,6 @@ def _relations(columns: Columns, cues: set[str]) -> Iterator[tuple[object, ...]]
             yield a, b, _ORDERED
         if _DISTINCT in cues and a.block == b.block and all(starmap(operator.ne, rows)):
             yield a, b, _DISTINCT
-
-
-def _key(text: str) -> tuple[float, str]:
-    return (value_of(text), "") if NUMERAL.fullmatch(text) else (0, text)
 
 
 class _Variation:
