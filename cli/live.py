@@ -198,6 +198,8 @@ def _remarks(event: dict[str, Any]) -> list[Text]:
         case "comparison":
             found = Comparison.model_validate(event)
             said = f"message {found.at}" if found.at else "the given program"
+            if not (found.inputs or found.dispute):
+                return [plain(f"there are no further inputs to try {said} on", "dim")]
             said += f" is tried on {counted(found.inputs, 'further input')}"
             if found.references:
                 others = counted(found.references, "independent solution")

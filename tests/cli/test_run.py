@@ -97,6 +97,12 @@ def test_ask_does_not_block_a_script():
     assert pairwatch("run", *DOUBLE, *pair("stuck"), "--ask").exit_code == 1
 
 
+def test_a_pass_that_nothing_was_tried_on_says_so():
+    task = ["Read a valid date and print 2.", "--example", "1 Jan", "2"]
+    said = pairwatch("run", *task, *pair("right"), "--set", "designer_words=0").stderr
+    assert "there are no further inputs to try message 1 on" in said
+
+
 def test_at_a_terminal_it_streams_and_asks():
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pairwatch.cli", "run", *DOUBLE, *pair("stuck"), "--ask"]
