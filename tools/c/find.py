@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from ..replies import Block, c_blocks, is_source_file, split_reply
 from ..syntax.libc import is_standard
 from ..syntax.outline import LOCAL_INCLUDE, functions, missing_names
+from ..syntax.tree import parse, text_of, walk
 from .joining import join
 
 # A program may come inside a page of Markdown, or in a shell command that writes it to a file.
 _WRAPPER_LABELS = {"markdown", "md", "bash", "sh", "shell"}
 _BODY = re.compile(r"\)\s*\{")
+# In broken code, the parser takes these for names.
+_STRAY_WORDS = {"if", "else", "for", "while", "in"}
+_PLACES_OF_A_FUNCTION = ("call_expression", "argument_list", "function_declarator")
 
 
 def find_program(text: str) -> str | None:
@@ -36,10 +40,19 @@ def _offered_blocks(text: str) -> Sequence[Block]:
 
 
 def program_is_complete(text: str) -> bool:
-    """Whether the text so far holds a program that needs nothing more."""
+    """Whether the text so far holds a program that no further block would complete."""
     blocks = c_blocks(split_reply(text).blocks)
     if not blocks or not all(block.closed for block in blocks) or "```" not in text:
         return False
     program = join(blocks)
-    awaited = [*LOCAL_INCLUDE.findall(program), *missing_names(program)]
+    # A helper, a type or a header may follow. An undeclared variable is a slip, and what follows
+    # that is the same program again.
+    names = missing_names(program) - _variables(program) - _STRAY_WORDS
+    awaited = [*LOCAL_INCLUDE.findall(program), *names]
     return "main" in functions(program) and all(map(is_standard, awaited))
+
+
+def _variables(program: str) -> set[str]:
+    names = walk(parse(program), "identifier")
+    values = (e for e in names if e.parent and e.parent.type not in _PLACES_OF_A_FUNCTION)
+    return {text_of(each, program) for each in values}

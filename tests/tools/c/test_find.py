@@ -110,6 +110,21 @@ def test_a_streaming_program_is_complete_only_at_its_last_fence(reply):
     assert complete == [len(reply)]
 
 
+@pytest.mark.parametrize(
+    ("body", "is_awaited"),
+    [
+        ("total = 1; return total;", False),
+        ('if (cuont > 0) printf("%d", cuont);', False),
+        ("while (1) { break; } else { return 1; }", False),
+        ("int a[2]; qsort(a, 2, sizeof *a, ascending);", True),
+        ("total = seven();", True),
+        ("point p; return 0;", True),
+    ],
+)
+def test_a_later_block_is_awaited_for_a_helper_or_a_type_but_not_for_a_slip(body, is_awaited):
+    assert program_is_complete(f"```c\nint main(void) {{ {body} }}\n```") != is_awaited
+
+
 PROSE = st.text(st.sampled_from("abc XYZ.,:!?()'\"\n"), max_size=80)
 
 
