@@ -56,7 +56,7 @@ _IMPORTABLE = {
     "operator": "_Operator()",
     "collections.OrderedDict": "dict",
 }
-_IMPORT = re.compile(r"(?m)(?:^|(?<=;))( *)(?:from (\w+) )?import (\w[\w, ]*)(?=[;#]|$)")
+_IMPORT = re.compile(r"(?m)(?:^|(?<=[;:]))([ \t]*)(?:from (\w+) )?import (\w[\w, ]*)(?=[;#\r]|$)")
 _REWRITES = (
     (r"\bfrom sys import (?:(?:stdin|stdout|exit)\b,? ?)+", "pass"),
     (r", ?file ?= ?(?:sys\.)?stdout\b", ""),

@@ -45,6 +45,8 @@ def test_it_reads_and_writes_as_models_expect(python, code, layout):
         "from operator import itemgetter\nprint(itemgetter(1)('ab'), itemgetter(1, 0)('ab'))",
         "from collections import Counter, OrderedDict\nprint([*OrderedDict(Counter('ba'))])",
         "import random; import string\nprint(string.punctuation, string.ascii_letters)",
+        "if 1: import string\nprint(string.digits)",
+        "def f():\r\n\timport string\r\n\tprint(string.digits)\r\nf()",
         "from string import digits\nstring = 'import heapq'\nprint(digits, string.upper())",
         "a = [1, 2, 3, 4]\ndel a[1:3]\nprint(a)",
         "import sys\nprint(1, file=sys.stdout)\nsys.stdout.flush()",
