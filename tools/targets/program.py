@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..bytes_as_text import as_bytes, spelt_out
-from ..c.autofix.rewrites import Rewrite, more_room
+from ..c.autofix.rewrites import Rewrite
+from ..c.autofix.room import more_room
 from ..c.autofix.search import Candidate, has_edits_to_try, search
 from ..c.checking.checker import check_program
 from ..c.checking.coverage import suspect_lines

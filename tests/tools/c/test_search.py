@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from pairwatch.tools.c import check
 from pairwatch.tools.c.autofix.printing import layout_rewrites
-from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites, more_room
+from pairwatch.tools.c.autofix.rewrites import declarations, logic_rewrites
+from pairwatch.tools.c.autofix.room import longer_buffers, more_room
 from pairwatch.tools.c.autofix.search import Candidate, search
 from pairwatch.tools.c.checking.compare import closeness
 from pairwatch.tools.runners.native import find_toolchain
@@ -92,13 +93,15 @@ def test_a_near_output_ranks_above_a_far_one_and_below_a_pass():
 
 PIECES = ["for (int i = 0; i < n; i++)", "{", "}", 'printf("%f ", a - b);', "é", "max(", ")", ";"]
 PIECES += ["int main()", "int f(int a) {", 'scanf("%s%c", s, &c);', '"', "f(1)", "a == b", "\n"]
+PIECES += ["char s[2];", "char s[3][2]", "fgets(s, 2, stdin);", "fgets(s)"]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
 def test_every_edit_of_any_text_changes_it_and_says_how(text):
     layouts = layout_rewrites(text, ["0.5\t01"], "")
-    for edit in [*logic_rewrites(text, True), *declarations(text), *layouts]:
+    buffers = longer_buffers(text, ["word"])
+    for edit in [*logic_rewrites(text, True), *declarations(text), *layouts, *buffers]:
         assert edit.change and Candidate(text).rewritten(edit).program != text
     assert closeness(text, text) == 1 and 0 <= closeness(text, text[::-1]) <= 1
 
@@ -118,3 +121,36 @@ def test_a_format_that_no_test_shows_is_left_as_the_statement_has_it(mistake):
 def test_a_per_cent_sign_in_a_sentence_is_no_format_to_widen():
     text = source('puts("10% discount");')
     assert "10% discount" in Candidate(text).rewritten(*more_room(text, "type 'int'", "")).program
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'char s[5]; scanf("%s", s); puts(s);',
+        "char s[5]; getchar(); fgets(s, 5, stdin); puts(s);",
+    ],
+)
+def test_a_buffer_that_the_example_does_not_fit_is_made_longer(body):
+    found, status = searched(source(body), ("1 14:35", "14:35"), seconds=0)
+    assert (found.changes, status) == (("made s 256 long",), "passed")
+
+
+def test_a_buffer_stays_as_it_is_unless_that_helps():
+    text = source('char s[2]; scanf("%s", s); puts("no");')
+    assert searched(text, ("1000 a", "a"), seconds=0)[0].program == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'char s[3][@], t[3]; scanf("%s", s[i]);',
+        'struct { char s[@]; } all[3]; scanf("%s", &all[i].s);',
+        "char s[@], *t = malloc(3); fgets(s, @, stdin); fgets(t, 3, stdin);",
+        'char s[3][3]; scanf(" %c", &s[i][j]);',
+        'int s[3]; char t[6]; scanf("%d %s", s, t);',
+    ],
+)
+def test_only_what_is_too_short_for_the_text_read_into_it_grows(text):
+    short = source(text.replace("@", "3"))
+    longer = Candidate(short).rewritten(*longer_buffers(short, ["up\ndown\n"]))
+    assert longer.program == source(text.replace("@", "256"))

@@ -20,6 +20,7 @@ from ..checking.cases import run_test
 from ..checking.checker import check_program
 from .printing import clutter, layout_rewrites
 from .rewrites import Rewrite, declarations, headers, logic_rewrites
+from .room import longer_buffers
 
 _MAX_STEPS = 3
 # Counts, so that a seed gives the same run on any machine that is fast enough to reach them.
@@ -43,16 +44,19 @@ class Candidate:
 def has_edits_to_try(program: str, result: CheckResult, task: Task) -> bool:
     """Whether `search` has anything to try. This runs nothing."""
     can_climb = _can_climb(result, task) and any(_steps(program, task.tests, task, logic=True))
-    return can_climb or any(_omissions(program, result)) or any(_clutter(program, result, task))
+    lacks = any(_omissions(program, result)) or any(_buffers(program, result, task))
+    return can_climb or lacks or any(_clutter(program, result, task))
 
 
 @lru_cache(maxsize=256)  # A stuck model sends the same program again and again.
 def search(program: str, task: Task, runner: Runner, seconds: float) -> Candidate:
-    """Supplies omissions and takes out clutter, which is not timed, and then climbs."""
+    """Supplies omissions and room and takes out clutter, which is not timed, and then climbs."""
     found, checked = Candidate(program), partial(check_program, task=task, runner=runner)
     deadline = time.monotonic() + seconds
     for _ in range(2):  # A compiler may name a header only once the other errors are gone.
         found = found.rewritten(*_omissions(found.program, checked(found.program)))
+    roomier = found.rewritten(*_buffers(found.program, checked(found.program), task))
+    found = max(found, roomier, key=lambda each: checked(each.program).fine_rank)
     found = _without_clutter(found, checked(found.program), task, runner)
     if not _can_climb(result := checked(found.program), task):
         return found
@@ -94,6 +98,11 @@ def _omissions(program: str, result: CheckResult) -> Iterator[Rewrite]:
     yield from headers(program, result.missing_headers)
     if result.status == "compile_error":
         yield from declarations(program)
+
+
+def _buffers(program: str, result: CheckResult, task: Task) -> Iterator[Rewrite]:
+    failing = {test.name for test in result.tests} - result.passed_names
+    return longer_buffers(program, [e.input for e in _examples(task.tests) if e.name in failing])
 
 
 def _clutter(program: str, result: CheckResult, task: Task) -> Iterable[list[Rewrite]]:
