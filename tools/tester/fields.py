@@ -13,7 +13,7 @@ from .limits import Bound, Limits, value_of
 Style = Literal["least", "most", "edge", "tiny", "small", "any"]
 _Item = TypeVar("_Item")
 
-NUMERAL = re.compile(r"-?\d{1,300}(?:\.\d{1,30})?")
+NUMERAL = re.compile(r"(?:(?<![\w)])-)?\d{1,300}(?:\.\d{1,30})?")  # 12-9 has no negative number.
 # Where these are the subject and no range is stated, it ends soon, or has no negative numbers.
 _NARROW = r"fibonacci|month|day|hour|menu|choice|option|grade|score|mark\b|percent"
 _UNSIGNED = (

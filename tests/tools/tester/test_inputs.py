@@ -382,6 +382,12 @@ def test_with_no_known_form_an_input_keeps_the_counts_and_the_least_limit():
     assert [each for each in tried if cases.admitted(each)] == [*tried[:2]]
 
 
+def test_a_hyphen_between_two_numbers_is_no_minus_sign():
+    scores = space("Read results such as 12-9. All numbers are between 0 and 50.", "12-9\n7-7\n")
+    tried = "3-40\n0-50", "3-51\n1-1", "-3-4\n1-1", "3--4\n1-1"
+    assert [each for each in tried if scores.admitted(each)] == [tried[0]]
+
+
 @pytest.mark.parametrize(
     ("statement", "is_one"),
     [
