@@ -122,8 +122,8 @@ class Sandboxes(ExitStack):
         def run(text: str) -> Outcome:
             if isinstance(source, str) and exceeds_an_int(text) and reads_only_ints(source):
                 return Outcome(None, "crash", _TOO_LARGE)  # No sanitizer watches `scanf`.
-            plain = _outcome(builds()[0], text)
-            sanitized = Outcome() if plain.is_slow else _outcome(builds()[1], text)
+            # Even after a timeout, since a write past an array may have reset a loop's counter.
+            plain, sanitized = (_outcome(each, text) for each in builds())
             # A sanitizer needs more stack and more time than the program itself does.
             if sanitized.fault == "crash" and "stack-overflow" not in sanitized.report:
                 return sanitized

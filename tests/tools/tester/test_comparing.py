@@ -262,6 +262,14 @@ def test_a_program_has_to_finish_at_a_stated_limit(limits, is_doubted):
     assert not is_doubted or "did not finish within 1 second" in found.dispute.summary
 
 
+def test_an_overflow_that_makes_a_loop_endless_is_named():
+    loop = "volatile struct { int seen[9], i; } s; for (s.i = 0; s.i < x; s.i++) s.seen[s.i] = 0;"
+    endless = program("x * y").replace("printf", f"{loop} printf")
+    hurried = task(LIMITED).model_copy(update={"cpu_seconds": 1})
+    [found] = compare({1: endless}, {1: []}, Material(), hurried, find_runner())
+    assert "index 9 out of bounds" in found.dispute.summary
+
+
 def test_slow_code_gets_few_inputs(monkeypatch):
     seconds = count()
     monkeypatch.setattr(solutions, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
