@@ -8,12 +8,13 @@ from typing import Literal
 from ..errors import SetupError
 from .stand_ins import for_monty
 
-# Models take one value a line where a test has them all on one, or the reverse. They also
-# split at spaces where a sign stands between numbers, as in 640x480 or 9:30.
-InputLayout = Literal["lines", "words", "one line", "spaced"]
+# Models take one value a line where a test has them all on one, or just those of its header, or the
+# reverse. They also split at spaces where a sign stands between numbers, as in 640x480 or 9:30.
+InputLayout = Literal["lines", "words", "header", "one line", "spaced"]
 _LAYOUTS: dict[InputLayout, Callable[[str], list[str]]] = {
     "lines": str.splitlines,
     "words": str.split,
+    "header": lambda text: [*text.partition("\n")[0].split(), *text.splitlines()[1:]],
     "one line": lambda text: [" ".join(text.split())],
     "spaced": lambda text: re.sub(r"(?<=\d)[x:,/;] ?(?=-?\d)", " ", text).splitlines(),
 }

@@ -270,6 +270,14 @@ def test_an_overflow_that_makes_a_loop_endless_is_named():
     assert "index 9 out of bounds" in found.dispute.summary
 
 
+def test_a_reference_may_read_the_first_line_value_by_value():
+    counting = Task(statement="Count k among n.", tests=[Case(input="3 7\n7 2 7\n", output="2")])
+    code = "n = int(input())\nk = int(input())\nprint([*map(int, input().split())].count(k))"
+    with Sandboxes(counting, find_runner()) as sandboxes:
+        [reference] = sandboxes.references([code])
+        assert reference("4 1\n1 1 5 1\n").output == "3\n"
+
+
 def test_slow_code_gets_few_inputs(monkeypatch):
     seconds = count()
     monkeypatch.setattr(solutions, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
