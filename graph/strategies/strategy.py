@@ -77,10 +77,12 @@ class Strategy(ABC):
         room = self.room("designer" if goal == "note" else "programmer")
         room = max(room - sum(min(len(text), room // 2) for text in values.values()), 0)
         tries, note = progress.since_gain.futile_repairs, progress.note or ""
-        edit = settings.edit_format == "lines", "{format}" in settings.templates.get(prompt, "")
-        view = self.run.target.show(Need(prompt, base, room, note, tries, *edit))
+        asks_for_edit = "{format}" in settings.templates.get(prompt, "")
+        need = Need(prompt, base, room, note, tries, settings.edit_format == "lines", asks_for_edit)
+        view = self.run.target.show(need)
         usual = {"values": values | view.values, "words": settings.designer_words}
         usual["is_blank"] = goal == "draft" and not view.values["program"]
+        usual["is_retyped"] = view.prompt == "repair" and not asks_for_edit
         turn = Turn(goal=goal, prompt=view.prompt, **usual | options)
         # A small model calls no tools, and would only be slowed by reading of them.
         is_small = self.is_small(turn.speaker)

@@ -51,6 +51,19 @@ def test_a_guided_programmer_is_cut(said, ended, kept):
     assert message.usage.estimated
 
 
+@pytest.mark.parametrize(
+    ("said", "ended"),
+    [
+        (f"{RIGHT}It doubles now.", "program_complete"),
+        (f"This negates:\n{WRONG}So:\n{RIGHT}", "done"),
+    ],
+)
+def test_a_repair_is_cut_at_its_program_unless_that_may_be_a_quote(said, ended):
+    ran = run([WRONG, said], [PLAN], cross_check="off", fixes=False)
+    repair = ran.transcript.messages[-1]
+    assert (ran.out["status"], repair.prompt, repair.ended) == ("solved", "repair", ended)
+
+
 def test_a_program_is_not_cut_before_its_header_has_arrived():
     main = program("TWICE(n)").replace("int main", '#include "twice.h"\nint main')
     said = f"main.c:\n```c\n{main}```\ntwice.h:\n```c\n#define TWICE(x) (2 * (x))\n```\nDone."
