@@ -7,7 +7,7 @@ from ...tools.tester.inputs import FEW_TESTS
 from ...tools.transcripts.events import Attempt
 from ..turn import Turn
 from .strategy import Strategy
-from .tester import testing_turn, translating_turn, wants_a_witness
+from .tester import has_tried_translating, testing_turn, translating_turn, wants_a_witness
 
 # Only the logic is written at this temperature; the usual one gives the same mistake again.
 _REWRITE_TEMPERATURE = 0.8
@@ -107,9 +107,8 @@ class Guided(Strategy):
             return "plan" if self.settings.plan_first and not progress.rounds else ""
         if not self._gap(progress, base):
             # A small model's word on a program mends no more than the failure alone does.
-            return (
-                "" if self.is_small("designer") and self.settings.repair == "auto" else "diagnose"
-            )
+            is_small = self.is_small("designer") and self.settings.repair == "auto"
+            return "" if is_small or has_tried_translating(self, progress) else "diagnose"
         # The usual hint gains a small model nothing, so only one of the user's own is asked for.
         has_hint = self.settings.templates["hint"] != default_prompt("hint")
         is_new = not last or last.purpose != "rewrite"
@@ -140,6 +139,10 @@ class Guided(Strategy):
         return not must_mend and (is_worthless or self._has_used_its_repairs(progress, base))
 
     def _has_used_its_repairs(self, progress: Progress, base: Attempt) -> bool:
+        # With no test passed and no line to blame, such a model's next draft is the better bet.
+        is_aimless = base.result.tests and not (base.result.passed_names or base.result.places)
+        if is_aimless and has_tried_translating(self, progress):
+            return True
         # An edit that could not be placed gets one more try, with the reason.
         allowed = self.settings.repairs + bool(progress.latest and progress.latest.unplaced)
         if base.result.status == "compile_error" and not base.program:

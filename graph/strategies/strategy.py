@@ -24,7 +24,7 @@ from ..turn import Turn
 _EXAMPLE_CHARACTERS = 300
 # Fewer than code usually has, since a prompt that does not fit ends the run.
 _CHARACTERS_PER_TOKEN = 2.6
-_REPAIRS_WELL_FROM = 7  # Billions of parameters.
+_REPAIRS_WELL_FROM = 10  # Billions of parameters. Larger models are unmeasured.
 _WORDING, _SUSPECT_LINES = 600, 4
 _SHOW_THE_PROGRAM = ("repair", "diagnose")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^#include", re.DOTALL | re.MULTILINE)

@@ -58,6 +58,11 @@ def translating_turn(strategy: Strategy, progress: Progress) -> Turn | None:
     return None if is_spent else _reference_turn(strategy, progress)
 
 
+def has_tried_translating(strategy: Strategy, progress: Progress) -> bool:
+    """Whether a translation was the way to mend this run's drafts."""
+    return strategy.translates and strategy.run.target.may_draft and _has_written_code(progress)
+
+
 def wants_a_witness(progress: Progress) -> bool:
     """Whether the Designer's references have all failed, so that another draft must stand in."""
     best = progress.best

@@ -138,16 +138,19 @@ def test_a_pass_that_two_references_contradict_gives_way_to_a_translation():
 
 
 @pytest.mark.parametrize(
-    ("reference", "prompts"),
+    ("draft", "reference", "then"),
     [
-        (FAILS, "draft reference reference_explained reference diagnose repair"),
-        ("I would double it.", "draft reference diagnose repair"),
-        (RIGHT, "draft reference reference_explained reference diagnose repair"),
+        (WRONG, FAILS, "reference_explained reference draft"),
+        (WRONG, RIGHT, "reference_explained reference draft"),
+        (reply("n * n"), FAILS, "reference_explained reference repair"),
+        (reply("n +"), FAILS, "reference_explained reference repair"),
+        (reply("9 / (n - n)"), FAILS, "reference_explained reference repair"),
+        (WRONG, "I would double it.", "diagnose repair"),
     ],
 )
-def test_with_no_python_that_passes_the_draft_is_repaired(reference, prompts):
-    ran = translated([WRONG, RIGHT], [*[reference] * 3, "It negates."], THREE)
-    assert (ran.out["status"], asked(ran.transcript)) == ("solved", prompts)
+def test_with_no_python_that_passes_only_a_draft_with_a_lead_is_repaired(draft, reference, then):
+    ran = translated([draft, RIGHT], [*[reference] * 3, "It negates."], THREE, fixes=False)
+    assert (ran.out["status"], asked(ran.transcript)) == ("solved", f"draft reference {then}")
 
 
 def test_a_reference_is_translated_three_times_at_most():
@@ -176,7 +179,8 @@ def test_a_resumed_run_translates_the_reference_that_it_had():
     ("sizes", "settings", "prompts"),
     [
         ({"p": "3.1B"}, {}, "draft reference translate"),
-        ({"p": "7B"}, {}, "draft diagnose repair"),
+        ({"p": "8.2B"}, {}, "draft reference translate"),
+        ({"p": "14B"}, {}, "draft diagnose repair"),
         ({"p": "3.1B", "d": "1.7B"}, {}, "draft repair"),
         ({"p": "3.1B"}, {"programmer_thinking": True}, "draft diagnose repair"),
         ({"p": "3.1B"}, {"cross_check": "off"}, "draft diagnose repair"),
