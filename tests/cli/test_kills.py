@@ -31,7 +31,7 @@ def task(tmp_path):
     return tmp_path / "double.toml"
 
 
-@pytest.mark.parametrize("size", ["7B", "1.7B"])
+@pytest.mark.parametrize("size", ["14B", "1.7B"])
 def test_kills_at_random_lose_nothing_and_leave_nothing(size, task, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     chance, log, places = random.Random(size), tmp_path / "log", []

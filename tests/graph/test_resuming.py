@@ -13,7 +13,7 @@ from pairwatch.tools.transcripts import read_transcript
 
 @pytest.mark.parametrize(
     ("task", "size", "prompt"),
-    [(TASK, "7B", "repair"), (TASK, "1.7B", "rewrite"), (TASK.statement, "7B", "propose")],
+    [(TASK, "14B", "repair"), (TASK, "1.7B", "rewrite"), (TASK.statement, "14B", "propose")],
 )
 def test_a_transcript_cut_anywhere_resumes_to_the_same_story(
     task, size, prompt, monkeypatch, tmp_path

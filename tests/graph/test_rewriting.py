@@ -30,7 +30,7 @@ def served(size, replies, given=None, sized="p", **settings):
     [
         ("1.7B", {}, "draft rewrite"),
         ("360M", {}, "draft rewrite"),
-        ("7B", {}, "draft diagnose repair"),
+        ("14B", {}, "draft diagnose repair"),
         ("", {}, "draft diagnose repair"),
         ("7B", {"repair": "part"}, "draft rewrite"),
         ("1.7B", {"repair": "whole"}, "draft diagnose repair"),

@@ -108,7 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
                 "name": tag,
                 "model": tag,
                 "digest": hashlib.sha256(tag.encode()).hexdigest(),
-                "details": {"parameter_size": mock.sizes.get(tag, "7B")},
+                "details": {"parameter_size": mock.sizes.get(tag, "14B")},
             }
             for tag in mock.models
         ]
