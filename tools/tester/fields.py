@@ -32,7 +32,7 @@ _FIXED_DECIMALS = r"\d decimal(?! (?:number|value))"
 _DIVIDES = re.compile(r"(?<!\w)[/%](?!\w)")
 _OPTION = r"""(?:"[^"\s]+"|'[^'\s]+'|(?<![\w'])[^\s,](?![\w']))"""
 _OPTIONS = re.compile(rf"{_OPTION}(?:, {_OPTION}){{0,30}},? or {_OPTION}")
-_UNSTATED_LENGTH, _LONGEST, _MANY = 12, 100_000, 7
+_UNSTATED_LENGTH, _LONGEST, _MANY, _MANY_BITS = 12, 100_000, 7, 3
 # Among tiny values, sums and products are often equal, and so take a program's rare branches.
 _REACHES = {"tiny": 2, "small": 9}
 _BOTH_CASES = r"upper|capital|case[- ]insens|(?:English|Latin) letters"
@@ -168,9 +168,16 @@ def without_a_part(items: Sequence[_Item]) -> Iterator[list[_Item]]:
 
 
 def is_number(seen: Sequence[str], limits: Limits) -> bool:
-    """Digits that may start with a 0 are a text."""
-    is_text = re.search(_STRING_OF_DIGITS, limits.given) and all(each[1:] for each in seen)
-    return all(map(NUMERAL.fullmatch, seen)) and not is_text
+    """Digits that may start with a 0 are a text, unless they have a range and no length."""
+    if not all(map(NUMERAL.fullmatch, seen)):
+        return False
+    if not (re.search(_STRING_OF_DIGITS, limits.given) and all(each[1:] for each in seen)):
+        return True
+    lengths = [each for each in limits.bounds if each.of in ("digits", "length")]
+    ranges = [each for each in limits.bounds if each not in lengths]
+    has_length = _span(lengths, [*map(len, seen)])[1] < math.inf
+    is_plain = all(re.fullmatch(r"[1-9]\d*", each) for each in seen)
+    return is_plain and not has_length and _span(ranges, [*map(int, seen)])[1] < math.inf
 
 
 def with_digits(digits: Bound, limits: Limits) -> Bound:
@@ -189,11 +196,12 @@ def number(seen: Sequence[str], sure: list[Bound], caps: list[Bound], limits: Li
     is_unsigned = limits.says(_UNSIGNED) and not limits.says(_MAY_BE_NEGATIVE)
     largest = math.ceil(max(map(abs, values)))
     # Many values that are all small, such as throws of a die, are likely to be so by a rule.
-    is_narrow = limits.says(_NARROW) or (len(seen) > _MANY and largest < 10)
+    many = _MANY_BITS if largest == 1 else _MANY
+    is_narrow = limits.says(_NARROW) or (len(seen) > many and largest < 10)
     usual = largest if is_narrow else max(largest, limits.unstated)
     most = min(ceiling, usual if high == math.inf else high)
     has_signs = limits.says(r"negative|absolute|sign|integers|numbers") and not is_unsigned
-    least = -usual if has_signs and len(seen) <= _MANY else min(1, *values)
+    least = -usual if has_signs and len(seen) <= many else min(1, *values)
     least = max(floor, least) if low == -math.inf and floor != 0 else floor
     divides = limits.says("divi|quotient|remainder|modul") or _DIVIDES.search(limits.given)
     if divides and not limits.says(r"by 0|is 0"):

@@ -82,6 +82,9 @@ _ASIDE = re.compile(
 _READING = re.compile(
     r"(?im)^.* are given|\b(?:(?<!will )(?<!has )(?<!he )reads?|input|given|contains?|first line)\b"
 )
+_FIRST_LINE = re.compile(r"(?im)^.*\bfirst line\b(?! of(?: the)? *$)")
+# In "one word has 1 to 9 letters and the other has 1 to 5", the unit is left out.
+_SAME_UNIT = re.compile(r"\b(?:has|have|second|other) $")
 _ASSURANCE = re.compile(r"(?i)(?:guaranteed|assumed?)\b(.*)")
 _PLAIN_WORDS = r"that|is|are|and|an?|the|all|both|input|integers?|numbers?|positive|non|negative|\w"
 _WORK = re.compile(
@@ -113,7 +116,7 @@ class Limits:
     @property
     def names(self) -> list[str]:
         """The variables, in the order in which the statement reads them."""
-        start = _READING.search(self.given)
+        start = _FIRST_LINE.search(self.given) or _READING.search(self.given)
         named = VARIABLE.findall(self.given, start.start() if start else 0)
         return [*dict.fromkeys(named or VARIABLE.findall(self.given))]
 
@@ -234,6 +237,8 @@ def _in_words(clause: str) -> Iterator[Bound]:
         units = [
             of for of, unit in _UNITS if re.match(rf"(?: [A-Za-z-]+){{0,3}}? (?:{unit})\b", after)
         ]
+        if subjects == ["length"] and _SAME_UNIT.search(before) and not re.match(r" \w", after):
+            units = subjects
         unbounded = _CHAIN.split(before)[-1]
         nearest = _COUNTED.split(unbounded)[-1]
         nearest = re.split(rf"\b{THINGS}\b", nearest)[-1]

@@ -22,8 +22,9 @@ _A_ROW = r"[b-hj-z] (?:[a-z-]+ )?(?:integers?|numbers|values)"
 _GRID = (
     r"matri|grid|table|board|columns|([a-z]) ?(?:x|\*|by) ?\1\b"
     rf"|(?:each|per) (?:\w+ ){{0,6}}{_A_ROW}|{_A_ROW} (?:each|per)\b"
+    rf"|(?:lines|rows) (?:of|with) {_A_ROW}"
 )
-_MAP = r"grid|map\b|board|columns|picture|[b-hj-z] (?:characters|letters|symbols)"
+_MAP = r"grid|map\b|board|columns|rows?\b|picture|[b-hj-z] (?:characters|letters|symbols)"
 _FIXED_GRID = r"\d+ ?(?:x|\*|by) ?\d|\d+ rows"
 _SEVERAL_CASES = r"test ?cases|tests\b|data ?sets|quer"
 _END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
@@ -95,8 +96,9 @@ def likely_shapes(examples: Sequence[str], limits: Limits) -> Iterator[Shape]:
     if ending[1:] and {*ending} in ({"0"}, {"-1"}) and limits.says(_ENDS):
         return  # A whole row may be the sentinel.
     is_plain = not (has_cases or limits.says(rf"{_FIXED_GRID}|{len(words[0])} {THINGS}"))
-    if is_plain and (shape := _as_laid_out(longest, limits, 2 if is_counted else 3)).sizes:
-        yield shape
+    shape = _as_laid_out(longest, limits, 2 if is_counted else 3) if is_plain else Shape(())
+    if shape is None or shape.sizes:
+        yield from filter(None, [shape])
         return
     names = limits.names
     bounded = {each.of for each in limits.bounds} & {*names}
@@ -129,8 +131,11 @@ def words_by_line(text: str) -> Rows:
     return [line.split() for line in text.splitlines() if line.strip()]
 
 
-def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
-    """A value that says how many lines, or values on a line, follow is seldom a coincidence."""
+def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape | None:
+    """A value that says how many lines, or values on a line, follow is seldom a coincidence.
+
+    None if it may be a grid, or rows that happen to be so long.
+    """
     lines = words_by_line(example)
     parts, sizes, is_grid = list[Part](), dict[int, int](), limits.says(_GRID)
     while lines and len(parts) <= _WIDEST:
@@ -141,16 +146,18 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape:
         beside = sorted(places, key=lambda at: at == tall)
         wide = next((at for at in beside if sizes[at] == width), None)
         long = next((at for at in beside if width == 1 < sizes[at] == len(lines[0][0])), None)
+        is_even = tall is not None and len({len(line[0]) for line in lines[: sizes[tall]]}) == 1
         is_map = limits.says(_MAP) and not (NUMERAL.fullmatch(lines[0][0]) and limits.says(_A_ROW))
         is_said = re.search(rf"\b{width} (?!lines)(?:[a-z-]+ )?{THINGS}", limits.given)
+        across = None if is_said else wide if width > 1 else long if is_even else None
         if is_map and tall is not None and long is not None:
             parts.append(Part(tall, 1, long, is_map=True))
             del lines[: sizes[tall]]
         elif is_grid and tall is not None and wide is not None:
             parts.append(Part(tall, 1, wide))
             del lines[: sizes[tall]]
-        elif tall is not None and wide not in (None, tall, *used) and width > 2 and not is_said:
-            return Shape(())  # It may be a grid, or rows that happen to be so long.
+        elif tall is not None and across not in (None, tall, *used) and sizes[across] > 2:
+            return None
         elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:
             parts.append(Part(tall, width))
             del lines[: sizes[tall]]

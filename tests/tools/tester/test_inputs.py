@@ -107,6 +107,12 @@ def test_a_range_that_is_no_limit_on_a_value_is_not_taken_for_one(statement):
             [(0, 7), (1, 5)],
         ),
         ("Al has b. The first line has n (1 <= n <= 5), b (0 <= b <= 7).", "3 4", [(1, 5), (0, 7)]),
+        (
+            "Al likes to read k pages. The first line has n (1 to 5) and k (1 to 7).",
+            "3 4",
+            [(1, 5), (1, 7)],
+        ),
+        ("Read seconds, from 0 to 9999. Minutes get a leading zero.", "372", [(0, 9999)]),
         ("Read h and w (1 <= h, w <= 8), and draw h lines of w stars.", "3 5", [(1, 8)] * 2),
     ],
 )
@@ -146,7 +152,12 @@ def test_a_grid_has_as_many_rows_and_columns_as_it_says():
 
 @pytest.mark.parametrize(
     "said",
-    ["n lines, each of n integers", "one line per day with n values", "lines of n numbers each"],
+    [
+        "n lines, each of n integers",
+        "one line per day with n values",
+        "lines of n numbers each",
+        "n lines of n integers",
+    ],
 )
 def test_a_grid_need_not_be_called_one(said):
     squares = numbers(f"Read n, then {said}.", "3\n1 2 3\n4 5 6\n9 8 2\n")
@@ -191,9 +202,18 @@ def test_a_sentinel_comes_last_and_nowhere_else(end, said):
     assert len(made) == 40 and all(line.index(end) == len(line) - 1 for [line] in made)
 
 
-def test_many_small_values_with_no_stated_limit_stay_as_they_are():
-    made = numbers("Read n and n throws. Print six numbers.", "8\n3 6 1 3 2 6 6 4\n")
-    assert {value for _, throws in made for value in throws} == {*range(1, 7)}
+@pytest.mark.parametrize(
+    ("example", "values"), [("8\n3 6 1 3 2 6 6 4\n", range(1, 7)), ("4\n0 1 1 0\n", range(2))]
+)
+def test_many_small_values_with_no_stated_limit_stay_as_they_are(example, values):
+    made = numbers("Read n and n throws. Print six numbers.", example)
+    assert {value for _, throws in made for value in throws} == {*values}
+
+
+@pytest.mark.parametrize("said", ["the key has 1 to 4", "the second at most 4"])
+def test_a_length_may_leave_out_the_unit_of_the_one_before(said):
+    made = space(f"Read two words. The text has 1 to 30 letters and {said}.", "banana\nan\n")
+    assert max(len(text.split()[1]) for text in made.made(40)) == 4
 
 
 def test_digits_start_with_a_zero_only_where_the_statement_allows():
@@ -270,6 +290,8 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Seats are numbered 1 to N. Read N and K, and then K seats.", "9 3\n4 1 5\n"),
         ("The first line has the number of people. A name has words.", "2\nAl Bo\nCy Di Ed\n"),
         ("Read H and W, and then H lines of heights.", "3 4\n1 2 3 1\n2 9 4 2\n1 3 2 1\n"),
+        ("Read H and W, and then H lines of heights.", "2 3\n1 2 3\n2 9 4\n"),
+        ("The first line has 2 sizes. A dot is free, and X is taken.", "2 4\nX..X\n..X.\n"),
         ("Read two integers with an x between, and a visible character.", "6x4 #\n"),
         ("Read n (1 <= n <= 1024), which is a power of two.", "8\n"),
         ("Read n and m (1 <= n, m <= 900, n * m <= 1000).", "2 3\n"),
@@ -410,9 +432,10 @@ def test_words_of_the_same_length_have_it():
     assert all(a == b for a, b in lengths) and {(1, 1), (30, 30)} < lengths
 
 
+@pytest.mark.parametrize("said", ["h lines of w characters", "the rows of seats"])
 @pytest.mark.parametrize("rows", ["X.\n..\n.X\n", "10\n00\n01\n"])
-def test_a_map_has_its_rows_and_columns_and_the_examples_characters(rows):
-    inputs = space("Read h and w (1 <= h, w <= 7), then h lines of w characters.", f"3 2\n{rows}")
+def test_a_map_has_its_rows_and_columns_and_the_examples_characters(rows, said):
+    inputs = space(f"Read h and w (1 <= h, w <= 7), then {said}.", f"3 2\n{rows}")
     made = [text.split() for text in inputs.made(40)]
     assert all([*map(len, lines)] == [int(w)] * int(h) for h, w, *lines in made)
     assert {*"".join(line for each in made for line in each[2:])} == {*rows} - {"\n"}
