@@ -37,7 +37,10 @@ class _Inference:
         # Only the single values before any list can be told by the order of their names.
         lists = [at for at, part in enumerate(shape.parts) if part.rows is not None]
         self._head = min(lists, default=len(shape.parts))
-        names = limits.names[: self._head] if len(limits.names) >= self._head else []
+        # A capital that stands in an example is a command or a cell, and no variable.
+        values = {v for parts in examples for rows in parts[self._head :] for r in rows for v in r}
+        names = [name for name in limits.names if not (name.isupper() and name in values)]
+        names = names[: self._head] if len(names) >= self._head else []
         counters = {name for at, name in enumerate(names) if at in shape.sizes}
         self._names = names if not shape.sizes or limits.counter in ("", *counters) else []
         self._are_numbers = [
@@ -53,8 +56,8 @@ class _Inference:
             for each in limits.bounds
         ]
         self._counts = counts | (counters & {*self._names})
-        if lists:
-            self._counts.add(limits.counter)
+        if lists:  # With no other number, any range is a size's.
+            self._counts |= {limits.counter, *["some", "each"] * (not any(self._are_numbers))}
         self._of_values = [each for each in self._bounds if each.of not in self._counts]
         if shape.has_sentinel and self._seen(1)[0][0] != "0":
             self._of_values.append(Bound("some", 0))

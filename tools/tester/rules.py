@@ -20,7 +20,7 @@ _DISTINCT = (
     r"(?:distinct|unique|different)\b(?! (?:\w+ )?(?:letters|digits|characters))"
     r"|no 2 (?:of them )?(?:are )?(?:equal|the same)|no (?:repeats|duplicates)"
 )
-_NOT_ZERO = r"nonzero|non-0|not (?:be )?0"
+_NOT_ZERO = r"nonzero|non-0|(?:not|never|neither|none)(?: of them)?(?: is| are| be)? 0\b(?!\.\d)"
 _OF_A_LENGTH = r"(?=length|string|[b-z] (?:[\w-]+ ){0,2}(?:characters|letters))"
 _IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
 _ON_A_VALUE = re.compile(
@@ -28,7 +28,7 @@ _ON_A_VALUE = re.compile(
     r"|there is at least|at least \d+ of|not both|no[rt] (?:start|end)s? with an? (?!space|0)"
     r"|sum is|(?:sum|total|product)\b.{0,60}(?:(?:not|n't|never) exceed|fits(?!.{0,20}(?:long|64)))"
     r"|sides?\b.{0,20}of a triangle"
-    r"|is always|always (?:exists|be)|exactly 1\b(?! space)|no (?:2 |repeats|duplicates)"
+    r"|always|balanced|exactly 1\b(?! space)|no (?:2 |repeats|duplicates)"
     r"|distinct\b|unique|different"
     rf"|(?:in|de)creasing|even\b|odd\b|(?:multiple|step)s? of|[b-z] is divisible|{_NOT_ZERO}"
     r"|an? (?:power of|perfect square)|prime(?! (?:number )?(?:is|has)\b)"
@@ -41,7 +41,7 @@ _ON_A_VALUE = re.compile(
 )
 _BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
-    r"|(?:all|no|none|not) \w+ than [b-hj-z]\b"
+    r"|(?:\w+ than|at least|at most|exceeds?) (?:the|[b-hj-z])\b"
     r"|how many of (?:those|these|them)|row and (?:the )?column"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     rf"|{_TREND}|symmetric|adjacen|graph\b|vertex|vertices|nodes|quer|ind[ei][xc]|position"
@@ -50,7 +50,9 @@ _BETWEEN_VALUES = re.compile(
 )
 # A value with no bound of its own may be the number of one of these things.
 _NUMBERED = re.compile(r"(?i)\b(?:numbered|labell?ed)\b.{0,20}\b[b-hj-z]\b")
-_OF_VALUES = re.compile(rf"{VARIABLE.pattern}|(?i:{THINGS}|number|integer|list|array|string|graph)")
+_OF_VALUES = re.compile(
+    rf"{VARIABLE.pattern}|(?i:{THINGS}|number|integer|list|array|sequence|string|graph)"
+)
 
 
 class Rule(NamedTuple):

@@ -31,6 +31,7 @@ _END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|E
 _ENDS = r"(?:until|terminat|sentinel|end(?:s|ed|ing)?\b|stop|finish)"
 _SENTINEL = _ENDS + r"[^.]{{0,40}}?(?<![\w-]){0}\b|(?:an?|types?) {0} [^.]{{0,30}}?" + _ENDS
 _LINE = r"(?:a|1|the|single) (?:line|sentence|string|text|phrase)\b(?! (?:contain|with|hold))"
+_WORDS = r"words|names|strings|separated"
 _WIDEST = 8
 
 
@@ -149,6 +150,7 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape | None:
         is_even = tall is not None and len({len(line[0]) for line in lines[: sizes[tall]]}) == 1
         is_map = limits.says(_MAP) and not (NUMERAL.fullmatch(lines[0][0]) and limits.says(_A_ROW))
         is_said = re.search(rf"\b{width} (?!lines)(?:[a-z-]+ )?{THINGS}", limits.given)
+        is_prose = all(map(str.isalpha, lines[0])) and not limits.says(_WORDS)
         across = None if is_said else wide if width > 1 else long if is_even else None
         if is_map and tall is not None and long is not None:
             parts.append(Part(tall, 1, long, is_map=True))
@@ -161,7 +163,7 @@ def _as_laid_out(example: str, limits: Limits, shortest: int) -> Shape | None:
         elif tall is not None and sizes[tall] >= shortest and width <= _WIDEST:
             parts.append(Part(tall, width))
             del lines[: sizes[tall]]
-        elif wide is not None and width >= shortest and not is_said:
+        elif wide is not None and width >= shortest and not (is_said or is_prose):
             parts.append(Part(wide))
             del lines[0]
         else:

@@ -292,6 +292,10 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read H and W, and then H lines of heights.", "3 4\n1 2 3 1\n2 9 4 2\n1 3 2 1\n"),
         ("Read H and W, and then H lines of heights.", "2 3\n1 2 3\n2 9 4\n"),
         ("The first line has 2 sizes. A dot is free, and X is taken.", "2 4\nX..X\n..X.\n"),
+        ("Read a line of ( and ). The brackets are balanced.", "(())\n"),
+        ("Read a price and a payment. The payment is at least the price.", "7 10\n"),
+        ("Read W and G. G is at least 1 and is smaller than W.", "6 2\n"),
+        ("A sequence is in rising order. Read n, then n integers.", "3\n1 4 9\n"),
         ("Read two integers with an x between, and a visible character.", "6x4 #\n"),
         ("Read n (1 <= n <= 1024), which is a power of two.", "8\n"),
         ("Read n and m (1 <= n, m <= 900, n * m <= 1000).", "2 3\n"),
@@ -363,6 +367,7 @@ def is_rising(values):
         ("Read three numbers in ascending order.", "1 2 3\n", is_rising, "1 3 2"),
         ("Read two different integers.", "7 2\n", lambda v: v[0] != v[1], "4 4"),
         ("Read a non-zero integer from -9 to 9.", "5\n", all, "0"),
+        ("Read x and y, from -9 to 9. Neither is zero.", "-4 7\n", all, "1 0"),
         ("Read an odd integer, at most 99.", "5\n", lambda v: v[0] % 2, "4"),
         ("Read a multiple of 50, from 50 to 900.", "250\n", lambda v: v[0] % 50 == 0, "70"),
     ],
@@ -496,6 +501,23 @@ def test_choices_may_each_be_explained_in_brackets():
 def test_keywords_in_a_list_are_the_statements():
     made = space("Read n, then n lines, each PUT x or GET x.", "3\nPUT 5\nGET 2\nPUT 1\n").made(20)
     assert {line.split()[0] for e in made for line in e.splitlines()[1:]} == {"PUT", "GET"}
+
+
+def test_a_command_is_no_variable():
+    said = "The input has a sum and a number of steps (1 to 9). Steps are D or W, then 1 to 500."
+    made = space(said, "100 3\nD 50\nW 30\nW 45\n").made(40)
+    assert max(int(text.split()[1]) for text in made) == 9
+
+
+def test_a_number_before_a_sentence_need_not_count_its_words():
+    said = "The first line has a shift k (0 to 25). The second is a message of 1 to 80 characters."
+    assert all(text.split()[1:] for text in space(said, "3\nmeet at six\n").made(40))
+
+
+def test_where_only_sizes_are_numbers_each_range_is_theirs():
+    said = "Read the number of rows (1 to 9) and seats in each (2 to 8), and then the map."
+    made = space(said, "2 3\nX..\n.X.\n").made(40)
+    assert {int(text.split()[1]) for text in made} == {*range(2, 9)}
 
 
 def test_a_line_of_two_words_always_has_two():
