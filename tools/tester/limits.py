@@ -65,7 +65,8 @@ THINGS = r"(?:integers|numbers|values|elements|words|lines|strings|names|pairs|i
 _ADJECTIVES = r"(?:(?!and |of |by )[a-z-]+ ){0,3}?"
 # "n integers" is a list anywhere, but "n metres" only where it comes after something.
 _COUNTED = re.compile(
-    rf"(?<![\w'])(?:(?=. {_ADJECTIVES}{THINGS}\b)|(?<=then )|(?<=followed by )|(?<=and the ))"
+    rf"(?<![\w'])(?:(?=. {_ADJECTIVES}(?:{THINGS}|integer)\b)"
+    r"|(?<=then )|(?<=followed by )|(?<=and the ))"
     rf"([B-HJ-Zb-z]) {_ADJECTIVES}[a-z]{{3,}}s\b"
 )
 _UNITS = (("digits", "digits"), ("length", "characters?|letters?|chars"), ("count", THINGS))

@@ -25,7 +25,8 @@ _OF_A_LENGTH = r"(?=length|string|[b-z] (?:[\w-]+ ){0,2}(?:characters|letters))"
 _IS_A = r"(?:[b-z] is |an? (?=\w+ (?:integer|number(?! of)))|an? (?=multiple))"
 _ON_A_VALUE = re.compile(
     r"\b(?:guarantee|assum|valid|never(?! \w+ than -?\d| exceeds? -?\d| empty)|date|twice"
-    r"|there is at least|at least \d+ of|not both|no[rt] (?:start|end)s? with an? (?!space|0)"
+    r"|there is at least|at least \d+ (?:of|\w+ is)|not both"
+    r"|no[rt] (?:start|end)s? with an? (?!space|0)"
     r"|sum is|(?:sum|total|product)\b.{0,60}(?:(?:not|n't|never) exceed|fits(?!.{0,20}(?:long|64)))"
     r"|sides?\b.{0,20}of a triangle"
     r"|always|balanced|exactly 1\b(?! space)|no (?:2 |repeats|duplicates)"
@@ -41,7 +42,8 @@ _ON_A_VALUE = re.compile(
 )
 _BETWEEN_VALUES = re.compile(
     r"\b(?:permutation|sorted|(?:same|equal) (?:length|size)|exactly once"
-    r"|(?:\w+ than|at least|at most|exceeds?) (?:the|[b-hj-z])\b"
+    r"|(?:\w+ than|at least|at most|exceeds?) (?:the|both|either|[b-hj-z])\b"
+    r"|\d to [a-z] ?[-+*/] ?\w"
     r"|how many of (?:those|these|them)|row and (?:the )?column"
     r"|each (?:is )?(?:from|between) \d+ (?:to|and) [b-hj-z]\b"
     rf"|{_TREND}|symmetric|adjacen|graph\b|vertex|vertices|nodes|quer|ind[ei][xc]|position"

@@ -30,7 +30,9 @@ _SEVERAL_CASES = r"test ?cases|tests\b|data ?sets|quer"
 _END_OF_INPUT = r"(?:until|till|to) (?:the )?(?:end of (?:the )?(?:input|file)|EOF)"
 _ENDS = r"(?:until|terminat|sentinel|end(?:s|ed|ing)?\b|stop|finish)"
 _SENTINEL = _ENDS + r"[^.]{{0,40}}?(?<![\w-]){0}\b|(?:an?|types?) {0} [^.]{{0,30}}?" + _ENDS
-_LINE = r"(?:a|1|the|single) (?:line|sentence|string|text|phrase)\b(?! (?:contain|with|hold))"
+_LINE = (
+    r"(?:a|1|the|single) (?:line|sentence|string|text|phrase|message)\b(?! (?:contain|with|hold))"
+)
 _WORDS = r"words|names|strings|separated"
 _WIDEST = 8
 

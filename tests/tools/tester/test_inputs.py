@@ -169,6 +169,7 @@ def test_a_grid_need_not_be_called_one(said):
     [
         "Line 1 has n (1 <= n <= 9), and line 2 the heights (1 to 700).",
         "Read the number of pupils n (1 <= n <= 9), and their heights (1 to 700).",
+        "Read n (1 <= n <= 9), and from the next line n integer heights (1 to 700).",
         "Read n (1 <= n <= 9), and then the points of each round (1 to 700).",
     ],
 )
@@ -296,6 +297,9 @@ def test_a_line_gets_capitals_and_is_empty_only_where_the_statement_allows():
         ("Read a price and a payment. The payment is at least the price.", "7 10\n"),
         ("Read W and G. G is at least 1 and is smaller than W.", "6 2\n"),
         ("A sequence is in rising order. Read n, then n integers.", "3\n1 4 9\n"),
+        ("Read L, W and G. G is smaller than both L and W.", "9 6 2\n"),
+        ("Read F, K and N (1 to F * K).", "9 4 22\n"),
+        ("Read a word of letters. At least one letter is a vowel.", "cat\n"),
         ("Read two integers with an x between, and a visible character.", "6x4 #\n"),
         ("Read n (1 <= n <= 1024), which is a power of two.", "8\n"),
         ("Read n and m (1 <= n, m <= 900, n * m <= 1000).", "2 3\n"),
@@ -509,9 +513,11 @@ def test_a_command_is_no_variable():
     assert max(int(text.split()[1]) for text in made) == 9
 
 
-def test_a_number_before_a_sentence_need_not_count_its_words():
+def test_a_sentence_after_a_number_is_one_value_unless_that_may_count_its_words():
     said = "The first line has a shift k (0 to 25). The second is a message of 1 to 80 characters."
-    assert all(text.split()[1:] for text in space(said, "3\nmeet at six\n").made(40))
+    lengths = {len(e.split("\n")[1]) for e in space(said, "5\nmeet at six\n").made(40)}
+    assert (min(lengths), max(lengths)) == (1, 80)
+    assert space(said, "3\nmeet at six\n").made(40) == []
 
 
 def test_where_only_sizes_are_numbers_each_range_is_theirs():
