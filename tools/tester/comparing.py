@@ -66,7 +66,7 @@ def compare(
             if beside.references and beside.comparison(at, inputs).dispute:
                 trial = replace(trial, references=[*references, *beside.references])
             trial = replace(trial, exactly=trial.rounds_otherwise(inputs))
-            found.append(trial.with_variations(trial.comparison(at, inputs)))
+            found.append(trial.with_variations(trial.comparison(at, inputs), len(inputs)))
     return found
 
 
@@ -136,9 +136,11 @@ class _Trial:
             dispute=worst,
         )
 
-    def with_variations(self, found: Comparison) -> Comparison:
+    def with_variations(self, found: Comparison, offered: int) -> Comparison:
         """Agreement on few tests and inputs may be luck, so the examples are varied too."""
-        is_thin = self.others and not found.dispute and found.inputs <= _FEW_INPUTS
+        # A reference that fails on most inputs may have failed on just the hard ones.
+        is_few = found.inputs <= _FEW_INPUTS or found.inputs < min(offered / 2, _ENOUGH_ANSWERS)
+        is_thin = self.others and not found.dispute and is_few
         if not (is_thin and self.task.verifies and len(self.task.tests) <= FEW_TESTS):
             return found
         inputs = [*filter(self._is_valid, self.space.varied(_MADE))]

@@ -149,6 +149,12 @@ def test_enough_inputs_from_a_generator_outrank_the_variations():
     assert (found.dispute, found.inputs) == (None, 5)
 
 
+def test_the_few_of_them_that_a_fragile_reference_answers_do_not():
+    source, generator = program("x == y ? -1 : x * y"), "print(1, random.randint(2, 90))"
+    fragile = SHORT.replace("print", "assert a > 1 or b < 25\nprint")
+    assert compared(source, COPRIME, fragile, generator=generator).dispute.is_variation
+
+
 @pytest.mark.parametrize(("drafts", "references"), [([], [SHORT]), ([program("y * x")], [])])
 def test_agreement_on_a_generators_one_input_is_void_if_a_variation_differs(drafts, references):
     options = {"generator": "print(2, 3)", "drafts": drafts}
