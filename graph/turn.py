@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import BaseModel
 
 from ..prompts.templates import render
-from ..tools.c.find import program_is_complete
+from ..tools.c.find import may_quote, program_is_complete
 from ..tools.c.gap import Gap
 from ..tools.health.loops import find_loop
 from ..tools.replies import counted_part, split_thinking
@@ -36,7 +36,7 @@ class Turn(BaseModel):
     chat: bool = False  # The template is the system message, and the conversation follows it.
     gap: Gap | None = None  # The reply is started for the model, up to this part.
     is_blank: bool = False  # There is no code to edit, so a whole program ends the reply.
-    is_retyped: bool = False  # So does one that opens the reply; after words, it may be a quote.
+    is_retyped: bool = False  # So does one here, unless it may quote the program that is shown.
     has_tools: bool = False
     words: int = 0  # A note is cut at the first sentence to end past this many.
     temperature: float | None = None  # Unless the user has set the role's.
@@ -88,8 +88,10 @@ class Turn(BaseModel):
             may_close = "}" in piece or "`" in piece
             is_whole = may_close and self.gap.is_filled(split_thinking(text)[0])
         else:  # After an edit, another may always follow.
-            may_end = self.is_blank or (self.is_retyped and text.lstrip().startswith("```"))
-            is_whole = may_end and "`" in piece and program_is_complete(text)
+            may_end = "`" in piece and (
+                self.is_blank or (self.is_retyped and not may_quote(text, self.values["program"]))
+            )
+            is_whole = may_end and program_is_complete(text)
         return "program_complete" if is_whole else None
 
     def content(self, written: str) -> tuple[str, tuple[int, int] | None]:

@@ -52,16 +52,19 @@ def test_a_guided_programmer_is_cut(said, ended, kept):
 
 
 @pytest.mark.parametrize(
-    ("said", "ended"),
+    "opening",
     [
-        (f"{RIGHT}It doubles now.", "program_complete"),
-        (f"This negates:\n{WRONG}So:\n{RIGHT}", "done"),
+        "",
+        "Here it is:\n",
+        f"This negates:\n{WRONG}So:\n",
+        "In:\n```c\nint main(void) { ... }\n```\n",
     ],
 )
-def test_a_repair_is_cut_at_its_program_unless_that_may_be_a_quote(said, ended):
-    ran = run([WRONG, said], [PLAN], cross_check="off", fixes=False)
+def test_a_repair_is_cut_at_its_program_but_not_at_a_quote(opening):
+    ran = run([WRONG, f"{opening}{RIGHT}It doubles now."], [PLAN], cross_check="off", fixes=False)
     repair = ran.transcript.messages[-1]
-    assert (ran.out["status"], repair.prompt, repair.ended) == ("solved", "repair", ended)
+    assert (repair.prompt, repair.ended) == ("repair", "program_complete")
+    assert ran.out["status"] == "solved"
 
 
 def test_a_program_is_not_cut_before_its_header_has_arrived():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..replies import Block, c_blocks, is_source_file, split_reply
+from ..syntax.lexer import tokens
 from ..syntax.libc import is_standard
 from ..syntax.outline import LOCAL_INCLUDE, functions, missing_names
 from ..syntax.tree import parse, text_of, walk
@@ -50,6 +51,12 @@ def program_is_complete(text: str) -> bool:
     names = missing_names(program) - _variables(program) - _STRAY_WORDS
     awaited = [*LOCAL_INCLUDE.findall(program), *names]
     return "main" in functions(program) and all(map(is_standard, awaited))
+
+
+def may_quote(text: str, shown: str) -> bool:
+    """Whether the reply opens with words, and its code so far is only parts of what was shown."""
+    rest, code = iter(tokens(shown)), tokens(find_program(text) or "")
+    return not text.lstrip().startswith("```") and all(t in rest for t in code if t != ".")
 
 
 def _variables(program: str) -> set[str]:
