@@ -8,6 +8,8 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_used_ports = set()
+
 
 @dataclass
 class Status:
@@ -55,7 +57,7 @@ class MockOllama:
         self.blobs = []
         self.streaming = threading.Event()
         self.client_left = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        self._server = _listening(port)
         self._server.mock = self
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -76,6 +78,16 @@ class MockOllama:
         replies = self.models.get(tag, [Status(404, f"model '{tag}' not found")])
         reply = replies(request) if callable(replies) else replies[min(earlier, len(replies) - 1)]
         return Stream(reply) if isinstance(reply, str) else reply
+
+
+def _listening(port):
+    """Unless one is named, on a port that no mock has had: pairwatch remembers an address."""
+    while True:
+        server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        if port or server.server_port not in _used_ports:
+            _used_ports.add(server.server_port)
+            return server
+        server.server_close()
 
 
 def _full(tag):

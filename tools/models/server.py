@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class OllamaServer:
     def __init__(self, url: str, started: bool = False) -> None:
         self.url, self.address = url, without_password(url)
         self.started = started  # By pairwatch, so that it ends with this process.
-        self._details: dict[str, dict[str, Any]] = {}
+        self._show = cache(partial(self._ask, "/api/show"))
         self._is_checked, self._loaded = False, ("", 0)
 
     @property
@@ -103,6 +103,7 @@ class OllamaServer:
     def models(self) -> dict[str, Any]:
         """The listing of each model, by its tag in lower case."""
         answer = self._ask("/api/tags")
+        self._show.cache_clear()  # A tag may have been pulled or created again.
         if "models" in answer and "data" not in answer:  # llama.cpp may send both.
             return {(m.get("model") or m["name"]).lower(): m for m in answer["models"] or []}
         wrong = f"The server at {self.address} is not Ollama"
@@ -118,9 +119,7 @@ class OllamaServer:
         return self.details(tag).get("capabilities") or ["completion"]
 
     def details(self, tag: str) -> dict[str, Any]:
-        if tag not in self._details:
-            self._details[tag] = self._ask("/api/show", model=tag)
-        return self._details[tag]
+        return self._show(model=tag)
 
     def engine_weights(self, tag: str) -> starting.Weights | None:
         """Those of a model that is for our own engine: a plain one that pairwatch imported."""

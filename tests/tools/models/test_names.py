@@ -50,6 +50,15 @@ def test_a_missing_tag_gives_the_command_that_fetches_it():
     assert f"`OLLAMA_HOST={server.url} ollama pull qwen3:4b`" in str(raised.value)
 
 
+def test_a_tag_that_is_pulled_again_has_its_new_abilities():
+    with MockOllama({"m": [""]}) as server:
+        before = names.resolve("m", server.url)
+        server.capabilities["m:latest"] = ["tools", "thinking"]
+        after = names.resolve("m", server.url)
+    assert (before.takes_tools, before.can_think) == (False, False)
+    assert (after.takes_tools, after.can_think) == (True, True)
+
+
 def test_a_server_that_is_down_is_named():
     with pytest.raises(SetupError, match=r"No Ollama server answers at http://127\.0\.0\.1"):
         names.resolve("any")
